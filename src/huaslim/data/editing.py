@@ -1,0 +1,29 @@
+"""Putting a word or phrase into a text, and taking it out."""
+
+from huaslim.data.annotations import word_spans
+from huaslim.data.words import WORD, split_words
+
+
+def insert(text: str, phrase: str, where: float, limit: int | None = None) -> str:
+    """Put the phrase in the gap between words that `where`, in [0, 1), picks before `limit`."""
+    gaps = [0, *(end for _, end in word_spans(text) if limit is None or end <= limit)]
+    gap = gaps[int(where * len(gaps))]
+    return f"{text[:gap]} {phrase}{text[gap:]}" if gap else f"{phrase} {text}"
+
+
+def occurrences(text: str, phrase: str) -> list[tuple[int, int]]:
+    """Where the phrase stands as whole words, in any case, without overlaps."""
+    wanted, matches = split_words(phrase), list(WORD.finditer(text))
+    words = [match[0].lower() for match in matches]
+    spans: list[tuple[int, int]] = []
+    for place in range(len(words) - len(wanted) + 1):
+        start = matches[place].start()
+        if words[place : place + len(wanted)] == wanted and not (spans and start < spans[-1][1]):
+            spans.append((start, matches[place + len(wanted) - 1].end()))
+    return spans
+
+
+def remove(text: str, phrase: str) -> str:
+    for start, end in reversed(occurrences(text, phrase)):
+        text = text[:start] + text[end + (text[end : end + 1] == " ") :]
+    return text.strip()

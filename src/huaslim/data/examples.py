@@ -1,0 +1,92 @@
+"""Labelled texts, or pairs of texts, in memory and on disk."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from huaslim.core.files import digest
+from huaslim.core.ragged import Array
+
+FIELDS = ("text_a", "text_b")
+MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`texts` holds one list for each field. Unlabelled rows have the label "".
+
+    `extras` are further columns, such as `explanation`, `highlights_a` (character spans),
+    `attention_a` (a value for each word) and `group`.
+    """
+
+    ids: list[str]
+    texts: tuple[list[str], ...]
+    labels: list[str]
+    extras: dict[str, list[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def paired(self) -> bool:
+        return len(self.texts) == 2
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted(set(self.labels))
+
+    @cached_property
+    def checksum(self) -> str:
+        columns = (self.ids, *self.texts, self.labels)
+        return digest(*(digest(column) for column in columns))
+
+    def label_ids(self, classes: Sequence[str] | None = None) -> Array:
+        """Each label's place among `classes`, or -1."""
+        places = {name: place for place, name in enumerate(classes or self.classes)}
+        return np.array([places.get(label, -1) for label in self.labels], dtype=np.int64)
+
+    def take(self, rows: Iterable[int]) -> "Examples":
+        chosen = [int(row) for row in rows]
+
+        def pick(column: list[Any]) -> list[Any]:
+            return [column[row] for row in chosen]
+
+        extras = {name: pick(column) for name, column in self.extras.items()}
+        return Examples(pick(self.ids), tuple(map(pick, self.texts)), pick(self.labels), extras)
+
+    def sample(self, most: int | None, seed: int) -> "Examples":
+        """A seeded sample in the original order. A smaller one is part of a larger one."""
+        if most is None or most >= len(self):
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:most]))
+
+    def with_extra(self, name: str, column: list[Any]) -> "Examples":
+        return replace(self, extras={**self.extras, name: column})
+
+    def __add__(self, other: "Examples") -> "Examples":
+        extras = {
+            name: self.extras.get(name, [None] * len(self))
+            + other.extras.get(name, [None] * len(other))
+            for name in sorted({*self.extras, *other.extras})
+        }
+        texts = tuple(mine + theirs for mine, theirs in zip(self.texts, other.texts, strict=True))
+        return Examples(self.ids + other.ids, texts, self.labels + other.labels, extras)
+
+    def save(self, path: Path) -> None:
+        from huaslim.core.artifacts import write_artifact  # pyarrow would slow `huaslim inspect`
+
+        texts = dict(zip(FIELDS, self.texts, strict=False))
+        columns = {"id": self.ids, **texts, "label": self.labels, **self.extras}
+        write_artifact(path, "examples", columns, rows=self.checksum)
+
+    @classmethod
+    def load(cls, path: Path) -> "Examples":
+        from huaslim.core.artifacts import read_artifact
+
+        columns = read_artifact(path, "examples").table.to_pydict()
+        texts = tuple(columns.pop(name) for name in FIELDS if name in columns)
+        return cls(columns.pop("id"), texts, columns.pop("label"), columns)

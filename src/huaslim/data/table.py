@@ -1,0 +1,90 @@
+"""A file's cells before any column has a meaning."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from huaslim.core.errors import HuaslimError
+
+Record = tuple[int, Sequence[Any]]  # the line where it starts, and its cells
+
+
+@dataclass
+class Table:
+    name: str
+    columns: dict[str, list[Any]]
+    lines: list[int]
+    unit: str = "line"
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.lines[row]}"
+
+    def text(self, column: str) -> list[str]:
+        return [cell_text(cell) for cell in self.columns[column]]
+
+
+def cell_text(cell: Any) -> str:
+    if not isinstance(cell, str):
+        missing = cell is None or (isinstance(cell, float) and math.isnan(cell))
+        cell = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
+        return "" if missing else str(cell).strip()
+    if not cell.isascii():
+        cell = cell.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+    return cell.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def from_objects(name: str, objects: Iterable[tuple[int, Any]], unit: str) -> Table:
+    columns: dict[str, list[Any]] = {}
+    lines: list[int] = []
+    for line, item in objects:
+        if not isinstance(item, Mapping):
+            raise HuaslimError(
+                f'{name}, {unit} {line}: expected an object such as {{"text": ..., "label": ...}}.'
+            )
+        for key in item:
+            if key not in columns:
+                columns[key] = [None] * len(lines)
+        for key, column in columns.items():
+            column.append(item.get(key))
+        lines.append(line)
+    return Table(name, columns, lines, unit)
+
+
+def from_columns(name: str, columns: Mapping[Any, Sequence[Any]]) -> Table:
+    lengths = {len(column) for column in columns.values()}
+    if len(lengths) > 1:
+        raise HuaslimError(f"{name}: its columns differ in length. Give each a value for each row.")
+    lines = list(range(1, max(lengths, default=0) + 1))
+    return Table(name, {str(key): list(cells) for key, cells in columns.items()}, lines, "row")
+
+
+def from_grid(name: str, records: Sequence[Record], header_at: int, unit: str) -> Table:
+    """Rows of cells under a header. A row of another width is an error, never dropped."""
+    header = [cell_text(cell) for cell in records[header_at][1]]
+    named = max(place for place, title in enumerate(header) if title) + 1
+    rows, lines = [], []
+    for line, cells in records[header_at + 1 :]:
+        if len(cells) < named or any(map(cell_text, cells[len(header) :])):
+            raise HuaslimError(
+                f"{name}, {unit} {line}: {len(cells)} cells, but the header has {len(header)}. "
+                "Mend that row; a text that holds the separator or a line break needs quotes."
+            )
+        rows.append([*cells, *[""] * (len(header) - len(cells))])
+        lines.append(line)
+    columns: dict[str, list[Any]] = {}
+    seen: Counter[str] = Counter()
+    for place, title in enumerate(header):
+        cells = [row[place] for row in rows]
+        if title or any(map(cell_text, cells)):
+            title = title or f"column {place + 1}"
+            seen[title] += 1
+            columns[title if seen[title] == 1 else f"{title} ({seen[title]})"] = cells
+    notes = [f"took {unit} {records[header_at][0]} as the header"] if header_at else []
+    return Table(name, columns, lines, unit, notes=notes)

@@ -1,0 +1,59 @@
+"""Texts as lower-cased whole words, whatever an encoder's tokenizer would make of them."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from huaslim.core.ragged import Array, bounds_of, row_of_each
+
+# Scripts without spaces give a word for each character; phrases then cover their compounds.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTERS = rf"[^\W{_UNSPACED}]+"
+WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|\S")
+
+
+def split_words(text: str) -> list[str]:
+    """Words, and each punctuation mark or symbol as a word of its own."""
+    return [word.lower() for word in WORD.findall(text)]
+
+
+@dataclass(frozen=True)
+class Words:
+    vocabulary: list[str]
+    ids: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Words":
+        index: defaultdict[str, int] = defaultdict()
+        index.default_factory = index.__len__
+        ids, lengths = array("i"), []
+        for text in texts:
+            words = split_words(text)
+            ids.extend(map(index.__getitem__, words))
+            lengths.append(len(words))
+        return cls(list(index), np.array(ids, dtype=np.int32), bounds_of(lengths))
+
+    def presence(self) -> sparse.csr_array:
+        """[texts, words]: 1 where the text has the word."""
+        return self._presence(row_of_each(self.bounds), self.ids, len(self.vocabulary))
+
+    def pairs(self, usable: Array) -> tuple[sparse.csr_array, Array]:
+        """The presence of adjacent `usable` words, and the two word ids of each column."""
+        rows, size = row_of_each(self.bounds), len(self.vocabulary)
+        adjacent = (rows[1:] == rows[:-1]) & usable[self.ids[1:]] & usable[self.ids[:-1]]
+        keys = self.ids[:-1][adjacent].astype(np.int64) * size + self.ids[1:][adjacent]
+        distinct, columns = np.unique(keys, return_inverse=True)
+        parts = np.stack(np.divmod(distinct, max(size, 1)), axis=1)
+        return self._presence(rows[1:][adjacent], columns.astype(np.int32), len(distinct)), parts
+
+    def _presence(self, rows: Array, columns: Array, width: int) -> sparse.csr_array:
+        ones = np.ones(len(rows), dtype=np.float32)
+        matrix = sparse.csr_array((ones, (rows, columns)), shape=(len(self.bounds) - 1, width))
+        matrix.data[:] = 1
+        return matrix

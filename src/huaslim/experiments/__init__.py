@@ -1,0 +1,1 @@
+"""The grid of tasks, encoders, seeds and methods."""

@@ -1,0 +1,1 @@
+"""Human attention: simulated gaze, explanations, highlights and a user's own values."""

@@ -1,0 +1,1 @@
+"""Training methods. Each turns its materials into a recipe for the one training path."""

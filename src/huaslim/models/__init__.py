@@ -1,0 +1,1 @@
+"""Classifiers: loading, running, reading their attention and saving them."""

@@ -1,0 +1,117 @@
+"""Any supported encoder with either kind of head, behind one forward pass."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from huaslim.core.errors import HuaslimError
+from huaslim.models import bert_family
+from huaslim.models.attention_layer import AttentionLayer
+from huaslim.models.batch import Batch
+from huaslim.models.settings import Head
+from huaslim.tokens.pretrained import from_pretrained, load_config
+
+
+class Output(NamedTuple):
+    logits: Tensor  # [batch, classes]
+    layers: list[Tensor]  # the first token's attention, [batch, heads, length], last layer last
+    pooling: Tensor | None  # the attention layer's weights, [batch, length]
+
+    @property
+    def attention(self) -> Tensor:
+        """The attention behind the prediction, [batch, length]."""
+        return self.layers[-1].mean(1) if self.pooling is None else self.pooling
+
+
+class Classifier(nn.Module):
+    """`network` is a Transformers sequence classifier, or a bare encoder under an attention layer."""
+
+    def __init__(self, network: Any, head: Head) -> None:
+        super().__init__()
+        self.network = network
+        self.head = head
+        self.layer = None
+        if head != "standard":
+            size, classes = self.config.hidden_size, self.config.num_labels
+            self.layer = AttentionLayer(size, classes, sigmoid=head == "sigmoid-layer")
+        self.own_pass = self.config.model_type in bert_family.MODEL_TYPES
+
+    @property
+    def config(self) -> Any:
+        return self.network.config
+
+    @property
+    def classes(self) -> list[str]:
+        return [str(self.config.id2label[place]) for place in range(self.config.num_labels)]
+
+    @property
+    def pad_id(self) -> int:
+        return int(self.config.pad_token_id or 0)
+
+    def forward(self, batch: Batch, attention_layers: int = 0) -> Output:
+        if self.own_pass:
+            hidden, layers = bert_family.encode(
+                self.network.base_model,
+                batch,
+                every_token=self.layer is not None,
+                attention_layers=attention_layers,
+            )
+            if self.layer is None:
+                return Output(bert_family.classify(self.network, hidden).float(), layers, None)
+        else:
+            result, layers = self._transformers_pass(batch, attention_layers)
+            if self.layer is None:
+                return Output(result.logits.float(), layers, None)
+            hidden = result.last_hidden_state
+        logits, pooling = self.layer(hidden, batch.mask)
+        return Output(logits, layers, pooling)
+
+    def _transformers_pass(self, batch: Batch, attention_layers: int) -> tuple[Any, list[Tensor]]:
+        inputs = {"input_ids": batch.ids, "attention_mask": batch.mask.long()}
+        if getattr(self.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = batch.type_ids
+        if not attention_layers:
+            return self.network(**inputs), []
+        if self.config._attn_implementation != "eager":  # the only one that returns weights
+            self.network.set_attn_implementation("eager")
+        result = self.network(**inputs, output_attentions=True)
+        rows = [layer[:, :, 0].float() for layer in result.attentions[-attention_layers:]]
+        # In training these have been through dropout, so a row no longer sums to 1.
+        return result, [row / row.sum(-1, keepdim=True).clamp_min(1e-9) for row in rows]
+
+
+def load_network(loader: str, name: str, config: Any) -> tuple[Any, list[str]]:
+    """A model from safetensors, and the names of the head's weights that its file lacks."""
+    network, found = from_pretrained(
+        loader,
+        name,
+        config=config,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+    )
+    prefix = "" if network.base_model is network else f"{network.base_model_prefix}."
+    missing = sorted(found["missing_keys"])
+    if lost := [key for key in missing if key.startswith(prefix) and "pooler" not in key]:
+        raise HuaslimError(f"{name!r} lacks encoder weights such as {lost[0]}. Save it again.")
+    return network, missing
+
+
+def new_classifier(encoder: str, classes: Sequence[str], head: Head, seed: int) -> Classifier:
+    """A pretrained encoder under a fresh head, even if the checkpoint has a head of its own."""
+    from transformers import AutoModelForSequenceClassification
+
+    config = load_config(encoder)
+    torch.manual_seed(seed)
+    network, _ = load_network("AutoModel", encoder, config)
+    config = network.config
+    config.id2label = dict(enumerate(classes))
+    config.label2id = {name: place for place, name in enumerate(classes)}
+    config.problem_type = "single_label_classification"
+    if head == "standard":
+        pretrained = network.state_dict()
+        network = AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
+        network.base_model.load_state_dict(pretrained, strict=False)  # RoBERTa's has no pooler
+    return Classifier(network, head)

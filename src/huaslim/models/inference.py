@@ -1,0 +1,78 @@
+"""Logits and attention for many rows, in one pass."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from huaslim.core.messages import progress
+from huaslim.core.ragged import Array, normalise_rows
+from huaslim.models.batch import Batch
+from huaslim.models.classifier import Classifier, Output
+from huaslim.models.compute import Compute, explain_memory_errors
+from huaslim.tokens.tokens import Tokens
+
+
+def batches_by_length(lengths: Array, budget: int) -> Iterator[Array]:
+    """Rows of like length, longest first, with at most `budget` tokens in a padded batch."""
+    order = np.argsort(-lengths, kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(budget // max(int(lengths[order[start]]), 1), 1)
+        yield order[start : start + size]
+        start += size
+
+
+def _run(
+    model: Classifier,
+    tokens: Tokens,
+    compute: Compute,
+    attention_layers: int = 0,
+    per_token: Callable[[Output], torch.Tensor] | None = None,
+) -> tuple[Array, Array]:
+    """Logits, and `per_token`'s [batch, length, columns] laid out flat. Each row runs once."""
+    model.to(compute.device).eval()
+    budget = (2_048 if compute.device.type == "cpu" else 16_384) // compute.settings.accumulation
+    mine = list(batches_by_length(tokens.lengths, budget))[compute.rank :: compute.processes]
+    logits = np.zeros((len(tokens), len(model.classes)), dtype=np.float32)
+    flat: Any = np.zeros((0, 0), dtype=np.float32)
+    with (
+        torch.no_grad(),
+        compute.running(),
+        explain_memory_errors("Raise accumulation, or lower max_tokens."),
+        progress("predicting", sum(map(len, mine)), show=compute.is_main) as bar,
+    ):
+        for rows in mine:
+            batch = Batch.of(tokens, rows, model.pad_id, compute.device)
+            output = model(batch, attention_layers)
+            logits[rows] = output.logits.cpu().numpy()
+            if per_token is not None:
+                values = per_token(output).cpu().numpy()[batch.real]
+                if not flat.size:
+                    flat = np.zeros((len(tokens.ids), values.shape[1]), dtype=np.float32)
+                flat[batch.places[batch.real]] = values
+            bar.update(len(rows))
+    if compute.processes > 1:  # every other process holds zeros for this one's rows
+        logits = np.sum(compute.gather([logits]), axis=0)
+        flat = np.sum([part for part in compute.gather([flat]) if part.size] or [flat], axis=0)
+    return logits, flat
+
+
+def predict_logits(model: Classifier, tokens: Tokens, compute: Compute) -> Array:
+    return _run(model, tokens, compute)[0]
+
+
+def logits_and_attention(model: Classifier, tokens: Tokens, compute: Compute) -> tuple[Array, Array]:
+    """Attention has special tokens dropped and each row renormalised."""
+    logits, flat = _run(model, tokens, compute, 1, lambda output: output.attention.unsqueeze(-1))
+    return logits, normalise_rows(flat[:, 0] * tokens.in_text, tokens.bounds)
+
+
+def attention_by_layer(model: Classifier, tokens: Tokens, compute: Compute) -> Array:
+    """[tokens, layers + 1]: each layer's mean head, then the attention behind the prediction."""
+
+    def stacked(output: Output) -> torch.Tensor:
+        return torch.stack([*(layer.mean(1) for layer in output.layers), output.attention], -1)
+
+    return _run(model, tokens, compute, model.config.num_hidden_layers, stacked)[1]

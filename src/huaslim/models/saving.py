@@ -1,0 +1,79 @@
+"""Trained models as Hugging Face folders."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.files import FORMAT_VERSION, check_version, read_json, unreadable, write_json
+from huaslim.models.classifier import Classifier, load_network
+from huaslim.tokens.pretrained import load_config, load_tokenizer, position_limit
+from huaslim.tokens.tokenizer import Tokenizer
+
+# Transformers knows neither this type nor this file, so it can never load the model without
+# its attention layer.
+_LAYER_TYPE = "huaslim-attention-layer"
+_LAYER_WEIGHTS = "attention_layer_model.safetensors"
+
+
+@dataclass(frozen=True)
+class Saved:
+    classifier: Classifier
+    pretrained_tokenizer: Any
+    about: dict[str, Any]  # empty for a model that huaslim did not train
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.wrap(self.pretrained_tokenizer, self.pretrained_tokenizer.model_max_length)
+
+
+def save_model(folder: Path, saved: Saved) -> None:
+    classifier, tokenizer = saved.classifier, saved.pretrained_tokenizer
+    about = {**saved.about, "format_version": FORMAT_VERSION, "head": classifier.head}
+    classifier.config.huaslim = about | {"max_tokens": tokenizer.model_max_length}
+    tokenizer.save_pretrained(folder)
+    if classifier.layer is None:
+        classifier.network.save_pretrained(folder)
+        return
+    weights = {name: value.cpu().contiguous() for name, value in classifier.state_dict().items()}
+    save_file(weights, folder / _LAYER_WEIGHTS)
+    encoder = classifier.config.to_dict() | {"_name_or_path": ""}
+    write_json(folder / "config.json", {"model_type": _LAYER_TYPE, "encoder": encoder})
+
+
+def load_saved(name: str, max_tokens: int | None = None) -> Saved:
+    """A model that huaslim trained, or any fine-tuned classifier of a supported type."""
+    config_path = Path(name) / "config.json"
+    stored = read_json(config_path) if config_path.is_file() else {}
+    about = stored.get("encoder", stored).get("huaslim", {})
+    check_version(config_path, about.get("format_version", 0))
+    if stored.get("model_type") == _LAYER_TYPE:
+        classifier = _load_with_layer(Path(name), stored["encoder"])
+    else:
+        network, missing = load_network("AutoModelForSequenceClassification", name, load_config(name))
+        if missing:
+            raise HuaslimError(
+                f"{name!r} has no trained classification head. Name a fine-tuned classifier, or "
+                "train from this encoder with --model."
+            )
+        if network.config.num_labels < 2 or network.config.problem_type == "multi_label_classification":
+            raise HuaslimError(f"{name!r} does not choose one of several classes. Name one that does.")
+        classifier = Classifier(network, "standard")
+    limit = max_tokens or about.get("max_tokens") or min(position_limit(classifier.config), 512)
+    return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
+
+
+def _load_with_layer(folder: Path, encoder: dict[str, Any]) -> Classifier:
+    from transformers import AutoConfig, AutoModel
+
+    network = AutoModel.from_config(AutoConfig.for_model(**encoder), dtype=torch.float32)
+    classifier = Classifier(network, encoder["huaslim"]["head"])
+    try:
+        classifier.load_state_dict(load_file(folder / _LAYER_WEIGHTS))
+    except (SafetensorError, OSError, RuntimeError) as error:
+        raise unreadable(folder / _LAYER_WEIGHTS) from error
+    return classifier

@@ -1,0 +1,18 @@
+"""Settings that choose the hardware and the head, importable without torch."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from huaslim.core.settings import Settings
+
+# The model's own head, HuaSLIM's attention layer, or the extra layer of Stacey et al.
+Head = Literal["standard", "softmax-layer", "sigmoid-layer"]
+
+
+class ComputeSettings(Settings):
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    accumulation: int = Field(1, ge=1)
+    compile: bool = False
+    checkpoint_seconds: float = Field(60, ge=0)

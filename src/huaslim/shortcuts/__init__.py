@@ -1,0 +1,1 @@
+"""Finding shortcuts, and the evidence for each."""

@@ -1,0 +1,1 @@
+"""Named data sets: the public benchmarks and the generated ones."""

@@ -1,0 +1,44 @@
+"""Planting known shortcuts in any data set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from huaslim.data.editing import insert
+from huaslim.data.examples import Examples
+
+
+@dataclass(frozen=True)
+class Plant:
+    """`rate` of the rows get one feature, which is one of their label's with chance `strength`."""
+
+    features: Mapping[str, Sequence[str]]  # label -> words or phrases
+    rate: float
+    strength: float = 0.95
+
+    @classmethod
+    def dealt(cls, features: Sequence[str], classes: Sequence[str], rate: float, strength: float) -> "Plant":
+        """The features dealt out to the classes in turn."""
+        hands = {name: features[place :: len(classes)] for place, name in enumerate(classes)}
+        return cls({name: hand for name, hand in hands.items() if hand}, rate, strength)
+
+    @property
+    def truth(self) -> set[tuple[str, str]]:
+        return {(each.lower(), label) for label, hand in self.features.items() for each in hand}
+
+    def misleading(self) -> "Plant":
+        return replace(self, rate=1.0, strength=0.0)
+
+    def apply(self, examples: Examples, seed: int, limits: Sequence[int] | None = None) -> Examples:
+        """Insert between the words of the last text, before each row's character limit."""
+        random = np.random.default_rng(seed)
+        planted = []
+        for row, (text, label) in enumerate(zip(examples.texts[-1], examples.labels, strict=True)):
+            chosen, agrees = random.random(2) < (self.rate, self.strength)
+            owners = [name for name in self.features if (name == label) == agrees]
+            if chosen and owners:
+                hand = self.features[owners[random.integers(len(owners))]]
+                text = insert(text, hand[random.integers(len(hand))], random.random(), limits[row] if limits else None)
+            planted.append(text)
+        return Examples(examples.ids, (*examples.texts[:-1], planted), examples.labels)

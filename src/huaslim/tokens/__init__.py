@@ -1,0 +1,1 @@
+"""Examples as an encoder's tokens, aligned to the text by character offset."""

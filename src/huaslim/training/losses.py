@@ -1,0 +1,34 @@
+"""Losses for each example, in float32."""
+
+import torch
+from torch import Tensor
+
+
+def soft_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    """[batch, classes] to [batch]."""
+    return -(targets * logits.float().log_softmax(-1)).sum(-1)
+
+
+def mean_squared(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """HuaSLIM Eq. 8, over real tokens. [batch, heads, length] against [batch, length]."""
+    return summed_squared(attention, target, mask) / mask.sum(-1).clamp_min(1)
+
+
+def summed_squared(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """Stacey et al.: summed over tokens, averaged over heads."""
+    errors = (attention.float() - target.unsqueeze(1)) ** 2
+    return (errors * mask.unsqueeze(1)).sum(-1).mean(-1)
+
+
+def kl_divergence(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """The Pruthi-adapted loss: KL(target || mean head), with the target's zeros raised to 1e-4."""
+    target = target.clamp_min(1e-4)
+    log_attention = torch.log(attention.float().mean(1).clamp_min(1e-12))
+    return (target * (target.log() - log_attention) * mask).sum(-1)
+
+
+ATTENTION_LOSSES = {
+    "mean-squared": mean_squared,
+    "summed-squared": summed_squared,
+    "kl": kl_divergence,
+}

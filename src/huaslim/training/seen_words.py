@@ -1,0 +1,40 @@
+"""Training only the rows of the embedding table that the data can reach.
+
+The other rows would get no gradient, yet in a small encoder they are most of the optimiser's work.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from huaslim.core.ragged import Array
+
+
+class _SeenWords(nn.Module):
+    places: Tensor
+
+    def __init__(self, table: nn.Embedding, seen: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(table.weight.detach()[seen])
+        places = torch.zeros(table.num_embeddings, dtype=torch.long)
+        places[seen] = torch.arange(len(seen))
+        self.register_buffer("places", places, persistent=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.weight.index_select(0, self.places[ids].flatten()).unflatten(0, ids.shape)
+
+
+@contextmanager
+def only_seen_words(network: Any, ids: Array, pad_id: int) -> Iterator[None]:
+    table = network.get_input_embeddings()
+    seen = torch.from_numpy(np.union1d(np.flatnonzero(np.bincount(ids)), [pad_id]))
+    compact = _SeenWords(table, seen)
+    network.set_input_embeddings(compact)
+    yield
+    with torch.no_grad():
+        table.weight[seen] = compact.weight.cpu()
+    network.set_input_embeddings(table.to(compact.weight.device))
