@@ -10,7 +10,7 @@ Array = NDArray[Any]
 
 
 def bounds_of(lengths: ArrayLike) -> Array:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)
+    return np.concatenate([[0], np.cumsum(np.asarray(lengths), dtype=np.int64)]).astype(np.int64)
 
 
 def row_of_each(bounds: Array) -> Array:

@@ -33,7 +33,7 @@ def related_groups(examples: Examples) -> Array:
         first_alike(group or row for row, group in enumerate(given)),
         first_alike(zip(*examples.texts, strict=True)),
     ]
-    wanted = [_containers(examples.texts[0]), *map(first_alike, examples.texts[1:])]
+    wanted = [containers_of(examples.texts[0]), *map(first_alike, examples.texts[1:])]
     floor = max(np.bincount(_components(required)).max(), _LARGEST_GROUP * len(examples))
     while np.bincount(groups := _components(required + wanted)).max() > floor:
         wanted.pop()
@@ -47,7 +47,7 @@ def _components(links: list[Array]) -> Array:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
-def _containers(texts: Sequence[str]) -> Array:
+def containers_of(texts: Sequence[str]) -> Array:
     """For each text, a text at least as long that nearly contains it, or else itself."""
     words = Words.of(texts)
     pairs, _ = words.pairs(np.ones(len(words.vocabulary), dtype=bool))

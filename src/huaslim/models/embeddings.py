@@ -1,10 +1,14 @@
 """What a pretrained encoder takes words to mean, before it has seen any label."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import normalize
 
+from huaslim.core.messages import progress
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.models.batch import Batch
@@ -17,23 +21,42 @@ from huaslim.tokens.tokenizer import Tokenizer
 _MAX_TOKENS = 16
 
 
-def embed_phrases(phrases: Sequence[str], encoder: str, compute: Compute) -> Array:
-    """Unit vectors [phrases, hidden]: the mean of the last layer over each phrase read alone."""
-    network, _ = load_network("AutoModel", encoder, load_config(encoder))
-    network.to(compute.device).eval()
-    tokenizer = Tokenizer.wrap(load_tokenizer(encoder, _MAX_TOKENS), _MAX_TOKENS)
-    blank = [""] * len(phrases)
-    tokens = tokenizer.tokenize(Examples(blank, (list(phrases),), blank), [])
-    vectors = np.zeros((len(phrases), network.config.hidden_size), dtype=np.float32)
-    with torch.no_grad(), compute.running():
-        for rows in batches_by_length(tokens.lengths, 2_048):
-            batch = Batch.of(tokens, rows, network.config.pad_token_id or 0, compute.device)
-            hidden = network(input_ids=batch.ids, attention_mask=batch.mask.long())[0].float()
-            summed = (hidden * batch.mask.unsqueeze(-1)).sum(1)
-            vectors[rows] = torch.nn.functional.normalize(summed).cpu().numpy()
-    return vectors
+class Embedder:
+    """Loads its encoder on first use, and embeds each phrase once."""
 
+    def __init__(self, encoder: str, compute: Compute) -> None:
+        self._encoder, self._compute = encoder, compute
+        self._known: dict[str, Array] = {}
 
-def input_embeddings(encoder: str) -> Array:
-    network, _ = load_network("AutoModel", encoder, load_config(encoder))
-    return np.asarray(network.get_input_embeddings().weight.detach().numpy())
+    def __call__(self, phrases: Sequence[str]) -> Array:
+        """Unit vectors: a phrase's mean input embedding beside its mean last hidden state."""
+        if new := sorted(set(phrases) - self._known.keys()):
+            self._known.update(zip(new, self._embed(new), strict=True))
+        return np.stack([self._known[phrase] for phrase in phrases])
+
+    def input_table(self) -> Array:
+        return np.asarray(self._network.get_input_embeddings().weight.detach().cpu().numpy())
+
+    @cached_property
+    def _network(self) -> Any:
+        network, _ = load_network("AutoModel", self._encoder, load_config(self._encoder))
+        return network.to(self._compute.device).eval()
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer.wrap(load_tokenizer(self._encoder, _MAX_TOKENS), _MAX_TOKENS)
+
+    def _embed(self, phrases: list[str]) -> list[Array]:
+        network, blank = self._network, [""] * len(phrases)
+        tokens = self._tokenizer.tokenize(Examples(blank, (phrases,), blank), [])
+        in_text, vectors = tokens.in_text, {}
+        with torch.no_grad(), self._compute.running(), progress("embedding words", len(phrases)) as bar:
+            for rows in batches_by_length(tokens.lengths, 2_048):
+                batch = Batch.of(tokens, rows, network.config.pad_token_id or 0, self._compute.device)
+                hidden = network(input_ids=batch.ids, attention_mask=batch.mask.long())[0].float()
+                inputs = network.get_input_embeddings()(batch.ids).float()
+                sums = (inputs * batch.padded(in_text)[..., None], hidden * batch.mask[..., None])
+                halves = torch.cat([normalize(each.sum(1)) for each in sums], dim=1) / 2**0.5
+                vectors.update(zip(rows, halves.cpu().numpy(), strict=True))
+                bar.update(len(rows))
+        return [vectors[row] for row in range(len(phrases))]

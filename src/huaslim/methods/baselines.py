@@ -1,0 +1,43 @@
+"""Plain fine-tuning, and the methods that train against a bias-only model."""
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from huaslim.core.ragged import Array
+from huaslim.methods.method import Materials, Method, needing
+from huaslim.methods.settings import MethodSettings
+from huaslim.training.recipe import Objective, Recipe
+
+
+def confidence_targets(teacher_logits: Array, bias_in_gold: Array) -> Array:
+    """Confidence regularisation (Utama et al. 2020): proportional to t^(1 - b_y)."""
+    return np.asarray(softmax(log_softmax(teacher_logits, 1) * (1 - bias_in_gold[:, None]), 1))
+
+
+def _bias_in_gold(materials: Materials, settings: MethodSettings) -> Array:
+    scaled = softmax(settings.bias.strength * materials.bias, axis=1)
+    return np.asarray(scaled[np.arange(len(scaled)), materials.tokens.labels])
+
+
+def _reweight(materials: Materials, settings: MethodSettings) -> Recipe:
+    """HuaSLIM Eq. 10, divided by the batch's weights as its authors do."""
+    return Recipe(Objective(divide_by_weights=True), weights=1 - _bias_in_gold(materials, settings))
+
+
+def _product_of_experts(materials: Materials, settings: MethodSettings) -> Recipe:
+    """HuaSLIM Eq. 11."""
+    bias = materials.bias
+    if settings.balance:  # the prior is about to be added, and must not count twice
+        bias = bias - np.log(np.exp(bias).mean(0))
+    return Recipe(offsets=settings.bias.strength * bias)
+
+
+def _confidence(materials: Materials, settings: MethodSettings) -> Recipe:
+    bias_in_gold = _bias_in_gold(materials, settings)
+    return Recipe(targets=confidence_targets(materials.teacher_logits, bias_in_gold))
+
+
+FINETUNE = Method(lambda materials, settings: Recipe())
+REWEIGHT = Method(_reweight, needing("bias"))
+PRODUCT_OF_EXPERTS = Method(_product_of_experts, needing("bias"))
+CONFIDENCE = Method(_confidence, needing("bias", "teacher"))

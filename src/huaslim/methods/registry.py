@@ -1,0 +1,55 @@
+"""Every method by name. A new one is a file beside this and an entry here."""
+
+import difflib
+
+from huaslim.core.errors import HuaslimError
+from huaslim.methods import auto, baselines, stacey
+from huaslim.methods.distillation import HUASLIM
+from huaslim.methods.masking import masking
+from huaslim.methods.method import Method
+
+METHODS: dict[str, Method] = {
+    "finetune": baselines.FINETUNE,
+    "prior": baselines.FINETUNE.variant("finetune", {"balance": True}),
+    "reweight": baselines.REWEIGHT,
+    "poe": baselines.PRODUCT_OF_EXPERTS,
+    "confidence": baselines.CONFIDENCE,
+    "huaslim": HUASLIM,
+    "huaslim-literal": HUASLIM.variant(
+        "finetune", {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
+    ),
+    "auto": auto.AUTO,
+    # HuaSLIM's ablations
+    "no-lexical-bias": HUASLIM.variant("huaslim", {"rank.association": "attention"}),
+    "no-model-bias": HUASLIM.variant("huaslim", {"rank.association": "lmi"}),
+    "no-identification": HUASLIM.variant("huaslim", {"rank.against_human": False}),
+    "no-dynamic-temperature": HUASLIM.variant("huaslim", {"distill.beta": "zero"}),
+    "no-attention-layer": HUASLIM.variant("huaslim", {"distill.attention_layer": False}),
+    "no-attention-loss": HUASLIM.variant("huaslim", {"distill.attention_weight": 0}),
+    # Controls that the paper lacks
+    "shuffled-beta": HUASLIM.variant("huaslim", {"distill.beta": "shuffled"}),
+    "length-for-gaze": HUASLIM.variant("huaslim", {"human.source": "length"}),
+    "uniform-for-gaze": HUASLIM.variant("huaslim", {"human.source": "uniform"}),
+    # Masked retraining
+    "mask-lmi": masking("lmi"),
+    "mask-attention": masking("attention"),
+    "mask-neural-almi": masking("neural-almi"),
+    "mask-human-almi": masking("human-almi"),
+    "mask-degree": masking("degree"),
+    "mask-random": masking("degree", at_random=True),
+    # Stacey et al.
+    "stacey-heads": stacey.EXISTING_HEADS,
+    "stacey-explanations": stacey.EXISTING_HEADS.variant("finetune", {"stacey.source": "explanations"}),
+    "stacey-highlights": stacey.EXISTING_HEADS.variant("finetune", {"stacey.source": "highlights"}),
+    "stacey-layer": stacey.EXTRA_LAYER,
+    "stacey-pruthi": stacey.PRUTHI,
+    "stacey-shuffled": stacey.SHUFFLED,
+}
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        close = difflib.get_close_matches(name, METHODS, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(METHODS)}."
+        raise HuaslimError(f"there is no method {name!r}. {hint}")
+    return METHODS[name]

@@ -1,0 +1,51 @@
+"""The settings that methods read. Each section is one of params.yaml."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from huaslim.core.settings import Settings
+from huaslim.human.settings import HumanSource
+from huaslim.shortcuts.settings import RankSettings
+
+
+class HumanSettings(Settings):
+    source: HumanSource = "gaze"
+
+
+class DistillSettings(Settings):
+    temperature: float = Field(1.0, gt=0)
+    lambda_: float = Field(0.8, ge=0, le=1, alias="lambda")
+    beta: Literal["degree", "zero", "shuffled"] = "degree"
+    attention_layer: bool = True
+    attention_weight: float = Field(1.0, ge=0)
+
+
+class StaceySettings(Settings):
+    source: HumanSource = "both"
+    weight: float = Field(1.0, ge=0)  # times each variant's published weight
+    heads: tuple[Annotated[int, Field(ge=0)], ...] = ()  # with none, they are selected
+
+
+class BiasSettings(Settings):
+    model: Literal["task", "overlap", "second-text", "shallow"] = "task"
+    strength: float = Field(1.0, ge=0)
+
+
+class MaskSettings(Settings):
+    share: float = Field(0.05, gt=0, lt=1)
+
+
+class AutoSettings(Settings):
+    strength: float | None = Field(None, ge=0)  # with none, it is chosen on held-out rows
+
+
+class MethodSettings(Settings):
+    balance: bool = False
+    human: HumanSettings = HumanSettings()
+    rank: RankSettings = RankSettings()
+    distill: DistillSettings = DistillSettings()
+    stacey: StaceySettings = StaceySettings()
+    bias: BiasSettings = BiasSettings()
+    mask: MaskSettings = MaskSettings()
+    auto: AutoSettings = AutoSettings()

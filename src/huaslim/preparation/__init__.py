@@ -1,0 +1,1 @@
+"""What some methods need trained or searched for before their own training."""

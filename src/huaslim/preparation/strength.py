@@ -1,0 +1,97 @@
+"""How hard `auto` should push, chosen on rows held out of training."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from huaslim.core.ragged import Array
+from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.examples import Examples
+from huaslim.data.splits import holdout_mask, related_groups
+from huaslim.methods.auto import shortcut_offsets
+from huaslim.methods.method import balanced
+from huaslim.models.embeddings import Embedder
+from huaslim.models.inference import predict_logits
+from huaslim.shortcuts.experts import class_prior, fit_predict
+from huaslim.shortcuts.finder import find_shortcuts
+from huaslim.shortcuts.findings import presence, trained_against
+from huaslim.shortcuts.settings import FinderSettings
+from huaslim.tokens.tokens import Tokens
+from huaslim.training.recipe import Recipe
+from huaslim.training.trainer import Trainer
+
+STRENGTHS = (0.0, 0.5, 1.0)
+_HELD_OUT = 0.2
+_LARGEST_WEIGHT = 20.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    strength: float
+    reason: str
+    trials: list[dict[str, float]] = field(default_factory=list)
+
+
+def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
+    """Row weights under which the shortcuts say nothing of the label: p(y) / p(y | shortcuts).
+
+    Counter-examples count for more, and a model gains nothing by following or by opposing them.
+    """
+    weights = np.exp(-offsets[np.arange(len(labels)), labels]).clip(max=_LARGEST_WEIGHT)
+    if balance:
+        weights = weights / np.bincount(labels, weights)[labels]
+    return weights / weights.sum()
+
+
+def best_strength(right: dict[float, Array], weights: Array) -> float:
+    """The best by weighted accuracy, if it beats no correction by a standard error."""
+    best = max(right, key=lambda strength: weights @ right[strength])
+    gains = right[best].astype(float) - right[0.0]
+    gain = weights @ gains
+    return best if gain > np.sqrt(weights**2 @ (gains - gain) ** 2) else 0.0
+
+
+def choose_strength(
+    examples: Examples,
+    tokens: Tokens,
+    findings: pd.DataFrame,
+    trainer: Trainer,
+    finder: FinderSettings,
+    *,
+    balance: bool,
+) -> Choice:
+    suspects = trained_against(findings)
+    if suspects.empty:
+        return Choice(0.0, "nothing looks spurious")
+    if suspects["by_user"].any():
+        return Choice(1.0, "you named spurious features")
+    held = holdout_mask(tokens.labels, related_groups(examples), _HELD_OUT, trainer.seed)
+    if held.sum() < SMALLEST_GROUP:
+        return Choice(0.0, "too few rows could be held out to try a correction")
+
+    # The trials find their own shortcuts, so that the held-out rows have chosen nothing yet.
+    fit_rows, tune_rows = np.flatnonzero(~held), np.flatnonzero(held)
+    fit, fit_tokens, tune_tokens = examples.take(fit_rows), tokens.take(fit_rows), tokens.take(tune_rows)
+    found = find_shortcuts(fit, finder, Embedder(finder.encoder, trainer.compute))
+    if trained_against(found).empty:
+        return Choice(0.0, "the suspects did not stand out again once rows were held out")
+    features, classes = presence(trained_against(found), examples).tocsr(), len(tokens.classes)
+    expert = fit_predict(features[fit_rows], fit_tokens.labels, features[tune_rows], classes)
+    tune_offsets = expert - np.log(class_prior(fit_tokens.labels, classes))
+    weights = neutral_weights(tune_offsets, tune_tokens.labels, balance=balance)
+
+    offsets, right = shortcut_offsets(found, fit), {}
+    for strength in STRENGTHS:
+        recipe = Recipe(offsets=strength * offsets)
+        recipe = balanced(recipe, fit_tokens) if balance else recipe
+        model = trainer.train(fit_tokens, recipe, f"a trial at strength {strength:g}").classifier
+        logits = predict_logits(model, tune_tokens, trainer.compute)
+        right[strength] = logits.argmax(1) == tune_tokens.labels
+    trials = [
+        {"strength": strength, "accuracy": float(hits.mean()), "neutral_accuracy": float(weights @ hits)}
+        for strength, hits in right.items()
+    ]
+    best = best_strength(right, weights)
+    outcome = "it did best" if best else "no correction helped"
+    return Choice(best, f"{outcome} on {len(tune_rows):,} held-out training rows", trials)

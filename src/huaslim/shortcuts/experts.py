@@ -1,0 +1,49 @@
+"""Small linear models that see only part of the input."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from huaslim.core.ragged import Array
+
+_FOLDS = 5
+_FLOOR = 1e-6
+
+
+def class_prior(labels: Array, classes: int, weights: Array | None = None) -> Array:
+    mass = np.bincount(labels, weights, classes) + _FLOOR
+    return mass / mass.sum()
+
+
+def fit_predict(features: Any, labels: Array, asked: Any, classes: int, **options: Any) -> Array:
+    """Log probabilities [asked, classes] from a logistic regression."""
+    probabilities = np.tile(class_prior(labels, classes), (asked.shape[0], 1))
+    if features.shape[1] and len(np.unique(labels)) > 1:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            model = LogisticRegression(max_iter=200, **options).fit(features, labels)
+        probabilities[:, model.classes_] = model.predict_proba(asked)
+    return np.log(probabilities.clip(_FLOOR))
+
+
+def out_of_fold(features: Any, labels: Array, groups: Array, classes: int, **options: Any) -> Array:
+    """Each row's log probabilities from a model that saw no row of its group."""
+    names, members = np.unique(groups, return_inverse=True)
+    folds = np.random.default_rng(0).permutation(len(names))[members] % _FOLDS
+    result = np.empty((len(labels), classes))
+    for fold in np.unique(folds):
+        held = folds == fold
+        result[held] = fit_predict(features[~held], labels[~held], features[held], classes, **options)
+    return result
+
+
+def skill(log_probabilities: Array, labels: Array) -> float:
+    """Balanced accuracy once the prior is taken out, from 0 at chance to 1."""
+    classes = log_probabilities.shape[1]
+    right = (log_probabilities - np.log(class_prior(labels, classes))).argmax(1) == labels
+    balanced = np.mean([right[labels == label].mean() for label in np.unique(labels)])
+    return float((balanced - 1 / classes) / (1 - 1 / classes))
