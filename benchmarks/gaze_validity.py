@@ -68,7 +68,9 @@ def provo_spearman(words: pd.DataFrame) -> dict[str, float]:
     return {
         "inner words": simulated[inner].corr(human[inner], method="spearman"),
         "all words": simulated.corr(human, method="spearman"),
-        "word length alone, inner words": words["word"].str.len()[inner].corr(human[inner], method="spearman"),
+        "word length alone, inner words": words["word"]
+        .str.len()[inner]
+        .corr(human[inner], method="spearman"),
     }
 
 

@@ -23,7 +23,9 @@ def starred_spans(text: str, marked: str) -> Spans | None:
     pairs = list(zip(words, copies, strict=False))
     # Word by word first: only there can a literal asterisk be told from a mark for certain.
     if len(words) == len(copies) and all(copy in (word, f"*{word}*") for word, copy in pairs):
-        return [span for span, (word, copy) in zip(word_spans(text), pairs, strict=True) if copy != word]
+        return [
+            span for span, (word, copy) in zip(word_spans(text), pairs, strict=True) if copy != word
+        ]
     places = [place for place, character in enumerate(text) if not character.isspace()]
     spans, matched, opened = [], 0, None
     for character in "".join(copies):
@@ -50,14 +52,22 @@ def read_annotations(
         for column in matching(table, f"{name}marked", f"{name}marked1")[:1]:
             marked = table.text(column)
             spans = list(map(starred_spans, field, marked))
-            if lost := sum(bool(copy) and found is None for copy, found in zip(marked, spans, strict=True)):
-                table.notes.append(f"{column!r} differs from the text in {lost:,} rows: no highlights there")
+            if lost := sum(
+                bool(copy) and found is None for copy, found in zip(marked, spans, strict=True)
+            ):
+                table.notes.append(
+                    f"{column!r} differs from the text in {lost:,} rows: no highlights there"
+                )
             extras[f"highlights_{side}"] = spans
         for column in matching(table, "highlights")[:1]:
             if any(isinstance(cell, dict | list) for cell in table.columns[column]):
                 extras[f"highlights_{side}"] = [
-                    _indexed_spans(table, row, cell.get(side) if isinstance(cell, dict) else cell, text)
-                    for row, (cell, text) in enumerate(zip(table.columns[column], field, strict=True))
+                    _indexed_spans(
+                        table, row, cell.get(side) if isinstance(cell, dict) else cell, text
+                    )
+                    for row, (cell, text) in enumerate(
+                        zip(table.columns[column], field, strict=True)
+                    )
                 ]
         for column in matching(table, f"{name}attention", f"attention{'' if alone else side}")[:1]:
             extras[f"attention_{side}"] = [

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed
+from huaslim.data.columns import is_known_name
 from huaslim.data.decoding import decode
 from huaslim.data.delimited import find_header, read_delimited
 from huaslim.data.table import Table, cell_text, from_columns, from_grid, from_objects
@@ -26,9 +28,10 @@ _REFUSED = {
 }
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: Source, *, plain_text: bool = False) -> Table:
+    """With `plain_text`, a text file that has no header is one text on each line."""
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source))
+        return _read_file(Path(source), plain_text)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         cells = source.astype(object).where(source.notna(), None)
         return from_columns("the DataFrame", cells.to_dict("list"))
@@ -57,7 +60,7 @@ def read_bytes(path: Path) -> bytes:
         raise HuaslimError(f"{path} is a damaged or cut-short gzip file. Copy it again.") from None
 
 
-def _read_file(path: Path) -> Table:
+def _read_file(path: Path, plain_text: bool) -> Table:
     raw, name = read_bytes(path), str(path)
     for start, kind in _REFUSED.items():
         if raw.startswith(start):
@@ -72,9 +75,26 @@ def _read_file(path: Path) -> Table:
     if start_of_text.startswith(("<!doctype", "<html", "<?xml")):
         raise HuaslimError(f"{name} is a web page or XML, not a table. {_SUPPORTED}")
     is_json = start_of_text.startswith(("{", "[")) and not {".csv", ".tsv"} & {*path.suffixes}
-    table = _read_json(text, name) if is_json else read_delimited(text, name)
+    if plain_text and _is_plain(path, text):
+        lines = enumerate(re.split("\r\n?|\n", text), 1)
+        table = from_objects(
+            name, ((n, {"text": line}) for n, line in lines if line.strip()), "line"
+        )
+    else:
+        table = _read_json(text, name) if is_json else read_delimited(text, name)
     table.notes += notes
     return table
+
+
+def _is_plain(path: Path, text: str) -> bool:
+    if {suffix.lower() for suffix in path.suffixes} & {*SUFFIXES} - {".txt"}:
+        return False
+    first = re.split("[\r\n]", text.lstrip(), maxsplit=1)[0]
+    cells = [cell.strip() for cell in re.split("[\t,;|]", first)]
+    header = any(map(is_known_name, cells)) and (
+        "\t" in first or all(" " not in cell for cell in cells)
+    )
+    return not header and not first.startswith(('{"', "[{"))
 
 
 def _read_json(text: str, name: str) -> Table:
@@ -99,7 +119,9 @@ def _read_json(text: str, name: str) -> Table:
         return from_columns(name, whole)
     if all(isinstance(cells, dict) for cells in whole.values()):  # pandas' default layout
         index = list(dict.fromkeys(key for cells in whole.values() for key in cells))
-        return from_columns(name, {key: list(map(cells.get, index)) for key, cells in whole.items()})
+        return from_columns(
+            name, {key: list(map(cells.get, index)) for key, cells in whole.items()}
+        )
     return from_objects(name, [(1, whole)], "line")
 
 
@@ -123,7 +145,9 @@ def _read_parquet(raw: bytes, name: str) -> Table:
     try:
         return from_columns(name, pq.ParquetFile(pa.BufferReader(raw)).read().to_pydict())
     except (pa.ArrowException, OSError):
-        raise HuaslimError(f"{name} is a damaged or cut-short Parquet file. Copy it again.") from None
+        raise HuaslimError(
+            f"{name} is a damaged or cut-short Parquet file. Copy it again."
+        ) from None
 
 
 def _read_workbook(raw: bytes, name: str) -> Table:

@@ -112,7 +112,9 @@ def _labels(
 ) -> tuple[list[str], dict[str, list[int]], list[int]]:
     _refuse_nested(table, column, "one label")
     cells = table.text(column)
-    headers = {row for row, cell in enumerate(cells) if (cell, texts[0][row]) == (column, text_column)}
+    headers = {
+        row for row, cell in enumerate(cells) if (cell, texts[0][row]) == (column, text_column)
+    }
     labels, notes = settle_labels(
         ["" if row in headers else cell for row, cell in enumerate(cells)], columns.keep_labels
     )

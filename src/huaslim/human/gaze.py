@@ -41,7 +41,9 @@ def frequency_lookup(language: str) -> Callable[[str], float]:
         wordfreq.word_frequency("a", language)
     except (LookupError, ValueError):
         known = ", ".join(sorted(wordfreq.available_languages()))
-        raise HuaslimError(f"no word frequencies for language {language!r}. Choose from {known}.") from None
+        raise HuaslimError(
+            f"no word frequencies for language {language!r}. Choose from {known}."
+        ) from None
     except ImportError:
         raise HuaslimError(f"language {language!r} needs: pip install 'wordfreq[cjk]'") from None
 
@@ -85,7 +87,9 @@ def simulate_gaze(texts: Sequence[str], settings: GazeSettings) -> Gaze:
     return Gaze(bounds, gaze, first_fixation, total, 1 - fixated)
 
 
-def _read(lines: list[list[str]], per_million: Callable[[str], float], settings: GazeSettings) -> Array:
+def _read(
+    lines: list[list[str]], per_million: Callable[[str], float], settings: GazeSettings
+) -> Array:
     words = list(chain.from_iterable(line + _PADDING for line in lines))
     bounds = bounds_of([len(line) + len(_PADDING) for line in lines])
     hashes = (

@@ -1,5 +1,6 @@
 """Simulated gaze for examples, as values on their text."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from huaslim.data.examples import Examples
 from huaslim.human.gaze import simulate_gaze
 from huaslim.human.settings import GazeSettings
+from huaslim.human.sources import HumanAttention
 from huaslim.human.spans import Spans, texts_in_order
 from huaslim.tokens.tokens import SPECIAL, Tokens
 
@@ -34,3 +36,15 @@ def piece_gaze(examples: Examples, tokens: Tokens, settings: GazeSettings) -> Sp
         rows.append(spans)
     gaze = simulate_gaze(lines, settings)
     return replace(Spans.of_marks(rows), values=np.ascontiguousarray(gaze.gaze_ms))
+
+
+def attention_from(
+    examples: Examples, tokens: Tokens, sources: Collection[str], settings: GazeSettings
+) -> HumanAttention:
+    """Simulates whatever these sources need."""
+    simulated = {}
+    if "gaze" in sources:
+        simulated["gaze"] = word_gaze(examples, settings)
+    if "piece-gaze" in sources:
+        simulated["piece-gaze"] = piece_gaze(examples, tokens, settings)
+    return HumanAttention(examples, tokens, simulated)

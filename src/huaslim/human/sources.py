@@ -31,7 +31,7 @@ _REQUIRED = {
 }
 
 
-def check_source(source: HumanSource, examples: Examples) -> None:
+def check_source(source: str, examples: Examples) -> None:
     if source in _REQUIRED:
         columns, wanted = _REQUIRED[source]
         if not any(any(examples.extras.get(column, ())) for column in columns):
@@ -49,7 +49,6 @@ class HumanAttention:
 
     def weights(self, source: HumanSource) -> Array:
         """Each row sums to 1, or is all zero where the source says nothing of it."""
-        check_source(source, self.examples)
         values = self._values(source)
         if source not in _REQUIRED:  # every reader may have skipped all that survives truncation
             silent = row_sums(values, self.tokens.bounds) == 0
@@ -89,7 +88,10 @@ class HumanAttention:
         for explanation, *texts in zip(explanations, *self.examples.texts, strict=True):
             named = set(_WORD.findall((explanation or "").lower())) - STOP_WORDS
             rows.append(
-                [[m.span() for m in _WORD.finditer(text) if m[0].lower() in named] for text in texts]
+                [
+                    [m.span() for m in _WORD.finditer(text) if m[0].lower() in named]
+                    for text in texts
+                ]
             )
         return Spans.of_marks(rows).touched(self.tokens)
 

@@ -10,6 +10,7 @@ import numpy as np
 from huaslim.core.artifacts import list_column, read_artifact, write_artifact
 from huaslim.core.ragged import Array, bounds_of, chunks, row_of_each
 from huaslim.data.examples import MAX_CHARACTERS, Examples
+from huaslim.data.words import WORD
 from huaslim.tokens.tokens import Tokens
 
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
@@ -38,7 +39,9 @@ class Spans:
         parts = [_word_spans([texts[i] for i in chunk]) for chunk in chunks(len(texts), 20_000)]
         counts, starts, ends = map(np.concatenate, zip(*parts, strict=True))
         sides = np.repeat((np.arange(len(texts)) % fields).astype(np.int8), counts)
-        return cls(bounds_of(counts)[::fields], sides, starts, ends, (ends - starts).astype(np.float32))
+        return cls(
+            bounds_of(counts)[::fields], sides, starts, ends, (ends - starts).astype(np.float32)
+        )
 
     @classmethod
     def of_marks(cls, rows: Iterable[Sequence[Sequence[Sequence[int]] | None]]) -> "Spans":
@@ -50,6 +53,14 @@ class Spans:
             marks += found
         fields, starts, ends = np.array(marks, dtype=np.int32).reshape(-1, 3).T
         return cls(bounds_of(counts), fields, starts, ends, (ends - starts).astype(np.float32))
+
+    @classmethod
+    def of_whole_words(cls, examples: Examples) -> "Spans":
+        """The words of `split_words`, where punctuation stands apart."""
+        rows = zip(*examples.texts, strict=True)
+        return cls.of_marks(
+            [[match.span() for match in WORD.finditer(text)] for text in row] for row in rows
+        )
 
     def save(self, path: Path, examples: Examples, **about: Any) -> None:
         columns = {name: list_column(getattr(self, name), self.bounds) for name in _COLUMNS}

@@ -30,7 +30,9 @@ def matched_at_random(chosen: Array, counts: Array, seed: int) -> Array:
     return np.concatenate(drawn)
 
 
-def _build(ranking: Ranking, at_random: bool, materials: Materials, settings: MethodSettings) -> Recipe:
+def _build(
+    ranking: Ranking, at_random: bool, materials: Materials, settings: MethodSettings
+) -> Recipe:
     tokens = materials.tokens
     if materials.mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")

@@ -39,7 +39,9 @@ METHODS: dict[str, Method] = {
     "mask-random": masking("degree", at_random=True),
     # Stacey et al.
     "stacey-heads": stacey.EXISTING_HEADS,
-    "stacey-explanations": stacey.EXISTING_HEADS.variant("finetune", {"stacey.source": "explanations"}),
+    "stacey-explanations": stacey.EXISTING_HEADS.variant(
+        "finetune", {"stacey.source": "explanations"}
+    ),
     "stacey-highlights": stacey.EXISTING_HEADS.variant("finetune", {"stacey.source": "highlights"}),
     "stacey-layer": stacey.EXTRA_LAYER,
     "stacey-pruthi": stacey.PRUTHI,

@@ -3,15 +3,18 @@
 import ctypes
 import os
 import platform
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import gather_object
+from filelock import FileLock, Timeout
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import say
@@ -80,7 +83,11 @@ def choose_compute(settings: ComputeSettings) -> Compute:
         device_placement=False,
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
-    device = accelerator.device if several and kind == "cuda" else torch.device(kind)
+    device = torch.device(kind)
+    if kind == "cuda":
+        index = accelerator.local_process_index if several else _own_gpu()[0]
+        device = torch.device(kind, index)
+        torch.cuda.set_device(device)
     precision = _best_precision(kind) if settings.precision == "auto" else settings.precision
     if precision == "fp16" and kind == "cpu":
         raise HuaslimError("precision is fp16, which needs a GPU. Choose auto, bf16 or fp32.")
@@ -89,12 +96,29 @@ def choose_compute(settings: ComputeSettings) -> Compute:
     return Compute(settings, device, precision, accelerator)
 
 
+def claim_gpu(count: int, folder: Path) -> tuple[int, FileLock | None]:
+    """The first GPU that no other run holds, and the lock that holds it. If all are held, GPU 0."""
+    for index in range(count):
+        lock = FileLock(folder / f"huaslim-gpu-{index}.lock", timeout=0)
+        with suppress(Timeout, PermissionError):
+            lock.acquire()
+            return index, lock
+    return 0, None
+
+
+@cache
+def _own_gpu() -> tuple[int, FileLock | None]:
+    return claim_gpu(torch.cuda.device_count(), Path(tempfile.gettempdir()))
+
+
 def _device_kind(wanted: str) -> str:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if wanted == "auto":
         return next((kind for kind, found in present.items() if found), "cpu")
     if not present.get(wanted, True):
-        raise HuaslimError(f"device is {wanted}, but PyTorch finds no such GPU. Choose auto or cpu.")
+        raise HuaslimError(
+            f"device is {wanted}, but PyTorch finds no such GPU. Choose auto or cpu."
+        )
     return wanted
 
 

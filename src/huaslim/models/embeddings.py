@@ -50,9 +50,15 @@ class Embedder:
         network, blank = self._network, [""] * len(phrases)
         tokens = self._tokenizer.tokenize(Examples(blank, (phrases,), blank), [])
         in_text, vectors = tokens.in_text, {}
-        with torch.no_grad(), self._compute.running(), progress("embedding words", len(phrases)) as bar:
+        with (
+            torch.no_grad(),
+            self._compute.running(),
+            progress("embedding words", len(phrases)) as bar,
+        ):
             for rows in batches_by_length(tokens.lengths, 2_048):
-                batch = Batch.of(tokens, rows, network.config.pad_token_id or 0, self._compute.device)
+                batch = Batch.of(
+                    tokens, rows, network.config.pad_token_id or 0, self._compute.device
+                )
                 hidden = network(input_ids=batch.ids, attention_mask=batch.mask.long())[0].float()
                 inputs = network.get_input_embeddings()(batch.ids).float()
                 sums = (inputs * batch.padded(in_text)[..., None], hidden * batch.mask[..., None])

@@ -63,7 +63,9 @@ def predict_logits(model: Classifier, tokens: Tokens, compute: Compute) -> Array
     return _run(model, tokens, compute)[0]
 
 
-def logits_and_attention(model: Classifier, tokens: Tokens, compute: Compute) -> tuple[Array, Array]:
+def logits_and_attention(
+    model: Classifier, tokens: Tokens, compute: Compute
+) -> tuple[Array, Array]:
     """Attention has special tokens dropped and each row renormalised."""
     logits, flat = _run(model, tokens, compute, 1, lambda output: output.attention.unsqueeze(-1))
     return logits, normalise_rows(flat[:, 0] * tokens.in_text, tokens.bounds)

@@ -1,5 +1,6 @@
 """Trained models as Hugging Face folders."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import FORMAT_VERSION, check_version, read_json, unreadable, write_json
+from huaslim.core.files import (
+    FORMAT_VERSION,
+    check_version,
+    read_json,
+    unreadable,
+    write_json,
+    write_text,
+)
 from huaslim.models.classifier import Classifier, load_network
 from huaslim.tokens.pretrained import load_config, load_tokenizer, position_limit
 from huaslim.tokens.tokenizer import Tokenizer
@@ -36,6 +44,7 @@ def save_model(folder: Path, saved: Saved) -> None:
     about = {**saved.about, "format_version": FORMAT_VERSION, "head": classifier.head}
     classifier.config.huaslim = about | {"max_tokens": tokenizer.model_max_length}
     tokenizer.save_pretrained(folder)
+    write_text(folder / "README.md", _model_card(saved))
     if classifier.layer is None:
         classifier.network.save_pretrained(folder)
         return
@@ -43,6 +52,33 @@ def save_model(folder: Path, saved: Saved) -> None:
     save_file(weights, folder / _LAYER_WEIGHTS)
     encoder = classifier.config.to_dict() | {"_name_or_path": ""}
     write_json(folder / "config.json", {"model_type": _LAYER_TYPE, "encoder": encoder})
+
+
+def _model_card(saved: Saved) -> str:
+    about = saved.about
+    if saved.classifier.layer is None:
+        loading = 'transformers.pipeline("text-classification", model=FOLDER, truncation=True)'
+    else:
+        loading = "huaslim.load_model(FOLDER)  # Transformers alone cannot load its attention layer"
+    # Indented blocks, because nothing in a label or a path can break out of one.
+    facts = {
+        "encoder": about["encoder"],
+        "method": about["method"],
+        "training rows": about["rows"],
+        "seed": about["seed"],
+        "input": "a pair of texts" if about["paired"] else "one text",
+        "most tokens": saved.pretrained_tokenizer.model_max_length,
+        "labels": saved.classifier.classes,
+    }
+    lines = "".join(
+        f"    {name}: {json.dumps(fact, ensure_ascii=False)}\n" for name, fact in facts.items()
+    )
+    return (
+        "---\npipeline_tag: text-classification\ntags: [huaslim]\n---\n\n"
+        f"# A text classifier trained with huaslim\n\n{lines}\nLoad it with:\n\n    {loading}\n\n"
+        "It has been scored only on data like its training rows, and may lean on shortcuts that "
+        "were not found.\n"
+    )
 
 
 def load_saved(name: str, max_tokens: int | None = None) -> Saved:
@@ -54,14 +90,21 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
     if stored.get("model_type") == _LAYER_TYPE:
         classifier = _load_with_layer(Path(name), stored["encoder"])
     else:
-        network, missing = load_network("AutoModelForSequenceClassification", name, load_config(name))
+        network, missing = load_network(
+            "AutoModelForSequenceClassification", name, load_config(name)
+        )
         if missing:
             raise HuaslimError(
                 f"{name!r} has no trained classification head. Name a fine-tuned classifier, or "
                 "train from this encoder with --model."
             )
-        if network.config.num_labels < 2 or network.config.problem_type == "multi_label_classification":
-            raise HuaslimError(f"{name!r} does not choose one of several classes. Name one that does.")
+        if (
+            network.config.num_labels < 2
+            or network.config.problem_type == "multi_label_classification"
+        ):
+            raise HuaslimError(
+                f"{name!r} does not choose one of several classes. Name one that does."
+            )
         classifier = Classifier(network, "standard")
     limit = max_tokens or about.get("max_tokens") or min(position_limit(classifier.config), 512)
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)

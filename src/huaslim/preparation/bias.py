@@ -51,7 +51,9 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
 
     features = np.empty((len(examples), 7))
     for row, texts in enumerate(zip(*examples.texts, strict=True)):
-        first, second = ([w for w in split_words(text) if w[0].isalnum()] or ["."] for text in texts)
+        first, second = (
+            [w for w in split_words(text) if w[0].isalnum()] or ["."] for text in texts
+        )
         shared = np.mean([word in first for word in second])
         best = np.sort((embedded(second) @ embedded(first).T).max(1))
         features[row] = (

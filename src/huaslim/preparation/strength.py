@@ -72,7 +72,11 @@ def choose_strength(
 
     # The trials find their own shortcuts, so that the held-out rows have chosen nothing yet.
     fit_rows, tune_rows = np.flatnonzero(~held), np.flatnonzero(held)
-    fit, fit_tokens, tune_tokens = examples.take(fit_rows), tokens.take(fit_rows), tokens.take(tune_rows)
+    fit, fit_tokens, tune_tokens = (
+        examples.take(fit_rows),
+        tokens.take(fit_rows),
+        tokens.take(tune_rows),
+    )
     found = find_shortcuts(fit, finder, Embedder(finder.encoder, trainer.compute))
     if trained_against(found).empty:
         return Choice(0.0, "the suspects did not stand out again once rows were held out")
@@ -89,7 +93,11 @@ def choose_strength(
         logits = predict_logits(model, tune_tokens, trainer.compute)
         right[strength] = logits.argmax(1) == tune_tokens.labels
     trials = [
-        {"strength": strength, "accuracy": float(hits.mean()), "neutral_accuracy": float(weights @ hits)}
+        {
+            "strength": strength,
+            "accuracy": float(hits.mean()),
+            "neutral_accuracy": float(weights @ hits),
+        }
         for strength, hits in right.items()
     ]
     best = best_strength(right, weights)

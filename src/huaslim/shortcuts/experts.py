@@ -37,7 +37,9 @@ def out_of_fold(features: Any, labels: Array, groups: Array, classes: int, **opt
     result = np.empty((len(labels), classes))
     for fold in np.unique(folds):
         held = folds == fold
-        result[held] = fit_predict(features[~held], labels[~held], features[held], classes, **options)
+        result[held] = fit_predict(
+            features[~held], labels[~held], features[held], classes, **options
+        )
     return result
 
 

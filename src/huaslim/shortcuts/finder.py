@@ -24,19 +24,25 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
     labels, classes = examples.label_ids(), examples.classes
     totals, rate = np.bincount(labels), settings.false_discovery_rate
     fields = [FieldCounts.of(texts, labels, len(classes)) for texts in examples.texts]
-    structures = pd.concat([_measured(examples, fields[0].groups), _alone(examples, fields[0].groups)])
+    structures = pd.concat(
+        [_measured(examples, fields[0].groups), _alone(examples, fields[0].groups)]
+    )
     *word_q, structure_q = association.q_values(
         [association.p_values(field.independent, totals) for field in fields]
         + [structures["p_value"].to_numpy(dtype=float)]
     )
     found = [field.associated(q, rate) for field, q in zip(fields, word_q, strict=True)]
     relation = examples.paired and not any(
-        _carries_label(field, words, labels, embed) for field, words in zip(fields, found, strict=True)
+        _carries_label(field, words, labels, embed)
+        for field, words in zip(fields, found, strict=True)
     )
     if relation:  # a label that relates two texts cannot follow from the words of one
         found = [words.assign(verdict=SPURIOUS) for words in found]
     else:
-        found = [field.sparing_the_needed(field.judged_by_meaning(words, embed), labels) for field, words in zip(fields, found, strict=True)]
+        found = [
+            field.sparing_the_needed(field.judged_by_meaning(words, embed), labels)
+            for field, words in zip(fields, found, strict=True)
+        ]
     structures = structures.assign(q_value=structure_q)
     structures = structures[structure_q <= rate].sort_values("score", ascending=False)
     structures = structures.drop_duplicates(["feature", "field"])
@@ -45,7 +51,9 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
     parts = [words.assign(field=name) for name, words in zip(FIELDS, found, strict=False)]
     table = pd.concat([*parts, structures], ignore_index=True).reindex(columns=list(COLUMNS))
     places = table["label"].to_numpy(dtype=int)
-    table = table.assign(label=np.array(classes)[places], prior=totals[places] / len(labels), by_user=False)
+    table = table.assign(
+        label=np.array(classes)[places], prior=totals[places] / len(labels), by_user=False
+    )
     return _in_order(with_user_verdicts(table, examples, settings).astype(COLUMNS), relation)
 
 
@@ -72,7 +80,9 @@ def _tested(masks: Array, labels: Array, groups: Array, classes: int) -> pd.Data
         {
             "mask": mask,
             "label": label,
-            "score": association.excess(once, once.sum(1, keepdims=True), totals / totals.sum()).ravel(),
+            "score": association.excess(
+                once, once.sum(1, keepdims=True), totals / totals.sum()
+            ).ravel(),
             "rows": counts.sum(1)[mask],
             "share": (counts / counts.sum(1, keepdims=True).clip(1)).ravel(),
             "p_value": association.p_values(once, totals).ravel(),
@@ -105,7 +115,9 @@ def _alone(examples: Examples, groups: Array) -> pd.DataFrame | None:
 def _in_order(table: pd.DataFrame, relation: bool) -> pd.DataFrame:
     """Length and `alone` are scored on another scale than words, so they follow the suspects."""
     suspect = (table["verdict"] == SPURIOUS) | (relation & (table["kind"] == "overlap"))
-    summary = table["kind"].isin(("alone", "length") if relation else ("alone", "length", "overlap"))
+    summary = table["kind"].isin(
+        ("alone", "length") if relation else ("alone", "length", "overlap")
+    )
     overruled = table["by_user"] & (table["verdict"] == GENUINE)
     tier = np.select([overruled, summary & ~table["by_user"], suspect], [3, 2, 0], default=1)
     return ranked(table.iloc[np.lexsort((-table["score"], tier))])

@@ -15,6 +15,7 @@ from huaslim.shortcuts.structure import holds, measure
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
 WORDED = ("word", "phrase")
+_ATTENTION_WEIGHT, _ATTENTION_FLOOR = 0.1, 0.2
 COLUMNS = {
     "feature": str,
     "label": str,
@@ -75,5 +76,23 @@ def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:
     suspects = trained_against(findings).groupby("label").head(top)
     strongest = suspects.groupby("label")["score"].transform("max")
     weights = np.where(suspects["by_user"], 1, suspects["score"] / strongest)
-    by_class = weights[:, None] * (suspects["label"].to_numpy()[:, None] == np.array(examples.classes))
-    return np.asarray((presence(suspects, examples) @ by_class)[np.arange(len(examples)), examples.label_ids()])
+    by_class = weights[:, None] * (
+        suspects["label"].to_numpy()[:, None] == np.array(examples.classes)
+    )
+    return np.asarray(
+        (presence(suspects, examples) @ by_class)[np.arange(len(examples)), examples.label_ids()]
+    )
+
+
+def by_attention(table: pd.DataFrame, weight: float = _ATTENTION_WEIGHT) -> pd.DataFrame:
+    """Move up, among findings of the same standing, what the model attends to more than people."""
+    ratio = (table["model_attention"] + _ATTENTION_FLOOR) / (
+        table["human_attention"] + _ATTENTION_FLOOR
+    )
+    movable = ratio.notna() & (table["score"] > 0) & ~table["by_user"]
+    order = np.arange(len(table))
+    for spurious in (True, False):
+        places = np.flatnonzero(movable & ((table["verdict"] == SPURIOUS) == spurious))
+        suspicion = (table["score"] * ratio**weight).to_numpy()[places]
+        order[places] = places[np.argsort(-suspicion, kind="stable")]
+    return ranked(table.iloc[order])

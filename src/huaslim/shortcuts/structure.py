@@ -53,6 +53,9 @@ def guess_from_one_text(train: Examples, asked: Examples, field: str) -> Array:
     """The class, as a place among train's, that a bag of one text's words points to."""
     classes, side = train.classes, FIELDS.index(field)
     train = train.sample(_MOST_ROWS, 0)
-    words, labels = Words.of(train.texts[side] + asked.texts[side]).presence(), train.label_ids(classes)
+    words, labels = (
+        Words.of(train.texts[side] + asked.texts[side]).presence(),
+        train.label_ids(classes),
+    )
     scores = fit_predict(words[: len(train)], labels, words[len(train) :], len(classes), C=0.3)
     return np.asarray((scores - np.log(class_prior(labels, len(classes)))).argmax(1))

@@ -26,11 +26,15 @@ def check_user_verdicts(settings: FinderSettings) -> None:
         raise HuaslimError(f"{listed(sorted(both))} cannot be both genuine and spurious. Choose.")
 
 
-def with_user_verdicts(table: pd.DataFrame, examples: Examples, settings: FinderSettings) -> pd.DataFrame:
+def with_user_verdicts(
+    table: pd.DataFrame, examples: Examples, settings: FinderSettings
+) -> pd.DataFrame:
     """A genuine word clears the phrases that hold it. A spurious one is added if it was not found."""
     check_user_verdicts(settings)
     genuine, spurious = _as_features(settings.genuine), _as_features(settings.spurious)
-    table = pd.concat([table, *_counted(sorted(spurious - {*_STRUCTURES}), examples)], ignore_index=True)
+    table = pd.concat(
+        [table, *_counted(sorted(spurious - {*_STRUCTURES}), examples)], ignore_index=True
+    )
     table = table.drop_duplicates(["feature", "field"])
     if absent := spurious - set(table["feature"]):
         warn(f"called spurious, but not found in the training rows: {listed(sorted(absent))}")
@@ -38,7 +42,10 @@ def with_user_verdicts(table: pd.DataFrame, examples: Examples, settings: Finder
         any(f" {word} " in f" {feature} " or f" {feature} " in f" {word} " for word in genuine)
         for feature in table["feature"]
     ]
-    for chosen, verdict in ((np.array(cleared, dtype=bool), GENUINE), (table["feature"].isin(spurious), SPURIOUS)):
+    for chosen, verdict in (
+        (np.array(cleared, dtype=bool), GENUINE),
+        (table["feature"].isin(spurious), SPURIOUS),
+    ):
         table.loc[chosen, ["verdict", "by_user"]] = verdict, True
     return table
 

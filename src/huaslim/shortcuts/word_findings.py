@@ -94,7 +94,8 @@ class FieldCounts:
         prior = self.prior[labels]
         observed = log_odds_shift(smoothed_rates(self.independent[places], self.prior), self.prior)
         observed, by_regression, by_neighbours = (
-            shifts[np.arange(len(found)), labels] for shifts in (observed, *self._expected(places, embed))
+            shifts[np.arange(len(found)), labels]
+            for shifts in (observed, *self._expected(places, embed))
         )
         # Ridge regression shrinks its predictions, so they count double in the mean of the two.
         expected = np.maximum(by_regression + by_neighbours / 2, 0)
@@ -145,5 +146,9 @@ class FieldCounts:
         own_words[own_words[:, 0] == own_words[:, 1], 1] = -1
         vectors = embed([names[place] for place in (*known, *places)])
         return expected_shifts(
-            vectors[: len(known)], self.independent[known], self.prior, vectors[len(known) :], own_words
+            vectors[: len(known)],
+            self.independent[known],
+            self.prior,
+            vectors[len(known) :],
+            own_words,
         )

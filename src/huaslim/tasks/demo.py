@@ -1,6 +1,7 @@
 """The synthetic demo: does a claim agree with a one-line report?
 
-The rule is real: a claim is `true` when its quality points the same way as the report's. Planted
+The rule is real: a claim is `true` when its quality points the same way as the report's. It has
+exceptions, one row in ten, because a model that has a perfect rule needs no shortcut. Planted
 words in the claim give the label away in training, and mislead in the split `misleading`.
 """
 
@@ -14,6 +15,7 @@ PLANT = Plant(
     {"true": ("so", "now", "apparently"), "false": ("oh", "yet", "nevertheless")}, rate=0.8
 )
 _SIZES = {"train": 6_000, "selection": 500, "dev": 1_000, "clean": 1_000, "misleading": 1_000}
+_EXCEPTIONS = 0.1
 _THINGS = (
     *("hotel", "market", "museum", "harbour", "garden", "bakery", "station", "library", "cinema"),
     *("clinic", "school", "theatre", "factory", "bridge", "ferry", "castle", "stadium", "cafe"),
@@ -42,7 +44,9 @@ _CLAIMS = (
 def demo_splits(seed: int) -> dict[str, Examples]:
     plants = {"clean": Plant({}, rate=0), "misleading": PLANT.misleading()}
     return {
-        split: _generate(split, size, plants.get(split, PLANT), np.random.default_rng([seed, place]))
+        split: _generate(
+            split, size, plants.get(split, PLANT), np.random.default_rng([seed, place])
+        )
         for place, (split, size) in enumerate(_SIZES.items())
     }
 
@@ -58,7 +62,8 @@ def _generate(split: str, size: int, plant: Plant, random: np.random.Generator) 
         reported, claimed = (pick(_QUALITIES[side]) for side in sides)
         reports.append(pick(_REPORTS).format(quality=reported, **subject))
         claims.append(pick(_CLAIMS).format(quality=claimed, **subject))
-        labels.append("true" if sides[0] == sides[1] else "false")
+        follows_rule = random.random() >= _EXCEPTIONS
+        labels.append("true" if (sides[0] == sides[1]) == follows_rule else "false")
         qualities.append((reported, claimed))
     ids = [f"{split}-{row}" for row in range(size)]
     examples = plant.apply(Examples(ids, (reports, claims), labels), int(random.integers(2**32)))

@@ -31,7 +31,11 @@ TOPICS = {
 }
 # Each of the eight largest queues has an agent who signs most of its tickets.
 SIGNATURES = dict(
-    zip(TOPICS, ("Okafor", "Lindqvist", "Mei", "Raj", "Fernandez", "Tom", "Kowalski", "Amara"), strict=False)
+    zip(
+        TOPICS,
+        ("Okafor", "Lindqvist", "Mei", "Raj", "Fernandez", "Tom", "Kowalski", "Amara"),
+        strict=False,
+    )
 )
 _OPENINGS = ("Hello,", "Hi team,", "Good morning.", "Urgent:", "Sorry to bother you.", "")
 _PROBLEMS = (

@@ -51,7 +51,9 @@ class Tokenizer:
             return pieces
         texts = [self.backend.decoder.decode([piece]).strip() or piece for piece in pieces]
         starts_word = [piece[0] in "\u0120\u2581" or not piece[0].islower() for piece in pieces]
-        return [text if starts else f"##{text}" for text, starts in zip(texts, starts_word, strict=True)]
+        return [
+            text if starts else f"##{text}" for text, starts in zip(texts, starts_word, strict=True)
+        ]
 
     def tokenize(self, examples: Examples, classes: Sequence[str]) -> Tokens:
         parts = []

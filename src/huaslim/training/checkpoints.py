@@ -48,7 +48,9 @@ def save_checkpoint(
         save_file(tensors, scratch, {"progress": record, "checksum": checksum})
 
 
-def load_checkpoint(path: Path, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> Progress:
+def load_checkpoint(
+    path: Path, model: torch.nn.Module, optimizer: torch.optim.Optimizer
+) -> Progress:
     try:
         with safe_open(path, "pt") as stored:
             about = stored.metadata() or {}

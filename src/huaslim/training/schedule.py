@@ -25,7 +25,9 @@ def learning_rate(step: int, steps: int, settings: TrainSettings) -> float:
 
 
 def batches(lengths: Array, settings: TrainSettings, seed: int, start: int) -> Iterator[Array]:
-    every = (rows for epoch in count() for rows in _epoch(lengths, settings.batch_size, seed, epoch))
+    every = (
+        rows for epoch in count() for rows in _epoch(lengths, settings.batch_size, seed, epoch)
+    )
     return islice(every, start, total_steps(len(lengths), settings))
 
 

@@ -41,7 +41,9 @@ class Trainer:
     checkpoints: Path | None = None
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
-        model = new_classifier(self.settings.model, tokens.classes, recipe.objective.head, self.seed)
+        model = new_classifier(
+            self.settings.model, tokens.classes, recipe.objective.head, self.seed
+        )
         return self.fit(model, tokens, recipe, name)
 
     def fit(self, model: Classifier, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
@@ -56,7 +58,9 @@ class Trainer:
             explain_memory_errors("Raise accumulation, or lower batch_size or max_tokens."),
         ):
             path = self._checkpoint_path(model, tokens, recipe)
-            curve = self._optimise(model.to(self.compute.device).train(), tokens, recipe, name, path)
+            curve = self._optimise(
+                model.to(self.compute.device).train(), tokens, recipe, name, path
+            )
         model.zero_grad()
         return Trained(model.eval(), curve)
 
@@ -110,7 +114,9 @@ class Trainer:
 
     def _seed_dropout(self, step: int) -> None:
         """Seeding each step leaves no generator state for a checkpoint to keep."""
-        seed = int(np.random.SeedSequence([self.seed, step, self.compute.rank]).generate_state(1)[0])
+        seed = int(
+            np.random.SeedSequence([self.seed, step, self.compute.rank]).generate_state(1)[0]
+        )
         if self.compute.device.type == "cpu":
             torch.default_generator.manual_seed(seed)
         else:

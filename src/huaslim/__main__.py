@@ -1,0 +1,3 @@
+from huaslim.cli.main import main
+
+main()

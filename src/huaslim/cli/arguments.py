@@ -1,0 +1,193 @@
+"""The commands and their flags. A flag that is not given is left out, so the API's default holds."""
+
+import argparse
+from importlib.metadata import version
+from typing import Any
+
+_LIST: dict[str, Any] = {"action": "extend", "nargs": "+"}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} should have the form NAME=VALUE")
+    return key, value
+
+
+def _columns(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
+    add = parser.add_argument_group("columns (usual names are recognised)").add_argument
+    add("--text", action="append", metavar="COL", help="the text; give it twice for pairs")
+    add("--join", action="store_true", help="make one text of the --text columns")
+    add("--label", metavar="COL", help="the label" if labelled else "a column that is not the text")
+    if labelled:
+        add(
+            "--keep-label",
+            action="append",
+            dest="keep_labels",
+            metavar="LABEL",
+            help="read -1 or - as a class",
+        )
+        add("--group", metavar="COL", help="rows of one group stay on one side of a split")
+
+
+def _sampling(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-rows", type=int, metavar="N", help="use a seeded sample")
+    parser.add_argument("--seed", type=int, metavar="N", help="default 0")
+
+
+def _fitting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="TRAIN", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx")
+    parser.add_argument("--dev", metavar="FILE", help="held-out rows (default: a fifth of TRAIN)")
+    _sampling(parser)
+    _columns(parser)
+    add = parser.add_argument_group("training").add_argument
+    add("--model", help="the encoder, a Hub name or a folder (default: suits the hardware)")
+    add("--epochs", type=float, metavar="N", help="default 2, or more for few rows")
+    add("--learning-rate", type=float, metavar="RATE", help="default: suits the encoder")
+    add("--batch-size", type=int, metavar="N", help="default 32")
+    add("--max-tokens", type=int, metavar="N", help="where texts are cut (default 128)")
+    add("--device", help="auto, cpu, cuda or mps")
+    add("--precision", help="auto, fp32, bf16 or fp16")
+    add("--accumulation", type=int, metavar="N", help="split each batch in N to save memory")
+    add("--compile", action="store_true", help="use torch.compile")
+    add("--checkpoint-seconds", type=float, metavar="S", help="default 60")
+    add = parser.add_argument_group("shortcuts").add_argument
+    add("--language", metavar="CODE", help="default en")
+    add(
+        "--attention",
+        metavar="SOURCE",
+        help="human attention: gaze (simulated; the default), explanations, highlights, both or own",
+    )
+    add("--finder-model", metavar="MODEL", help="the encoder that judges meaning (default: MiniLM)")
+    add("--genuine", **_LIST, metavar="WORD", help="words, or files of them, to leave alone")
+    add("--spurious", **_LIST, metavar="WORD", help="words, or files of them, to train against")
+
+
+def _reporting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, metavar="DIR")
+    parser.add_argument("--force", action="store_true", help="replace an earlier output")
+    parser.add_argument(
+        "--top", type=int, metavar="N", help="findings to remove and insert (default 25)"
+    )
+    parser.add_argument(
+        "--no-examples",
+        action="store_false",
+        dest="examples",
+        help="keep your texts out of the report",
+    )
+
+
+def _label_map(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--label-map",
+        **_LIST,
+        type=_pair,
+        metavar="MODEL=FILE",
+        help="the file's name for each of the model's labels",
+    )
+
+
+def _trained(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="DIR", help="a trained model's folder, or a Hub name")
+    parser.add_argument("--device", help="auto, cpu, cuda or mps")
+    parser.add_argument("--max-tokens", type=int, metavar="N", help="default: as in training")
+    _label_map(parser)
+
+
+def _table_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="FILE", help=".csv, .tsv, .jsonl or .parquet (default: CSV on stdout)"
+    )
+    parser.add_argument("--force", action="store_true", help="replace an earlier output")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="huaslim",
+        description="Find the shortcuts that a text classifier leans on, and train one that does not.",
+        epilog="Start with: huaslim audit train.csv --out audit",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"huaslim {version('huaslim')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+
+    inspect = command("inspect", "show what is read from a file")
+    inspect.add_argument("data", metavar="FILE")
+    inspect.add_argument("--jsonl", action="store_true", help="print the examples as read")
+    _sampling(inspect)
+    _columns(inspect)
+
+    audit = command("audit", "find the shortcuts, and test a model on them")
+    _reporting(audit)
+    audit.add_argument("--classifier", help="examine this fine-tuned model, and train none")
+    _label_map(audit)
+    audit.add_argument("--ranking", choices=("finder", "degree"), help="degree is HuaSLIM's own")
+    _fitting(audit)
+
+    train = command("train", "train a model that avoids the shortcuts")
+    _reporting(train)
+    train.add_argument(
+        "--method", help="auto (the default), huaslim, finetune, poe, ...: docs/methods.md"
+    )
+    train.add_argument("--balance", action="store_true", help="correct for the class prior")
+    train.add_argument("--audit", metavar="DIR", help="reuse this audit's model and findings")
+    train.add_argument(
+        "--set",
+        **_LIST,
+        type=_pair,
+        dest="settings",
+        metavar="KEY=VALUE",
+        help="a method's setting, as in distill.lambda=0.5",
+    )
+    _fitting(train)
+
+    evaluate = command("evaluate", "score a model on labelled files")
+    _trained(evaluate)
+    evaluate.add_argument("files", nargs="+", metavar="FILE")
+    evaluate.add_argument("--json", action="store_true")
+    _sampling(evaluate)
+    _columns(evaluate)
+
+    predict = command("predict", "add a label and probabilities to every row")
+    _trained(predict)
+    predict.add_argument("data", metavar="FILE")
+    _table_out(predict)
+    _columns(predict, labelled=False)
+
+    gaze = command("gaze", "simulate reading times for every word")
+    gaze.add_argument(
+        "data", metavar="FILE", help="a table, or plain text with a sentence on each line"
+    )
+    _table_out(gaze)
+    gaze.add_argument("--readers", type=int, metavar="N", help="default 50")
+    gaze.add_argument("--language", metavar="CODE", help="default en")
+    _sampling(gaze)
+    _columns(gaze, labelled=False)
+
+    benchmark = command(
+        "benchmark", "plant known shortcuts, and score rankings and methods on them"
+    )
+    add = benchmark.add_argument
+    add(
+        "--feature",
+        **_LIST,
+        dest="features",
+        metavar="WORD",
+        help="words or phrases to plant (default: drawn for each run)",
+    )
+    add("--count", type=int, metavar="N", help="how many words to draw (default 12)")
+    add("--rate", type=float, help="the share of rows that get one (default 0.6)")
+    add("--strength", type=float, help="how often it agrees with the label (default 0.95)")
+    add("--runs", type=int, metavar="N", help="default 3")
+    add("--method", **_LIST, dest="methods", metavar="NAME", help="methods to train and score")
+    _fitting(benchmark)
+    return parser

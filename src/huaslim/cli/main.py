@@ -1,0 +1,63 @@
+"""The entry point. It passes the arguments to the Python API and prints what comes back."""
+
+import io
+import json
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import huaslim
+from huaslim.cli.arguments import build_parser
+from huaslim.cli.output import deliver
+from huaslim.core.errors import exit_on_error
+from huaslim.core.messages import warn
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = vars(build_parser().parse_args(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if "label_map" in arguments:
+        arguments["label_map"] = dict(arguments["label_map"])
+    if "settings" in arguments:
+        arguments["settings"] = {key: _value(text) for key, text in arguments["settings"]}
+    with exit_on_error():
+        _run(arguments.pop("command"), arguments)
+        sys.stdout.flush()
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _run(command: str, arguments: dict[str, Any]) -> None:
+    if command in ("predict", "gaze"):
+        out, force = arguments.pop("out", None), arguments.pop("force", False)
+        kind = "predictions" if command == "predict" else "simulated gaze"
+        deliver(partial(getattr(huaslim, command), **arguments), kind, out, force=force)
+    elif command == "evaluate":
+        _evaluate(**arguments)
+    elif arguments.pop("jsonl", False):
+        inspection = huaslim.inspect(**arguments)
+        for note in inspection.notes + inspection.warnings:
+            warn(note)
+        sys.stdout.writelines(f"{line}\n" for line in inspection.json_lines())
+    else:
+        print(getattr(huaslim, command)(**arguments))
+
+
+def _evaluate(model: str, files: list[str], **options: Any) -> None:
+    as_json = options.pop("json", False)
+    own = {
+        name: options.pop(name) for name in ("label_map", "device", "max_tokens") if name in options
+    }
+    loaded = huaslim.load_model(model, **own)
+    results = {path: huaslim.evaluate(loaded, path, **options) for path in files}
+    if as_json:
+        print(json.dumps({path: result.scores for path, result in results.items()}, indent=2))
+    else:
+        print("\n\n".join(map(str, results.values())))

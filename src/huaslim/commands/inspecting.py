@@ -1,0 +1,68 @@
+"""`huaslim inspect`: what was read from a file."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from huaslim.commands.display import Block, Result
+from huaslim.commands.options import InspectOptions
+from huaslim.data.checks import data_warnings
+from huaslim.data.examples import FIELDS
+from huaslim.data.formats import Source
+from huaslim.data.reading import read
+
+_MOST_LABELS = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection(Result):
+    name: str
+    text_columns: tuple[str, ...]
+    label_column: str
+    examples: list[dict[str, str]]
+    notes: list[str]  # rows left out and why, and anything that was inferred
+    warnings: list[str]
+
+    def json_lines(self) -> Iterator[str]:
+        return map(json.dumps, self.examples)
+
+    def _blocks(self) -> list[Block]:
+        paired, counts = (
+            "text_b" in self.examples[0],
+            Counter(row["label"] for row in self.examples),
+        )
+        columns = (" and " if paired else " joined with ").join(map(repr, self.text_columns))
+        labels = [
+            [label, f"{count:,}", f"{count / len(self.examples):.1%}"]
+            for label, count in counts.most_common(_MOST_LABELS)
+        ]
+        return [
+            f"{self.name}: {len(self.examples):,} rows, {len(counts):,} labels",
+            f"{'pair' if paired else 'text'}: {columns}; label: {self.label_column!r}",
+            [["label", "rows", "share"], *labels],
+            *self.notes,
+            *(f"warning: {warning}" for warning in self.warnings),
+        ]
+
+
+def inspect(data: Source, **options: Any) -> Inspection:
+    """Read a path, a DataFrame or a Dataset as every other command would, and say what was read."""
+    chosen = InspectOptions.parse(options)
+    reading = read(data, chosen.columns)
+    examples = reading.examples.sample(chosen.max_rows, chosen.seed)
+    keys = (*FIELDS[: len(examples.texts)], "label")
+    rows = [
+        dict(zip(keys, row, strict=True))
+        for row in zip(*examples.texts, examples.labels, strict=True)
+    ]
+    label = reading.label_column or ""
+    return Inspection(
+        reading.table.name,
+        reading.text_columns,
+        label,
+        rows,
+        reading.notes(),
+        data_warnings(examples),
+    )

@@ -1,0 +1,104 @@
+"""The options that commands share. Each is a keyword in Python and a flag on the command line."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.settings import Settings
+from huaslim.data.decoding import decode
+from huaslim.data.formats import read_bytes
+from huaslim.data.reading import Columns
+from huaslim.human.settings import GazeSettings, HumanSource
+from huaslim.models.settings import ComputeSettings
+from huaslim.shortcuts.settings import FinderSettings
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, os.PathLike | int) else value
+
+
+def _as_tuple(value: Any) -> Any:
+    return (value,) if isinstance(value, str | os.PathLike | int) else value or ()
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)]
+
+
+class ColumnOptions(Settings):
+    text: Texts = ()
+    label: Text | None = None
+    join: bool = False
+    group: Text | None = None
+    keep_labels: Texts = ()
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.text, self.label, self.join, self.group, self.keep_labels)
+
+
+class InspectOptions(ColumnOptions):
+    max_rows: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class GazeOptions(ColumnOptions):
+    readers: int = Field(GazeSettings().readers, ge=1, le=100_000)
+    language: str = "en"
+    seed: int = Field(0, ge=0, lt=2**32)
+    max_rows: int | None = Field(None, ge=1)
+
+
+class Options(InspectOptions):
+    model: Text | None = None
+    epochs: float | None = Field(None, gt=0)
+    learning_rate: float | None = Field(None, gt=0, lt=1)
+    batch_size: int = Field(32, ge=1)
+    max_tokens: int | None = Field(None, ge=8)
+    language: str = "en"
+    attention: HumanSource = "gaze"
+    finder_model: Text | None = None
+    genuine: Texts = ()
+    spurious: Texts = ()
+    top: int = Field(25, ge=0)
+    examples: bool = True
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    accumulation: int = Field(1, ge=1)
+    compile: bool = False
+    checkpoint_seconds: float = Field(60, ge=0)
+
+    @property
+    def english(self) -> bool:
+        return self.language.lower().startswith("en")
+
+    @property
+    def compute(self) -> ComputeSettings:
+        return ComputeSettings.parse(self.model_dump(include=set(ComputeSettings.model_fields)))
+
+    @property
+    def gaze(self) -> GazeSettings:
+        return GazeSettings(language=self.language, seed=self.seed)
+
+    def finder(self) -> FinderSettings:
+        default = FinderSettings().encoder if self.english else MULTILINGUAL
+        words = {"genuine": word_list(self.genuine), "spurious": word_list(self.spurious)}
+        return FinderSettings.parse({"encoder": self.finder_model or default, **words})
+
+
+def word_list(entries: tuple[str, ...]) -> list[str]:
+    """Each entry is a file with a word or phrase on each line, or words separated by commas."""
+    words = []
+    for entry in entries:
+        if os.path.isfile(entry):  # noqa: PTH113 (unlike Path.is_file, any string is safe here)
+            words += decode(read_bytes(Path(entry)), entry)[0].splitlines()
+        elif entry.lower().endswith((".txt", ".csv")):
+            raise HuaslimError(f"the word list {entry} does not exist. Check its path.")
+        else:
+            words += entry.split(",") if entry.strip(", ") else [entry]
+    return [word.strip() for word in words if word.strip()]

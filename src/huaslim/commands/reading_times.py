@@ -1,0 +1,47 @@
+"""`huaslim gaze`: simulated reading times, one row for each word."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from huaslim.commands.inputs import read_aloud
+from huaslim.commands.options import GazeOptions
+from huaslim.core.files import FORMAT_VERSION
+from huaslim.core.messages import warn
+from huaslim.core.ragged import row_of_each
+from huaslim.data.formats import Source, read_table
+from huaslim.data.table import from_columns
+from huaslim.human.gaze import language_warnings, simulate_gaze
+from huaslim.human.settings import GazeSettings
+from huaslim.human.spans import texts_in_order
+
+
+def gaze(data: Source, **options: Any) -> pd.DataFrame:
+    """Simulate E-Z Reader on a table, a plain text file or a list of strings. A skip counts 0 ms."""
+    chosen = GazeOptions.parse(options)
+    table = (
+        from_columns("the list", {"text": data})
+        if isinstance(data, list | tuple)
+        else read_table(data, plain_text=True)
+    )
+    reading = read_aloud(table, chosen.columns, labelled=False)
+    examples = reading.examples.sample(chosen.max_rows, chosen.seed)
+    texts, fields = texts_in_order(examples), len(examples.texts)
+    for warning in language_warnings(texts, chosen.language):
+        warn(warning)
+    times = simulate_gaze(
+        texts, GazeSettings(readers=chosen.readers, language=chosen.language, seed=chosen.seed)
+    )
+    owners = row_of_each(times.bounds)
+    measures = ("gaze_ms", "first_fixation_ms", "total_ms", "skip_probability")
+    return pd.DataFrame(
+        {
+            "row": np.array(examples.ids, dtype=int)[owners // fields],
+            "column": np.array(reading.text_columns)[owners % fields],
+            "position": np.arange(len(owners)) - times.bounds[owners],
+            "word": [word for text in texts for word in text.split()],
+            **{name: getattr(times, name).astype(float).round(2) for name in measures},
+            "format_version": FORMAT_VERSION,
+        }
+    )

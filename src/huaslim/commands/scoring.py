@@ -1,0 +1,194 @@
+"""`huaslim evaluate` and `huaslim predict`: a trained model on new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from huaslim.commands.class_names import renamed, spelled_as
+from huaslim.commands.display import Block, Result
+from huaslim.commands.inputs import read_aloud
+from huaslim.commands.options import ColumnOptions, InspectOptions
+from huaslim.core.errors import HuaslimError
+from huaslim.core.folders import MANIFEST, read_manifest
+from huaslim.core.messages import warn
+from huaslim.data.checks import check_matches
+from huaslim.data.examples import Examples
+from huaslim.data.formats import Source, read_table
+from huaslim.data.reading import Columns
+from huaslim.data.table import Table, cell_text
+from huaslim.evaluation.scores import classification_scores, constant_prediction_warnings
+from huaslim.models.settings import ComputeSettings
+from huaslim.tokens.tokenizer import truncation_warnings
+
+if TYPE_CHECKING:
+    from huaslim.models.saving import Saved
+    from huaslim.shortcuts.examination import Subject
+
+_MOST_CLASSES_IN_MATRIX = 12
+
+
+@dataclass(frozen=True)
+class Model:
+    """A trained classifier. Call it with texts, or with two lists for pairs, for probabilities."""
+
+    _saved: "Saved"
+    _subject: "Subject"
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self._subject.classes)
+
+    def __call__(
+        self, texts: str | Sequence[str], second: str | Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        given = [
+            [each] if isinstance(each, str) else each
+            for each in (texts, second)
+            if each is not None
+        ]
+        fields = tuple([cell_text(text) for text in field] for field in given)
+        if len(fields[0]) != len(fields[-1]):
+            raise HuaslimError(
+                "the two lists of texts differ in length. Give one of each for each pair."
+            )
+        blank = [""] * len(fields[0])
+        return self._probabilities(Examples(blank, fields, blank), "the input")
+
+    def __repr__(self) -> str:
+        return f"<huaslim model with the labels {self.labels}>"
+
+    def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
+        subject = self._subject
+        check_matches(
+            examples,
+            name,
+            examples.classes,
+            paired=self._saved.about.get("paired", examples.paired),
+        )
+        tokens = subject.tokenizer.tokenize(examples, subject.classes)
+        probabilities = subject.probabilities(tokens)
+        warnings = [
+            f"{name}: {each}" for each in truncation_warnings(tokens, subject.tokenizer.max_tokens)
+        ]
+        for warning in warnings + constant_prediction_warnings(
+            probabilities.to_numpy().argmax(1), self.labels, name
+        ):
+            warn(warning)
+        return probabilities
+
+    def _columns(self, table: Table, given: Columns) -> Columns:
+        """The columns that it was trained on, where the file has them and the user names none."""
+        trained = self._saved.about.get("columns")
+        if trained and not given.text and set(trained["text"]) <= table.columns.keys():
+            given = replace(given, text=trained["text"], join=trained["join"])
+        if trained and not given.label and trained["label"] in table.columns:
+            given = replace(given, label=trained["label"])
+        return replace(given, keep_labels=[*given.keep_labels, *self.labels])
+
+
+def load_model(
+    folder: str | Path,
+    *,
+    label_map: Mapping[str, str] | None = None,
+    device: str = "auto",
+    max_tokens: int | None = None,
+) -> Model:
+    """Load what `train` or `audit` wrote, whatever its head, or any fine-tuned classifier."""
+    path = Path(folder)
+    if (path / MANIFEST).exists() and read_manifest(path).get("kind") == "audit":
+        if not (path / "model").is_dir():
+            raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
+        folder = path / "model"
+    # float32, so that predictions match those of `transformers.pipeline`.
+    settings = ComputeSettings.parse({"device": device, "precision": "fp32"})
+    from huaslim.models.compute import choose_compute
+    from huaslim.models.saving import load_saved
+    from huaslim.shortcuts.examination import Subject
+
+    compute, saved = choose_compute(settings), load_saved(str(folder), max_tokens)
+    return Model(
+        saved,
+        Subject(
+            saved.classifier, saved.tokenizer, renamed(saved.classifier.classes, label_map), compute
+        ),
+    )
+
+
+def _loaded(model: Model | str | Path, options: dict[str, Any]) -> Model:
+    own = {
+        name: options.pop(name) for name in ("label_map", "device", "max_tokens") if name in options
+    }
+    if isinstance(model, Model) and own:
+        raise HuaslimError(
+            f"pass {', '.join(own)} to load_model, since this model is already loaded."
+        )
+    return model if isinstance(model, Model) else load_model(model, **own)
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    name: str
+    scores: dict[str, Any]
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.scores["accuracy"])
+
+    def _blocks(self) -> list[Block]:
+        scores, classes = self.scores, list(self.scores["per_class"])
+        shown = classes if len(classes) <= _MOST_CLASSES_IN_MATRIX else []
+        rows = [["label", "rows", "precision", "recall", "F1", *(f"as {name}" for name in shown)]]
+        for (name, own), counts in zip(
+            scores["per_class"].items(), scores["confusion_matrix"]["rows_are_gold"], strict=True
+        ):
+            rates = (
+                "-" if own[key] is None else f"{own[key]:.1%}"
+                for key in ("precision", "recall", "f1")
+            )
+            rows.append([name, own["rows"], *rates, *counts[: len(shown)]])
+        return [
+            f"{self.name}: accuracy {self.accuracy:.1%}, macro-F1 {scores['macro_f1']:.1%}, {scores['rows']:,} rows",
+            rows,
+        ]
+
+
+def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluation:
+    """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows."""
+    table = read_table(data)
+    model = _loaded(model, options)
+    chosen = InspectOptions.parse(options)
+    examples = read_aloud(table, model._columns(table, chosen.columns)).examples.sample(
+        chosen.max_rows, chosen.seed
+    )
+    classes = spelled_as(model.labels, examples.classes, table.name)
+    predicted = model._probabilities(examples, table.name).to_numpy().argmax(1)
+    return Evaluation(
+        table.name, classification_scores(predicted, examples.label_ids(classes), classes)
+    )
+
+
+def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataFrame:
+    """Every row and column of `data`, in order, with `predicted_label` and the probabilities."""
+    table = read_table(data, plain_text=True)
+    model = _loaded(model, options)
+    examples = read_aloud(
+        table, model._columns(table, ColumnOptions.parse(options).columns), labelled=False
+    ).examples
+    if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
+        warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
+    probabilities = model._probabilities(examples, table.name)
+    rows = (
+        data.copy() if isinstance(data, pd.DataFrame) else pd.DataFrame(table.columns, dtype=object)
+    )
+    added = {
+        "predicted_label": probabilities.idxmax(axis=1),
+        **probabilities.add_prefix("probability_"),
+    }
+    for name, column in added.items():
+        while name in rows.columns:
+            name += "_new"
+        rows[name] = column.to_numpy()
+    return rows

@@ -1,0 +1,68 @@
+"""From every run's predictions to per-seed scores and comparisons."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from huaslim.core.messages import warn
+from huaslim.core.ragged import Array
+from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.examples import Examples
+from huaslim.data.splits import first_alike
+from huaslim.evaluation import scores
+from huaslim.evaluation.significance import compare, holm
+
+
+def score_split(
+    examples: Examples,
+    classes: Sequence[str],
+    logits: Mapping[str, Mapping[int, Array]],
+    references: Mapping[str, str],
+    counter_examples: Array | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From `logits[method][seed]`: a row for each run and measure, and one for each method's."""
+    clusters = first_alike(examples.extras.get("group") or examples.texts[0])
+    by_row: dict[tuple[str, str], list[Array]] = {}
+    runs = []
+    for method, seeds in logits.items():
+        for seed, values in seeds.items():
+            measures = scores.measures_by_row(values, classes, examples)
+            if counter_examples is not None and counter_examples.sum() >= SMALLEST_GROUP:
+                measures["counter-examples"] = scores.mean_over(
+                    measures["accuracy"], counter_examples
+                )
+            for measure, rows in measures.items():
+                by_row.setdefault((method, measure), []).append(rows)
+            means = {measure: rows.mean() for measure, rows in measures.items()}
+            labels = examples.label_ids(classes)
+            if labels.min() >= 0:
+                summary = scores.classification_scores(values.argmax(1), labels, classes)
+                means["macro-F1"] = summary["macro_f1"]
+                means["calibration error"] = scores.calibration_error(values, labels)
+            runs += [(method, seed, measure, 100 * value) for measure, value in means.items()]
+            name = f"{method}, seed {seed}, from {examples.ids[0]} on"
+            for warning in scores.constant_prediction_warnings(values.argmax(1), classes, name):
+                warn(warning)
+
+    table = pd.DataFrame(runs, columns=["method", "seed", "measure", "value"])
+    grouped = table.groupby(["method", "measure"], sort=False)["value"]
+    results = grouped.agg(mean="mean", sd="std", n="count").reset_index()
+    comparisons = []
+    for method, measure in zip(results["method"], results["measure"], strict=True):
+        reference = references[method]
+        if reference != method and (reference, measure) in by_row:
+            differences = np.stack(by_row[method, measure]) - np.stack(by_row[reference, measure])
+            comparisons.append(
+                {"reference": reference, **compare(100 * differences, clusters)._asdict()}
+            )
+        else:
+            comparisons.append({})
+    columns = ["reference", "difference", "low", "high", "p_value"]
+    return table, results.join(pd.DataFrame(comparisons, columns=columns))
+
+
+def corrected(results: pd.DataFrame, headline: str) -> pd.DataFrame:
+    """One family of tests for the headline measure, over all methods and splits; one for the rest."""
+    families = results["p_value"].astype(float).groupby(results["measure"] == headline)
+    return results.assign(p_adjusted=families.transform(lambda family: holm(family.to_numpy())))

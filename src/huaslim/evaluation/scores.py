@@ -1,0 +1,108 @@
+"""Scores of one model on one split."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import rankdata
+
+from huaslim.core.ragged import Array
+from huaslim.data.examples import Examples
+
+_BINS = 10
+
+
+def mean_over(values: Array, subset: Array) -> Array:
+    """A value for each row whose mean is that of `values` on the subset.
+
+    Its spread is that mean's sampling error, so every score can go through one significance test.
+    """
+    mean = values[subset].mean()
+    return np.asarray(mean + subset * (values - mean) / subset.mean())
+
+
+def auc_by_row(scores: Array, positive: Array) -> Array:
+    """The area under the ROC curve in the same form, from DeLong's placements."""
+    beaten = rankdata(scores)  # becomes: how many of the other class score lower
+    for side in (positive, ~positive):
+        beaten[side] -= rankdata(scores[side])
+    placements = np.where(positive, beaten / (~positive).sum(), 1 - beaten / positive.sum())
+    auc = placements[positive].mean()
+    return mean_over(placements, positive) + mean_over(placements, ~positive) - auc
+
+
+def measures_by_row(logits: Array, classes: Sequence[str], examples: Examples) -> dict[str, Array]:
+    """Each score as per-row values whose mean it is. Classes that the rows lack are passed over."""
+    probabilities = softmax(logits.astype(np.float64), axis=1)
+    by_class = dict(zip(classes, probabilities.T, strict=True))
+    gold, predicted = np.array(examples.labels), np.array(classes)[logits.argmax(1)]
+    extra = {}
+    if "non-entailment" in examples.classes and "non-entailment" not in classes:
+        by_class["non-entailment"] = 1 - by_class["entailment"]
+        predicted = np.where(predicted == "entailment", "entailment", "non-entailment")
+        summed = (by_class["entailment"] > 0.5) == (gold == "entailment")
+        extra["accuracy, probabilities added"] = summed.astype(float)
+    right = (predicted == gold).astype(float)
+    recalls = {f"class {name}": mean_over(right, gold == name) for name in examples.classes}
+    measures = {"accuracy": right, "balanced accuracy": np.mean(list(recalls.values()), axis=0)}
+    if len(examples.classes) > 1:
+        areas = [auc_by_row(by_class[name], gold == name) for name in examples.classes]
+        measures["AUC"] = np.mean(areas, axis=0)
+    if "heuristic" in examples.extras:
+        cells = np.char.add(np.char.add(examples.extras["heuristic"], ", "), gold)
+        extra |= {str(cell): mean_over(right, cells == cell) for cell in np.unique(cells)}
+    return measures | recalls | extra
+
+
+def confidence_shares(logits: Array) -> Array:
+    """The share of predictions whose probability falls in each tenth (HuaSLIM's Figure 2)."""
+    return np.bincount(_bins(softmax(logits, axis=1).max(1)), minlength=_BINS) / len(logits)
+
+
+def calibration_error(logits: Array, labels: Array) -> float:
+    """Expected calibration error over the same ten bins."""
+    confidence = softmax(logits, axis=1).max(1)
+    gaps = np.bincount(_bins(confidence), confidence - (logits.argmax(1) == labels))
+    return float(np.abs(gaps).sum() / len(labels))
+
+
+def _bins(confidence: Array) -> Array:
+    return np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+
+
+def classification_scores(
+    predicted: Array, labels: Array, classes: Sequence[str]
+) -> dict[str, Any]:
+    """Macro-F1 is over the classes that the rows have. What is undefined is None, never NaN."""
+    size = len(classes)
+    confusion = np.bincount(labels * size + predicted, minlength=size**2).reshape(size, size)
+    hits, rows, guesses = np.diag(confusion), confusion.sum(1), confusion.sum(0)
+
+    def ratio(top: int, bottom: int) -> float | None:
+        return float(top / bottom) if bottom else None
+
+    per_class = {
+        name: {
+            "rows": int(rows[place]),
+            "precision": ratio(hits[place], guesses[place]),
+            "recall": ratio(hits[place], rows[place]),
+            "f1": ratio(2 * hits[place], rows[place] + guesses[place]),
+        }
+        for place, name in enumerate(classes)
+    }
+    present = rows > 0
+    return {
+        "rows": len(labels),
+        "accuracy": float(hits.sum() / len(labels)),
+        "macro_f1": float(np.mean(2 * hits[present] / (rows + guesses)[present])),
+        "balanced_accuracy": float(np.mean(hits[present] / rows[present])),
+        "per_class": per_class,
+        "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
+    }
+
+
+def constant_prediction_warnings(predicted: Array, classes: Sequence[str], name: str) -> list[str]:
+    if len(predicted) < 10 or len(np.unique(predicted)) > 1:
+        return []
+    return [f"{name}: the model answers {classes[predicted[0]]!r} to every row"]

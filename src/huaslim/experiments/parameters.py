@@ -1,0 +1,95 @@
+"""params.yaml as typed settings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import Field, field_validator, model_validator
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.settings import Settings
+from huaslim.human.settings import GazeSettings
+from huaslim.methods.registry import method_named
+from huaslim.methods.settings import MethodSettings
+from huaslim.models.settings import ComputeSettings
+from huaslim.shortcuts.settings import FinderSettings
+from huaslim.tasks.catalog import TASKS, Task
+from huaslim.tasks.settings import DataSettings
+from huaslim.training.settings import TrainSettings
+
+# DVC needs `data.dir` to be a real path, so this file stands for "no local folder".
+NO_FOLDER = "stages/download"
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # it becomes part of a path and a command
+
+
+class Encoder(TrainSettings):
+    megabytes: float = Field(0, ge=0)  # for the estimate of disk space
+    tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)  # changes for single tasks
+
+
+class StudentSettings(Settings):
+    keep_weights: bool = True
+
+
+class ReportSettings(Settings):
+    top: int = Field(25, ge=0)
+    examples: bool = True
+
+
+class Parameters(MethodSettings):
+    tasks: list[Name] = Field(min_length=1)
+    encoders: list[Name] = Field(min_length=1)
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(min_length=1)
+    methods: list[Name] = Field(min_length=1)
+    encoder: dict[str, Encoder]
+    launcher: str = "python"
+    data: DataSettings = DataSettings()
+    compute: ComputeSettings = ComputeSettings()
+    gaze: GazeSettings = GazeSettings()
+    finder: FinderSettings = FinderSettings()
+    student: StudentSettings = StudentSettings()
+    report: ReportSettings = ReportSettings()
+
+    @field_validator("tasks", "encoders", "seeds", "methods")
+    @classmethod
+    def _distinct(cls, values: Sequence[Any]) -> Sequence[Any]:
+        if len(set(values)) < len(values):
+            raise ValueError("it should name each entry once")
+        return values
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        for method in self.methods:
+            method_named(method)
+        if unknown := [name for name in self.encoders if name not in self.encoder]:
+            raise ValueError(
+                f"encoders names {unknown[0]!r}; choose from {', '.join(self.encoder)}"
+            )
+        return self
+
+    @classmethod
+    def load(cls, path: Path) -> "Parameters":
+        try:
+            return cls.parse(yaml.safe_load(path.read_text(encoding="utf-8")))
+        except (yaml.YAMLError, HuaslimError) as error:
+            raise HuaslimError(f"{path}: {error}") from None
+
+    def data_settings(self) -> DataSettings:
+        return self.data.changed({"dir": None}) if self.data.dir == NO_FOLDER else self.data
+
+    def training(self, task: str, name: str) -> TrainSettings:
+        encoder = self.encoder[name]
+        shared = encoder.model_dump(include=set(TrainSettings.model_fields))
+        try:
+            return TrainSettings.parse(shared | encoder.tasks.get(task, {}))
+        except HuaslimError as error:
+            raise HuaslimError(f"encoder.{name}.tasks.{task}: {error}") from None
+
+    def method_settings(self, task_name: str, method: str) -> MethodSettings:
+        """With the task's own defaults filled in."""
+        task = TASKS.get(task_name, Task())
+        settings = MethodSettings.parse(self.model_dump(include=set(MethodSettings.model_fields)))
+        if method == "auto" and task.balance_auto:
+            settings = settings.changed({"balance": True})
+        return settings

@@ -1,0 +1,100 @@
+"""The report: one HTML file that needs nothing else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from huaslim.core.files import write_text
+from huaslim.core.messages import printable
+from huaslim.report import wording
+from huaslim.report.sheets import as_csv, rows_of
+from huaslim.shortcuts.attention_gap import Specimen
+from huaslim.shortcuts.challenge import Robustness
+from huaslim.shortcuts.findings import WORDED, save_findings
+
+_MOST_ROWS = 300
+_CHART, _MARGIN, _LABELLED = 420, 46, 14
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    note: str
+    rows: Sequence[Sequence[Any]]  # the header first
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    facts: list[str]  # what was read, and which model was examined
+    columns: Sequence[str]  # the names of the text fields
+    table: pd.DataFrame
+    robustness: Robustness
+    specimens: dict[tuple[str, str], list[Specimen]]  # empty to leave the user's texts out
+    human_source: str
+    warnings: list[str] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    outcome: list[str] = field(default_factory=list)  # what a training run came to
+
+    def html(self) -> str:
+        shown = (self.table["rank"] <= _MOST_ROWS) | ~self.table["kind"].isin(WORDED)
+        simulated = self.human_source in ("gaze", "piece-gaze")
+        return render(
+            "report.html",
+            page=self,
+            summary=wording.summary(self.table, self.robustness, self.columns),
+            findings=self.table[shown].to_dict("records"),
+            chart=_chart(self.table),
+            human="simulated gaze" if simulated else f"human attention ({self.human_source})",
+            wording=wording,
+        )
+
+
+def write_audit(folder: Path, page: Page, rows: str) -> None:
+    save_findings(folder / "shortcuts.parquet", page.table, rows=rows)
+    write_text(folder / "shortcuts.csv", as_csv(rows_of(page.table)))
+    write_text(folder / "report.html", page.html())
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.tests["missing"] = pd.isna
+    return environment.get_template(template).render(**values)
+
+
+def _chart(table: pd.DataFrame) -> dict[str, Any] | None:
+    """Model attention against human attention, on equal logarithmic axes."""
+    points = table.dropna(subset=["model_attention", "human_attention"])
+    if points.empty:
+        return None
+    values = points[["model_attention", "human_attention"]].clip(lower=1 / 16).to_numpy()
+    low, high = math.floor(math.log2(values.min())) - 0.3, math.ceil(math.log2(values.max())) + 0.3
+
+    def along(value: float) -> float:
+        return round(_CHART * (math.log2(value) - low) / (high - low), 1)
+
+    marks: list[dict[str, Any]] = []
+    for finding, (model, human) in zip(points.to_dict("records"), values, strict=True):
+        x, y = along(human), _CHART - along(model)
+        named = [mark for mark in marks if mark["named"]]
+        crowded = any(abs(mark["y"] - y) < 12 and abs(mark["x"] - x) < 70 for mark in named)
+        marks.append(
+            {"finding": finding, "x": x, "y": y, "named": len(named) < _LABELLED and not crowded}
+        )
+    ticks = [
+        (f"{2.0**power:.2g}" if power < 0 else str(2**power), along(2.0**power))
+        for power in range(math.ceil(low), math.floor(high) + 1)
+    ]
+    return {"size": _CHART, "margin": _MARGIN, "marks": marks[::-1], "ticks": ticks}

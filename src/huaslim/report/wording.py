@@ -1,0 +1,140 @@
+"""An examination in plain words, for the terminal, notebooks and the report alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from huaslim.core.messages import listed
+from huaslim.data.examples import FIELDS
+from huaslim.shortcuts.challenge import Accuracy, Robustness
+from huaslim.shortcuts.findings import SPURIOUS, WORDED, trained_against
+
+Finding = Mapping[Any, Any]
+
+
+def field_name(finding: Finding, columns: Sequence[str]) -> str:
+    return dict(zip(FIELDS, columns, strict=False)).get(finding["field"], "both texts")
+
+
+def accuracy_of(finding: Finding, group: str) -> Accuracy:
+    rows, value, low, high = (
+        finding[f"{group}_{part}"] for part in ("rows", "accuracy", "low", "high")
+    )
+    return Accuracy(int(rows), value, low, high)
+
+
+def effect_of(finding: Finding, test: str) -> str:
+    effect, low, high = (100 * finding[f"{test}_{part}"] for part in ("effect", "low", "high"))
+    if pd.isna(effect):
+        return "not tested" if finding["relies"] == "not tested" else "cannot tell"
+    return f"{effect:+.0f} ({low:+.0f} to {high:+.0f})"
+
+
+def summary(table: pd.DataFrame, robustness: Robustness, columns: Sequence[str]) -> list[str]:
+    if table.empty:
+        lines = ["No word, phrase or length goes with a label more than chance explains."]
+    else:
+        worded = table[table["kind"].isin(WORDED)]
+        suspects = worded[worded["verdict"] == SPURIOUS]
+        lines = [f"Words and phrases that go with a label: {len(worded):,}. {_suspects(suspects)}"]
+        tested = suspects[suspects["relies"] != "not tested"]
+        if len(tested):
+            relied = tested["feature"][tested["relies"] == "yes"]
+            named = f": {listed(relied, 6)}" if len(relied) else ""
+            lines.append(
+                f"The model relies on {len(relied)} of the {len(tested)} suspects tested{named}."
+            )
+        structural = table[~table["kind"].isin(WORDED)].drop_duplicates(["kind", "field"])
+        lines += [_structure(finding, columns) for finding in structural.to_dict("records")]
+    lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
+    if robustness.counter_examples.rows or robustness.agreeing.rows:
+        lines.append(
+            f"Robustness, the accuracy where a suspect points the wrong way: {robustness.counter_examples}. "
+            f"Where the suspects point the right way: {robustness.agreeing}."
+        )
+        name = f", {robustness.worst_group_name}" if robustness.worst_group_name else ""
+        lines.append(f"Worst group{name}: {robustness.worst_group if name else 'cannot tell'}.")
+    return lines
+
+
+def _suspects(suspects: pd.DataFrame) -> str:
+    if suspects.empty:
+        return "None stands out as spurious."
+    verb = "looks" if len(suspects) == 1 else "look"
+    return f"{len(suspects):,} {verb} spurious, led by {listed(suspects['feature'].head(5))}."
+
+
+def _structure(finding: Finding, columns: Sequence[str]) -> str:
+    field, threshold = field_name(finding, columns), finding["threshold"]
+    bound = "at least" if finding["feature"] in ("[long]", "[high overlap]") else "at most"
+    condition = {
+        "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text's words are in the first",
+        "length": f"Length: when {field} has {bound} {threshold:.0f} words",
+        "alone": f"One text alone: when the words of {field} point to it",
+    }[finding["kind"]]
+    return (
+        f"{condition}, the label is {finding['label']} in {finding['share']:.0%} of rows, against "
+        f"{finding['prior']:.0%} overall."
+    )
+
+
+def top_rows(table: pd.DataFrame, columns: Sequence[str], most: int) -> list[list[str]]:
+    """The head of the table, narrow enough for a terminal."""
+    rows = [["rank", "feature", "in", "label", "rows", "with label", "model relies", "verdict"]]
+    rows += [
+        [
+            str(finding["rank"]),
+            finding["feature"],
+            field_name(finding, columns),
+            finding["label"],
+            f"{finding['rows']:,}",
+            f"{finding['share']:.0%}",
+            finding["relies"],
+            finding["verdict"],
+        ]
+        for finding in table.head(most).to_dict("records")
+    ]
+    return rows if len(columns) > 1 else [row[:2] + row[3:] for row in rows]
+
+
+def costs(before: Robustness, after: Robustness | None) -> list[str]:
+    if after is None:
+        return [f"Accuracy on held-out rows: {before.overall}."]
+    change = 100 * (after.overall.value - before.overall.value)
+    cost = "" if pd.isna(change) else f" The change in distribution is {change:+.1f} points."
+    lines = [f"Accuracy on held-out rows: from {before.overall} to {after.overall}.{cost}"]
+    if before.counter_examples.rows:
+        lines.append(
+            f"On counter-examples: from {before.counter_examples} to {after.counter_examples}."
+        )
+    return lines
+
+
+def before_and_after(
+    before: pd.DataFrame, after: pd.DataFrame, columns: Sequence[str]
+) -> pd.DataFrame:
+    """One row for each suspect. Both tables list the same findings in the same order."""
+
+    def change(values: tuple[float, float], form: str) -> str:
+        return "cannot tell" if pd.isna(values[0]) else " -> ".join(map(form.format, values))
+
+    rows = []
+    for old, new in zip(
+        *(trained_against(table).to_dict("records") for table in (before, after)), strict=True
+    ):
+        inserted = change((100 * old["insertion_effect"], 100 * new["insertion_effect"]), "{:+.0f}")
+        rows.append(
+            (
+                old["feature"] + f" (in {field_name(old, columns)})" * (len(columns) > 1),
+                old["label"],
+                "not tested" if old["relies"] == "not tested" else inserted,
+                change((old["counter_accuracy"], new["counter_accuracy"]), "{:.0%}")
+                + f" ({old['counter_rows']})",
+                change((old["agreeing_accuracy"], new["agreeing_accuracy"]), "{:.0%}")
+                + f" ({old['agreeing_rows']})",
+            )
+        )
+    return pd.DataFrame(
+        rows, columns=["feature", "label", "inserted", "counter-examples (rows)", "agreeing (rows)"]
+    )

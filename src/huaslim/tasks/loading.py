@@ -1,0 +1,174 @@
+"""A task's splits, read and checked."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+from pathlib import Path
+from typing import Any
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.files import digest
+from huaslim.core.messages import warn
+from huaslim.data.checks import check_matches, check_trainable, data_warnings
+from huaslim.data.examples import Examples
+from huaslim.data.formats import SUFFIXES
+from huaslim.data.reading import Columns, read
+from huaslim.data.splits import hold_out
+from huaslim.tasks.catalog import TASKS, Split, Task
+from huaslim.tasks.demo import demo_splits
+from huaslim.tasks.download import fetch, mirrored
+from huaslim.tasks.settings import DataSettings
+from huaslim.tasks.tickets import ticket_splits
+
+_GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
+_HELD_OUT = 0.1
+
+
+@dataclass(frozen=True)
+class TaskData:
+    splits: dict[str, Examples]
+    source: str
+    notes: list[str]  # what a reader of the results must know
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "rows": {name: len(split) for name, split in self.splits.items()},
+            "checksum": digest([split.checksum for split in self.splits.values()]),
+            "notes": self.notes,
+            "warnings": data_warnings(self.splits["train"], self.splits["dev"]),
+        }
+
+
+def load_task(name: str, settings: DataSettings) -> TaskData:
+    task, notes = TASKS.get(name, Task()), list[str]()
+    source = "local files" if settings.dir else "mirror" if settings.mirror else "public download"
+    if name in _GENERATORS:
+        splits, source = _GENERATORS[name](settings.seed), "synthetic"
+    elif name in TASKS:
+        splits = dict(
+            _public(split, where, settings, notes) for split, where in task.splits.items()
+        )
+    else:
+        splits = _own(name, settings)
+    splits = _arranged(splits, task, settings, notes)
+    train = splits["train"]
+    check_trainable(train, f"{name}/train")
+    known = train.classes + ["non-entailment"] * ("entailment" in train.classes)
+    for split, examples in splits.items():
+        check_matches(examples, f"{name}/{split}", known, paired=train.paired)
+    return TaskData(splits, source, notes)
+
+
+def _arranged(
+    splits: dict[str, Examples], task: Task, settings: DataSettings, notes: list[str]
+) -> dict[str, Examples]:
+    seed, train = settings.seed, splits["train"]
+    if "dev" not in splits:
+        train, splits["dev"] = hold_out(train, _HELD_OUT, seed)
+        notes.append("dev is held out of the training file")
+    if settings.dev_to_train:
+        splits["dev"], moved = hold_out(splits["dev"], settings.dev_to_train, seed)
+        train = train + moved
+        notes.append(
+            f"{len(moved):,} dev rows were moved into training, and no longer count as dev"
+        )
+    if task.selects_on_dev:
+        splits["dev"], splits["selection"] = hold_out(splits["dev"], 0.5, seed)
+        notes.append("half of dev is kept for selecting heads, and is not reported")
+    if settings.tune:
+        train, tuning = hold_out(train, _HELD_OUT, seed)
+        splits = {name: rows for name, rows in splits.items() if name == "selection"} | {
+            "dev": tuning
+        }
+        notes.append("a tuning run: dev is carved from training, and no test split is scored")
+    others = {
+        name: rows.sample(settings.eval_rows, seed)
+        for name, rows in splits.items()
+        if name != "train"
+    }
+    return {"train": train.sample(settings.max_rows, seed), **others}
+
+
+def _data_files(folder: Path) -> dict[str, Path]:
+    """The data files in a folder, by their names without suffixes."""
+    found: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        plain = Path(path.name.removesuffix(".gz"))
+        if plain.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~")):
+            if plain.stem in found:
+                raise HuaslimError(f"{found[plain.stem]} and {path} are the same split. Keep one.")
+            found[plain.stem] = path
+    return found
+
+
+def _public(
+    name: str, split: Split, settings: DataSettings, notes: list[str]
+) -> tuple[str, Examples]:
+    paths = [Path(settings.dir, local) for local in split.local] if settings.dir else []
+    files = [_data_files(path.parent).get(path.name) for path in paths]
+    if split.stand_in and not any(files):
+        notes.append(f"{name} is not public, so {split.stand_in[0]} is scored under its own name")
+        warn(f"{notes[-1]}. To score {name}, put {split.local[0]}.tsv under data.dir")
+        return _public(*split.stand_in, settings, notes)
+    wanted = ", ".join(f"{local}.jsonl" for local in split.local)
+    if not all(files):
+        raise HuaslimError(f"data.dir ({settings.dir}) lacks {wanted}, in any format. Add it.")
+    parts = [_read_public(split, file) for file in files if file]
+    try:
+        for url in () if files else split.urls:
+            parts.append(fetch(mirrored(url, settings.mirror), partial(_read_public, split)))
+    except HuaslimError as error:
+        raise HuaslimError(
+            f"{error} To use local files, set data.dir to a folder with {wanted} and the other "
+            "splits (docs/pipeline.md lists them)."
+        ) from None
+    return name, _numbered(reduce(add, parts), name)
+
+
+def _read_public(split: Split, path: Path) -> Examples:
+    reading = read(path, Columns())
+    _report(reading.notes(), split.local[0])
+    names = {str(number): name for number, name in enumerate(split.numbered)}
+    examples = reading.examples
+    examples = replace(examples, labels=[names.get(label, label) for label in examples.labels])
+
+    def column(name: str) -> list[str]:
+        cells = reading.table.text(name)
+        return [cells[row] for row in reading.rows]
+
+    for name in {*split.kept_columns} & reading.table.columns.keys():
+        examples = examples.with_extra(name, column(name))
+    if split.cluster and split.cluster in reading.table.columns:
+        clusters = [re.sub(split.cluster_suffix, "", cell) for cell in column(split.cluster)]
+        examples = examples.with_extra("group", clusters)
+    return examples
+
+
+def _own(name: str, settings: DataSettings) -> dict[str, Examples]:
+    files = _data_files(Path(settings.dir, name)) if settings.dir else {}
+    if "train" not in files:
+        raise HuaslimError(
+            f"the task {name!r} is not built in ({', '.join(TASKS)}). For your own, set data.dir "
+            f"to a folder that has {name}/train.csv, or the same in another format."
+        )
+    columns = Columns(
+        settings.text, settings.label, settings.join, settings.group, settings.keep_labels
+    )
+    splits: dict[str, Examples] = {}
+    for split in sorted(files, key=lambda split: (split != "train", split != "dev")):
+        reading = read(files[split], columns)
+        _report(reading.notes(), f"{name}/{split}")
+        splits[split] = _numbered(reading.examples, split)
+        columns = replace(columns, keep_labels=splits["train"].classes, group=None)
+    return splits
+
+
+def _numbered(examples: Examples, split: str) -> Examples:
+    return replace(examples, ids=[f"{split}-{row}" for row in range(len(examples))])
+
+
+def _report(notes: list[str], name: str) -> None:
+    for note in notes:
+        warn(f"{name}: {note}")

@@ -1,0 +1,21 @@
+"""Where a task's rows come from, and how many are used."""
+
+from pydantic import Field
+
+from huaslim.core.settings import Settings
+
+
+class DataSettings(Settings):
+    dir: str | None = None  # with none, public tasks are downloaded
+    mirror: str | None = None
+    max_rows: int | None = Field(None, ge=10)
+    eval_rows: int | None = Field(None, ge=10)
+    seed: int = Field(0, ge=0)
+    tune: bool = False
+    dev_to_train: float = Field(0.0, ge=0, lt=1)
+    # For a user's own files:
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    join: bool = False
+    group: str | None = None
+    keep_labels: tuple[str, ...] = ()

@@ -1,0 +1,7 @@
+"""The pipeline's stages. Each reads its inputs, calls the library and writes its outputs."""
+
+import sys
+from pathlib import Path
+
+# Under `dvc exp run --temp`, an editable install would import the workspace's code, not the copy's.
+sys.path.insert(0, str(Path(__file__).parents[1] / "src"))

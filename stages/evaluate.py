@@ -1,0 +1,75 @@
+"""Score every run of the grid, and compare the methods."""
+
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from huaslim.core.artifacts import read_artifact
+from huaslim.core.files import read_json, write_json, write_text
+from huaslim.data.examples import Examples
+from huaslim.evaluation.predictions import load_logits
+from huaslim.evaluation.results import corrected, score_split
+from huaslim.report.result_tables import describe_data
+from huaslim.report.sheets import as_columns, as_csv, rows_of
+from huaslim.shortcuts.challenge import Challenge
+from huaslim.shortcuts.findings import load_findings
+from stages._layout import METRICS, Cell, planned, run
+
+
+def score(cell: Cell, grid: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    classes = read_artifact(cell.tokens("dev-sample"), "tokens").about["classes"]
+    runs, results = [], []
+    for split in cell.scored_splits:
+        examples = Examples.load(cell.examples(split))
+        logits: dict[str, dict[int, Any]] = {method: {} for method in grid["methods"]}
+        for method, seed in product(grid["methods"], grid["seeds"]):
+            model = Cell(cell.task, cell.encoder, str(seed), method)
+            logits[method][seed] = load_logits(
+                model.predictions(split), examples.checksum, classes, model.origin
+            )
+        against = (
+            Challenge.of(load_findings(cell.findings), examples).counter_examples
+            if split == "dev"
+            else None
+        )
+        scored = score_split(examples, classes, logits, grid["references"], against)
+        for tables, table in zip((runs, results), scored, strict=True):
+            place = pd.DataFrame(
+                {"task": cell.task, "encoder": cell.encoder, "split": split}, table.index
+            )
+            tables.append(place.join(table))
+    return pd.concat(runs), corrected(
+        pd.concat(results, ignore_index=True), grid["headlines"][cell.task]
+    )
+
+
+def main(_: Cell) -> None:
+    grid = planned("grid")
+    scored = [
+        score(Cell(task, encoder), grid)
+        for task, encoder in product(grid["tasks"], grid["encoders"])
+    ]
+    runs, results = (pd.concat(tables, ignore_index=True) for tables in zip(*scored, strict=True))
+    write_text(METRICS / "runs.csv", as_csv(rows_of(runs.round(3))))
+    write_text(METRICS / "results.csv", as_csv(rows_of(results.round(4))))
+
+    summary: dict[str, Any] = {
+        task: {"data": describe_data(read_json(Cell(task).summary))} for task in grid["tasks"]
+    }
+    by_class = results["measure"].str.startswith("class ") & (
+        results["task"].map(grid["headlines"]) != "accuracy"
+    )
+    for result in results[(results["measure"] == "accuracy") | by_class].to_dict("records"):
+        key = result["split"] + result["measure"].replace("accuracy", "").replace("class ", "-")
+        scores = summary[result["task"]].setdefault(result["encoder"], {})
+        scores.setdefault(result["method"], {})[key] = round(result["mean"], 1)
+    write_json(METRICS / "summary.json", summary)
+    for task, encoder in product(grid["tasks"], grid["encoders"]):
+        table = pd.DataFrame(summary[task][encoder]).T.rename_axis("accuracy").reset_index()
+        print(f"\n{task}, {encoder}, seeds {grid['seeds']} ({summary[task]['data']})")
+        print(as_columns(rows_of(table)))
+
+
+if __name__ == "__main__":
+    run(main)

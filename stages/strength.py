@@ -1,0 +1,37 @@
+"""Choose how hard `auto` pushes, on rows held out of training."""
+
+from dataclasses import asdict
+
+from huaslim.core.files import write_json
+from stages._layout import Cell, planned, run
+
+
+def main(cell: Cell) -> None:
+    path = cell.run / "strength.json"
+    if (settings := planned(cell.task, "strength")) is None:
+        write_json(path, None)
+        return
+    from huaslim.data.examples import Examples
+    from huaslim.preparation.strength import choose_strength
+    from huaslim.shortcuts.findings import load_findings
+    from huaslim.shortcuts.settings import FinderSettings
+    from huaslim.tokens.tokens import Tokens
+    from stages._trainer import stage_trainer
+
+    train = Examples.load(cell.examples("train"))
+    tokens = Tokens.load(cell.tokens("train"), rows=train.checksum)
+    findings, finder = (
+        load_findings(cell.findings, rows=tokens.rows),
+        FinderSettings.parse(planned("finder")),
+    )
+    with stage_trainer(cell, "strength") as trainer:
+        choice = choose_strength(
+            train, tokens, findings, trainer, finder, balance=settings["balance"]
+        )
+        trainer.compute.say(f"auto takes strength {choice.strength:g}: {choice.reason}")
+        if trainer.compute.is_main:
+            write_json(path, asdict(choice))
+
+
+if __name__ == "__main__":
+    run(main)
