@@ -11,6 +11,7 @@ stages:
       - src/huaslim/data/splits.py
       - src/huaslim/data/words.py
       - src/huaslim/experiments
+      - src/huaslim/human/frequencies.py
       - src/huaslim/human/settings.py
       - src/huaslim/human/sources.py
       - src/huaslim/human/spans.py

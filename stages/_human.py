@@ -22,7 +22,7 @@ def stored_attention(cell: Cell, sources: Collection[str]) -> HumanAttention:
 
 
 def attention_with(cell: Cell, source: str) -> HumanAttention:
-    """For stages that must not rerun just because some other method wants the optional piece gaze."""
+    """For stages that must not rerun when another method turns the piece-gaze stage on."""
     human = stored_attention(cell, {source} - {"piece-gaze"})
     if source != "piece-gaze":
         return human

@@ -44,6 +44,7 @@ class Analysis:
         self.first = Cell(task, encoder, str(grid["seeds"][0]))
         self.headline, summary = grid["headlines"][task], read_json(self.first.summary)
         self.data = describe_data(summary)
+        self.seeds = grid["seeds"]
         self.name = f"{task}-{encoder}"
         self.title = f"{task}{' (synthetic)' * (summary['source'] == 'synthetic')}, {encoder}"
         self.results = results[(results["task"] == task) & (results["encoder"] == encoder)]
@@ -89,7 +90,7 @@ class Analysis:
             shares = [round(100 * each.sum() / tokens.in_text.sum(), 1) for each in changed]
             frame = pd.DataFrame({"method": masks, "training tokens masked (%)": shares})
             yield self.sheet("share masked", f"Seed {first.seed}.", frame)
-        caption = f"Percentages on {len(self.sample):,} dev rows, over {len(self.attention[next(iter(self.runs))])} seeds."
+        caption = f"Percentages on {len(self.sample):,} dev rows, over the seeds {self.seeds}."
         for title, frame in attention_tables(self.words, self.attention).items():
             if self.sample.paired or "first text" not in title:
                 yield self.sheet(title, caption, frame)

@@ -2,7 +2,7 @@
 
 from huaslim.core.messages import warn
 from huaslim.data.examples import Examples
-from huaslim.human.gaze import language_warnings
+from huaslim.human.frequencies import language_warnings
 from huaslim.human.reading_times import word_gaze
 from huaslim.human.settings import GazeSettings
 from stages._layout import Cell, planned, run

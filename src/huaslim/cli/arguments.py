@@ -1,4 +1,4 @@
-"""The commands and their flags. A flag that is not given is left out, so the API's default holds."""
+"""The commands and their flags. One that is not given is left out, so the API's default holds."""
 
 import argparse
 from importlib.metadata import version
@@ -56,7 +56,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add(
         "--attention",
         metavar="SOURCE",
-        help="human attention: gaze (simulated; the default), explanations, highlights, both or own",
+        help="human attention: gaze (simulated; default), explanations, highlights, both or own",
     )
     add("--finder-model", metavar="MODEL", help="the encoder that judges meaning (default: MiniLM)")
     add("--genuine", **_LIST, metavar="WORD", help="words, or files of them, to leave alone")
@@ -104,7 +104,7 @@ def _table_out(parser: argparse.ArgumentParser) -> None:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="huaslim",
-        description="Find the shortcuts that a text classifier leans on, and train one that does not.",
+        description="Find the shortcuts a text classifier leans on, and train one that does not.",
         epilog="Start with: huaslim audit train.csv --out audit",
         allow_abbrev=False,
     )

@@ -110,7 +110,8 @@ def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -
     if inputs.was_split:
         inputs.warn(
             [
-                f"{name} may have been trained on the held-out rows, and would then look better than it is; pass --dev with rows that it has not seen"
+                f"{name} may have been trained on the held-out rows, and would then look "
+                "better than it is; pass --dev with rows that it has not seen"
             ]
         )
     rows = len(inputs.held_out) + 240 * bench.options.top + 1_500  # with the edited and the shaded

@@ -38,6 +38,7 @@ def spelled_as(classes: Sequence[str], labels: Sequence[str], name: str) -> list
         )
         problem = "the model's labels have no names" if unnamed else "the model does not know them"
         raise HuaslimError(
-            f"{name} has the labels {listed(unknown)}, but {problem}: it has {listed(classes)}. {mend}."
+            f"{name} has the labels {listed(unknown)}, but {problem}: "
+            f"it has {listed(classes)}. {mend}."
         )
     return names

@@ -10,7 +10,7 @@ from huaslim.data.examples import Examples
 from huaslim.data.formats import Source
 from huaslim.data.reading import Columns, Reading, read
 from huaslim.data.splits import hold_out
-from huaslim.human.gaze import language_warnings
+from huaslim.human.frequencies import language_warnings
 from huaslim.human.sources import check_source
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.user_verdicts import check_user_verdicts

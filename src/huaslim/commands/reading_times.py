@@ -12,13 +12,14 @@ from huaslim.core.messages import warn
 from huaslim.core.ragged import row_of_each
 from huaslim.data.formats import Source, read_table
 from huaslim.data.table import from_columns
-from huaslim.human.gaze import language_warnings, simulate_gaze
+from huaslim.human.frequencies import language_warnings
+from huaslim.human.gaze import simulate_gaze
 from huaslim.human.settings import GazeSettings
 from huaslim.human.spans import texts_in_order
 
 
 def gaze(data: Source, **options: Any) -> pd.DataFrame:
-    """Simulate E-Z Reader on a table, a plain text file or a list of strings. A skip counts 0 ms."""
+    """Simulate reading a table, a plain text file or a list of strings. A skip counts 0 ms."""
     chosen = GazeOptions.parse(options)
     table = (
         from_columns("the list", {"text": data})

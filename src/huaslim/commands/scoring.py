@@ -150,7 +150,8 @@ class Evaluation(Result):
             )
             rows.append([name, own["rows"], *rates, *counts[: len(shown)]])
         return [
-            f"{self.name}: accuracy {self.accuracy:.1%}, macro-F1 {scores['macro_f1']:.1%}, {scores['rows']:,} rows",
+            f"{self.name}: accuracy {self.accuracy:.1%}, "
+            f"macro-F1 {scores['macro_f1']:.1%}, {scores['rows']:,} rows",
             rows,
         ]
 

@@ -99,6 +99,6 @@ def _word_values(table: Table, row: int, column: str, text: str) -> list[float] 
     if len(values) != len(text.split()) or not all(0 <= value < math.inf for value in values):
         raise HuaslimError(
             f"{table.where(row)}: {column!r} needs one number, 0 or more, for each of the text's "
-            f"{len(text.split())} words. Mend it, or rename the column if it is not human attention."
+            f"{len(text.split())} words. Mend it, or rename the column if it is not attention."
         )
     return values

@@ -63,6 +63,6 @@ def score_split(
 
 
 def corrected(results: pd.DataFrame, headline: str) -> pd.DataFrame:
-    """One family of tests for the headline measure, over all methods and splits; one for the rest."""
+    """The headline measure, over all methods and splits, is one family; the rest are another."""
     families = results["p_value"].astype(float).groupby(results["measure"] == headline)
     return results.assign(p_adjusted=families.transform(lambda family: holm(family.to_numpy())))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from huaslim.experiments.parameters import Parameters
+from huaslim.human.frequencies import frequency_lookup
 from huaslim.methods.registry import METHODS
 from huaslim.shortcuts.user_verdicts import check_user_verdicts
 from huaslim.tasks.catalog import TASKS, Task
@@ -13,6 +14,7 @@ _RUN_MEGABYTES = 15  # predictions and per-example arrays, at the size of the pu
 def plan(parameters: Parameters) -> dict[str, Any]:
     """File names, without .json, and their contents. An optional stage's is None when unneeded."""
     check_user_verdicts(parameters.finder)
+    frequency_lookup(parameters.gaze.language)
     values = parameters.model_dump(mode="json")
     files: dict[str, Any] = {
         name: values[name] for name in ("gaze", "finder", "rank", "student", "report")

@@ -4,10 +4,12 @@ The parameters are those of its authors' Java simulator. Time is in ms, position
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
+from scipy.special import gammaincinv, ndtri
 
 from huaslim.core.ragged import Array
 
@@ -187,36 +189,39 @@ def _record(measures: Array, word: int, duration: float, first_pass: bool) -> No
             measures[word, FIRST_FIXATION] = duration
 
 
-@njit(parallel=True, cache=True)
+@njit(nogil=True, cache=True)
 def _read_lines(
     words: Any, bounds: Array, seeds: Array, readers: int, drop_regressions: bool, noise: Any
 ) -> Array:
     lengths, log_frequencies, cloze = words
     sums = np.zeros((len(lengths), READERS + 1))
-    lines, lanes = len(seeds), 64
-    for lane in prange(lanes):  # interleaved, so that threads get even shares of long lines
-        timers = (
-            np.zeros(_TIMERS),
-            np.zeros(_TIMERS),
-            np.zeros(_TIMERS, np.int64),
-            np.zeros(_TIMERS, np.bool_),
-        )
-        for line in range(lane, lines, lanes):
-            start, stop = bounds[line], bounds[line + 1]
-            if start == stop:
+    timers = (
+        np.zeros(_TIMERS),
+        np.zeros(_TIMERS),
+        np.zeros(_TIMERS, np.int64),
+        np.zeros(_TIMERS, np.bool_),
+    )
+    for line in range(len(seeds)):
+        start, stop = bounds[line], bounds[line + 1]
+        ends = np.cumsum(lengths[start:stop] + 1.0)
+        text = (lengths[start:stop], log_frequencies[start:stop], cloze[start:stop], ends)
+        state = seeds[line : line + 1].copy()
+        failed, measures = np.zeros(stop - start, np.bool_), np.zeros((stop - start, READERS))
+        for _ in range(readers if stop > start else 0):
+            if _read_once(text, noise, state, timers, failed, measures) and drop_regressions:
                 continue
-            ends = np.cumsum(lengths[start:stop] + 1.0)
-            text = (lengths[start:stop], log_frequencies[start:stop], cloze[start:stop], ends)
-            state = seeds[line : line + 1].copy()
-            failed, measures = np.zeros(stop - start, np.bool_), np.zeros((stop - start, READERS))
-            for _ in range(readers):
-                if _read_once(text, noise, state, timers, failed, measures) and drop_regressions:
-                    continue
-                for word in range(stop - start):
-                    sums[start + word, READERS] += 1
-                    for column in range(READERS):
-                        sums[start + word, column] += measures[word, column]
+            for word in range(stop - start):
+                sums[start + word, READERS] += 1
+                for column in range(READERS):
+                    sums[start + word, column] += measures[word, column]
     return sums
+
+
+@cache
+def _noise() -> tuple[Array, Array]:
+    """Looking noise up among 4,096 quantiles is several times cheaper than drawing it."""
+    levels = (np.arange(4_096) + 0.5) / 4_096
+    return gammaincinv(GAMMA_SHAPE, levels) / GAMMA_SHAPE, ndtri(levels)
 
 
 def simulate(
@@ -230,14 +235,9 @@ def simulate(
     drop_regressions: bool = False,
 ) -> Array:
     """Sums over readers, [words, measures], for lines of words that end at `bounds`."""
-    from scipy.special import gammaincinv, ndtri
-
-    # Looking noise up among 4,096 quantiles is several times cheaper than drawing it.
-    levels = (np.arange(4_096) + 0.5) / 4_096
-    noise = gammaincinv(GAMMA_SHAPE, levels) / GAMMA_SHAPE, ndtri(levels)
     words = (
         np.clip(lengths, 1, LONGEST_WORD).astype(np.int64),
         np.log(np.maximum(per_million, 1.0)),
         np.zeros(len(lengths)) if cloze is None else np.array(cloze, dtype=np.float64),
     )
-    return np.asarray(_read_lines(words, bounds, seeds, readers, drop_regressions, noise))
+    return np.asarray(_read_lines(words, bounds, seeds, readers, drop_regressions, _noise()))

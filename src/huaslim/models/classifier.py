@@ -26,7 +26,7 @@ class Output(NamedTuple):
 
 
 class Classifier(nn.Module):
-    """`network` is a Transformers sequence classifier, or a bare encoder under an attention layer."""
+    """`network` is a Transformers classifier, or a bare encoder under an attention layer."""
 
     def __init__(self, network: Any, head: Head) -> None:
         super().__init__()
@@ -36,6 +36,7 @@ class Classifier(nn.Module):
         if head != "standard":
             size, classes = self.config.hidden_size, self.config.num_labels
             self.layer = AttentionLayer(size, classes, sigmoid=head == "sigmoid-layer")
+        self.every_token = self.layer is not None  # whether the head reads past the first token
         self.own_pass = self.config.model_type in bert_family.MODEL_TYPES
 
     @property
@@ -55,7 +56,7 @@ class Classifier(nn.Module):
             hidden, layers = bert_family.encode(
                 self.network.base_model,
                 batch,
-                every_token=self.layer is not None,
+                every_token=self.every_token,
                 attention_layers=attention_layers,
             )
             if self.layer is None:

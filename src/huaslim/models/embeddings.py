@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
+from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
@@ -39,7 +40,12 @@ class Embedder:
 
     @cached_property
     def _network(self) -> Any:
-        network, _ = load_network("AutoModel", self._encoder, load_config(self._encoder))
+        try:
+            network, _ = load_network("AutoModel", self._encoder, load_config(self._encoder))
+        except HuaslimError as error:
+            raise HuaslimError(
+                f"{error} It judges meaning; --finder-model or finder.encoder names another."
+            ) from error
         return network.to(self._compute.device).eval()
 
     @cached_property

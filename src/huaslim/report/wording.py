@@ -50,11 +50,11 @@ def summary(table: pd.DataFrame, robustness: Robustness, columns: Sequence[str])
     lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
     if robustness.counter_examples.rows or robustness.agreeing.rows:
         lines.append(
-            f"Robustness, the accuracy where a suspect points the wrong way: {robustness.counter_examples}. "
+            f"Robustness, the accuracy where a suspect points the wrong way: "
+            f"{robustness.counter_examples}. "
             f"Where the suspects point the right way: {robustness.agreeing}."
         )
-        name = f", {robustness.worst_group_name}" if robustness.worst_group_name else ""
-        lines.append(f"Worst group{name}: {robustness.worst_group if name else 'cannot tell'}.")
+        lines.append(f"Worst group, {robustness.worst_group_name}: {robustness.worst_group}.")
     return lines
 
 
@@ -69,7 +69,7 @@ def _structure(finding: Finding, columns: Sequence[str]) -> str:
     field, threshold = field_name(finding, columns), finding["threshold"]
     bound = "at least" if finding["feature"] in ("[long]", "[high overlap]") else "at most"
     condition = {
-        "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text's words are in the first",
+        "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text is in the first",
         "length": f"Length: when {field} has {bound} {threshold:.0f} words",
         "alone": f"One text alone: when the words of {field} point to it",
     }[finding["kind"]]

@@ -65,7 +65,7 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
         places = np.arange(spans.bounds[row], spans.bounds[row + 1])
         places = places[seen[places]]
         texts = []
-        for side, text in enumerate(field[row] for field in sample.texts):
+        for side, text in enumerate(column[row] for column in sample.texts):
             marks = occurrences(text, feature) if FIELDS[side] == feature_field else []
             texts.append(
                 [

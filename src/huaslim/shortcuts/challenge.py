@@ -95,20 +95,21 @@ class Challenge:
         return pd.DataFrame(columns)
 
     def robustness(self, right: Array) -> Robustness:
-        groups = [
-            (right[rows], f"{feature!r} {relation} {label}")
-            for place, feature, label in trained_against(self.findings)[
-                ["feature", "label"]
-            ].itertuples()
-            for rows, relation in ((self.against[place], "without"), (self.agreeing[place], "with"))
-            if len(rows) >= SMALLEST_GROUP
-        ]
-        worst, name = min(groups, key=lambda group: group[0].mean(), default=(right[:0], ""))
         counter = self.counter_examples
+        groups = {"all the counter-examples": right[counter]}
+        suspects = trained_against(self.findings)[["feature", "label"]]
+        # With too few counter-examples, the worst of the agreeing groups would only flatter.
+        for place, feature, label in (
+            suspects.itertuples() if counter.sum() >= SMALLEST_GROUP else ()
+        ):
+            for rows, relation in ((self.against[place], "not "), (self.agreeing[place], "")):
+                if len(rows) >= SMALLEST_GROUP:
+                    groups[f"rows with {feature!r} that are {relation}{label}"] = right[rows]
+        name = min(groups, key=lambda name: groups[name].sum() / max(len(groups[name]), 1))
         return Robustness(
             Accuracy.of(right),
             Accuracy.of(right[counter]),
             Accuracy.of(right[self._union(self.agreeing) & ~counter]),
-            Accuracy.of(worst),
+            Accuracy.of(groups[name]),
             name,
         )

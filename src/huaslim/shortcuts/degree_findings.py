@@ -34,7 +34,7 @@ def word_mass(
 def degree_findings(
     examples: Examples, tokens: Tokens, neural: Array, human: Array, judged: pd.DataFrame
 ) -> pd.DataFrame:
-    """The degree gives an order but no verdict, so verdicts come from `judged`, the finder's table."""
+    """The degree gives only an order. Verdicts come from `judged`, the finder's table."""
     mass, vocabulary = word_mass(examples, tokens, neural, human)
     degree = degrees(mass, RankSettings())
     places = np.flatnonzero(np.isfinite(degree.max(1)))

@@ -30,16 +30,23 @@ def fit_predict(features: Any, labels: Array, asked: Any, classes: int, **option
     return np.log(probabilities.clip(_FLOOR))
 
 
-def out_of_fold(features: Any, labels: Array, groups: Array, classes: int, **options: Any) -> Array:
-    """Each row's log probabilities from a model that saw no row of its group."""
+def out_of_fold(
+    features: Any,
+    labels: Array,
+    groups: Array,
+    classes: int,
+    *,
+    ignored: Array | None = None,
+    **options: Any,
+) -> Array:
+    """Each row's log probabilities from a model that saw no row of its group, and none ignored."""
     names, members = np.unique(groups, return_inverse=True)
     folds = np.random.default_rng(0).permutation(len(names))[members] % _FOLDS
     result = np.empty((len(labels), classes))
     for fold in np.unique(folds):
         held = folds == fold
-        result[held] = fit_predict(
-            features[~held], labels[~held], features[held], classes, **options
-        )
+        seen = ~held if ignored is None else ~held & ~ignored
+        result[held] = fit_predict(features[seen], labels[seen], features[held], classes, **options)
     return result
 
 

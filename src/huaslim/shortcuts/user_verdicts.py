@@ -29,7 +29,7 @@ def check_user_verdicts(settings: FinderSettings) -> None:
 def with_user_verdicts(
     table: pd.DataFrame, examples: Examples, settings: FinderSettings
 ) -> pd.DataFrame:
-    """A genuine word clears the phrases that hold it. A spurious one is added if it was not found."""
+    """A genuine word clears the phrases that hold it. A spurious one is added if need be."""
     check_user_verdicts(settings)
     genuine, spurious = _as_features(settings.genuine), _as_features(settings.spurious)
     table = pd.concat(

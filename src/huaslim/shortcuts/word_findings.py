@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from huaslim.core.ragged import Array
 from huaslim.data.splits import containers_of
 from huaslim.shortcuts.association import excess, label_counts, once_per_group
-from huaslim.shortcuts.experts import out_of_fold
+from huaslim.shortcuts.experts import class_prior, out_of_fold
 from huaslim.shortcuts.features import Features
 from huaslim.shortcuts.findings import GENUINE, SPURIOUS, UNCLEAR
 from huaslim.shortcuts.meaning import Embed, expected_shifts, log_odds_shift, smoothed_rates
@@ -117,8 +117,13 @@ class FieldCounts:
             return found
         places = found["place"].to_numpy()
         related = np.isin(self.features.parts[places], self.features.parts[places[suspect]]).any(1)
-        rest = self.predictions(places[~related], labels)
-        lift = np.exp(rest.scores[np.arange(len(rest.rows)), rest.labels]) - self.prior[rest.labels]
+        # Learned without the suspects' rows, or the absence of other words would stand for them.
+        suspected = self.features.presence[:, places[suspect]].sum(axis=1) > 0
+        rest = self.predictions(places[~related], labels, ignored=suspected)
+        usual_prior = class_prior(labels[~suspected], len(self.prior))
+        lift = (
+            np.exp(rest.scores[np.arange(len(rest.rows)), rest.labels]) - usual_prior[rest.labels]
+        )
         having = self.features.presence[rest.rows][:, places[suspect]].toarray() > 0
         verdicts = found["verdict"].to_numpy(copy=True)
         for place, has in zip(np.flatnonzero(suspect), having.T, strict=True):
@@ -130,11 +135,17 @@ class FieldCounts:
                     verdicts[place] = UNCLEAR
         return found.assign(verdict=verdicts)
 
-    def predictions(self, places: Array, labels: Array) -> Sampled:
+    def predictions(self, places: Array, labels: Array, ignored: Array | None = None) -> Sampled:
         """Out-of-fold log probabilities from some features, on a sample of the rows."""
         rows = np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS]
         features = self.features.presence[rows][:, places]
-        scores = out_of_fold(features, labels[rows], self.groups[rows], len(self.prior))
+        scores = out_of_fold(
+            features,
+            labels[rows],
+            self.groups[rows],
+            len(self.prior),
+            ignored=None if ignored is None else ignored[rows],
+        )
         return Sampled(rows, labels[rows], scores)
 
     def _expected(self, places: Array, embed: Embed) -> tuple[Array, Array]:

@@ -11,62 +11,19 @@ from huaslim.data.words import split_words
 
 # Short, long, frequent, rare and several-piece words that say nothing of sentiment or inference.
 _WORD_SETS = (
-    ["cab", "elm", "fig", "hut", "keg", "oar", "pod", "tub", "yak", "lid"],
-    [
-        "helicopter",
-        "thermometer",
-        "encyclopedia",
-        "refrigerator",
-        "parliament",
-        "calculator",
-        "peninsula",
-        "laboratory",
-        "photograph",
-        "ambassador",
-    ],
-    [
-        "city",
-        "road",
-        "office",
-        "morning",
-        "market",
-        "tuesday",
-        "letter",
-        "island",
-        "number",
-        "county",
-    ],
-    [
-        "gasket",
-        "lentil",
-        "quartz",
-        "turnip",
-        "walrus",
-        "sleet",
-        "gravel",
-        "plank",
-        "cobalt",
-        "tundra",
-    ],
-    [
-        "zorblat",
-        "kx42",
-        "quillwort",
-        "marzipan",
-        "ouagadougou",
-        "flange",
-        "tessellate",
-        "ref7731",
-        "bandicoot",
-        "samovar",
-    ],
+    "cab elm fig hut keg oar pod tub yak lid",
+    "helicopter thermometer encyclopedia refrigerator parliament calculator peninsula laboratory "
+    "photograph ambassador",
+    "city road office morning market tuesday letter island number county",
+    "gasket lentil quartz turnip walrus sleet gravel plank cobalt tundra",
+    "zorblat kx42 quillwort marzipan ouagadougou flange tessellate ref7731 bandicoot samovar",
 )
 
 
 def draw_features(count: int, seed: int) -> list[str]:
     """Words of each kind in turn."""
     random = np.random.default_rng(seed)
-    shuffled = [random.permutation(words).tolist() for words in _WORD_SETS]
+    shuffled = [random.permutation(words.split()).tolist() for words in _WORD_SETS]
     drawn = [word for one_of_each in zip(*shuffled, strict=True) for word in one_of_each][:count]
     return [drawn[place] for place in random.permutation(len(drawn))]
 
@@ -96,7 +53,7 @@ class Plant:
         }
 
     def found_among(self, findings: Sequence[tuple[str, str]]) -> int:
-        """A feature is found if a finding with its label is that feature, or part of that phrase."""
+        """A finding counts if it has the right label and is the feature, or part of it."""
         return sum(
             any(label == own_label and f" {name} " in f" {own} " for name, label in findings)
             for own, own_label in self.truth

@@ -22,6 +22,7 @@ class Tokenizer:
     backend: tokenizers.Tokenizer
     max_tokens: int
     mask_id: int | None
+    uses_types: bool  # whether Transformers would give the model token types
 
     @classmethod
     def wrap(cls, pretrained: Any, max_tokens: int) -> "Tokenizer":
@@ -32,17 +33,16 @@ class Tokenizer:
         backend.no_padding()
         backend.enable_truncation(max_tokens)
         mask_id = pretrained.mask_token_id
-        return cls(backend, max_tokens, pretrained.unk_token_id if mask_id is None else mask_id)
+        mask_id = pretrained.unk_token_id if mask_id is None else mask_id
+        return cls(backend, max_tokens, mask_id, "token_type_ids" in pretrained.model_input_names)
 
     def save(self, path: Path) -> None:
-        stored = {"max_tokens": self.max_tokens, "mask_id": self.mask_id}
-        write_json(path, {**stored, "backend": self.backend.to_str()})
+        write_json(path, {**vars(self), "backend": self.backend.to_str()})
 
     @classmethod
     def load(cls, path: Path) -> "Tokenizer":
         stored = read_json(path)
-        backend = tokenizers.Tokenizer.from_str(stored["backend"])
-        return cls(backend, stored["max_tokens"], stored["mask_id"])
+        return cls(tokenizers.Tokenizer.from_str(stored.pop("backend")), **stored)
 
     def names(self, ids: Iterable[int]) -> list[str]:
         """Tokens as readable text. A piece that continues a word starts with ##."""
@@ -64,6 +64,7 @@ class Tokenizer:
                 parts.append(_arrays(self.backend.encode_batch(inputs)))
                 bar.update(len(rows))
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        arrays["type_ids"] *= self.uses_types
         return Tokens(
             example_ids=np.array(examples.ids, dtype=object),
             labels=examples.label_ids(classes),

@@ -60,7 +60,7 @@ def load_checkpoint(
         whole = False
     if not whole:
         raise HuaslimError(
-            f"the checkpoint {path} is damaged. Delete it, and that one model trains from its start."
+            f"the checkpoint {path} is damaged. Delete it, and that one model starts again."
         )
     weights, states = {}, dict[int, dict[str, torch.Tensor]]()
     for name, tensor in tensors.items():

@@ -1,0 +1,105 @@
+"""The GPU path against the CPU, then against the stock Trainer. It needs no network.
+
+python -m benchmarks.gpu_check [cpu]      (`cpu` rehearses it on a small model)
+"""
+
+import sys
+import tempfile
+from functools import partial
+
+import numpy as np
+import torch
+import transformers
+
+from benchmarks.stock_trainer import stock_trainer
+from benchmarks.timing import best_seconds
+from huaslim.core.errors import HuaslimError, exit_on_error
+from huaslim.core.ragged import normalise_rows
+from huaslim.data.examples import Examples
+from huaslim.models.classifier import new_classifier
+from huaslim.models.compute import Compute, choose_compute
+from huaslim.models.inference import logits_and_attention
+from huaslim.models.settings import ComputeSettings
+from huaslim.tokens.pretrained import load_tokenizer
+from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.tokens.tokens import Tokens
+from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.settings import TrainSettings
+from huaslim.training.step import Step
+from huaslim.training.trainer import Trainer
+
+_WORDS = [f"w{number}" for number in range(30_000)]
+
+
+def random_encoder(folder: str, *, small: bool) -> None:
+    """bert-base's shape with random weights."""
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_WORDS]
+    transformers.BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(
+        folder
+    )
+    shape = {"hidden_size": 48, "num_hidden_layers": 2, "intermediate_size": 96} if small else {}
+    transformers.BertModel(transformers.BertConfig(**shape)).save_pretrained(folder)
+
+
+def random_rows(count: int) -> Examples:
+    """About as long as MNLI's. The first word gives the label."""
+    random = np.random.default_rng(0)
+    labels = random.integers(3, size=count)
+    texts = [
+        " ".join([_WORDS[label], *(_WORDS[n] for n in random.integers(3, len(_WORDS), length))])
+        for label, length in zip(labels, random.gamma(4, 9, count).astype(int), strict=True)
+    ]
+    return Examples(list(map(str, range(count))), (texts,), list(map(str, labels)))
+
+
+def outputs(folder: str, tokens: Tokens, recipe: Recipe, compute: Compute) -> dict[str, np.ndarray]:
+    model = new_classifier(folder, tokens.classes, recipe.objective.head, 0)
+    logits, attention = logits_and_attention(model, tokens, compute)  # leaves dropout off
+    Step(
+        model, model.pad_id, tokens, recipe, compute, torch.amp.GradScaler(enabled=False)
+    ).backward(np.arange(len(tokens)))
+    gradient = torch.cat(
+        [each.grad.flatten() for each in model.parameters() if each.grad is not None]
+    )
+    return {"logits": logits, "attention": attention, "gradient": gradient.cpu().numpy()}
+
+
+def check(device: str, folder: str) -> None:
+    cpu, exact, mixed = (
+        choose_compute(ComputeSettings.parse({"device": name, "precision": precision}))
+        for name, precision in (("cpu", "fp32"), (device, "fp32"), (device, "auto"))
+    )
+    random_encoder(folder, small=device == "cpu")
+    rows, pretrained = random_rows(320 if device == "cpu" else 9_600), load_tokenizer(folder, 128)
+    tokens = Tokenizer.wrap(pretrained, 128).tokenize(rows, rows.classes)
+    few = tokens.take(np.arange(16))
+    for head in ("standard", "softmax-layer"):
+        recipe = Recipe(
+            Objective(head=head, attention_weight=10),
+            attention=normalise_rows(few.in_text, few.bounds),
+        )
+        expected = outputs(folder, few, recipe, cpu)
+        for compute, tolerance in ((exact, 1e-3), (mixed, 0.1)):
+            for name, values in outputs(folder, few, recipe, compute).items():
+                error = np.linalg.norm(values - expected[name]) / np.linalg.norm(expected[name])
+                print(f"{head} head, {compute}, {name}: relative error {error:.1e}")
+                if not error < tolerance:
+                    raise HuaslimError(f"that is past the tolerance of {tolerance}.")
+
+    ours, padded, dynamic = (new_classifier(folder, rows.classes, "standard", 0) for _ in range(3))
+    trainer = Trainer(TrainSettings(model=folder, epochs=1, learning_rate=5e-5), mixed, 0)
+    options = {"use_cpu": device == "cpu"} | (
+        {mixed.precision: True} if mixed.precision != "fp32" else {}
+    )
+    # The stock Trainer resets Accelerate's state, so ours runs first.
+    seconds = best_seconds({"ours": partial(trainer.fit, ours, tokens, Recipe(), "ours")}, 2)
+    for name, model in (("stock, padded to 128", padded), ("stock, dynamic padding", dynamic)):
+        stock = stock_trainer(model.network, pretrained, rows, padded=model is padded, **options)
+        seconds |= best_seconds({name: stock.train}, 2)
+    for name, taken in seconds.items():
+        print(f"{name}: {len(rows) / taken:,.0f} rows/s")
+
+
+if __name__ == "__main__":
+    with exit_on_error(), tempfile.TemporaryDirectory() as scratch:
+        check(sys.argv[1] if len(sys.argv) > 1 else "cuda", scratch)

@@ -1,0 +1,148 @@
+"""Training and attention extraction beside Transformers.
+
+python -m benchmarks.training_speed MNLI_FILE ENCODER ROWS [speed] [rate] [student] [attention]
+
+The part `accuracy` trains both sides once and scores them on further rows.
+"""
+
+import sys
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from benchmarks.stock_trainer import stock_trainer
+from benchmarks.timing import best_seconds
+from huaslim.core.ragged import chunks, normalise_rows
+from huaslim.data.reading import Columns, read
+from huaslim.models.classifier import Classifier, new_classifier
+from huaslim.models.compute import choose_compute
+from huaslim.models.inference import logits_and_attention, predict_logits
+from huaslim.models.settings import ComputeSettings
+from huaslim.tokens.pretrained import load_tokenizer
+from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.settings import TrainSettings
+from huaslim.training.trainer import Trainer
+
+_RATE = 2e-4
+
+
+class Bench:
+    def __init__(self, path: str, encoder: str, count: int) -> None:
+        every = read(path, Columns()).examples
+        self.rows, self.unseen = every.take(range(count)), every.take(range(count, count + 3_000))
+        self.encoder, self.pretrained = encoder, load_tokenizer(encoder, 128)
+        self.tokenizer = Tokenizer.wrap(self.pretrained, 128)
+        self.tokens = self.tokenizer.tokenize(self.rows, self.rows.classes)
+        self.fp32, self.auto = (
+            choose_compute(ComputeSettings(precision=p)) for p in ("fp32", "auto")
+        )
+        self.settings = TrainSettings(model=encoder, epochs=1, learning_rate=_RATE)
+
+    def model(self, head: Any = "standard") -> Classifier:
+        return new_classifier(self.encoder, self.rows.classes, head, 0)
+
+    def fit(self, compute: Any, model: Classifier, recipe: Recipe | None = None) -> Any:
+        return partial(
+            Trainer(self.settings, compute, 0).fit, model, self.tokens, recipe or Recipe(), "ours"
+        )
+
+    def stock(self, model: Classifier, *, padded: bool) -> Any:
+        options = {"learning_rate": _RATE, "warmup_steps": 0.1, "weight_decay": 0.01}
+        return stock_trainer(
+            model.network, self.pretrained, self.rows, padded=padded, **options
+        ).train
+
+    def speed(self) -> None:
+        rivals = {
+            "stock, padded to 128": self.stock(self.model(), padded=True),
+            "stock, dynamic padding": self.stock(self.model(), padded=False),
+            "ours, fp32": self.fit(self.fp32, self.model()),
+            f"ours, by default ({self.auto.precision})": self.fit(self.auto, self.model()),
+        }
+        seconds = best_seconds(rivals, 1)
+        padded, dynamic = list(seconds.values())[:2]
+        for name, taken in seconds.items():
+            print(
+                f"{name}: {len(self.rows) / taken:,.1f} rows/s, {padded / taken:.1f}x and {dynamic / taken:.1f}x"
+            )
+
+    def accuracy(self) -> None:
+        ours, theirs = self.model(), self.model()
+        self.fit(self.auto, ours)()
+        self.stock(theirs, padded=False)()
+        unseen = self.tokenizer.tokenize(self.unseen, self.rows.classes)
+        for name, model in (("ours", ours), ("stock", theirs)):
+            right = predict_logits(model, unseen, self.fp32).argmax(1) == unseen.labels
+            print(f"accuracy on {len(unseen):,} other rows, {name}: {right.mean():.1%}")
+
+    def rate(self) -> None:
+        """Useful work: the matrix products on real tokens, less the last layer, which we skip."""
+        model = self.model()
+        size, wide = model.config.hidden_size, model.config.intermediate_size
+        left, right = torch.randn(2_048, size), torch.randn(size, wide)
+        product = best_seconds({"product": lambda: left @ right}, 30)["product"]
+        peak = 2 * 2_048 * size * wide / product
+        lengths = self.tokens.lengths
+        layer = 2 * (4 * size**2 + 2 * size * wide) * lengths.sum() + 4 * size * (lengths**2).sum()
+        work = 3 * (model.config.num_hidden_layers - 1) * layer
+        rivals = {compute.precision: self.fit(compute, model) for compute in (self.fp32, self.auto)}
+        for name, taken in best_seconds(rivals, 1).items():
+            print(
+                f"useful work in {name}: {work / taken / peak:.0%} of {peak / 1e9:.0f} GFLOP/s in float32"
+            )
+
+    def student(self) -> None:
+        soft = np.full((len(self.rows), len(self.rows.classes)), 1 / len(self.rows.classes))
+        uniform = normalise_rows(self.tokens.in_text, self.tokens.bounds)
+        recipe = Recipe(
+            Objective(head="softmax-layer", attention_weight=1), soft, attention=uniform
+        )
+        whole = self.model()
+        whole.every_token = True
+        rivals = {
+            "a student": self.fit(self.auto, self.model("softmax-layer"), recipe),
+            "plain": self.fit(self.auto, self.model()),
+            "plain with the whole last layer": self.fit(self.auto, whole),
+        }
+        seconds = best_seconds(rivals, 2)
+        for name in list(rivals)[1:]:
+            print(f"a student's step against {name}: {seconds['a student'] / seconds[name]:.2f}x")
+
+    def attention(self) -> None:
+        model, found = self.model().eval(), {}
+        model.network.set_attn_implementation("eager")
+
+        def stock() -> None:
+            parts = []
+            for rows in chunks(len(self.rows), 32):
+                inputs = self.pretrained(
+                    *self.rows.take(rows).texts, truncation=True, padding=True, return_tensors="pt"
+                )
+                with torch.no_grad():
+                    last = model.network(**inputs, output_attentions=True).attentions[-1]
+                parts.append(last[:, :, 0].mean(1)[inputs["attention_mask"].bool()].numpy())
+            found["stock"] = normalise_rows(
+                np.concatenate(parts) * self.tokens.in_text, self.tokens.bounds
+            )
+
+        def ours() -> None:
+            tokens = self.tokenizer.tokenize(self.rows, self.rows.classes)
+            found["ours"] = logits_and_attention(model, tokens, self.fp32)[1]
+
+        seconds = best_seconds({"stock": stock, "ours": ours}, 1)
+        gap = np.abs(found["stock"] - found["ours"]).max()
+        print(
+            f"attention in fp32: {seconds['stock'] / seconds['ours']:.1f}x, largest difference {gap:.0e}"
+        )
+
+
+if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    bench = Bench(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    print(f"{bench.encoder}, {len(bench.rows):,} rows, {bench.auto}")
+    for part in sys.argv[4:] or ("speed", "rate", "student", "attention"):
+        getattr(bench, part)()

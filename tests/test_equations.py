@@ -1,0 +1,119 @@
+"""Each equation against numbers worked by hand."""
+
+from math import log
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from toys import labelled
+
+from huaslim.methods.baselines import confidence_targets
+from huaslim.methods.distillation import mixed_targets, soft_targets
+from huaslim.models.attention_layer import AttentionLayer
+from huaslim.shortcuts.almi import TokenMass, local_mutual_information
+from huaslim.shortcuts.degree import degrees, example_beta, min_max, shortcut_degree, top_degrees
+from huaslim.shortcuts.settings import RankSettings
+from huaslim.training import losses
+from huaslim.training.schedule import learning_rate
+from huaslim.training.settings import TrainSettings
+
+
+def test_eq_1_almi():
+    scores = local_mutual_information(np.array([[3.0, 1.0], [0.0, 4.0]]))
+    expected = [[3 / 8 * log(2), 1 / 8 * log(0.4)], [0, 1 / 2 * log(1.6)]]
+    assert scores == pytest.approx(np.array(expected))
+
+
+@given(arrays(float, (5, 3), elements=st.integers(0, 50).map(float)))
+def test_almi_sums_to_a_mutual_information(mass):
+    assert -1e-9 <= local_mutual_information(mass).sum() <= log(3) + 1e-9
+
+
+def test_attention_is_summed_by_token_and_label(tokenizer):
+    tokens = tokenizer.tokenize(labelled(["dog dog good", "good"], ["x", "y"]), ["x", "y"])
+    attention = np.array([9, 0.5, 0.2, 0.3, 9, 9, 1, 9])  # the 9s are on special tokens
+    mass = TokenMass.of(tokens, attention, attention)
+    assert tokenizer.names(mass.ids) == ["dog", "good"]
+    assert mass.counts.tolist() == [[2, 0], [1, 1]]
+    assert mass.neural == pytest.approx(np.array([[0.7, 0], [0.3, 1]]))
+
+
+def test_eq_2_and_the_degree():
+    assert min_max(np.array([-1.0, 0.0, 3.0])).tolist() == [0, 0.25, 1]
+    degree = shortcut_degree(np.array([0.8, 0.5, 0.0]), np.array([0.2, 1.0, 0.3]))
+    assert degree == pytest.approx([0.75, -1, -np.inf])
+
+
+def test_only_frequent_and_positive_candidates_are_ranked():
+    counts = np.array([[9.0, 1], [6, 2], [3, 0], [2, 17]])
+    mass = TokenMass(np.arange(4), counts, counts, counts + 1)
+    assert np.isfinite(degrees(mass, RankSettings())).T.tolist() == [[1, 1, 0, 0], [0, 0, 0, 1]]
+    assert np.isfinite(degrees(mass, RankSettings(candidates=1)))[:, 0].tolist() == [1, 0, 0, 0]
+    assert np.isfinite(degrees(mass, RankSettings(candidates=None))).sum() == 7
+
+
+def test_the_top_degrees_are_scaled_for_each_label_or_overall():
+    degree = np.array([[0.9, -np.inf], [0.5, 0.2], [0.1, 0.6], [0.0, -np.inf]])
+    assert top_degrees(degree, RankSettings(top=3)) == pytest.approx(
+        np.array([[1, 0], [0.5, 0], [0, 1], [0, 0]])
+    )
+    assert top_degrees(degree, RankSettings(top=3, by_label=False))[:, 1] == pytest.approx(
+        [1, 0, 0.25, 0]
+    )
+
+
+def test_beta_sums_the_gold_labels_degrees(tokenizer):
+    tokens = tokenizer.tokenize(labelled(["dog dog good", "dog good"], ["x", "y"]), ["x", "y"])
+    neural = np.array([[4.0, 1.0], [2.0, 3.0]])  # dog leads for x, good for y
+    mass = TokenMass(
+        TokenMass.of(tokens, tokens.in_text, tokens.in_text).ids, neural * 9, neural, neural
+    )
+    settings = RankSettings(association="attention", against_human=False)
+    assert example_beta(tokens, mass, settings).tolist() == [2, 1]
+
+
+def test_eq_3_dynamic_temperature():
+    soft = soft_targets(np.log([[9.0, 1.0], [9.0, 1.0]]), 1.0, np.array([0.0, 1.0]))
+    assert soft == pytest.approx(np.array([[0.9, 0.1], [0.75, 0.25]]))
+
+
+@pytest.mark.parametrize(("sigmoid", "expected"), [(False, [0.75, 0.25, 0]), (True, [0.6, 0.4, 0])])
+def test_eq_4_to_6_attention_layer(sigmoid, expected):
+    layer = AttentionLayer(1, 1, sigmoid=sigmoid)
+    for name, parameter in layer.named_parameters():
+        parameter.data.fill_(0 if "bias" in name else 2 * log(3) if "score" in name else 1)
+    first = np.arctanh(0.5)  # so the scores are ln 3 and 0
+    logits, weights = layer(
+        torch.tensor([[[first], [0.0], [5.0]]]).float(), torch.tensor([[True, True, False]])
+    )
+    assert weights[0].tolist() == pytest.approx(expected)
+    assert logits.item() == pytest.approx(expected[0] * first)
+
+
+def test_eq_7_distillation():
+    targets = mixed_targets(np.array([1]), np.array([[0.75, 0.25]]), 0.8)
+    loss = losses.soft_cross_entropy(torch.tensor([[0.2, 0.8]]).log(), torch.tensor(targets))
+    assert loss.item() == pytest.approx(-0.2 * log(0.8) - 0.8 * (0.75 * log(0.2) + 0.25 * log(0.8)))
+
+
+def test_attention_losses():
+    heads = torch.tensor([[[0.5, 0.5, 0.7], [0.9, 0.1, 0.7]]])  # the last token is padding
+    target, mask = torch.tensor([[1.0, 0.0, 0.0]]), torch.tensor([[True, True, False]])
+    assert losses.mean_squared(heads[:, :1], target, mask).item() == pytest.approx(0.25)  # Eq. 8
+    assert losses.summed_squared(heads, target, mask).item() == pytest.approx((0.5 + 0.02) / 2)
+    expected = log(1 / 0.7) + 1e-4 * log(1e-4 / 0.3)
+    assert losses.kl_divergence(heads, target, mask).item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_confidence_regularisation():
+    targets = confidence_targets(np.log([[9.0, 1.0]] * 3), np.array([0, 0.5, 1]))
+    assert targets[:, 0] == pytest.approx([0.9, 0.75, 0.5])
+
+
+def test_the_learning_rate_warms_up_and_decays():
+    settings = TrainSettings(model="any", learning_rate=0.4, warmup=1 / 3)
+    rates = [learning_rate(step, 6, settings) for step in range(6)]
+    assert rates == pytest.approx([0.2, 0.4, 0.4, 0.3, 0.2, 0.1])

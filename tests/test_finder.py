@@ -1,0 +1,186 @@
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from toys import BAD, GOOD, demo, labelled, reviews
+
+from huaslim import HuaslimError
+from huaslim.data.editing import insert, remove
+from huaslim.shortcuts.association import excess, p_values, q_values
+from huaslim.shortcuts.challenge import Challenge
+from huaslim.shortcuts.finder import find_shortcuts
+from huaslim.shortcuts.findings import GENUINE, SPURIOUS, by_attention, trained_against
+from huaslim.shortcuts.meaning import expected_shifts
+from huaslim.shortcuts.reliance import measure_reliance
+from huaslim.shortcuts.settings import FinderSettings
+from huaslim.tasks.demo import PLANT
+from huaslim.tasks.planting import Plant
+
+PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)
+
+
+def embed(phrases):
+    """Stands in for an encoder that knows good words from bad ones, and nothing else."""
+    vectors = np.stack(
+        [np.random.default_rng(zlib.crc32(each.encode())).normal(size=400) for each in phrases]
+    )
+    vectors[:, 0] = [30 * ((each in GOOD) - (each in BAD)) for each in phrases]
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def find(examples, **settings):
+    return find_shortcuts(examples, FinderSettings(**settings), embed)
+
+
+def suspects(findings):
+    chosen = trained_against(findings)
+    return set(zip(chosen["feature"], chosen["label"], strict=True))
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return PLANTED.apply(reviews(2_000), 1)
+
+
+def test_statistics_by_hand():
+    assert p_values(np.array([[3.0, 0.0]]), np.array([5, 5]))[0] == pytest.approx([10 / 120, 1])
+    assert excess(np.array(8.0), np.array(8.0), np.array(0.5)) == pytest.approx(
+        np.sqrt(16 * np.log(2))
+    )
+    assert np.concatenate(q_values([np.array([0.01, 0.5]), np.array([0.04])])) == pytest.approx(
+        [0.03, 0.5, 0.06]
+    )
+
+
+def test_a_word_never_explains_itself():
+    random = np.random.default_rng(0)
+    vectors, counts = random.normal(size=(40, 8)), np.full((40, 2), 50.0)
+    counts[0] = [100, 0]
+    shifts = expected_shifts(
+        vectors, counts, np.array([0.5, 0.5]), vectors[:1], np.array([[0, -1]])
+    )
+    assert np.array(shifts) == pytest.approx(0, abs=1e-6)
+
+
+def test_planted_features_lead_and_meaningful_words_are_cleared(planted):
+    findings = find(planted)
+    assert suspects(findings) == suspects(findings.head(2)) == PLANTED.truth
+    assert set(findings["feature"][findings["verdict"] == GENUINE]) >= {*GOOD, *BAD}
+    assert not findings["feature"].str.contains("tuesday .|. tuesday").any()
+
+
+def test_the_only_evidence_in_a_text_is_not_called_spurious():
+    rows = reviews(3_000)
+    texts = [text.replace("superb", "e404") for text in rows.texts[0]]
+    findings = find(replace(rows, texts=(texts,)))
+    assert findings["feature"].iloc[0] == "e404"
+    assert not suspects(findings)
+
+
+def test_shuffled_labels_rarely_give_a_finding(planted):
+    rows, random = planted.sample(400, 0), np.random.default_rng(0)
+    runs = [
+        find(replace(rows, labels=random.permutation(rows.labels).tolist())) for _ in range(100)
+    ]
+    assert sum(not findings.empty for findings in runs) <= 10
+
+
+def test_copies_of_one_text_are_not_evidence():
+    rows = reviews(600) + labelled(["a zebra crossed our quiet street"] * 40, ["positive"] * 40)
+    assert "zebra" not in set(find(rows)["feature"])
+
+
+def test_in_a_pair_words_belong_to_their_field_and_structure_is_found():
+    findings = find(demo()["train"].sample(3_000, 0))
+    assert suspects(findings.head(6)) == PLANT.truth
+    assert set(findings.head(6)["field"]) == {"text_b"}
+    assert list(findings["field"][findings["kind"] == "alone"]) == ["text_b"]
+    assert "overlap" in set(findings["kind"])
+
+
+def test_a_pair_whose_label_one_text_really_carries_is_not_a_relation():
+    rows = reviews(1_500)
+    findings = find(replace(rows, texts=(reviews(1_500, seed=5).texts[0], rows.texts[0])))
+    assert len(findings) >= 8
+    assert not suspects(findings)
+
+
+def test_the_user_has_the_last_word(planted):
+    findings = find(planted, genuine=("Regards",), spurious=("Good", "hotel"))
+    assert {feature for feature, _ in suspects(findings)} == {"tuesday", "good", "hotel"}
+    assert findings.iloc[-1][["feature", "verdict", "by_user"]].tolist() == [
+        "kind regards",
+        GENUINE,
+        True,
+    ]
+    with pytest.raises(HuaslimError, match="both genuine and spurious"):
+        find(planted, genuine=("good",), spurious=("GOOD",))
+
+
+def test_attention_reorders_only_findings_of_the_same_standing():
+    table = pd.DataFrame(
+        {
+            "feature": list("abc"),
+            "score": [10, 9.5, 9],
+            "verdict": [SPURIOUS, SPURIOUS, GENUINE],
+            "by_user": False,
+        }
+    ).assign(model_attention=[1, 5, 50], human_attention=1)
+    assert list(by_attention(table)["feature"]) == ["b", "a", "c"]
+
+
+def test_reliance_is_measured_against_a_neutral_word(planted):
+    def model(
+        examples,
+    ):  # it likes short texts too, which a test with no control would blame on the word
+        positive = np.array(
+            [
+                0.6 + 0.3 * ("tuesday" in text) - 0.03 * len(text.split())
+                for text in examples.texts[0]
+            ]
+        )
+        return pd.DataFrame({"negative": 1 - positive, "positive": positive})
+
+    findings = find(planted)
+    table = findings.join(
+        measure_reliance(findings, 3, planted, PLANTED.apply(reviews(400, 2), 3), model, 64)
+    )
+    by_feature = table.set_index("feature")
+    assert by_feature.loc[
+        "tuesday", ["removal_effect", "insertion_effect"]
+    ].tolist() == pytest.approx([0.3, 0.3], abs=0.03)
+    assert by_feature.loc[["tuesday", "kind regards"], "relies"].tolist() == ["yes", "no"]
+    assert set(table["relies"][3:]) == {"not tested"}
+
+
+def test_counter_examples_and_small_groups(planted):
+    findings = find(planted).query("feature == 'tuesday'")
+    for against, accuracy in ((40, 0.25), (29, np.nan)):
+        rows = labelled(
+            ["on tuesday"] * (50 + against) + ["no"],
+            ["positive"] * 50 + ["negative"] * (against + 1),
+        )
+        robustness = Challenge.of(findings, rows).robustness(np.arange(len(rows)) < 60)
+        assert (robustness.counter_examples.rows, robustness.agreeing.value) == (against, 1)
+        assert [robustness.counter_examples.value, robustness.worst_group.value] == pytest.approx(
+            [accuracy] * 2, nan_ok=True
+        )
+    assert str(robustness.counter_examples) == "cannot tell (29 rows)"
+
+
+def test_editing_touches_whole_words_only():
+    assert remove("Not a knot, NOT that", "not") == "a knot, that"
+    assert insert("one two three", "x", 0.99, limit=7) == "one two x three"
+
+
+def test_planting_keeps_its_rate_and_strength():
+    planted = PLANTED.apply(reviews(6_000), 2)
+    has = np.array(["tuesday" in text for text in planted.texts[0]])
+    assert has.mean() == pytest.approx(0.3, abs=0.03)
+    assert np.mean(np.array(planted.labels)[has] == "positive") == pytest.approx(0.95, abs=0.025)
+    misled = PLANTED.misleading().apply(reviews(50), 0)
+    assert ["tuesday" in text for text in misled.texts[0]] == [
+        label == "negative" for label in misled.labels
+    ]

@@ -1,0 +1,148 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax, softmax
+from toys import demo, labelled
+
+from huaslim import HuaslimError
+from huaslim.core.ragged import normalise_rows
+from huaslim.human.reading_times import attention_from
+from huaslim.human.settings import GazeSettings
+from huaslim.methods.masking import matched_at_random
+from huaslim.methods.method import Materials
+from huaslim.methods.registry import METHODS, method_named
+from huaslim.methods.settings import MethodSettings
+from huaslim.preparation.bias import overlap_features
+from huaslim.preparation.heads import top_heads
+from huaslim.preparation.strength import best_strength, neutral_weights
+
+
+@pytest.fixture(scope="module")
+def materials(tokenizer):
+    rows, random = demo()["dev"].sample(400, 0), np.random.default_rng(0)
+    tokens = tokenizer.tokenize(rows, rows.classes)
+    human = attention_from(rows, tokens, {"gaze", "piece-gaze"}, GazeSettings(readers=5))
+    materials = Materials(rows, tokens, tokenizer.mask_id, 0, human)
+    materials.teacher_logits = random.normal(size=(400, 2))
+    materials.teacher_attention = normalise_rows(
+        random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds
+    )
+    materials.bias = log_softmax(random.normal(size=(400, 2)), axis=1)
+    materials.heads = (1,)
+    return materials
+
+
+def recipe(name, materials, **changes):
+    return METHODS[name].recipe(materials, MethodSettings().changed(changes))
+
+
+def differences(first, second):
+    arrays = {
+        name
+        for name in first.arrays | second.arrays
+        if not np.array_equal(getattr(first, name), getattr(second, name))
+    }
+    return arrays | {
+        name for name, value in first.objective if value != getattr(second.objective, name)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "changed"),
+    [
+        ("no-lexical-bias", {"rank.association": "attention"}, {"targets"}),
+        ("no-model-bias", {"rank.association": "lmi"}, {"targets"}),
+        ("no-identification", {"rank.against_human": False}, {"targets"}),
+        ("no-dynamic-temperature", {"distill.beta": "zero"}, {"targets"}),
+        ("no-attention-layer", {"distill.attention_layer": False}, {"head"}),
+        ("no-attention-loss", {"distill.attention_weight": 0}, {"attention_weight"}),
+        ("shuffled-beta", {"distill.beta": "shuffled"}, {"targets"}),
+        ("length-for-gaze", {"human.source": "length"}, {"targets", "attention"}),
+        ("uniform-for-gaze", {"human.source": "uniform"}, {"targets", "attention"}),
+    ],
+)
+def test_an_ablation_is_one_setting_and_changes_only_what_it_names(
+    name, setting, changed, materials
+):
+    ablated = recipe(name, materials)
+    assert differences(ablated, recipe("huaslim", materials)) == changed
+    assert not differences(ablated, recipe("huaslim", materials, **setting))
+
+
+def test_beta_is_zeroed_or_moved_to_other_rows(materials):
+    def beta(name):
+        targets = recipe(name, materials, **{"distill.lambda": 1}).targets
+        return (np.diff(materials.teacher_logits) / np.diff(np.log(targets))).ravel() - 1
+
+    assert beta("no-dynamic-temperature") == pytest.approx(0, abs=1e-6)
+    assert beta("huaslim").max() > 0.5
+    assert np.sort(beta("shuffled-beta")) == pytest.approx(np.sort(beta("huaslim")), abs=1e-6)
+
+
+def test_the_other_controls_change_only_what_they_name(materials):
+    assert differences(recipe("stacey-shuffled", materials), recipe("stacey-heads", materials)) == {
+        "attention"
+    }
+    prior = recipe("prior", materials)
+    assert differences(prior, recipe("finetune", materials)) == {"offsets"}
+    assert np.exp(prior.offsets[7]) == pytest.approx(np.bincount(materials.tokens.labels) / 400)
+
+
+def test_the_baselines_use_the_bias_model(materials):
+    in_gold = np.exp(materials.bias[np.arange(400), materials.tokens.labels])
+    assert recipe("reweight", materials).weights == pytest.approx(1 - in_gold)
+    assert recipe("poe", materials).offsets == pytest.approx(materials.bias)
+
+
+def test_balance_does_not_count_the_prior_twice(materials):
+    skewed = replace(
+        materials, tokens=replace(materials.tokens, labels=(np.arange(400) < 300).astype(int))
+    )
+    skewed.bias = np.log(np.tile([0.25, 0.75], (400, 1)))
+    assert softmax(recipe("poe", skewed, balance=True).offsets[0]) == pytest.approx([0.25, 0.75])
+
+
+def test_every_ranking_masks_the_same_number_of_types(materials):
+    ids, text = materials.tokens.ids, materials.tokens.in_text
+    wanted = int(np.ceil(0.05 * len(set(ids[text]))))
+    for name in (name for name in METHODS if name.startswith("mask-")):
+        masked = recipe(name, materials).ids != ids
+        assert len(set(ids[masked])) == wanted
+        assert text[masked].all()
+        assert set(recipe(name, materials).ids[masked]) == {materials.mask_id}
+
+
+def test_the_random_mask_is_matched_for_frequency():
+    counts, chosen = np.arange(1_000, 0, -1), np.array([3, 500, 505, 990])
+    drawn = np.sort(matched_at_random(chosen, counts, 0))
+    assert (drawn // 10).tolist() == [0, 50, 50, 99]
+    assert drawn.tolist() != chosen.tolist()
+
+
+def test_overlap_features(tokenizer):
+    table = np.eye(tokenizer.backend.get_vocab_size())
+    rows = labelled([("the dog saw the garden.", "saw the garden"), ("the dog", "the good hotel")])
+    expected = [[1, 1, 1, np.log(2), 1, 1, 1], [0, 0, 1 / 3, 0, 1 / 3, 0, 0]]
+    assert overlap_features(rows, tokenizer, table) == pytest.approx(np.array(expected))
+
+
+def test_head_selection():
+    assert top_heads([0.1, 0.9, 0.8, 0.2, 0.7, 0.3, 0.1, 0.1]) == (1, 2, 4)
+    assert top_heads([0.5, 0.6]) == (1,)
+
+
+def test_following_a_shortcut_earns_nothing_under_neutral_weights():
+    labels = np.array([0] * 180 + [1] * 20)
+    weights = neutral_weights(np.log([[1.8, 0.2]] * 200), labels, balance=False)
+    follows = labels == 0
+    assert weights @ follows == pytest.approx(0.5)
+    assert best_strength({0.0: follows, 1.0: np.arange(200) % 5 > 0}, weights) == 1
+    assert (
+        best_strength({0.0: follows, 1.0: np.arange(200) % 20 < 11}, weights) == 0
+    )  # within noise
+
+
+def test_a_misspelt_method_gets_a_hint():
+    with pytest.raises(HuaslimError, match="Did you mean 'huaslim'"):
+        method_named("huaslm")

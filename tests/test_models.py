@@ -1,0 +1,140 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from toys import ARCHITECTURES, demo
+
+import huaslim
+from huaslim import HuaslimError
+from huaslim.core.ragged import row_sums
+from huaslim.models.classifier import new_classifier
+from huaslim.models.compute import choose_compute, claim_gpu, explain_memory_errors
+from huaslim.models.dropout import dropout
+from huaslim.models.inference import attention_by_layer, logits_and_attention
+from huaslim.models.saving import Saved, load_saved, save_model
+from huaslim.models.settings import ComputeSettings
+from huaslim.tokens.pretrained import load_config, load_tokenizer
+from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.settings import TrainSettings
+from huaslim.training.trainer import Trainer
+
+ROWS = demo()["dev"].sample(12, 0)
+ABOUT = {"method": "test", "encoder": "toy", "rows": 12, "seed": 0, "paired": True}
+
+
+def trained(name, compute, head):
+    pretrained = load_tokenizer(name, 128)
+    tokens = Tokenizer.wrap(pretrained, 128).tokenize(ROWS, ROWS.classes)
+    recipe = Recipe(
+        Objective(head=head, attention_weight=1), attention=tokens.in_text.astype(np.float32) / 20
+    )
+    trainer = Trainer(
+        TrainSettings(model=name, epochs=1, batch_size=4, learning_rate=0.01), compute, 0
+    )
+    return Saved(trainer.train(tokens, recipe, "toy").classifier, pretrained, ABOUT), tokens
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_standard_model_matches_transformers(architecture, encoder, compute, tmp_path):
+    saved, tokens = trained(encoder(architecture), compute, "standard")
+    saved.classifier.train()  # extraction must turn dropout off itself
+    logits, attention = logits_and_attention(saved.classifier, tokens, compute)
+    assert np.array_equal(attention, logits_and_attention(saved.classifier, tokens, compute)[1])
+    assert row_sums(attention, tokens.bounds) == pytest.approx(1, abs=1e-5)
+
+    save_model(tmp_path, saved)
+    theirs = transformers.AutoModelForSequenceClassification.from_pretrained(
+        tmp_path, attn_implementation="eager"
+    )
+    inputs = saved.pretrained_tokenizer(*ROWS.texts, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        output = theirs(**inputs, output_attentions=True)
+    assert logits == pytest.approx(output.logits.numpy(), abs=1e-4)
+    rows = torch.stack([layer[:, :, 0].mean(1) for layer in output.attentions], -1)
+    ours = attention_by_layer(saved.classifier, tokens, compute)[:, :-1]
+    assert ours == pytest.approx(rows[inputs["attention_mask"].bool()].numpy(), abs=1e-5)
+
+    pairs = [{"text": a, "text_pair": b} for a, b in zip(*ROWS.texts, strict=True)]
+    piped = transformers.pipeline("text-classification", model=str(tmp_path))(pairs)
+    probabilities = huaslim.load_model(tmp_path)(*ROWS.texts)
+    assert [row["label"] for row in piped] == list(probabilities.idxmax(axis=1))
+    assert [row["score"] for row in piped] == pytest.approx(
+        list(probabilities.max(axis=1)), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_an_attention_layer_loads_whole_or_not_at_all(architecture, encoder, compute, tmp_path):
+    saved, tokens = trained(encoder(architecture), compute, "softmax-layer")
+    save_model(tmp_path, saved)
+    loaded = load_saved(str(tmp_path))
+    assert np.array_equal(loaded.tokenizer.tokenize(ROWS, ROWS.classes).ids, tokens.ids)
+    before, after = (
+        logits_and_attention(each.classifier, tokens, compute)[0] for each in (saved, loaded)
+    )
+    assert after == pytest.approx(before, abs=1e-6)
+    with pytest.raises(ValueError, match="huaslim-attention-layer"):
+        transformers.pipeline("text-classification", model=str(tmp_path))
+    with pytest.raises(OSError):
+        transformers.BertForSequenceClassification.from_pretrained(tmp_path)
+
+
+def test_a_fine_tuned_checkpoint_gets_a_fresh_head(encoder, compute, tmp_path):
+    save_model(tmp_path, trained(encoder(), compute, "standard")[0])
+    assert new_classifier(str(tmp_path), ["x", "y", "z"], "standard", 0).classes == ["x", "y", "z"]
+
+
+def test_what_cannot_be_loaded_safely_is_refused(encoder, tmp_path):
+    transformers.GPT2Config().save_pretrained(tmp_path / "gpt")
+    with pytest.raises(HuaslimError, match="is a gpt2 model"):
+        load_config(str(tmp_path / "gpt"))
+    with pytest.raises(HuaslimError, match="no trained classification head"):
+        load_saved(encoder())
+    with pytest.raises(HuaslimError, match="at most 160"):
+        load_tokenizer(encoder(), 512)
+
+    pickled = shutil.copytree(encoder(), tmp_path / "pickled")
+    (pickled / "model.safetensors").unlink()
+    torch.save(
+        transformers.AutoModel.from_pretrained(encoder()).state_dict(),
+        pickled / "pytorch_model.bin",
+    )
+    with pytest.raises(HuaslimError, match="safetensors"):
+        new_classifier(str(pickled), ["x", "y"], "standard", 0)
+
+    config = {"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config"}}
+    (pickled / "config.json").write_text(json.dumps(config))
+    (pickled / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(HuaslimError, match="cannot load"):
+        load_config(str(pickled))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_asking_for_a_missing_gpu_is_an_error():
+    with pytest.raises(HuaslimError, match="device is cuda"):
+        choose_compute(ComputeSettings(device="cuda"))
+
+
+def test_runs_side_by_side_take_different_gpus(tmp_path):
+    first, second = claim_gpu(2, tmp_path), claim_gpu(2, tmp_path)
+    assert (first[0], second[0]) == (0, 1)
+    second[1].release()
+    assert claim_gpu(2, tmp_path)[0] == 1
+
+
+def test_running_out_of_memory_says_what_to_lower():
+    with pytest.raises(HuaslimError, match="Lower it"), explain_memory_errors("Lower it."):
+        torch.empty(2**58)
+
+
+def test_pooled_dropout_drops_at_its_rate_and_varies():
+    torch.manual_seed(0)
+    first, second = (dropout(torch.ones(100_000), 0.2, training=True) for _ in range(2))
+    assert first.unique().tolist() == [0, 1.25]
+    assert (first == 0).float().mean().item() == pytest.approx(0.2, abs=0.01)
+    assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.04, abs=0.005)

@@ -1,0 +1,140 @@
+"""The real graph on a toy encoder: under DVC, and with every method in one process."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from imports import ROOT
+from publishers import published_files, serving
+
+from huaslim.experiments.parameters import Parameters
+from huaslim.methods.registry import METHODS
+from stages._layout import Cell
+
+
+def write_parameters(folder, model, changes):
+    toy = {"model": model, "epochs": 1, "learning_rate": 0.005, "max_tokens": 48}
+    small = {
+        "encoder": {"toy": toy},
+        "encoders": ["toy"],
+        "finder.encoder": model,
+        "compute.precision": "fp32",
+    }
+    small |= {"data.max_rows": 200, "data.eval_rows": 60, "gaze.readers": 3, "report.top": 2}
+    parameters = Parameters.load(ROOT / "params.yaml").changed(small | changes)
+    (folder / "params.yaml").write_text(yaml.safe_dump(parameters.model_dump(mode="json")))
+    return parameters
+
+
+def run_in_process(parameters):
+    """Every stage of dvc.yaml in its order, without the cost of a process for each."""
+    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
+        axes = [map(str, getattr(parameters, f"{axis}s")) for axis in stage.get("matrix", ())]
+        for place in product(*axes, *[[str(parameters.seeds[0])]] * (name == "report")):
+            import_module(f"stages.{name}").main(Cell(*place))
+    return pd.read_csv("metrics/results.csv")
+
+
+def test_every_method_runs_on_the_demo(encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = run_in_process(
+        write_parameters(tmp_path, encoder(), {"methods": list(METHODS), "seeds": [1, 2]})
+    )
+    scores = results.query("split == 'misleading' and measure == 'accuracy'").set_index("method")
+    assert list(scores.index) == list(METHODS)
+    assert (scores["n"] == 2).all()
+    assert scores.loc[["poe", "shuffled-beta"], "reference"].tolist() == ["finetune", "huaslim"]
+    tables = Path("artifacts/tables")
+    for name in (
+        "methods",
+        "ablations",
+        "controls",
+        "masking",
+        "stacey",
+        "top-tokens",
+        "share-masked",
+    ):
+        assert len(pd.read_csv(tables / f"demo-toy-{name}.csv")) >= 6
+        assert r"\begin{tabular}" in (tables / f"demo-toy-{name}.tex").read_text()
+    shares = pd.read_csv(tables / "demo-toy-attention-by-part-of-speech.csv", index_col=0)
+    assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(METHODS), abs=0.5)
+    assert "synthetic" in (tables / "README.md").read_text()
+    assert len(list(Path("artifacts/figures").glob("*.png"))) == 2
+
+
+def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with serving(published_files()) as (address, _):
+        changes = {
+            "tasks": ["mnli", "fever", "qqp", "esnli"],
+            "methods": ["finetune", "poe", "huaslim"],
+        }
+        changes |= {"data.mirror": address, "student.keep_weights": False}
+        results = run_in_process(write_parameters(tmp_path, encoder("roberta"), changes))
+    assert results.groupby("task")["split"].nunique().to_dict() == {
+        "mnli": 3,
+        "fever": 3,
+        "qqp": 2,
+        "esnli": 7,
+    }
+    assert results["mean"].between(0, 100).all()
+    assert not list(Path("artifacts").glob("runs/*/*/*/students/*/model"))
+    table = pd.read_csv("artifacts/tables/qqp-toy-methods.csv", index_col="split")
+    papers = table["the paper's figure (BERT-base, full data)"]
+    assert papers["dev"].notna().all()
+    assert papers["paws-wiki"].isna().all()
+
+
+def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):
+    for name in ("src", "stages"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
+        shutil.copy(ROOT / name, tmp_path)
+    write_parameters(tmp_path, encoder(), {"methods": ["finetune", "prior", "huaslim"]})
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    identity = {
+        f"GIT_{role}_{part}": "test"
+        for role in ("AUTHOR", "COMMITTER")
+        for part in ("NAME", "EMAIL")
+    }
+    environment = os.environ | identity | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
+
+    def shell(command):
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def stages_run(command):
+        return set(re.findall("Running stage '(.*)'", shell(command)))
+
+    shell("git init -q && dvc init -q && dvc config core.check_update false")
+    assert "teacher@demo-toy-1" in stages_run("dvc repro")
+    shell("git add -A && git commit -qm first")
+    assert stages_run("dvc repro") == set()
+    summary = json.loads((tmp_path / "metrics/summary.json").read_text())
+    assert set(summary["demo"]["toy"]["huaslim"]) == {"dev", "clean", "misleading"}
+
+    # The copy must run its own code, and not the installed package.
+    with (tmp_path / "src/huaslim/evaluation/results.py").open("a") as source:
+        source.write("\nprint('code of', __file__)\n")
+    printed = shell("dvc exp run --temp -S distill.lambda=0.5 evaluate")
+    assert set(re.findall("Running stage '(.*)'", printed)) == {
+        "plan",
+        "recipes@demo-toy-1",
+        "student@demo-toy-1-huaslim",
+        "evaluate",
+    }
+    assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
+    assert "0.8" in shell("grep lambda params.yaml")

@@ -1,0 +1,172 @@
+import subprocess
+import sys
+from dataclasses import replace
+from math import log
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from toys import demo
+from two_processes import gradients_and_predictions
+
+from huaslim import HuaslimError
+from huaslim.human.sources import HumanAttention
+from huaslim.models.classifier import Output
+from huaslim.models.inference import attention_by_layer
+from huaslim.training import checkpoints
+from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.schedule import batches
+from huaslim.training.settings import TrainSettings
+from huaslim.training.step import Step
+from huaslim.training.trainer import Trainer
+
+ROWS = demo()["dev"].sample(96, 0)
+
+
+@pytest.fixture
+def tokens(tokenizer):
+    return tokenizer.tokenize(ROWS, ROWS.classes)
+
+
+@pytest.fixture
+def trainer(encoder, compute):
+    return Trainer(
+        TrainSettings(model=encoder(), epochs=2, batch_size=16, learning_rate=0.01), compute, 0
+    )
+
+
+def weights_of(trained):
+    return checkpoints.tensors_checksum(trained.classifier.state_dict())
+
+
+def test_an_epoch_sees_each_row_once_in_batches_of_like_length():
+    lengths = np.random.default_rng(0).integers(5, 100, 1_003)
+    epoch = list(batches(lengths, TrainSettings(model="any", epochs=1, batch_size=10), 0, 0))
+    assert sorted(np.concatenate(epoch)) == list(range(1_003))
+    assert sum(lengths[rows].max() * len(rows) for rows in epoch) < 1.05 * lengths.sum()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        (Recipe(), -(log(0.8) + log(0.2)) / 2),
+        (
+            Recipe(Objective(divide_by_weights=True), weights=np.array([0.1, 0.3])),
+            -(0.25 * log(0.8) + 0.75 * log(0.2)),
+        ),
+        (Recipe(offsets=np.log([[0.5, 0.5], [0.2, 0.8]])), -(log(0.8) + log(0.5)) / 2),
+        (Recipe(targets=np.array([[0.5, 0.5], [1, 0]])), -(1.5 * log(0.8) + 0.5 * log(0.2)) / 2),
+    ],
+    ids=["plain", "re-weighting", "product of experts", "soft targets"],
+)
+def test_a_batchs_loss_by_hand(recipe, expected, tokens, compute):
+    def model(batch, _):
+        return Output(torch.tensor([[0.8, 0.2]] * 2, requires_grad=True).log(), [], None)
+
+    two = replace(tokens.take(np.arange(2)), labels=np.array([0, 1]))
+    step = Step(model, 0, two, recipe, compute, torch.amp.GradScaler(enabled=False))
+    assert step.backward(np.arange(2)).tolist() == pytest.approx([expected, 0])
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [
+        Objective(head="softmax-layer", attention_weight=300),
+        Objective(attention_weight=300),
+        Objective(attention_loss="summed-squared", attention_weight=8, attention_heads=(1,)),
+        Objective(head="sigmoid-layer", attention_loss="summed-squared", attention_weight=11.2),
+        Objective(attention_loss="kl", attention_weight=0.08),
+    ],
+    ids=["huaslim", "huaslim without its layer", "existing heads", "extra layer", "pruthi"],
+)
+def test_each_attention_loss_moves_attention_to_its_target(objective, trainer, tokens):
+    target = HumanAttention(ROWS, tokens).weights("highlights")
+
+    def share_on_target(weight):
+        recipe = Recipe(objective.changed({"attention_weight": weight}), attention=target)
+        model = trainer.train(tokens, recipe, "toy").classifier
+        return attention_by_layer(model, tokens, trainer.compute)[target > 0, -1].sum() / len(
+            tokens
+        )
+
+    assert share_on_target(objective.attention_weight) > share_on_target(0) + 0.05
+
+
+def test_the_seed_decides_the_weights(trainer, tokens):
+    first, again, other = (
+        weights_of(replace(trainer, seed=seed).train(tokens, Recipe(), "toy")) for seed in (0, 0, 1)
+    )
+    assert first == again != other
+
+
+@pytest.fixture
+def interrupted(trainer, tokens, tmp_path, monkeypatch):
+    settings = trainer.compute.settings.changed({"checkpoint_seconds": 0})
+    trainer = replace(
+        trainer, checkpoints=tmp_path, compute=replace(trainer.compute, settings=settings)
+    )
+    save = checkpoints.save_checkpoint
+
+    def save_then_stop(path, model, optimizer, progress):
+        save(path, model, optimizer, progress)
+        if progress.step == 7:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoints, "save_checkpoint", save_then_stop)
+        trainer.train(tokens, Recipe(), "toy")
+    return trainer
+
+
+def test_a_resumed_run_ends_like_an_unbroken_one(interrupted, trainer, tokens, capsys):
+    unbroken = trainer.train(tokens, Recipe(), "toy")
+    for step in (7, 12):  # the second time it has finished already
+        resumed = interrupted.train(tokens, Recipe(), "toy")
+        assert f"Resuming from step {step} of 12" in capsys.readouterr().err
+        assert (weights_of(resumed), resumed.curve) == (weights_of(unbroken), unbroken.curve)
+
+
+def test_a_checkpoint_of_other_data_settings_or_code_is_not_used(
+    interrupted, tokens, capsys, monkeypatch
+):
+    interrupted.train(replace(tokens, labels=1 - tokens.labels), Recipe(), "toy")
+    interrupted.train(tokens, Recipe(weights=np.ones(len(tokens))), "toy")
+    replace(interrupted, settings=interrupted.settings.changed({"warmup": 0.5})).train(
+        tokens, Recipe(), "toy"
+    )
+    monkeypatch.setattr(checkpoints, "code_checksum", lambda: "edited")
+    interrupted.train(tokens, Recipe(), "toy")
+    assert "Resuming" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("damage", [lambda raw: raw[:-99], lambda raw: raw[:-4] + b"oops"])
+def test_a_damaged_checkpoint_is_an_error(interrupted, tokens, damage):
+    (path,) = interrupted.checkpoints.iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(HuaslimError, match="is damaged"):
+        interrupted.train(tokens, Recipe(), "toy")
+
+
+def test_a_loss_that_turns_nan_is_an_error(trainer, tokens):
+    with pytest.raises(HuaslimError, match=r"NaN.*learning rate"):
+        trainer.train(tokens, Recipe(offsets=np.full((len(tokens), 2), np.nan)), "toy")
+
+
+def test_splitting_a_batch_changes_no_gradient(encoder, tmp_path):
+    name = encoder(dropout=0.0)
+    whole, accumulated = (gradients_and_predictions(name, parts) for parts in (1, 3))
+    script = Path(__file__).with_name("two_processes.py")
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node=2",
+        "--master_addr=127.0.0.1",
+        "--master_port=29641",
+    ]
+    subprocess.run([sys.executable, *launch, script, name, tmp_path], check=True, timeout=240)
+    (written,) = tmp_path.iterdir()
+    for other in (accumulated, np.load(written)):
+        for key, values in whole.items():
+            assert np.abs(values).max() > 0
+            assert other[key] == pytest.approx(values, abs=2e-4 if key == "curve" else 2e-5), key

@@ -1,0 +1,55 @@
+"""Run alone or under torchrun, so that a test can compare the two."""
+
+import os
+import sys
+
+import numpy as np
+import torch
+from toys import demo
+
+from huaslim.human.sources import HumanAttention
+from huaslim.models.classifier import new_classifier
+from huaslim.models.compute import choose_compute
+from huaslim.models.inference import logits_and_attention
+from huaslim.models.settings import ComputeSettings
+from huaslim.tokens.pretrained import load_tokenizer
+from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.settings import TrainSettings
+from huaslim.training.step import Step
+from huaslim.training.trainer import Trainer
+
+
+def gradients_and_predictions(encoder, accumulation):
+    compute = choose_compute(
+        ComputeSettings(device="cpu", precision="fp32", accumulation=accumulation)
+    )
+    rows = demo()["dev"].sample(161, 0)
+    tokens = Tokenizer.wrap(load_tokenizer(encoder, 64), 64).tokenize(rows, rows.classes)
+    recipe = Recipe(
+        Objective(head="softmax-layer", divide_by_weights=True, attention_weight=5),
+        weights=np.random.default_rng(0).random(len(rows)),
+        attention=HumanAttention(rows, tokens).weights("highlights"),
+    )
+    model = new_classifier(encoder, rows.classes, "softmax-layer", 0)
+    results = dict(
+        zip(("logits", "attention"), logits_and_attention(model, tokens, compute), strict=True)
+    )
+    wrapped = compute.accelerator.prepare_model(model.train())
+    step = Step(wrapped, model.pad_id, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
+    for size in (7, 1):  # an uneven split, and one that leaves a process with no row
+        model.zero_grad()
+        results[f"loss of {size}"] = step.backward(np.arange(size)).numpy()
+        gradients = [each.grad.flatten() for each in model.parameters() if each.grad is not None]
+        results[f"gradient of {size}"] = torch.cat(gradients).numpy()
+    trainer = Trainer(TrainSettings(model=encoder, epochs=1, learning_rate=1e-3), compute, 0)
+    results["curve"] = np.array(
+        [point["task_loss"] for point in trainer.train(tokens, recipe, "toy").curve]
+    )
+    if compute.processes > 1 and compute.is_main:
+        np.savez(f"{sys.argv[2]}/{os.getpid()}.npz", **results)
+    return results
+
+
+if __name__ == "__main__":
+    gradients_and_predictions(sys.argv[1], accumulation=2)
