@@ -98,5 +98,6 @@ if __name__ == "__main__":
     small, large = (measure(int(count)) for count in sys.argv[1:3])
     for name, (seconds, gigabytes) in large.items():
         print(
-            f"{name}: {small[name][0]:.1f} s, {seconds:.1f} s, {seconds / small[name][0]:.1f}x, {gigabytes:.1f} GB"
+            f"{name}: {small[name][0]:.1f} s, {seconds:.1f} s, "
+            f"{seconds / small[name][0]:.1f}x, {gigabytes:.1f} GB"
         )

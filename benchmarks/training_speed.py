@@ -67,7 +67,8 @@ class Bench:
         padded, dynamic = list(seconds.values())[:2]
         for name, taken in seconds.items():
             print(
-                f"{name}: {len(self.rows) / taken:,.1f} rows/s, {padded / taken:.1f}x and {dynamic / taken:.1f}x"
+                f"{name}: {len(self.rows) / taken:,.1f} rows/s, "
+                f"{padded / taken:.1f}x and {dynamic / taken:.1f}x"
             )
 
     def accuracy(self) -> None:
@@ -91,9 +92,7 @@ class Bench:
         work = 3 * (model.config.num_hidden_layers - 1) * layer
         rivals = {compute.precision: self.fit(compute, model) for compute in (self.fp32, self.auto)}
         for name, taken in best_seconds(rivals, 1).items():
-            print(
-                f"useful work in {name}: {work / taken / peak:.0%} of {peak / 1e9:.0f} GFLOP/s in float32"
-            )
+            print(f"useful work, {name}: {work / taken / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
 
     def student(self) -> None:
         soft = np.full((len(self.rows), len(self.rows.classes)), 1 / len(self.rows.classes))
@@ -136,7 +135,8 @@ class Bench:
         seconds = best_seconds({"stock": stock, "ours": ours}, 1)
         gap = np.abs(found["stock"] - found["ours"]).max()
         print(
-            f"attention in fp32: {seconds['stock'] / seconds['ours']:.1f}x, largest difference {gap:.0e}"
+            f"attention in fp32: {seconds['stock'] / seconds['ours']:.1f}x, "
+            f"largest difference {gap:.0e}"
         )
 
 

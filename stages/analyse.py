@@ -87,7 +87,9 @@ class Analysis:
             changed = [
                 Recipe.load(first.recipe(method), tokens).ids != tokens.ids for method in masks
             ]
-            shares = [round(100 * each.sum() / tokens.in_text.sum(), 1) for each in changed]
+            shares = [
+                round(100 * np.count_nonzero(each) / tokens.in_text.sum(), 1) for each in changed
+            ]
             frame = pd.DataFrame({"method": masks, "training tokens masked (%)": shares})
             yield self.sheet("share masked", f"Seed {first.seed}.", frame)
         caption = f"Percentages on {len(self.sample):,} dev rows, over the seeds {self.seeds}."

@@ -19,7 +19,7 @@ from stages._layout import METRICS, Cell, planned, run
 
 def score(cell: Cell, grid: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
     classes = read_artifact(cell.tokens("dev-sample"), "tokens").about["classes"]
-    runs, results = [], []
+    runs, results = list[pd.DataFrame](), list[pd.DataFrame]()
     for split in cell.scored_splits:
         examples = Examples.load(cell.examples(split))
         logits: dict[str, dict[int, Any]] = {method: {} for method in grid["methods"]}

@@ -43,35 +43,35 @@ class ColumnOptions(Settings):
 
 
 class InspectOptions(ColumnOptions):
-    max_rows: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    max_rows: int | None = Field(default=None, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
 
 class GazeOptions(ColumnOptions):
-    readers: int = Field(GazeSettings().readers, ge=1, le=100_000)
+    readers: int = Field(default=GazeSettings().readers, ge=1, le=100_000)
     language: str = "en"
-    seed: int = Field(0, ge=0, lt=2**32)
-    max_rows: int | None = Field(None, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    max_rows: int | None = Field(default=None, ge=1)
 
 
 class Options(InspectOptions):
     model: Text | None = None
-    epochs: float | None = Field(None, gt=0)
-    learning_rate: float | None = Field(None, gt=0, lt=1)
-    batch_size: int = Field(32, ge=1)
-    max_tokens: int | None = Field(None, ge=8)
+    epochs: float | None = Field(default=None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0, lt=1)
+    batch_size: int = Field(default=32, ge=1)
+    max_tokens: int | None = Field(default=None, ge=8)
     language: str = "en"
     attention: HumanSource = "gaze"
     finder_model: Text | None = None
     genuine: Texts = ()
     spurious: Texts = ()
-    top: int = Field(25, ge=0)
+    top: int = Field(default=25, ge=0)
     examples: bool = True
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    accumulation: int = Field(1, ge=1)
+    accumulation: int = Field(default=1, ge=1)
     compile: bool = False
-    checkpoint_seconds: float = Field(60, ge=0)
+    checkpoint_seconds: float = Field(default=60, ge=0)
 
     @property
     def english(self) -> bool:

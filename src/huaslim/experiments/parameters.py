@@ -24,7 +24,7 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # it becomes part of a pat
 
 
 class Encoder(TrainSettings):
-    megabytes: float = Field(0, ge=0)  # for the estimate of disk space
+    megabytes: float = Field(default=0, ge=0)  # for the estimate of disk space
     tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)  # changes for single tasks
 
 
@@ -33,7 +33,7 @@ class StudentSettings(Settings):
 
 
 class ReportSettings(Settings):
-    top: int = Field(25, ge=0)
+    top: int = Field(default=25, ge=0)
     examples: bool = True
 
 

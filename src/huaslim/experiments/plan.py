@@ -26,7 +26,7 @@ def plan(parameters: Parameters) -> dict[str, Any]:
         "references": {name: METHODS[name].reference for name in parameters.methods},
         "headlines": {name: TASKS.get(name, Task()).headline for name in parameters.tasks},
     }
-    every_need = {parameters.human.source}
+    every_need: set[str] = {parameters.human.source}
     for task in parameters.tasks:
         settings = {name: parameters.method_settings(task, name) for name in parameters.methods}
         needs = {need for name, own in settings.items() for need in METHODS[name].needs_under(own)}

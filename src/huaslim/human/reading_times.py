@@ -21,7 +21,7 @@ def word_gaze(examples: Examples, settings: GazeSettings) -> Spans:
 def piece_gaze(examples: Examples, tokens: Tokens, settings: GazeSettings) -> Spans:
     """HuaSLIM to the letter: the simulated reader is shown each word piece as a word."""
     columns = (tokens.fields, tokens.starts, tokens.ends)
-    lines, rows = [], []
+    lines, rows = list[str](), []
     for row, texts in enumerate(zip(*examples.texts, strict=True)):
         pieces: list[list[str]] = [[] for _ in texts]
         spans: list[list[tuple[int, int]]] = [[] for _ in texts]

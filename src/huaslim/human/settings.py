@@ -12,6 +12,6 @@ HumanSource = Literal[
 
 
 class GazeSettings(Settings):
-    readers: int = Field(50, ge=1, le=100_000)
+    readers: int = Field(default=50, ge=1, le=100_000)
     language: str = "en"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)

@@ -14,30 +14,30 @@ class HumanSettings(Settings):
 
 
 class DistillSettings(Settings):
-    temperature: float = Field(1.0, gt=0)
-    lambda_: float = Field(0.8, ge=0, le=1, alias="lambda")
+    temperature: float = Field(default=1.0, gt=0)
+    lambda_: float = Field(default=0.8, ge=0, le=1, alias="lambda")
     beta: Literal["degree", "zero", "shuffled"] = "degree"
     attention_layer: bool = True
-    attention_weight: float = Field(1.0, ge=0)
+    attention_weight: float = Field(default=1.0, ge=0)
 
 
 class StaceySettings(Settings):
     source: HumanSource = "both"
-    weight: float = Field(1.0, ge=0)  # times each variant's published weight
+    weight: float = Field(default=1.0, ge=0)  # times each variant's published weight
     heads: tuple[Annotated[int, Field(ge=0)], ...] = ()  # with none, they are selected
 
 
 class BiasSettings(Settings):
     model: Literal["task", "overlap", "second-text", "shallow"] = "task"
-    strength: float = Field(1.0, ge=0)
+    strength: float = Field(default=1.0, ge=0)
 
 
 class MaskSettings(Settings):
-    share: float = Field(0.05, gt=0, lt=1)
+    share: float = Field(default=0.05, gt=0, lt=1)
 
 
 class AutoSettings(Settings):
-    strength: float | None = Field(None, ge=0)  # with none, it is chosen on held-out rows
+    strength: float | None = Field(default=None, ge=0)  # with none, it is chosen on held-out rows
 
 
 class MethodSettings(Settings):

@@ -55,7 +55,7 @@ class Embedder:
     def _embed(self, phrases: list[str]) -> list[Array]:
         network, blank = self._network, [""] * len(phrases)
         tokens = self._tokenizer.tokenize(Examples(blank, (phrases,), blank), [])
-        in_text, vectors = tokens.in_text, {}
+        in_text, vectors = tokens.in_text, dict[int, Array]()
         with (
             torch.no_grad(),
             self._compute.running(),

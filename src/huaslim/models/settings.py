@@ -13,6 +13,6 @@ Head = Literal["standard", "softmax-layer", "sigmoid-layer"]
 class ComputeSettings(Settings):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    accumulation: int = Field(1, ge=1)
+    accumulation: int = Field(default=1, ge=1)
     compile: bool = False
-    checkpoint_seconds: float = Field(60, ge=0)
+    checkpoint_seconds: float = Field(default=60, ge=0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
@@ -69,7 +70,8 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
 def _overlap(examples: Examples, features: Array) -> Array:
     """For inference: entailment against the rest, with the rest split evenly."""
     labels, classes = examples.label_ids(), examples.classes
-    groups, options = first_alike(examples.texts[0]), {"C": 100, "class_weight": "balanced"}
+    groups = first_alike(examples.texts[0])
+    options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
     if "entailment" not in classes:
         return out_of_fold(features, labels, groups, len(classes), **options)
     entails = np.array(classes) == "entailment"

@@ -10,8 +10,6 @@ from matplotlib.figure import Figure
 from huaslim.core.files import atomic
 from huaslim.core.ragged import Array
 
-_LITERAL_TEXT = {"text.parse_math": False}  # a $ in a user's text is not mathematics
-
 
 def _save(figure: Figure, path: Path) -> None:
     with atomic(path) as scratch:
@@ -41,7 +39,7 @@ def confidence_figure(
 
 def attention_figure(path: Path, title: str, rows: Mapping[str, list[tuple[str, float]]]) -> None:
     words = [word[:20] for word, _ in next(iter(rows.values()))]
-    with matplotlib.rc_context(_LITERAL_TEXT):
+    with matplotlib.rc_context({"text.parse_math": False}):  # a user's $ is not mathematics
         figure = Figure(
             figsize=(max(0.4 * len(words), 5) + 3, 0.5 * len(rows) + 2), layout="constrained"
         )

@@ -43,7 +43,7 @@ def presence_of(phrases: Sequence[str], texts: Sequence[str]) -> sparse.csc_arra
     starting_with: dict[str, list[tuple[int, list[str]]]] = {}
     for column, words in enumerate(map(split_words, phrases)):
         starting_with.setdefault(words[0], []).append((column, words))
-    rows, columns = [], []
+    rows, columns = list[int](), list[int]()
     for row, words in enumerate(map(split_words, texts if phrases else ())):
         found = {
             column

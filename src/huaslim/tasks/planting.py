@@ -73,7 +73,7 @@ class Plant:
                 hand = self.features[owners[random.integers(len(owners))]]
                 text = insert(
                     text,
-                    hand[random.integers(len(hand))],
+                    hand[int(random.integers(len(hand)))],
                     random.random(),
                     limits[row] if limits else None,
                 )

@@ -8,11 +8,11 @@ from huaslim.core.settings import Settings
 class DataSettings(Settings):
     dir: str | None = None  # with none, public tasks are downloaded
     mirror: str | None = None
-    max_rows: int | None = Field(None, ge=10)
-    eval_rows: int | None = Field(None, ge=10)
-    seed: int = Field(0, ge=0)
+    max_rows: int | None = Field(default=None, ge=10)
+    eval_rows: int | None = Field(default=None, ge=10)
+    seed: int = Field(default=0, ge=0)
     tune: bool = False
-    dev_to_train: float = Field(0.0, ge=0, lt=1)
+    dev_to_train: float = Field(default=0.0, ge=0, lt=1)
     # For a user's own files:
     text: tuple[str, ...] = ()
     label: str | None = None

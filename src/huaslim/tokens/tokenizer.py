@@ -46,7 +46,7 @@ class Tokenizer:
 
     def names(self, ids: Iterable[int]) -> list[str]:
         """Tokens as readable text. A piece that continues a word starts with ##."""
-        pieces = [self.backend.id_to_token(int(token)) for token in ids]
+        pieces = [self.backend.id_to_token(int(token)) or "?" for token in ids]
         if type(self.backend.model).__name__ == "WordPiece" or self.backend.decoder is None:
             return pieces
         texts = [self.backend.decoder.decode([piece]).strip() or piece for piece in pieces]

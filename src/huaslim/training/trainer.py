@@ -102,7 +102,10 @@ class Trainer:
     def _optimizer(self, model: Classifier) -> torch.optim.Optimizer:
         matrices = [parameter for parameter in model.parameters() if parameter.ndim > 1]
         vectors = [parameter for parameter in model.parameters() if parameter.ndim <= 1]
-        groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+        groups: list[dict[str, Any]] = [
+            {"params": matrices},
+            {"params": vectors, "weight_decay": 0.0},
+        ]
         return torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
 
     def _wrapped(self, model: Classifier) -> Any:
