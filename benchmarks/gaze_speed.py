@@ -5,6 +5,7 @@ python -m benchmarks.gaze_speed FILE
 """
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -37,7 +38,7 @@ if __name__ == "__main__":
     texts = list(dict.fromkeys(read(sys.argv[1], Columns()).examples.texts[-1]))[:30_000]
     simulate_gaze(texts[:10], SETTINGS)  # compiles, and loads the frequencies
     samples = {"ezreader": texts[:40], "one thread": texts, "two threads": texts}
-    rivals = {
+    rivals: dict[str, Callable[[], object]] = {
         "ezreader": partial(peer, samples["ezreader"]),
         "one thread": partial(simulate_gaze, texts, SETTINGS, 1),
         "two threads": partial(simulate_gaze, texts, SETTINGS, 2),

@@ -1,5 +1,6 @@
 import os
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -41,9 +42,6 @@ def tokenizer(encoder):
 @pytest.fixture(scope="session")
 def benchmark_data():
     """The folder of real benchmarks that HUASLIM_DATA names."""
-    from pathlib import Path
-
-    folder = Path(os.environ.get("HUASLIM_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    if not folder.is_dir():
+    if not os.environ.get("HUASLIM_DATA"):
         pytest.skip("needs the real benchmarks: set HUASLIM_DATA to their folder")
-    return folder
+    return Path(os.environ["HUASLIM_DATA"])

@@ -87,7 +87,7 @@ def test_workbooks_dataframes_and_datasets(tmp_path):
     [
         (["0", "1", "-1", "-", ""], ["0", "1"]),
         (["-1", "1", "1.0", "-1.0", "-"], ["-1", "1", "1", "-1"]),
-        (["Spam", "Spam", "spam ", "ham"], ["Spam", "Spam", "Spam", "ham"]),
+        (["Spam", "Spam", "spam ", "SPAM.", "ham"], ["Spam", "Spam", "Spam", "Spam", "ham"]),
     ],
 )
 def test_labels(saved, labels, expected):

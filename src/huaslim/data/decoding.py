@@ -36,7 +36,7 @@ def decode(raw: bytes, name: str) -> tuple[str, list[str]]:
             "save the file as UTF-8"
         ]
     if "\x00" in text[:200]:
-        raise HuaslimError(f"{name} is not a text file. Save it as CSV, JSON Lines or Parquet.")
+        raise HuaslimError(f"{name} holds NUL bytes, so it is not plain text. Save it as CSV.")
     return text.lstrip("\ufeff").rstrip("\x1a"), notes
 
 

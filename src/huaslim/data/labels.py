@@ -17,8 +17,9 @@ def _tidy(label: str) -> str:
 
 
 def label_key(label: str) -> str:
-    """Labels with one key differ only by case, spaces or `1` against `1.0`."""
-    return _tidy(label).casefold()
+    """Labels with one key differ only by case, spaces, a full stop, or `1` against `1.0`."""
+    key = _tidy(unicodedata.normalize("NFKC", label)).casefold()
+    return re.sub(r"(?<=\w)\.$", "", key)
 
 
 def settle_labels(cells: Sequence[str], keep: Sequence[str] = ()) -> tuple[list[str], list[str]]:

@@ -73,7 +73,8 @@ def from_grid(name: str, records: Sequence[Record], header_at: int, unit: str) -
     for line, cells in records[header_at + 1 :]:
         if len(cells) < named or any(map(cell_text, cells[len(header) :])):
             raise HuaslimError(
-                f"{name}, {unit} {line}: {len(cells)} cells, but the header has {len(header)}. "
+                f"{name}, {unit} {line}: {len(cells)} cell{'s' * (len(cells) != 1)}, "
+                f"but the header has {len(header)}. "
                 "Mend that row; a text that holds the separator or a line break needs quotes."
             )
         rows.append([*cells, *[""] * (len(header) - len(cells))])

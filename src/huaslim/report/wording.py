@@ -37,7 +37,7 @@ def summary(table: pd.DataFrame, robustness: Robustness, columns: Sequence[str])
     else:
         worded = table[table["kind"].isin(WORDED)]
         suspects = worded[worded["verdict"] == SPURIOUS]
-        lines = [f"Words and phrases that go with a label: {len(worded):,}. {_suspects(suspects)}"]
+        lines = [f"Words and phrases that go with a label: {len(worded):,}; {_suspects(suspects)}"]
         tested = suspects[suspects["relies"] != "not tested"]
         if len(tested):
             relied = tested["feature"][tested["relies"] == "yes"]
@@ -60,9 +60,11 @@ def summary(table: pd.DataFrame, robustness: Robustness, columns: Sequence[str])
 
 def _suspects(suspects: pd.DataFrame) -> str:
     if suspects.empty:
-        return "None stands out as spurious."
+        return "none stands out as spurious."
     verb = "looks" if len(suspects) == 1 else "look"
-    return f"{len(suspects):,} {verb} spurious, led by {listed(suspects['feature'].head(5))}."
+    return (
+        f"of these {len(suspects):,} {verb} spurious, led by {listed(suspects['feature'].head(5))}."
+    )
 
 
 def _structure(finding: Finding, columns: Sequence[str]) -> str:
