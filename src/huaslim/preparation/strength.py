@@ -45,11 +45,21 @@ def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
 
 
 def best_strength(right: dict[float, Array], weights: Array) -> float:
-    """The best by weighted accuracy, if it beats no correction by a standard error."""
+    """The strongest correction that is not clearly worse than the best, if any correction helps.
+
+    Weighted accuracy is flat near its peak while reliance keeps falling, so a tie goes to the
+    stronger one.
+    """
+
+    def leads(first: float, second: float, standard_errors: float) -> bool:
+        gains = right[first].astype(float) - right[second]
+        gain = weights @ gains
+        return bool(gain > standard_errors * np.sqrt(weights**2 @ (gains - gain) ** 2))
+
     best = max(right, key=lambda strength: weights @ right[strength])
-    gains = right[best].astype(float) - right[0.0]
-    gain = weights @ gains
-    return best if gain > np.sqrt(weights**2 @ (gains - gain) ** 2) else 0.0
+    if not leads(best, 0.0, 1):
+        return 0.0
+    return max(strength for strength in right if not leads(best, strength, 2))
 
 
 def choose_strength(
@@ -101,5 +111,5 @@ def choose_strength(
         for strength, hits in right.items()
     ]
     best = best_strength(right, weights)
-    outcome = "it did best" if best else "no correction helped"
+    outcome = "correcting helped" if best else "no correction helped"
     return Choice(best, f"{outcome} on {len(tune_rows):,} held-out training rows", trials)
