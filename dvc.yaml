@@ -7,8 +7,12 @@ stages:
       - params.yaml:
     deps:
       - src/huaslim/core
+      - src/huaslim/data/annotations.py
+      - src/huaslim/data/columns.py
+      - src/huaslim/data/editing.py
       - src/huaslim/data/examples.py
       - src/huaslim/data/splits.py
+      - src/huaslim/data/table.py
       - src/huaslim/data/words.py
       - src/huaslim/experiments
       - src/huaslim/human/frequencies.py
@@ -285,9 +289,13 @@ stages:
       - artifacts/encoders/${item.task}/${item.encoder}/tokens
       - artifacts/findings/${item.task}.parquet
       - src/huaslim/core
+      - src/huaslim/data/annotations.py
       - src/huaslim/data/checks.py
+      - src/huaslim/data/columns.py
+      - src/huaslim/data/editing.py
       - src/huaslim/data/examples.py
       - src/huaslim/data/splits.py
+      - src/huaslim/data/table.py
       - src/huaslim/data/words.py
       - src/huaslim/human/settings.py
       - src/huaslim/human/sources.py
@@ -347,8 +355,7 @@ stages:
       - src/huaslim/models/settings.py
       - src/huaslim/preparation/heads.py
       - src/huaslim/shortcuts/settings.py
-      - src/huaslim/tokens/pretrained.py
-      - src/huaslim/tokens/tokens.py
+      - src/huaslim/tokens
       - src/huaslim/training
       - stages/__init__.py
       - stages/_human.py
@@ -379,8 +386,12 @@ stages:
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/bias
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/strength.json
       - src/huaslim/core
+      - src/huaslim/data/annotations.py
+      - src/huaslim/data/columns.py
+      - src/huaslim/data/editing.py
       - src/huaslim/data/examples.py
       - src/huaslim/data/splits.py
+      - src/huaslim/data/table.py
       - src/huaslim/data/words.py
       - src/huaslim/evaluation/predictions.py
       - src/huaslim/human

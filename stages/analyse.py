@@ -84,11 +84,9 @@ class Analysis:
         yield self.sheet("top tokens", f"From the teacher of seed {first.seed}.", lists)
         if masks := [method for method in self.runs if method.startswith("mask-")]:
             tokens = Tokens.load(first.tokens("train"))
-            changed = [
-                Recipe.load(first.recipe(method), tokens).ids != tokens.ids for method in masks
-            ]
+            inputs = [Recipe.load(first.recipe(name), tokens).inputs or tokens for name in masks]
             shares = [
-                round(100 * np.count_nonzero(each) / tokens.in_text.sum(), 1) for each in changed
+                round(100 * (each.ids != tokens.ids)[tokens.in_text].mean(), 1) for each in inputs
             ]
             frame = pd.DataFrame({"method": masks, "training tokens masked (%)": shares})
             yield self.sheet("share masked", f"Seed {first.seed}.", frame)

@@ -21,7 +21,7 @@ def stored_materials(cell: Cell, needs: set[str]) -> Materials:
     human = stored_attention(cell, needs)
     tokens, origin = human.tokens, cell.origin
     materials = Materials(
-        human.examples, tokens, Tokenizer.load(cell.tokenizer).mask_id, int(cell.seed), human
+        human.examples, tokens, Tokenizer.load(cell.tokenizer), int(cell.seed), human
     )
     if "teacher" in needs:
         almi = cell.run / "almi"

@@ -15,6 +15,7 @@ def main(cell: Cell) -> None:
     from huaslim.preparation.strength import choose_strength
     from huaslim.shortcuts.findings import load_findings
     from huaslim.shortcuts.settings import FinderSettings
+    from huaslim.tokens.tokenizer import Tokenizer
     from huaslim.tokens.tokens import Tokens
     from stages._trainer import stage_trainer
 
@@ -26,7 +27,13 @@ def main(cell: Cell) -> None:
     )
     with stage_trainer(cell, "strength") as trainer:
         choice = choose_strength(
-            train, tokens, findings, trainer, finder, balance=settings["balance"]
+            train,
+            tokens,
+            Tokenizer.load(cell.tokenizer),
+            findings,
+            trainer,
+            finder,
+            balance=settings["balance"],
         )
         trainer.compute.say(f"auto takes strength {choice.strength:g}: {choice.reason}")
         if trainer.compute.is_main:

@@ -172,6 +172,7 @@ def test_counter_examples_and_small_groups(planted):
 
 def test_editing_touches_whole_words_only():
     assert remove("Not a knot, NOT that", "not") == "a knot, that"
+    assert remove("so sent from home ok", "sent from", "from home", "from") == "so ok"
     assert insert("one two three", "x", 0.99, limit=7) == "one two x three"
 
 

@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import log_softmax, softmax
-from toys import demo, labelled
+from toys import demo, labelled, reviews
 
 from huaslim import HuaslimError
-from huaslim.core.ragged import normalise_rows
+from huaslim.core.ragged import normalise_rows, row_sums
 from huaslim.human.reading_times import attention_from
 from huaslim.human.settings import GazeSettings
+from huaslim.methods.auto import correction
 from huaslim.methods.masking import matched_at_random
 from huaslim.methods.method import Materials
 from huaslim.methods.registry import METHODS, method_named
@@ -16,6 +18,9 @@ from huaslim.methods.settings import MethodSettings
 from huaslim.preparation.bias import overlap_features
 from huaslim.preparation.heads import top_heads
 from huaslim.preparation.strength import best_strength, neutral_weights
+from huaslim.shortcuts.findings import SPURIOUS
+from huaslim.tasks.planting import Plant
+from huaslim.training.recipe import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +28,7 @@ def materials(tokenizer):
     rows, random = demo()["dev"].sample(400, 0), np.random.default_rng(0)
     tokens = tokenizer.tokenize(rows, rows.classes)
     human = attention_from(rows, tokens, {"gaze", "piece-gaze"}, GazeSettings(readers=5))
-    materials = Materials(rows, tokens, tokenizer.mask_id, 0, human)
+    materials = Materials(rows, tokens, tokenizer, 0, human)
     materials.teacher_logits = random.normal(size=(400, 2))
     materials.teacher_attention = normalise_rows(
         random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds
@@ -107,10 +112,10 @@ def test_every_ranking_masks_the_same_number_of_types(materials):
     ids, text = materials.tokens.ids, materials.tokens.in_text
     wanted = int(np.ceil(0.05 * len(set(ids[text]))))
     for name in (name for name in METHODS if name.startswith("mask-")):
-        masked = recipe(name, materials).ids != ids
+        masked = recipe(name, materials).inputs.ids != ids
         assert len(set(ids[masked])) == wanted
         assert text[masked].all()
-        assert set(recipe(name, materials).ids[masked]) == {materials.mask_id}
+        assert set(recipe(name, materials).inputs.ids[masked]) == {materials.tokenizer.mask_id}
 
 
 def test_the_random_mask_is_matched_for_frequency():
@@ -141,6 +146,42 @@ def test_following_a_shortcut_earns_nothing_under_neutral_weights():
     assert (
         best_strength({0.0: follows, 1.0: np.arange(200) % 20 < 11}, weights) == 0
     )  # within noise
+
+
+def test_a_tie_goes_to_the_stronger_correction():
+    weights, good = np.full(200, 1 / 200), np.arange(200) % 5 > 0
+    poor, nearly = np.arange(200) < 100, good & (np.arange(200) != 1)
+    assert best_strength({0.0: poor, 0.5: good, 1.0: nearly}, weights) == 1
+    assert best_strength({0.0: poor, 0.5: good, 1.0: ~poor}, weights) == 0.5
+
+
+def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer, tmp_path):
+    single = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8).apply(
+        reviews(2_000), 0
+    )
+    findings = pd.DataFrame(
+        {"feature": ["tuesday"], "kind": "word", "field": "text_a", "verdict": SPURIOUS}
+    )
+    positive, word = np.array(single.labels) == "positive", tokenizer.backend.token_to_id("tuesday")
+
+    def corrected(examples, strength):
+        tokens = tokenizer.tokenize(examples, examples.classes)
+        correction(findings, examples, tokens, tokenizer, strength, 0).save(
+            tmp_path / "recipe", tokens
+        )
+        return Recipe.load(tmp_path / "recipe", tokens)
+
+    moved = corrected(single, 1)
+    has = row_sums(moved.inputs.ids == word, moved.inputs.bounds) > 0
+    had = np.array(["tuesday" in text for text in single.texts[0]])
+    assert (moved.offsets, has.sum()) == (None, had.sum())
+    assert positive[has].mean() == pytest.approx(0.5, abs=0.05)
+    assert corrected(single, 0).is_plain
+
+    expert = corrected(replace(single, texts=single.texts * 2), 0.5)
+    assert expert.inputs is None
+    shift = np.log(positive[had].mean() / positive.mean())
+    assert expert.offsets[had, 1].mean() == pytest.approx(0.5 * shift, abs=0.01)
 
 
 def test_a_misspelt_method_gets_a_hint():

@@ -103,7 +103,7 @@ class Workbench:
 
     def materials(self, needs: set[str], settings: MethodSettings) -> Materials:
         train, tokens, human = self.inputs.train, self.tokens, self.human(needs)
-        materials = Materials(train, tokens, self.tokenizer.mask_id, self.options.seed, human)
+        materials = Materials(train, tokens, self.tokenizer, self.options.seed, human)
         if "teacher" in needs:
             materials.teacher_logits, materials.teacher_attention = self.teacher_outputs
         if "bias" in needs:
@@ -116,6 +116,7 @@ class Workbench:
             self.choice = choose_strength(
                 train,
                 tokens,
+                self.tokenizer,
                 self.findings,
                 self.trainer,
                 self.inputs.finder,

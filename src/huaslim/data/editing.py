@@ -23,7 +23,12 @@ def occurrences(text: str, phrase: str) -> list[tuple[int, int]]:
     return spans
 
 
-def remove(text: str, phrase: str) -> str:
-    for start, end in reversed(occurrences(text, phrase)):
-        text = text[:start] + text[end + (text[end : end + 1] == " ") :]
+def remove(text: str, *phrases: str) -> str:
+    """Phrases may overlap, as the two of a three-word signature do."""
+    reached = len(text)
+    spans = [span for phrase in phrases for span in occurrences(text, phrase)]
+    for start, end in sorted(spans, key=lambda span: -span[1]):
+        if start < reached:
+            end = min(end + (text[end : end + 1] == " "), reached)
+            text, reached = text[:start] + text[end:], start
     return text.strip()

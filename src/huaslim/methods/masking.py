@@ -1,6 +1,7 @@
 """HuaSLIM's Table 3: mask the top tokens of a ranking in training, and retrain."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,8 +34,8 @@ def matched_at_random(chosen: Array, counts: Array, seed: int) -> Array:
 def _build(
     ranking: Ranking, at_random: bool, materials: Materials, settings: MethodSettings
 ) -> Recipe:
-    tokens = materials.tokens
-    if materials.mask_id is None:
+    tokens, mask_id = materials.tokens, materials.tokenizer.mask_id
+    if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
     human = materials.human.weights(settings.human.source)
     mass = TokenMass.of(tokens, materials.teacher_attention, human)
@@ -46,7 +47,7 @@ def _build(
     if at_random:
         chosen = matched_at_random(chosen, mass.counts.sum(1), materials.seed)
     masked = np.isin(tokens.ids, mass.ids[chosen]) & tokens.in_text
-    return Recipe(ids=np.where(masked, materials.mask_id, tokens.ids).astype(np.int32))
+    return Recipe(inputs=replace(tokens, ids=np.where(masked, mask_id, tokens.ids)))
 
 
 def masking(ranking: Ranking, *, at_random: bool = False) -> Method:

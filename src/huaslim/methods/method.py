@@ -11,6 +11,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.human.sources import HumanAttention
 from huaslim.methods.settings import MethodSettings
+from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 from huaslim.training.recipe import Recipe
 
@@ -21,7 +22,7 @@ class Materials:
 
     examples: Examples
     tokens: Tokens
-    mask_id: int | None
+    tokenizer: Tokenizer
     seed: int
     human: HumanAttention  # need: a source's name
     teacher_logits: Array = field(init=False)  # need: teacher

@@ -9,7 +9,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
 from huaslim.data.splits import holdout_mask, related_groups
-from huaslim.methods.auto import shortcut_offsets
+from huaslim.methods.auto import correction
 from huaslim.methods.method import balanced
 from huaslim.models.embeddings import Embedder
 from huaslim.models.inference import predict_logits
@@ -17,11 +17,10 @@ from huaslim.shortcuts.experts import class_prior, fit_predict
 from huaslim.shortcuts.finder import find_shortcuts
 from huaslim.shortcuts.findings import presence, trained_against
 from huaslim.shortcuts.settings import FinderSettings
+from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
-from huaslim.training.recipe import Recipe
 from huaslim.training.trainer import Trainer
 
-STRENGTHS = (0.0, 0.5, 1.0)
 _HELD_OUT = 0.2
 _LARGEST_WEIGHT = 20.0
 
@@ -65,6 +64,7 @@ def best_strength(right: dict[float, Array], weights: Array) -> float:
 def choose_strength(
     examples: Examples,
     tokens: Tokens,
+    tokenizer: Tokenizer,
     findings: pd.DataFrame,
     trainer: Trainer,
     finder: FinderSettings,
@@ -95,9 +95,10 @@ def choose_strength(
     tune_offsets = expert - np.log(class_prior(fit_tokens.labels, classes))
     weights = neutral_weights(tune_offsets, tune_tokens.labels, balance=balance)
 
-    offsets, right = shortcut_offsets(found, fit), {}
-    for strength in STRENGTHS:
-        recipe = Recipe(offsets=strength * offsets)
+    right = {}
+    # Moving words has no overshoot for a half strength to guard against.
+    for strength in (0.0, 0.5, 1.0) if examples.paired else (0.0, 1.0):
+        recipe = correction(found, fit, fit_tokens, tokenizer, strength, trainer.seed)
         recipe = balanced(recipe, fit_tokens) if balance else recipe
         model = trainer.train(fit_tokens, recipe, f"a trial at strength {strength:g}").classifier
         logits = predict_logits(model, tune_tokens, trainer.compute)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from huaslim.core.artifacts import list_column, read_artifact, write_artifact
+from huaslim.core.artifacts import Artifact, list_column, read_artifact, write_artifact
 from huaslim.core.ragged import Array, select
 
 SPECIAL = -1
@@ -55,14 +55,21 @@ class Tokens:
             **per_token,
         )
 
-    def save(self, path: Path) -> None:
+    def columns(self) -> dict[str, Any]:
         columns = {"id": self.example_ids, "label": self.labels, "truncated": self.truncated}
-        columns |= {name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN}
-        write_artifact(path, "tokens", columns, classes=self.classes, rows=self.rows)
+        return columns | {
+            name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN
+        }
+
+    def save(self, path: Path) -> None:
+        write_artifact(path, "tokens", self.columns(), classes=self.classes, rows=self.rows)
 
     @classmethod
     def load(cls, path: Path, **expected: Any) -> "Tokens":
-        stored = read_artifact(path, "tokens", **expected)
+        return cls.of_artifact(read_artifact(path, "tokens", **expected))
+
+    @classmethod
+    def of_artifact(cls, stored: Artifact) -> "Tokens":
         return cls(
             example_ids=stored.column("id"),
             labels=stored.column("label"),

@@ -13,8 +13,7 @@ from huaslim.core.settings import Settings
 from huaslim.models.settings import Head
 from huaslim.tokens.tokens import Tokens
 
-_PER_ROW = ("targets", "offsets", "weights")
-_PER_TOKEN = ("attention", "ids")
+_ARRAYS = ("targets", "offsets", "weights", "attention")
 
 
 class Objective(Settings):
@@ -34,46 +33,53 @@ class Recipe:
     targets: Array | None = None  # [rows, classes]; by default the gold label
     offsets: Array | None = None  # [rows, classes]; added in training only
     weights: Array | None = None  # [rows]
-    attention: Array | None = None  # per token; a row of zeros has no attention loss
-    ids: Array | None = None  # per token; what the model reads in place of the text's own
+    attention: Array | None = None  # for each token read; a row of zeros has no attention loss
+    inputs: Tokens | None = None  # what the model reads in place of the rows' own tokens
 
     @property
     def arrays(self) -> dict[str, Array]:
-        found = {name: getattr(self, name) for name in (*_PER_ROW, *_PER_TOKEN)}
-        return {name: array for name, array in found.items() if array is not None}
+        return {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
 
     @property
     def is_plain(self) -> bool:
-        return not self.arrays and self.objective == Objective()
+        return not self.arrays and self.inputs is None and self.objective == Objective()
 
     @property
     def checksum(self) -> str:
+        """Of all but the inputs, which are counted as the data."""
         return digest(self.objective.model_dump(), list(self.arrays), *self.arrays.values())
 
     def take(self, rows: Array, tokens: Tokens) -> "Recipe":
-        places, _ = select(tokens.bounds, rows)
+        places, _ = select((self.inputs or tokens).bounds, rows)
         arrays: dict[str, Any] = {
-            name: array[rows if name in _PER_ROW else places] for name, array in self.arrays.items()
+            name: array[places if name == "attention" else rows]
+            for name, array in self.arrays.items()
         }
-        return replace(self, **arrays)
+        return replace(self, inputs=self.inputs.take(rows) if self.inputs else None, **arrays)
 
     def save(self, path: Path, tokens: Tokens) -> None:
-        columns = {"id": tokens.example_ids}
+        columns = self.inputs.columns() if self.inputs else {"id": tokens.example_ids}
         for name, array in self.arrays.items():
-            array = array if name == "ids" else array.astype(np.float32)
-            if name in _PER_TOKEN:
-                columns[name] = list_column(array, tokens.bounds)
+            if name == "attention":
+                columns[name] = list_column(
+                    array.astype(np.float32), (self.inputs or tokens).bounds
+                )
             else:
-                columns[name] = matrix_column(array.reshape(len(tokens), -1))
-        objective = self.objective.model_dump()
-        write_artifact(path, "a recipe", columns, rows=tokens.rows, objective=objective)
+                columns[name] = matrix_column(array.astype(np.float32).reshape(len(tokens), -1))
+        about = {
+            "rows": tokens.rows,
+            "classes": tokens.classes,
+            "objective": self.objective.model_dump(),
+        }
+        write_artifact(path, "a recipe", columns, **about)
 
     @classmethod
     def load(cls, path: Path, tokens: Tokens) -> "Recipe":
         stored = read_artifact(path, "a recipe", rows=tokens.rows)
         arrays = {
             name: stored.matrix(name) if name in ("targets", "offsets") else stored.flat(name)
-            for name in (*_PER_ROW, *_PER_TOKEN)
+            for name in _ARRAYS
             if stored.has(name)
         }
-        return cls(Objective.parse(stored.about["objective"]), **arrays)
+        inputs = Tokens.of_artifact(stored) if stored.has("ids") else None
+        return cls(Objective.parse(stored.about["objective"]), inputs=inputs, **arrays)

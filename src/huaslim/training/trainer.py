@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,8 +50,7 @@ class Trainer:
         heads = model.config.num_attention_heads
         if max(recipe.objective.attention_heads, default=0) >= heads:
             raise HuaslimError(f"this encoder has {heads} heads. Number stacey.heads from 0.")
-        if recipe.ids is not None:
-            tokens = replace(tokens, ids=recipe.ids)
+        tokens = recipe.inputs or tokens
         self.compute.say(f"Training {name} on {len(tokens):,} rows ({self.compute})")
         with (
             only_seen_words(model.network, tokens.ids, model.pad_id),
