@@ -134,10 +134,9 @@ def _planted(bench: "Workbench", plant: Plant, examples: Examples, seed: int) ->
     tokens = bench.tokenizer.tokenize(examples, [])
     limits = []
     for row in range(len(tokens)):
-        ends = tokens.ends[tokens.span(row)][
-            tokens.fields[tokens.span(row)] == len(examples.texts) - 1
-        ]
-        free = bench.tokenizer.max_tokens - (tokens.bounds[row + 1] - tokens.bounds[row])
+        span = tokens.span(row)
+        ends = tokens.ends[span][tokens.fields[span] == len(examples.texts) - 1]
+        free = bench.tokenizer.max_tokens - (span.stop - span.start)
         limits.append(int(ends[: max(len(ends) + free - _ROOM, 0)].max(initial=0)))
     return plant.apply(examples, seed, limits)
 
@@ -148,22 +147,12 @@ def _ranking_scores(bench: "Workbench", plant: Plant) -> Iterator[tuple[str, int
     def found(ranked: pd.DataFrame, most: int = len(plant.truth)) -> int:
         return plant.found_among(list(zip(ranked["feature"], ranked["label"], strict=True))[:most])
 
-    yield (
-        "finder",
-        found(
-            by_attention(
-                table.join(bench.examiner.attention(bench.subject(bench.teacher), table).table)
-            )
-        ),
-    )
+    gap = bench.examiner.attention(bench.subject(bench.teacher), table)
+    yield "finder", found(by_attention(table.join(gap.table)))
     yield "finder without attention", found(table)
     words = table[table["kind"].isin(WORDED)]
-    z = excess(
-        *(
-            column.to_numpy()
-            for column in (words["share"] * words["rows"], words["rows"], words["prior"])
-        )
-    )
+    share, rows, prior = words[["share", "rows", "prior"]].to_numpy().T
+    z = excess(share * rows, rows, prior)
     yield "association alone", found(words.iloc[np.argsort(-z)])
     human = bench.human({bench.options.attention}).weights(bench.options.attention)
     mass, vocabulary = word_mass(train, bench.tokens, bench.teacher_outputs[1], human)
