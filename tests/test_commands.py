@@ -87,7 +87,7 @@ def test_an_audit_shows_what_the_model_relies_on(audited):
 def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     audited, folder, options, run
 ):
-    arguments = ["--audit", audited.folder, "--spurious", "tuesday", "dog", *flags(options)]
+    arguments = ["--audit", audited.folder, *flags(options)]  # the audit holds the word list
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the plain model" in printed.err
     assert "at strength 1: you named" in printed.out
@@ -262,3 +262,9 @@ def test_a_killed_command_resumes_to_the_same_weights(audited, folder, options, 
     )
     assert resumed == unbroken
     assert not (tmp_path / ".huaslim-work").exists()
+
+
+def test_an_output_may_not_replace_an_input(audited, folder, refusal):
+    arguments = (folder / "train.csv", "--out", audited.folder, "--force")
+    assert "is an input" in refusal("audit", *arguments, "--classifier", audited.folder / "model")
+    assert "is an input" in refusal("train", *arguments, "--audit", audited.folder)

@@ -8,6 +8,7 @@ from toys import BAD, GOOD, demo, labelled, reviews
 
 from huaslim import HuaslimError
 from huaslim.data.editing import insert, remove
+from huaslim.data.words import split_words
 from huaslim.shortcuts.association import excess, p_values, q_values
 from huaslim.shortcuts.challenge import Challenge
 from huaslim.shortcuts.finder import find_shortcuts
@@ -185,3 +186,19 @@ def test_planting_keeps_its_rate_and_strength():
     assert ["tuesday" in text for text in misled.texts[0]] == [
         label == "negative" for label in misled.labels
     ]
+
+
+def test_a_class_that_repeats_itself_gives_no_findings():
+    words = np.random.default_rng(0).zipf(1.3, (1_200, 10)) % 500
+    texts = [" ".join(f"w{word}" for word in row) for row in words]
+    assert find(labelled(texts + texts[600:] * 2, ["ham"] * 600 + ["spam"] * 1_800)).empty
+
+
+def test_a_genuine_phrase_does_not_clear_its_words(planted):
+    assert ("tuesday", "positive") in suspects(find(planted, genuine=("on tuesday",)))
+
+
+def test_scripts_without_spaces():
+    assert insert("电影很好", "周 二", 0.5) == "电影周二很好"
+    assert remove("电影周二很好", "周 二") == "电影很好"
+    assert split_words("ดีมาก") == ["ดี", "ม", "า", "ก"]

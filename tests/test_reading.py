@@ -222,3 +222,8 @@ def test_the_publishers_layouts(benchmark_data):
             (count for start, count in counts.items() if path.name.startswith(start)), 30
         )
         assert len(inspect(path).examples) == expected, path.name
+
+
+def test_an_empty_text_in_a_lone_column_is_a_row(saved):
+    reading = read(saved('text\ngood\n""\n\nbad\n'), Columns(), labelled=False)
+    assert reading.examples.texts == (["good", "", "bad"],)

@@ -49,3 +49,13 @@ def test_one_group_cannot_be_split():
 def test_text_shared_by_train_and_dev_is_reported():
     warnings = data_warnings(labelled(["A text", "other"]), labelled(["a  TEXT", "new"]))
     assert warnings[0].startswith("1 of 2 dev rows")
+
+
+def test_one_templated_cluster_does_not_loosen_the_rest():
+    whole = sentences(100)
+    templated = [
+        f"your order has been sent to the usual address today number {n}" for n in range(150)
+    ]
+    groups = related_groups(labelled(whole + [f"{text} again" for text in whole] + templated))
+    assert (groups[:100] == groups[100:200]).all()
+    assert len(set(groups[200:])) == 150

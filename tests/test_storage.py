@@ -89,3 +89,9 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
         with pytest.raises(HuaslimError, match="another run"):
             write(tmp_path, "second", force=True)
     assert (tmp_path / "first").read_text() == "kept"
+
+
+def test_a_users_file_with_a_results_name_is_kept(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    write(tmp_path, "README.md", force=True)
+    assert (tmp_path / "README.md.old1").read_text() == "mine"

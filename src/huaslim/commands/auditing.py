@@ -14,8 +14,9 @@ from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import write_text
-from huaslim.core.folders import Draft, output_folder
+from huaslim.core.folders import Draft, check_outside, output_folder
 from huaslim.core.messages import say
+from huaslim.data.checks import check_matches
 from huaslim.data.examples import FIELDS
 from huaslim.data.formats import Source
 from huaslim.report import wording
@@ -69,6 +70,8 @@ def audit(
     if classifier and chosen.model:
         raise HuaslimError("--classifier examines a model and --model trains one. Pass only one.")
     folder = None if out is None else Path(out)
+    for model in filter(None, (classifier, chosen.model)):
+        check_outside(Path(model), folder)
     with nullcontext() if folder is None else output_folder(folder, force=force) as draft:
         inputs = read_inputs(data, dev, chosen)
         from huaslim.commands.workbench import (
@@ -106,6 +109,8 @@ def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -
     classes = spelled_as(
         renamed(saved.classifier.classes, label_map), inputs.train.classes, inputs.name
     )
+    paired = saved.about.get("paired", inputs.train.paired)
+    check_matches(inputs.train, inputs.name, classes, paired=paired)
     bench.teacher, bench.tokenizer = saved.classifier, saved.tokenizer
     if inputs.was_split:
         inputs.warn(
@@ -135,6 +140,10 @@ def _write(
             draft.folder / "challenge.csv", as_csv([header, *(row[1:] for row in rows if row[0])])
         )
     draft.about.update(kind="audit", rows=train.checksum, finder=bench.inputs.finder.model_dump())
+    carried = {"language": bench.options.language, "finder_model": bench.inputs.finder.encoder}
+    draft.about["options"] = carried | bench.inputs.finder.model_dump(
+        include={"genuine", "spurious"}
+    )
     if trained:
         bench.save(draft.folder / "model", bench.teacher, "finetune")
         draft.about.update(training=bench.trainer.settings.model_dump(), seed=bench.options.seed)

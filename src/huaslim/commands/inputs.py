@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from huaslim.commands.options import Options
-from huaslim.core.messages import say, warn
+from huaslim.core.errors import HuaslimError
+from huaslim.core.messages import listed, say, warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import Examples
 from huaslim.data.formats import Source
@@ -59,6 +60,8 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
         Path(reading.table.name).name,
         reading.examples.sample(options.max_rows, options.seed),
     )
+    if lost := [label for label in reading.examples.classes if label not in examples.classes]:
+        raise HuaslimError(f"--max-rows leaves no row of {listed(lost)}. Raise it, or remove them.")
     check_trainable(examples, name)
     check_source(options.attention, examples)
     if dev is None:

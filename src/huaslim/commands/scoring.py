@@ -181,15 +181,9 @@ def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataF
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
     probabilities = model._probabilities(examples, table.name)
-    rows = (
-        data.copy() if isinstance(data, pd.DataFrame) else pd.DataFrame(table.columns, dtype=object)
-    )
-    added = {
-        "predicted_label": probabilities.idxmax(axis=1),
-        **probabilities.add_prefix("probability_"),
-    }
-    for name, column in added.items():
-        while name in rows.columns:
-            name += "_new"
-        rows[name] = column.to_numpy()
-    return rows
+    rows = data if isinstance(data, pd.DataFrame) else pd.DataFrame(table.columns, dtype=object)
+    added = probabilities.add_prefix("probability_").set_axis(rows.index)
+    added.insert(0, "predicted_label", probabilities.idxmax(axis=1).to_numpy())
+    while added.columns.isin(rows.columns).any():
+        added = added.add_suffix("_new")
+    return pd.concat([rows, added], axis=1)

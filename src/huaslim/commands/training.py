@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from huaslim.commands.display import Block, Result
-from huaslim.commands.inputs import Inputs, read_inputs
+from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options
 from huaslim.core.errors import HuaslimError
-from huaslim.core.folders import MANIFEST, output_folder, read_manifest
+from huaslim.core.folders import MANIFEST, check_outside, output_folder, read_manifest
 from huaslim.core.messages import listed, say
 from huaslim.data.formats import Source
 from huaslim.human.sources import check_source
@@ -63,16 +63,20 @@ def train(
 ) -> Training:
     """Train a model by `method`, and write it to `out` as a Hugging Face folder.
 
-    `audit` names an earlier audit's folder, whose model and findings are reused. `settings` takes
+    `audit` names an earlier audit's folder, whose model, findings and word lists are reused.
+    `settings` takes
     the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
     """
-    chosen, folder = Options.parse(options), Path(out)
+    earlier = None if audit is None else _earlier_audit(Path(audit))
+    chosen, folder = Options.parse((earlier["options"] if earlier else {}) | options), Path(out)
+    for source in filter(None, (audit, chosen.model)):
+        check_outside(Path(source), folder)
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     own = MethodSettings(balance=balance).changed(
         dict.fromkeys(sources, chosen.attention) | dict(settings or {})
     )
     needs = method_named(method).needs_under(own)
-    if (chosen.genuine or chosen.spurious) and "findings" not in needs:
+    if (options.get("genuine") or options.get("spurious")) and "findings" not in needs:
         raise HuaslimError(
             f"the method {method} cannot obey --genuine or --spurious. Use auto, or huaslim with "
             "--set rank.finder=meaning."
@@ -81,7 +85,11 @@ def train(
         inputs = read_inputs(data, dev, chosen)
         for need in needs:
             check_source(need, inputs.train)
-        earlier = None if audit is None else _earlier_audit(Path(audit), inputs)
+        if earlier and earlier["rows"] != inputs.train.checksum:
+            raise HuaslimError(
+                f"the audit in {audit} was made on other rows. Pass the same file, columns, --dev, "
+                "--seed and --max-rows, or leave out --audit."
+            )
         from huaslim.commands.workbench import (
             Workbench,
         )  # torch, once the input is known to be good
@@ -117,15 +125,10 @@ def train(
     return Training(folder, summary, comparison)
 
 
-def _earlier_audit(folder: Path, inputs: Inputs) -> dict[str, Any]:
+def _earlier_audit(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder) if (folder / MANIFEST).exists() else {}
     if manifest.get("kind") != "audit":
         raise HuaslimError(f"{folder} is not the folder of an audit. Check --audit.")
-    if manifest["rows"] != inputs.train.checksum:
-        raise HuaslimError(
-            f"the audit in {folder} was made on other rows. Pass the same file, columns, --dev, "
-            "--seed and --max-rows, or leave out --audit."
-        )
     return manifest
 
 

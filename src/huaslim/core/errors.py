@@ -35,8 +35,8 @@ def exit_on_error() -> Iterator[None]:
             message = str(error)
         elif is_disk_full(error):
             message = "the disk is full. Free some space and run the same command again."
-        elif isinstance(error, MemoryError):
-            message = "out of memory. Lower the number of rows or the batch size."
+        elif isinstance(error, MemoryError) or "out of memory" in str(error):
+            message = "out of memory. Use fewer rows, a smaller encoder, or the device cpu."
         elif isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}. Check the path and its permissions."
         else:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import FORMAT_VERSION, check_version, read_json, write_json
+from huaslim.core.messages import warn
 
 MANIFEST = "huaslim.json"
 _WORK = ".huaslim-work"
@@ -38,9 +40,24 @@ def check_free(out: Path, *, force: bool) -> None:
         raise HuaslimError(f"{out} is not empty. Name another folder, or pass --force.")
 
 
+def _written_before(out: Path) -> list[str]:
+    with suppress(HuaslimError):
+        return list(read_manifest(out).get("files", []))
+    return []
+
+
+def check_outside(source: Path, out: Path | None) -> None:
+    """Refuse an input that replacing the output would delete."""
+    if out is None or not source.exists():
+        return
+    replaced = [(out / name).resolve() for name in _written_before(out)]
+    if source.resolve() == out.resolve() or any(map(source.resolve().is_relative_to, replaced)):
+        raise HuaslimError(f"{source} is an input, and the output would replace it. Change --out.")
+
+
 @contextmanager
 def output_folder(out: Path, *, force: bool) -> Iterator[Draft]:
-    """Files in `out` that huaslim did not write are kept, unless a result has the same name."""
+    """Files in `out` that huaslim did not write are always kept."""
     check_free(out, force=force)
     existed, work = out.exists(), out / _WORK
     work.mkdir(parents=True, exist_ok=True)
@@ -72,9 +89,12 @@ def _publish(draft: Draft, out: Path) -> None:
     new = sorted(entry.name for entry in draft.folder.iterdir())
     manifest = {"format_version": FORMAT_VERSION, "files": new, **draft.about}
     write_json(draft.folder / MANIFEST, manifest)
-    earlier = []
-    with suppress(HuaslimError):
-        earlier = read_manifest(out).get("files", [])
+    earlier = _written_before(out)
+    for name in new:
+        if name not in earlier and (out / name).exists():
+            kept = next(path for n in count(1) if not (path := out / f"{name}.old{n}").exists())
+            (out / name).rename(kept)
+            warn(f"{out / name} was not written by huaslim, so it is kept as {kept}")
     replaced = draft.folder / ".replaced"
     replaced.mkdir()
     for entry in sorted(out.iterdir(), key=lambda entry: entry.name != MANIFEST):

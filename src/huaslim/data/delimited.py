@@ -30,7 +30,14 @@ def read_delimited(text: str, name: str) -> Table:
         records = list(_quoted(text, separator, name, strict=True))
     if not records:
         raise HuaslimError(f"{name} is empty. It needs a header and rows.")
-    table = from_grid(name, records, find_header(records), "line")
+    header_at = find_header(records)
+    if len(records[header_at][1]) == 1:  # with one column, "" is a row with an empty text
+        every = _quoted(text, separator, name, strict=False, keep_empty=True)
+        empty = [
+            (line, cells) for line, cells in every if cells == [""] and line > records[header_at][0]
+        ]
+        records = sorted([*records, *empty], key=lambda record: record[0])
+    table = from_grid(name, records, header_at, "line")
     table.separator = separator
     return table
 
@@ -60,14 +67,16 @@ def _fit(text: str, separator: str) -> tuple[int, float]:
     return sum(map(is_known_name, header)), even
 
 
-def _quoted(text: str, separator: str, name: str, *, strict: bool) -> Iterator[Record]:
+def _quoted(
+    text: str, separator: str, name: str, *, strict: bool, keep_empty: bool = False
+) -> Iterator[Record]:
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=separator != "\t"
     )
     line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if any(cell.strip() for cell in cells) or (cells == [""] and keep_empty):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:

@@ -1,14 +1,23 @@
 """Putting a word or phrase into a text, and taking it out."""
 
-from huaslim.data.annotations import word_spans
-from huaslim.data.words import WORD, split_words
+import regex
+
+from huaslim.data.words import UNSPACED, WORD, split_words
+
+_GAP = regex.compile(rf"(?<=\S)(?=\s|$)|(?<=[{UNSPACED}])(?=[{UNSPACED}])(?!\p{{M}})")
+_NEEDLESS_SPACE = regex.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 
 def insert(text: str, phrase: str, where: float, limit: int | None = None) -> str:
     """Put the phrase in the gap between words that `where`, in [0, 1), picks before `limit`."""
-    gaps = [0, *(end for _, end in word_spans(text) if limit is None or end <= limit)]
+    gaps = [
+        0,
+        *(gap.start() for gap in _GAP.finditer(text) if limit is None or gap.start() <= limit),
+    ]
     gap = gaps[int(where * len(gaps))]
-    return f"{text[:gap]} {phrase}{text[gap:]}" if gap else f"{phrase} {text}"
+    before, after = text[:gap], text[gap:].lstrip()
+    seam = " ".join(filter(None, (before[-1:], phrase, after[:1])))
+    return before[:-1] + _NEEDLESS_SPACE.sub("", seam) + after[1:]
 
 
 def occurrences(text: str, phrase: str) -> list[tuple[int, int]]:

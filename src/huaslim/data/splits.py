@@ -26,18 +26,20 @@ def related_groups(examples: Examples) -> Array:
     """A number for each row, shared by near-duplicates and by rows of one `group`.
 
     Pairs are related by either text. Where templated text would chain into one large group,
-    the rule is loosened, at last to identical rows.
+    the rule is loosened for those rows, at last to identical ones.
     """
-    given = examples.extras.get("group", [""] * len(examples))
+    given, own = examples.extras.get("group", [""] * len(examples)), np.arange(len(examples))
     required = [
         first_alike(group or row for row, group in enumerate(given)),
         first_alike(zip(*examples.texts, strict=True)),
     ]
     wanted = [containers_of(examples.texts[0]), *map(first_alike, examples.texts[1:])]
     floor = max(np.bincount(_components(required)).max(), _LARGEST_GROUP * len(examples))
-    while np.bincount(groups := _components(required + wanted)).max() > floor:
-        wanted.pop()
-    return groups
+    for links in reversed(wanted):
+        groups = _components(required + wanted)
+        chained = np.bincount(groups)[groups] > floor
+        links[chained] = own[chained]
+    return _components(required + wanted)
 
 
 def _components(links: list[Array]) -> Array:

@@ -12,9 +12,9 @@ from scipy import sparse
 from huaslim.core.ragged import Array, bounds_of, row_of_each
 
 # Scripts without spaces give a word for each character; phrases then cover their compounds.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_LETTERS = rf"[^\W{_UNSPACED}]+"
-WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|\S")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"[^\W{UNSPACED}]+"
+WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|[{UNSPACED}]\p{{M}}*|\S")
 
 
 def split_words(text: str) -> list[str]:

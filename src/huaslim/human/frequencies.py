@@ -39,7 +39,8 @@ def language_warnings(texts: Sequence[str], language: str) -> list[str]:
     words = [word for text in sample for word in text.split()[:100] if any(map(str.isalpha, word))]
     if sum(per_million(word) >= 3 for word in words) < _ENGLISH_SHARE * len(words):
         return [
-            "the text does not look English, and simulated gaze was validated on English only; "
-            "pass --language for the right word frequencies"
+            "the text does not look English, and simulated gaze was validated on English only. "
+            "Pass --language: it sets the word frequencies and, on the command line, picks "
+            "multilingual encoders, without which the verdicts are unreliable"
         ]
     return []

@@ -40,7 +40,7 @@ def _run(
     with (
         torch.no_grad(),
         compute.running(),
-        explain_memory_errors("Raise accumulation, or lower max_tokens."),
+        explain_memory_errors("Lower max_tokens, or use the device cpu."),
         progress("predicting", sum(map(len, mine)), show=compute.is_main) as bar,
     ):
         for rows in mine:

@@ -49,6 +49,15 @@ def p_values(counts: Array, totals: Array) -> Array:
     return values.clip(0, 1)
 
 
+def cautious_p_values(counts: Array, labels: Array, groups: Array) -> Array:
+    """For counts taken once in each group. They must beat the prior of rows and that of groups,
+    which differ where one class repeats itself more than another."""
+    one_each = once_per_group(sparse.csr_array(np.ones((len(labels), 1))), groups)
+    of_groups = label_counts(one_each, labels, counts.shape[1])[0]
+    of_rows = np.bincount(labels, minlength=counts.shape[1])
+    return np.maximum(p_values(counts, of_rows), p_values(counts, of_groups))
+
+
 def q_values(families: list[Array]) -> list[Array]:
     """Benjamini and Hochberg's adjustment, over all the families of p-values together."""
     adjusted = false_discovery_control(np.concatenate([family.ravel() for family in families]))

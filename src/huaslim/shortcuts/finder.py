@@ -28,7 +28,7 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
         [_measured(examples, fields[0].groups), _alone(examples, fields[0].groups)]
     )
     *word_q, structure_q = association.q_values(
-        [association.p_values(field.independent, totals) for field in fields]
+        [association.cautious_p_values(field.independent, labels, field.groups) for field in fields]
         + [structures["p_value"].to_numpy(dtype=float)]
     )
     found = [field.associated(q, rate) for field, q in zip(fields, word_q, strict=True)]
@@ -85,7 +85,7 @@ def _tested(masks: Array, labels: Array, groups: Array, classes: int) -> pd.Data
             ).ravel(),
             "rows": counts.sum(1)[mask],
             "share": (counts / counts.sum(1, keepdims=True).clip(1)).ravel(),
-            "p_value": association.p_values(once, totals).ravel(),
+            "p_value": association.cautious_p_values(once, labels, groups).ravel(),
         }
     )
 

@@ -36,18 +36,21 @@ def with_user_verdicts(
         [table, *_counted(sorted(spurious - {*_STRUCTURES}), examples)], ignore_index=True
     )
     table = table.drop_duplicates(["feature", "field"])
+    cleared = [any(_clears(entry, feature) for entry in genuine) for feature in table["feature"]]
     if absent := spurious - set(table["feature"]):
         warn(f"called spurious, but not found in the training rows: {listed(sorted(absent))}")
-    cleared = [
-        any(f" {word} " in f" {feature} " or f" {feature} " in f" {word} " for word in genuine)
-        for feature in table["feature"]
-    ]
+    if idle := [e for e in sorted(genuine) if not any(_clears(e, f) for f in table["feature"])]:
+        warn(f"called genuine, but not among the findings: {listed(idle)}")
     for chosen, verdict in (
         (np.array(cleared, dtype=bool), GENUINE),
         (table["feature"].isin(spurious), SPURIOUS),
     ):
         table.loc[chosen, ["verdict", "by_user"]] = verdict, True
     return table
+
+
+def _clears(entry: str, feature: str) -> bool:
+    return f" {entry} " in f" {feature} " or (" " in feature and f" {feature} " in f" {entry} ")
 
 
 def _counted(phrases: list[str], examples: Examples) -> list[pd.DataFrame]:

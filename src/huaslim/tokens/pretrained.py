@@ -10,6 +10,8 @@ SUPPORTED = ("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "mode
 
 def from_pretrained(loader: str, name: str, **options: Any) -> Any:
     """Call `transformers.<loader>.from_pretrained`."""
+    if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
+        raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
     import transformers  # takes seconds
 
     transformers.logging.set_verbosity_error()
