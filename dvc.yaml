@@ -316,7 +316,7 @@ stages:
       - stages/_trainer.py
       - stages/strength.py
     outs:
-      - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/strength.json
+      - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/strength
 
   heads:
     matrix:
@@ -378,7 +378,7 @@ stages:
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/almi
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/rank
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/bias
-      - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/strength.json
+      - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/strength
       - src/huaslim/core
       - src/huaslim/data/editing.py
       - src/huaslim/data/examples.py

@@ -13,6 +13,7 @@ from huaslim.shortcuts.findings import load_findings
 from huaslim.shortcuts.settings import RankSettings
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import load_token_values
+from huaslim.training.recipe import Recipe
 from stages._human import stored_attention
 from stages._layout import Cell, planned, run
 
@@ -44,7 +45,9 @@ def stored_materials(cell: Cell, needs: set[str]) -> Materials:
     if "findings" in needs:
         materials.findings = load_findings(cell.findings, rows=tokens.rows)
     if "strength" in needs:
-        materials.strength = read_json(cell.run / "strength.json")["strength"]
+        materials.strength = read_json(cell.run / "strength" / "choice.json")["strength"]
+        if (tried := cell.run / "strength" / "recipe.parquet").exists():
+            materials.tried = Recipe.load(tried, tokens)
     if "heads" in needs:
         materials.heads = tuple(read_json(cell.shared / "heads.json")["heads"])
     return materials

@@ -1,13 +1,11 @@
 """Choose how hard `auto` pushes, on rows held out of training."""
 
-from dataclasses import asdict
-
 from huaslim.core.files import write_json
 from stages._layout import Cell, planned, run
 
 
 def main(cell: Cell) -> None:
-    path = cell.run / "strength.json"
+    path = cell.run / "strength" / "choice.json"
     if (settings := planned(cell.task, "strength")) is None:
         write_json(path, None)
         return
@@ -37,7 +35,11 @@ def main(cell: Cell) -> None:
         )
         trainer.compute.say(f"auto takes strength {choice.strength:g}: {choice.reason}")
         if trainer.compute.is_main:
-            write_json(path, asdict(choice))
+            write_json(
+                path, {key: getattr(choice, key) for key in ("strength", "reason", "trials")}
+            )
+            if choice.recipe is not None:
+                choice.recipe.save(path.with_name("recipe.parquet"), tokens)
 
 
 if __name__ == "__main__":

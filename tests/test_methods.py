@@ -187,3 +187,11 @@ def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer
 def test_a_misspelt_method_gets_a_hint():
     with pytest.raises(HuaslimError, match="Did you mean 'huaslim'"):
         method_named("huaslm")
+
+
+def test_a_checked_trial_is_kept_as_it_is(materials, tmp_path):
+    fewer = materials.tokens.take(np.arange(300))
+    Recipe(offsets=np.ones((300, 2)), inputs=fewer).save(tmp_path / "recipe", materials.tokens)
+    tried = Recipe.load(tmp_path / "recipe", materials.tokens)
+    assert (tried.offsets.shape, len(tried.inputs)) == ((300, 2), 300)
+    assert recipe("auto", replace(materials, tried=tried), balance=True) is tried

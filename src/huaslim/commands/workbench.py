@@ -122,7 +122,7 @@ class Workbench:
                 self.inputs.finder,
                 balance=settings.balance,
             )
-            materials.strength = self.choice.strength
+            materials.strength, materials.tried = self.choice.strength, self.choice.recipe
         if "heads" in needs:
             target = human.weights(settings.stacey.source)
             materials.heads = top_heads(

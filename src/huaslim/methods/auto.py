@@ -68,6 +68,8 @@ def correction(
 
 
 def _build(materials: Materials, settings: MethodSettings) -> Recipe:
+    if settings.auto.strength is None and materials.tried is not None:
+        return materials.tried
     strength = materials.strength if settings.auto.strength is None else settings.auto.strength
     return correction(
         materials.findings,

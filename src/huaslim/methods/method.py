@@ -30,6 +30,7 @@ class Materials:
     bias: Array = field(init=False)  # need: bias; log probabilities [rows, classes]
     findings: pd.DataFrame = field(init=False)  # need: findings
     strength: float = field(init=False)  # need: strength
+    tried: Recipe | None = None  # need: strength; a finished recipe that the search has checked
     heads: tuple[int, ...] = field(init=False)  # need: heads
     betas: dict[Any, Array] = field(default_factory=dict)  # those already worked out
 
@@ -54,7 +55,9 @@ class Method:
     def recipe(self, materials: Materials, settings: MethodSettings) -> Recipe:
         settings = settings.changed(self.changes)
         recipe = self.build(materials, settings)
-        return balanced(recipe, materials.tokens) if settings.balance else recipe
+        if not settings.balance or recipe is materials.tried:
+            return recipe
+        return balanced(recipe, materials.tokens)
 
 
 def balanced(recipe: Recipe, tokens: Tokens) -> Recipe:

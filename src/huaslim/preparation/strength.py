@@ -1,6 +1,6 @@
 """How hard `auto` should push, chosen on rows held out of training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from huaslim.shortcuts.findings import presence, trained_against
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
+from huaslim.training.recipe import Recipe
 from huaslim.training.trainer import Trainer
 
 _HELD_OUT = 0.2
@@ -30,6 +31,7 @@ class Choice:
     strength: float
     reason: str
     trials: list[dict[str, float]] = field(default_factory=list)
+    recipe: Recipe | None = None  # the winning trial's own, where it must be kept as it is
 
 
 def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
@@ -95,11 +97,12 @@ def choose_strength(
     tune_offsets = expert - np.log(class_prior(fit_tokens.labels, classes))
     weights = neutral_weights(tune_offsets, tune_tokens.labels, balance=balance)
 
-    right = {}
+    right, recipes = {}, {}
     # Moving words has no overshoot for a half strength to guard against.
     for strength in (0.0, 0.5, 1.0) if examples.paired else (0.0, 1.0):
         recipe = correction(found, fit, fit_tokens, tokenizer, strength, trainer.seed)
         recipe = balanced(recipe, fit_tokens) if balance else recipe
+        recipes[strength] = replace(recipe, inputs=recipe.inputs or fit_tokens)
         model = trainer.train(fit_tokens, recipe, f"a trial at strength {strength:g}").classifier
         logits = predict_logits(model, tune_tokens, trainer.compute)
         right[strength] = logits.argmax(1) == tune_tokens.labels
@@ -113,4 +116,7 @@ def choose_strength(
     ]
     best = best_strength(right, weights)
     outcome = "correcting helped" if best else "no correction helped"
-    return Choice(best, f"{outcome} on {len(tune_rows):,} held-out training rows", trials)
+    # Beside an expert, a model can fail to start learning at all. A fresh run on every row could
+    # do so unseen, so pairs keep the run that was checked.
+    kept = recipes[best] if best and examples.paired else None
+    return Choice(best, f"{outcome} on {len(tune_rows):,} held-out training rows", trials, kept)

@@ -34,7 +34,7 @@ class Recipe:
     offsets: Array | None = None  # [rows, classes]; added in training only
     weights: Array | None = None  # [rows]
     attention: Array | None = None  # for each token read; a row of zeros has no attention loss
-    inputs: Tokens | None = None  # what the model reads in place of the rows' own tokens
+    inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -65,7 +65,7 @@ class Recipe:
                     array.astype(np.float32), (self.inputs or tokens).bounds
                 )
             else:
-                columns[name] = matrix_column(array.astype(np.float32).reshape(len(tokens), -1))
+                columns[name] = matrix_column(array.astype(np.float32).reshape(len(array), -1))
         about = {
             "rows": tokens.rows,
             "classes": tokens.classes,
