@@ -33,7 +33,7 @@ if __name__ == "__main__":
         )
     named = trained_against(find_shortcuts(rows, settings, embed))["feature"]
     print(f"all {len(rows):,} rows: called spurious {list(named)}")
-    rows, random = rows.sample(20_000, 0), np.random.default_rng(0)
+    rows, random = rows.sample(5_000, 0), np.random.default_rng(0)
     shuffled = (replace(rows, labels=random.permutation(rows.labels).tolist()) for _ in range(100))
     alarms = sum(not find_shortcuts(each, settings, embed).empty for each in shuffled)
-    print(f"20,000 rows with shuffled labels: a finding in {alarms} of 100 runs")
+    print(f"5,000 rows with shuffled labels: a finding in {alarms} of 100 runs")
