@@ -305,6 +305,7 @@ stages:
       - src/huaslim/shortcuts/finder.py
       - src/huaslim/shortcuts/findings.py
       - src/huaslim/shortcuts/meaning.py
+      - src/huaslim/shortcuts/neutral.py
       - src/huaslim/shortcuts/settings.py
       - src/huaslim/shortcuts/structure.py
       - src/huaslim/shortcuts/user_verdicts.py
@@ -452,6 +453,7 @@ stages:
       - src/huaslim/shortcuts/experts.py
       - src/huaslim/shortcuts/features.py
       - src/huaslim/shortcuts/findings.py
+      - src/huaslim/shortcuts/neutral.py
       - src/huaslim/shortcuts/structure.py
       - src/huaslim/tokens/tokens.py
       - stages/__init__.py
@@ -535,6 +537,7 @@ stages:
       - src/huaslim/report/published.py
       - src/huaslim/report/result_tables.py
       - src/huaslim/report/sheets.py
+      - src/huaslim/report/templates
       - src/huaslim/report/wording.py
       - src/huaslim/shortcuts/attention_gap.py
       - src/huaslim/shortcuts/challenge.py
@@ -548,9 +551,44 @@ stages:
       - stages/__init__.py
       - stages/_layout.py
       - stages/report.py
-      - src/huaslim/report/templates
     outs:
       - artifacts/reports/${item.task}/${item.encoder}
+
+  planted:
+    matrix:
+      task: ${planted.tasks}
+      encoder: ${encoders}
+      seed: ${seeds}
+    cmd: python -m stages.planted ${item.task} ${item.encoder} ${item.seed}
+    deps:
+      - artifacts/plan/planted.json
+      - artifacts/plan/${item.task}/${item.encoder}/training.json
+      - artifacts/data/${item.task}
+      - src/huaslim/commands/benchmarking.py
+      - src/huaslim/commands/display.py
+      - src/huaslim/commands/encoder_choice.py
+      - src/huaslim/commands/inputs.py
+      - src/huaslim/commands/options.py
+      - src/huaslim/commands/workbench.py
+      - src/huaslim/core
+      - src/huaslim/data
+      - src/huaslim/evaluation/scores.py
+      - src/huaslim/human
+      - src/huaslim/methods
+      - src/huaslim/models
+      - src/huaslim/preparation
+      - src/huaslim/report/page.py
+      - src/huaslim/report/sheets.py
+      - src/huaslim/report/wording.py
+      - src/huaslim/shortcuts
+      - src/huaslim/tasks/planting.py
+      - src/huaslim/tokens
+      - src/huaslim/training
+      - stages/__init__.py
+      - stages/_layout.py
+      - stages/planted.py
+    outs:
+      - artifacts/planted/${item.task}/${item.encoder}/${item.seed}
 
 plots:
   - Task loss:

@@ -3,6 +3,7 @@ tasks: [demo]
 encoders: [tiny]
 seeds: [1]
 methods: [finetune, huaslim, auto]
+variants: {}  # more rows for `methods`, as in  warm: {method: huaslim, distill: {temperature: 2}}
 
 data:
   dir: stages/download  # or a folder with <task>/train.jsonl and the other splits
@@ -127,3 +128,10 @@ student:
 report:
   top: 25
   examples: true
+
+planted:
+  tasks: []
+  methods: []
+  count: 12
+  rate: 0.6
+  strength: 0.95

@@ -62,6 +62,10 @@ class Cell:
         return ARTIFACTS / "runs" / self.task / self.encoder / self.seed
 
     @property
+    def planted(self) -> Path:
+        return ARTIFACTS / "planted" / self.task / self.encoder / self.seed
+
+    @property
     def model(self) -> Path:
         """The student's folder, or with no method the teacher's."""
         return self.run / "students" / self.method if self.method else self.run / "teacher"

@@ -13,12 +13,19 @@ from stages._layout import Cell, planned
 
 
 @contextmanager
-def stage_trainer(cell: Cell, stage: str) -> Iterator[Trainer]:
+def stage_trainer(cell: Cell, stage: str, *, keep: bool = False) -> Iterator[Trainer]:
     """DVC empties a stage's outputs before it runs, so checkpoints live apart until it succeeds."""
     settings = planned(cell.task, cell.encoder, "training")
     compute = choose_compute(ComputeSettings.parse(settings["compute"]))
     checkpoints = Path(".checkpoints", stage, cell.origin)
-    yield Trainer(TrainSettings.parse(settings["train"]), compute, int(cell.seed or 0), checkpoints)
+    train = TrainSettings.parse(settings["train"])
+    trainer = Trainer(train, compute, int(cell.seed or 0), checkpoints)
+    yield trainer
     compute.accelerator.wait_for_everyone()
-    if compute.is_main:
-        shutil.rmtree(checkpoints, ignore_errors=True)
+    if compute.is_main and not keep:
+        forget_checkpoints(trainer)
+
+
+def forget_checkpoints(trainer: Trainer) -> None:
+    if trainer.checkpoints:
+        shutil.rmtree(trainer.checkpoints, ignore_errors=True)

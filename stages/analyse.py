@@ -10,6 +10,7 @@ import pandas as pd
 
 from huaslim.core.artifacts import read_artifact
 from huaslim.core.files import read_json, write_text
+from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.evaluation.scores import confidence_shares
 from huaslim.report.analyses import WordAttention, attention_tables, token_lists
@@ -90,6 +91,10 @@ class Analysis:
             ]
             frame = pd.DataFrame({"method": masks, "training tokens masked (%)": shares})
             yield self.sheet("share masked", f"Seed {first.seed}.", frame)
+        tenths = [f"{tenth / 10:.1f}" for tenth in range(10)]
+        frame = (100 * pd.DataFrame(self.confidence(), tenths).T).round(1)
+        caption = "The percentage of dev rows whose prediction has this probability, or 0.1 more."
+        yield self.sheet("confidence", caption, frame.rename_axis("method").reset_index())
         caption = f"Percentages on {len(self.sample):,} dev rows, over the seeds {self.seeds}."
         for title, frame in attention_tables(self.words, self.attention).items():
             if self.sample.paired or "first text" not in title:
@@ -100,14 +105,18 @@ class Analysis:
         present = [method for method in wanted if method in self.runs]
         return present + others[: len(wanted) - len(present)]
 
-    def draw(self) -> None:
-        shares, folder = {}, ARTIFACTS / "figures"
+    def confidence(self) -> dict[str, Array]:
+        shares = {}
         for method in self.chosen(FIGURE_2):
             logits = [
                 read_artifact(cell.predictions("dev"), "predictions").matrix("logits")
                 for cell in self.runs[method]
             ]
             shares[method] = confidence_shares(np.concatenate(logits))
+        return shares
+
+    def draw(self) -> None:
+        shares, folder = self.confidence(), ARTIFACTS / "figures"
         errors = self.results.query("split == 'dev' and measure == 'calibration error'").set_index(
             "method"
         )["mean"]

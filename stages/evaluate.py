@@ -14,6 +14,7 @@ from huaslim.report.result_tables import describe_data
 from huaslim.report.sheets import as_columns, as_csv, rows_of
 from huaslim.shortcuts.challenge import Challenge
 from huaslim.shortcuts.findings import load_findings
+from huaslim.shortcuts.neutral import held_out_weights
 from stages._layout import METRICS, Cell, planned, run
 
 
@@ -28,12 +29,13 @@ def score(cell: Cell, grid: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]
             logits[method][seed] = load_logits(
                 model.predictions(split), examples.checksum, classes, model.origin
             )
-        against = (
-            Challenge.of(load_findings(cell.findings), examples).counter_examples
-            if split == "dev"
-            else None
-        )
-        scored = score_split(examples, classes, logits, grid["references"], against)
+        against = weights = None
+        if split == "dev":
+            findings, train = load_findings(cell.findings), Examples.load(cell.examples("train"))
+            against = Challenge.of(findings, examples).counter_examples
+            if set(examples.classes) <= set(classes):
+                weights = held_out_weights(findings, train, examples, classes, balance=True)
+        scored = score_split(examples, classes, logits, grid["references"], against, weights)
         for tables, table in zip((runs, results), scored, strict=True):
             place = pd.DataFrame(
                 {"task": cell.task, "encoder": cell.encoder, "split": split}, table.index

@@ -54,13 +54,14 @@ def stored_materials(cell: Cell, needs: set[str]) -> Materials:
 
 
 def main(cell: Cell) -> None:
-    methods = {
-        name: MethodSettings.parse(own) for name, own in planned(cell.task, "methods").items()
+    rows = {
+        name: (METHODS[row["method"]], MethodSettings.parse(row["settings"]))
+        for name, row in planned(cell.task, "methods").items()
     }
-    needs = {need for name, own in methods.items() for need in METHODS[name].needs_under(own)}
+    needs = {need for method, settings in rows.values() for need in method.needs_under(settings)}
     materials = stored_materials(cell, needs)
-    for name, settings in methods.items():
-        METHODS[name].recipe(materials, settings).save(cell.recipe(name), materials.tokens)
+    for name, (method, settings) in rows.items():
+        method.recipe(materials, settings).save(cell.recipe(name), materials.tokens)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Choose how hard `auto` pushes, on rows held out of training."""
 
+from dataclasses import replace
+
 from huaslim.core.files import write_json
 from stages._layout import Cell, planned, run
 
@@ -15,7 +17,7 @@ def main(cell: Cell) -> None:
     from huaslim.shortcuts.settings import FinderSettings
     from huaslim.tokens.tokenizer import Tokenizer
     from huaslim.tokens.tokens import Tokens
-    from stages._trainer import stage_trainer
+    from stages._trainer import forget_checkpoints, stage_trainer
 
     train = Examples.load(cell.examples("train"))
     tokens = Tokens.load(cell.tokens("train"), rows=train.checksum)
@@ -23,7 +25,8 @@ def main(cell: Cell) -> None:
         load_findings(cell.findings, rows=tokens.rows),
         FinderSettings.parse(planned("finder")),
     )
-    with stage_trainer(cell, "strength") as trainer:
+    # auto's student finds the finished trials among its own checkpoints, and need not repeat one.
+    with stage_trainer(replace(cell, method="auto"), "fit", keep=True) as trainer:
         choice = choose_strength(
             train,
             tokens,
@@ -38,7 +41,9 @@ def main(cell: Cell) -> None:
             write_json(
                 path, {key: getattr(choice, key) for key in ("strength", "reason", "trials")}
             )
-            if choice.recipe is not None:
+            if choice.recipe is None:
+                forget_checkpoints(trainer)
+            else:
                 choice.recipe.save(path.with_name("recipe.parquet"), tokens)
 
 

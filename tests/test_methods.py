@@ -17,8 +17,9 @@ from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.preparation.bias import overlap_features
 from huaslim.preparation.heads import top_heads
-from huaslim.preparation.strength import best_strength, neutral_weights
+from huaslim.preparation.strength import best_strength
 from huaslim.shortcuts.findings import SPURIOUS
+from huaslim.shortcuts.neutral import neutral_weights
 from huaslim.tasks.planting import Plant
 from huaslim.training.recipe import Recipe
 

@@ -57,6 +57,11 @@ def test_every_setting_has_a_line_so_that_dvc_can_set_it():
         ({"seeds": [1, 1]}, "seeds is"),
         ({"tasks": ["a; b"]}, "tasks.0 is"),
         ({"gaze.language": "klingon"}, "klingon"),
+        ({"variants.warm.distill.temperature": 2}, "there is no method 'warm'"),
+        ({"variants.huaslim.distill.heat": 2}, "variants.huaslim: distill.heat is not a param"),
+        ({"variants.huaslim.bias.model": "shallow"}, "variants.huaslim changes bias.model"),
+        ({"variants.auto.balance": True}, "variants.auto changes balance"),
+        ({"planted.tasks": ["sst2"]}, "add it to tasks"),
     ],
 )
 def test_a_wrong_parameter_is_refused_by_name(change, message):
@@ -75,9 +80,26 @@ def test_only_auto_on_fever_is_balanced_by_default():
         (task, name)
         for task in ("fever", "mnli")
         for name, own in files[f"{task}/methods"].items()
-        if own["balance"]
+        if own["settings"]["balance"]
     ]
     assert balanced == [("fever", "auto")]
+
+
+def test_a_variant_changes_its_own_row_alone():
+    variants = {
+        "warm": {"method": "huaslim", "distill": {"temperature": 2}},
+        "poe": {"bias": {"strength": 0.5}},
+    }
+    methods = ["huaslim", "warm", "poe", "reweight"]
+    rows = plan(DEFAULTS.changed({"variants": variants, "methods": methods}))["demo/methods"]
+    assert [
+        (
+            row["method"],
+            row["settings"]["distill"]["temperature"],
+            row["settings"]["bias"]["strength"],
+        )
+        for row in rows.values()
+    ] == [("huaslim", 1, 1), ("huaslim", 2, 1), ("poe", 1, 0.5), ("reweight", 1, 1)]
 
 
 def test_the_size_of_the_grid():

@@ -48,6 +48,7 @@ class Workbench:
             inputs.train, inputs.held_out, options.attention, options.gaze, options.top
         )
         self.choice: Choice | None = None
+        self._biases: dict[str, Array] = {}
 
     @cached_property
     def trainer(self) -> Trainer:
@@ -107,9 +108,11 @@ class Workbench:
         if "teacher" in needs:
             materials.teacher_logits, materials.teacher_attention = self.teacher_outputs
         if "bias" in needs:
-            materials.bias = bias_log_probabilities(
-                settings.bias.model, train, tokens, self.tokenizer, self.trainer
-            )
+            if (model := settings.bias.model) not in self._biases:
+                self._biases[model] = bias_log_probabilities(
+                    model, train, tokens, self.tokenizer, self.trainer
+                )
+            materials.bias = self._biases[model]
         if "findings" in needs:
             materials.findings = self.findings
         if "strength" in needs:

@@ -20,6 +20,7 @@ def score_split(
     logits: Mapping[str, Mapping[int, Array]],
     references: Mapping[str, str],
     counter_examples: Array | None = None,
+    neutral_weights: Array | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From `logits[method][seed]`: a row for each run and measure, and one for each method's."""
     clusters = first_alike(examples.extras.get("group") or examples.texts[0])
@@ -31,6 +32,10 @@ def score_split(
             if counter_examples is not None and counter_examples.sum() >= SMALLEST_GROUP:
                 measures["counter-examples"] = scores.mean_over(
                     measures["accuracy"], counter_examples
+                )
+            if neutral_weights is not None:
+                measures["neutral accuracy"] = scores.mean_over(
+                    measures["accuracy"], neutral_weights
                 )
             for measure, rows in measures.items():
                 by_row.setdefault((method, measure), []).append(rows)

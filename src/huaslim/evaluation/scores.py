@@ -13,13 +13,13 @@ from huaslim.data.examples import Examples
 _BINS = 10
 
 
-def mean_over(values: Array, subset: Array) -> Array:
-    """A value for each row whose mean is that of `values` on the subset.
+def mean_over(values: Array, weights: Array) -> Array:
+    """A value for each row whose mean is the weighted mean of `values`. A mask picks a subset.
 
     Its spread is that mean's sampling error, so every score can go through one significance test.
     """
-    mean = values[subset].mean()
-    return np.asarray(mean + subset * (values - mean) / subset.mean())
+    mean = np.average(values, weights=weights)
+    return np.asarray(mean + weights * (values - mean) / weights.mean())
 
 
 def auc_by_row(scores: Array, positive: Array) -> Array:

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Settings
+from huaslim.experiments.variants import Variant
 from huaslim.human.settings import GazeSettings
 from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
@@ -37,12 +38,21 @@ class ReportSettings(Settings):
     examples: bool = True
 
 
+class PlantedSettings(Settings):
+    tasks: list[Name] = Field(default_factory=list)
+    methods: list[Name] = Field(default_factory=list)
+    count: int = Field(default=12, ge=2, le=48)
+    rate: float = Field(default=0.6, gt=0, le=1)
+    strength: float = Field(default=0.95, ge=0, le=1)
+
+
 class Parameters(MethodSettings):
     tasks: list[Name] = Field(min_length=1)
     encoders: list[Name] = Field(min_length=1)
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(min_length=1)
     methods: list[Name] = Field(min_length=1)
     encoder: dict[str, Encoder]
+    variants: dict[Name, Variant] = Field(default_factory=dict)
     launcher: str = "python"
     data: DataSettings = DataSettings()
     compute: ComputeSettings = ComputeSettings()
@@ -50,6 +60,7 @@ class Parameters(MethodSettings):
     finder: FinderSettings = FinderSettings()
     student: StudentSettings = StudentSettings()
     report: ReportSettings = ReportSettings()
+    planted: PlantedSettings = PlantedSettings()
 
     @field_validator("tasks", "encoders", "seeds", "methods")
     @classmethod
@@ -60,8 +71,13 @@ class Parameters(MethodSettings):
 
     @model_validator(mode="after")
     def _known(self) -> Self:
-        for method in self.methods:
+        for method in [
+            *map(self.method_of, [*self.methods, *self.variants]),
+            *self.planted.methods,
+        ]:
             method_named(method)
+        if absent := [name for name in self.planted.tasks if name not in self.tasks]:
+            raise ValueError(f"planted.tasks names {absent[0]!r}; add it to tasks too")
         if unknown := [name for name in self.encoders if name not in self.encoder]:
             raise ValueError(
                 f"encoders names {unknown[0]!r}; choose from {', '.join(self.encoder)}"
@@ -86,10 +102,30 @@ class Parameters(MethodSettings):
         except HuaslimError as error:
             raise HuaslimError(f"encoder.{name}.tasks.{task}: {error}") from None
 
-    def method_settings(self, task_name: str, method: str) -> MethodSettings:
+    def method_of(self, row: str) -> str:
+        return self.variants.get(row, Variant()).method or row
+
+    def shared_settings(self, task: str, method: str) -> MethodSettings:
         """With the task's own defaults filled in."""
-        task = TASKS.get(task_name, Task())
         settings = MethodSettings.parse(self.model_dump(include=set(MethodSettings.model_fields)))
-        if method == "auto" and task.balance_auto:
+        if method == "auto" and TASKS.get(task, Task()).balance_auto:
             settings = settings.changed({"balance": True})
         return settings
+
+    def row_settings(self, task: str, row: str) -> MethodSettings:
+        shared = self.shared_settings(task, self.method_of(row))
+        try:
+            own = shared.changed(self.variants.get(row, Variant()).changes)
+        except HuaslimError as error:
+            raise HuaslimError(f"variants.{row}: {error}") from None
+        searches = "strength" in method_named(self.method_of(row)).needs_under(own)
+        for key, differs in (
+            ("bias.model", own.bias.model != shared.bias.model),
+            ("balance", searches and own.balance != shared.balance),
+        ):
+            if differs:
+                raise HuaslimError(
+                    f"variants.{row} changes {key}, which decides work that the whole grid "
+                    "shares. Set it outside variants, in an experiment of its own."
+                )
+        return own

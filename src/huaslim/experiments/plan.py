@@ -20,23 +20,28 @@ def plan(parameters: Parameters) -> dict[str, Any]:
         name: values[name] for name in ("gaze", "finder", "rank", "student", "report")
     }
 
+    methods = {row: METHODS[parameters.method_of(row)] for row in parameters.methods}
+    files["planted"] = parameters.planted.model_dump(exclude={"tasks"}) | {
+        "finder_model": parameters.finder.encoder,
+        "language": parameters.gaze.language,
+    }
     files["source"] = parameters.human.source
     files["hardware"] = {name: values["compute"][name] for name in ("device", "precision")}
     files["grid"] = {name: values[name] for name in ("tasks", "encoders", "seeds", "methods")} | {
-        "references": {name: METHODS[name].reference for name in parameters.methods},
+        "references": {row: method.reference for row, method in methods.items()},
         "headlines": {name: TASKS.get(name, Task()).headline for name in parameters.tasks},
     }
     every_need: set[str] = {parameters.human.source}
     for task in parameters.tasks:
-        settings = {name: parameters.method_settings(task, name) for name in parameters.methods}
-        needs = {need for name, own in settings.items() for need in METHODS[name].needs_under(own)}
+        settings = {row: parameters.row_settings(task, row) for row in methods}
+        needs = {need for row, own in settings.items() for need in methods[row].needs_under(own)}
         every_need |= needs
         bias_model = parameters.bias.model
         optional = {
             "piece-gaze": values["gaze"],
             "heads": {"source": parameters.stacey.source, "weight": parameters.stacey.weight},
             "bias": TASKS.get(task, Task()).bias_model if bias_model == "task" else bias_model,
-            "strength": {"balance": parameters.method_settings(task, "auto").balance},
+            "strength": {"balance": parameters.shared_settings(task, "auto").balance},
         }
         files |= {
             f"{task}/{name}": value if name in every_need else None
@@ -44,7 +49,8 @@ def plan(parameters: Parameters) -> dict[str, Any]:
         }
         files[f"{task}/data"] = parameters.data_settings().model_dump(mode="json")
         files[f"{task}/methods"] = {
-            name: own.model_dump(mode="json") for name, own in settings.items()
+            row: {"method": parameters.method_of(row), "settings": own.model_dump(mode="json")}
+            for row, own in settings.items()
         }
         for encoder in parameters.encoders:
             training = parameters.training(task, encoder).model_dump()

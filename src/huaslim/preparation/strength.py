@@ -13,9 +13,9 @@ from huaslim.methods.auto import correction
 from huaslim.methods.method import balanced
 from huaslim.models.embeddings import Embedder
 from huaslim.models.inference import predict_logits
-from huaslim.shortcuts.experts import class_prior, fit_predict
 from huaslim.shortcuts.finder import find_shortcuts
-from huaslim.shortcuts.findings import presence, trained_against
+from huaslim.shortcuts.findings import trained_against
+from huaslim.shortcuts.neutral import held_out_weights
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
@@ -23,7 +23,6 @@ from huaslim.training.recipe import Recipe
 from huaslim.training.trainer import Trainer
 
 _HELD_OUT = 0.2
-_LARGEST_WEIGHT = 20.0
 
 
 @dataclass(frozen=True)
@@ -32,17 +31,6 @@ class Choice:
     reason: str
     trials: list[dict[str, float]] = field(default_factory=list)
     recipe: Recipe | None = None  # the winning trial's own, where it must be kept as it is
-
-
-def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
-    """Row weights under which the shortcuts say nothing of the label: p(y) / p(y | shortcuts).
-
-    Counter-examples count for more, and a model gains nothing by following or by opposing them.
-    """
-    weights = np.exp(-offsets[np.arange(len(labels)), labels]).clip(max=_LARGEST_WEIGHT)
-    if balance:
-        weights = weights / np.bincount(labels, weights)[labels]
-    return weights / weights.sum()
 
 
 def best_strength(right: dict[float, Array], weights: Array) -> float:
@@ -92,10 +80,8 @@ def choose_strength(
     found = find_shortcuts(fit, finder, Embedder(finder.encoder, trainer.compute))
     if trained_against(found).empty:
         return Choice(0.0, "the suspects did not stand out again once rows were held out")
-    features, classes = presence(trained_against(found), examples).tocsr(), len(tokens.classes)
-    expert = fit_predict(features[fit_rows], fit_tokens.labels, features[tune_rows], classes)
-    tune_offsets = expert - np.log(class_prior(fit_tokens.labels, classes))
-    weights = neutral_weights(tune_offsets, tune_tokens.labels, balance=balance)
+    tune = examples.take(tune_rows)
+    weights = held_out_weights(found, fit, tune, tokens.classes, balance=balance)
 
     right, recipes = {}, {}
     # Moving words has no overshoot for a half strength to guard against.

@@ -47,7 +47,8 @@ class Recipe:
     @property
     def checksum(self) -> str:
         """Of all but the inputs, which are counted as the data."""
-        return digest(self.objective.model_dump(), list(self.arrays), *self.arrays.values())
+        stored = (array.astype(np.float32) for array in self.arrays.values())
+        return digest(self.objective.model_dump(), list(self.arrays), *stored)
 
     def take(self, rows: Array, tokens: Tokens) -> "Recipe":
         places, _ = select((self.inputs or tokens).bounds, rows)
