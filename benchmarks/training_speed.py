@@ -2,7 +2,8 @@
 
 python -m benchmarks.training_speed MNLI_FILE ENCODER ROWS [speed] [rate] [student] [attention]
 
-The part `accuracy` trains both sides once and scores them on further rows.
+The rows are those of the first batches of an epoch over the file, so they pad as a long run does.
+The part `accuracy` trains both sides with three seeds, and scores them on the file's last rows.
 """
 
 import sys
@@ -24,6 +25,7 @@ from huaslim.models.settings import ComputeSettings
 from huaslim.tokens.pretrained import load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.schedule import batches
 from huaslim.training.settings import TrainSettings
 from huaslim.training.trainer import Trainer
 
@@ -33,36 +35,37 @@ _RATE = 2e-4
 class Bench:
     def __init__(self, path: str, encoder: str, count: int) -> None:
         every = read(path, Columns()).examples
-        self.rows, self.unseen = every.take(range(count)), every.take(range(count, count + 3_000))
+        self.unseen, every = every.take(range(-3_000, 0)), every.take(range(len(every) - 3_000))
         self.encoder, self.pretrained = encoder, load_tokenizer(encoder, 128)
         self.tokenizer = Tokenizer.wrap(self.pretrained, 128)
+        self.settings = TrainSettings(model=encoder, epochs=1, learning_rate=_RATE)
+        lengths = self.tokenizer.tokenize(every, every.classes).lengths
+        self.rows = every.take(np.concatenate(list(batches(lengths, self.settings, 0, 0)))[:count])
         self.tokens = self.tokenizer.tokenize(self.rows, self.rows.classes)
         self.fp32, self.auto = (
             choose_compute(ComputeSettings(precision=p)) for p in ("fp32", "auto")
         )
-        self.settings = TrainSettings(model=encoder, epochs=1, learning_rate=_RATE)
+        self.computes = {compute.precision: compute for compute in (self.fp32, self.auto)}
 
-    def model(self, head: Any = "standard") -> Classifier:
-        return new_classifier(self.encoder, self.rows.classes, head, 0)
+    def model(self, head: Any = "standard", seed: int = 0) -> Classifier:
+        return new_classifier(self.encoder, self.rows.classes, head, seed)
 
     def fit(self, compute: Any, model: Classifier, recipe: Recipe | None = None) -> Any:
         return partial(
             Trainer(self.settings, compute, 0).fit, model, self.tokens, recipe or Recipe(), "ours"
         )
 
-    def stock(self, model: Classifier, *, padded: bool) -> Any:
+    def stock(self, model: Classifier, *, padded: bool, seed: int = 0) -> Any:
         options = {"learning_rate": _RATE, "warmup_steps": 0.1, "weight_decay": 0.01}
         return stock_trainer(
-            model.network, self.pretrained, self.rows, padded=padded, **options
+            model.network, self.pretrained, self.rows, padded=padded, seed=seed, **options
         ).train
 
     def speed(self) -> None:
         rivals = {
             "stock, padded to 128": self.stock(self.model(), padded=True),
             "stock, dynamic padding": self.stock(self.model(), padded=False),
-            "ours, fp32": self.fit(self.fp32, self.model()),
-            f"ours, by default ({self.auto.precision})": self.fit(self.auto, self.model()),
-        }
+        } | {f"ours, {name}": self.fit(each, self.model()) for name, each in self.computes.items()}
         seconds = best_seconds(rivals, 1)
         padded, dynamic = list(seconds.values())[:2]
         for name, taken in seconds.items():
@@ -72,13 +75,14 @@ class Bench:
             )
 
     def accuracy(self) -> None:
-        ours, theirs = self.model(), self.model()
-        self.fit(self.auto, ours)()
-        self.stock(theirs, padded=False)()
         unseen = self.tokenizer.tokenize(self.unseen, self.rows.classes)
-        for name, model in (("ours", ours), ("stock", theirs)):
-            right = predict_logits(model, unseen, self.fp32).argmax(1) == unseen.labels
-            print(f"accuracy on {len(unseen):,} other rows, {name}: {right.mean():.1%}")
+        for seed in (1, 2, 3):
+            ours, theirs = self.model(seed=seed), self.model(seed=seed)
+            Trainer(self.settings, self.auto, seed).fit(ours, self.tokens, Recipe(), "ours")
+            self.stock(theirs, padded=False, seed=seed)()
+            for name, model in (("ours", ours), ("stock", theirs)):
+                right = predict_logits(model, unseen, self.fp32).argmax(1) == unseen.labels
+                print(f"accuracy on {len(unseen):,} rows, seed {seed}, {name}: {right.mean():.1%}")
 
     def rate(self) -> None:
         """Useful work: the matrix products on real tokens, less the last layer, which we skip."""
@@ -89,10 +93,14 @@ class Bench:
         peak = 2 * 2_048 * size * wide / product
         lengths = self.tokens.lengths
         layer = 2 * (4 * size**2 + 2 * size * wide) * lengths.sum() + 4 * size * (lengths**2).sum()
-        work = 3 * (model.config.num_hidden_layers - 1) * layer
-        rivals = {compute.precision: self.fit(compute, model) for compute in (self.fp32, self.auto)}
+        layers = model.config.num_hidden_layers
+        rivals = {name: self.fit(compute, model) for name, compute in self.computes.items()}
         for name, taken in best_seconds(rivals, 1).items():
-            print(f"useful work, {name}: {work / taken / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
+            share = 3 * layer / taken / peak
+            print(
+                f"useful work, {name}: {share * (layers - 1):.0%} of {peak / 1e9:.0f} GFLOP/s, "
+                f"or {share * layers:.0%} counting the last layer as a stock model computes it"
+            )
 
     def student(self) -> None:
         soft = np.full((len(self.rows), len(self.rows.classes)), 1 / len(self.rows.classes))
