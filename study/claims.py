@@ -1,0 +1,106 @@
+"""The papers' claims that are differences in a score, each judged by its interval here."""
+
+import math
+import re
+from dataclasses import dataclass
+from statistics import mean
+
+import pandas as pd
+
+from huaslim.report.published import published
+from huaslim.tasks.catalog import TASKS
+from study.kept import Kept
+from study.parts import ABLATIONS
+
+_BASELINES = ("reweight", "poe", "confidence")
+_LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `method` differs from `other` as the paper found."""
+
+    words: str
+    part: str
+    split: str
+    method: str
+    other: str = "finetune"
+
+    def row(self) -> list[str]:
+        results = Kept(self.part).table("results")
+        results = results[results["split"] == self.split]
+        task = results["task"].iloc[0]
+        papers = _papers(task, self.method, self.split) - _papers(task, self.other, self.split)
+        headline = results[results["measure"] == TASKS[task].headline].set_index("method")
+        difference, half = _interval(headline, self.method, self.other)
+        low, high = difference - half, difference + half
+        plain = results[results["method"] == "finetune"].set_index("measure")["mean"]
+        return [
+            self.words,
+            f"{task} {self.split}",
+            f"{papers:+.1f}",
+            f"{difference:+.1f} ({low:+.1f} to {high:+.1f})",
+            "cannot be judged: chance" if at_chance(plain) else verdict(papers, low, high),
+        ]
+
+
+def verdict(papers: float, low: float, high: float) -> str:
+    if papers < 0:
+        papers, low, high = -papers, -high, -low
+    if low > 0:
+        return "holds, but smaller" if high < papers else "holds"
+    return "does not hold" if high < papers else "cannot be judged"
+
+
+def at_chance(scores: pd.Series) -> bool:
+    """Whether a model has too little grip on a split for a change in its score to mean much."""
+    recalls = scores[scores.index.str.startswith("class ")]
+    return bool(
+        recalls.min() < _LOWEST_RECALL or recalls.mean() <= 100 / len(recalls) + _ABOVE_CHANCE
+    )
+
+
+def _papers(task: str, method: str, split: str) -> float:
+    """The mean over classes, where the paper scores each apart."""
+    figures = published(task, "bert-base", method.removesuffix("-tuned"), split)
+    return mean(map(float, re.findall(r"\d+\.\d+", figures)))
+
+
+def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, float]:
+    """Two rows with one reference both carry its noise, so joining their widths is cautious."""
+    rows = results.loc[[method] if results["reference"][method] == other else [method, other]]
+    difference = results["mean"][method] - results["mean"][other]
+    return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
+
+
+HUASLIM = [
+    *(
+        Claim("HuaSLIM gains out of distribution", task, split, "huaslim-tuned")
+        for task, split in (("mnli", "hans"), ("fever", "sym1"), ("fever", "sym2"), ("qqp", "paws"))
+    ),
+    *(
+        Claim("HuaSLIM gains in distribution", task, "dev", "huaslim-tuned")
+        for task in ("mnli", "fever", "qqp")
+    ),
+    *(
+        Claim(f"HuaSLIM beats {name}", "fever", "sym1", "huaslim-tuned", name)
+        for name in _BASELINES
+    ),
+    *(Claim(f"{name} gains out of distribution", "fever", "sym1", name) for name in _BASELINES),
+    *(Claim(f"{name} loses in distribution", "fever", "dev", name) for name in _BASELINES[:2]),
+    *(Claim(f"{name} loses", "ablations", "sym1", name, "huaslim") for name in ABLATIONS),
+    Claim("Masking by degree gains", "masking", "sym1", "mask-degree"),
+    Claim("Masking by degree beats plain LMI", "masking", "sym1", "mask-degree", "mask-lmi"),
+    Claim("Masking by attention beats plain LMI", "masking", "sym1", "mask-attention", "mask-lmi"),
+]
+STACEY = [
+    *(
+        Claim("Supervising existing heads gains", "esnli", split, "stacey-heads")
+        for split in ("test", "hard", "mnli-mm", "hans")
+    ),
+    *(
+        Claim("Supervising an extra layer gains", "esnli", split, "stacey-layer")
+        for split in ("test", "hard", "mnli-mm")
+    ),
+    Claim("Existing heads beat Pruthi's loss", "esnli", "test", "stacey-heads", "stacey-pruthi"),
+]

@@ -1,0 +1,47 @@
+"""Write docs/results.md and its figure from study/results: python -m study.page"""
+
+from pathlib import Path
+
+import jinja2
+
+from huaslim.core.errors import exit_on_error
+from huaslim.core.files import write_text
+from huaslim.report.figures import confidence_figure
+from study import claims, tables
+from study.kept import Kept
+from study.parts import PARTS
+
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+
+
+def render() -> str:
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    template = environment.from_string(
+        Path(__file__).with_name("results.md.jinja").read_text("utf-8")
+    )
+    kept = {name: Kept(name) for name in PARTS}
+    return template.render(
+        tables=tables,
+        claims=claims,
+        kept=kept,
+        missing=[name for name, part in kept.items() if not part.exists],
+    )
+
+
+def draw() -> None:
+    fever = Kept("fever")
+    shares = fever.table("confidence").set_index("method") / 100
+    confidence_figure(
+        PAGE.with_name("confidence.png"),
+        "Confidence on FEVER dev: tiny encoder, 3 seeds",
+        {str(method): row.to_numpy() for method, row in shares.iterrows()},
+        dict(fever.scores("calibration error")),
+    )
+
+
+if __name__ == "__main__":
+    with exit_on_error():
+        write_text(PAGE, render())
+        draw()
