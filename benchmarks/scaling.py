@@ -80,6 +80,8 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
         parameters = Parameters.load(ROOT / "params.yaml").changed(changes)
         (folder / "params.yaml").write_text(yaml.safe_dump(parameters.model_dump(mode="json")))
         for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
+            if name == "planted":  # it repeats the work of the others
+                continue
             place = ["large", "tiny", "1", "huaslim"][
                 : len(stage.get("matrix", ())) + (name == "report")
             ]

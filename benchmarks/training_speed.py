@@ -140,7 +140,7 @@ class Bench:
             tokens = self.tokenizer.tokenize(self.rows, self.rows.classes)
             found["ours"] = logits_and_attention(model, tokens, self.fp32)[1]
 
-        seconds = best_seconds({"stock": stock, "ours": ours}, 1)
+        seconds = best_seconds({"stock": stock, "ours": ours}, 3)
         gap = np.abs(found["stock"] - found["ours"]).max()
         print(
             f"attention in fp32: {seconds['stock'] / seconds['ours']:.1f}x, "

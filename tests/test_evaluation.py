@@ -119,3 +119,11 @@ def test_text_stays_text_in_every_sheet():
     assert as_csv([["=1+1", "@x", " -2+3", "-1.5", "-"]]) == "'=1+1,'@x,' -2+3,-1.5,-\n"
     assert as_markdown([["h"], ["a|b <i>"]]).endswith("| a\\|b \\<i> |\n")
     assert r"\textbackslash{}input\{x\} 5\%" in as_latex([["h"], [r"\input{x} 5%"]], "caption")
+
+
+def test_neutral_accuracy_weighs_the_rows():
+    rows = labelled(list("wxyz"), ["a", "a", "b", "b"])
+    logits = {"finetune": {1: np.eye(2)[[0, 1, 1, 0]]}}  # right, wrong, right, wrong
+    weights = np.array([0.1, 0.4, 0.2, 0.3])
+    runs, _ = score_split(rows, ["a", "b"], logits, {"finetune": "finetune"}, None, weights)
+    assert runs.set_index("measure")["value"]["neutral accuracy"] == pytest.approx(30)

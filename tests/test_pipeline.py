@@ -8,8 +8,10 @@ import subprocess
 import sys
 from importlib import import_module
 from itertools import product
+from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -38,7 +40,8 @@ def write_parameters(folder, model, changes):
 def run_in_process(parameters):
     """Every stage of dvc.yaml in its order, without the cost of a process for each."""
     for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
-        axes = [map(str, getattr(parameters, f"{axis}s")) for axis in stage.get("matrix", ())]
+        keys = [value.strip("${}") for value in stage.get("matrix", {}).values()]
+        axes = [map(str, attrgetter(key)(parameters)) for key in keys]
         for place in product(*axes, *[[str(parameters.seeds[0])]] * (name == "report")):
             import_module(f"stages.{name}").main(Cell(*place))
     return pd.read_csv("metrics/results.csv")
@@ -93,6 +96,33 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
     papers = table["the paper's figure (BERT-base, full data)"]
     assert papers["dev"].notna().all()
     assert papers["paws-wiki"].isna().all()
+
+
+def test_variants_and_planted_shortcuts(encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    variants = {"idle": {"method": "poe", "bias": {"strength": 0}}}
+    changes = {"variants": variants, "methods": ["finetune", "idle", "poe"], "data.tune": True}
+    changes |= {"planted.tasks": ["demo"], "planted.methods": ["finetune"], "planted.count": 4}
+    run_in_process(write_parameters(tmp_path, encoder(), changes))
+    plain, idle, poe = (
+        np.stack(pd.read_parquet(Cell("demo", "toy", "1", name).predictions("dev"))["logits"])
+        for name in changes["methods"]
+    )
+    assert idle == pytest.approx(plain, abs=1e-5)
+    assert poe != pytest.approx(plain, abs=1e-3)
+    assert "neutral accuracy" in set(pd.read_csv("metrics/runs.csv")["measure"])
+    planted = Cell("demo", "toy", "1").planted
+    assert len(pd.read_csv(planted / "rankings.csv")["planted"].item().split(", ")) == 4
+    assert list(pd.read_csv(planted / "methods.csv")["method"]) == ["finetune", "never planted"]
+
+
+def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huaslim.preparation.strength.best_strength", lambda *_: 0.5)
+    changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
+    run_in_process(write_parameters(tmp_path, encoder(), changes))
+    assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)
+    assert not list(Path(".checkpoints").rglob("*.safetensors"))
 
 
 def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):

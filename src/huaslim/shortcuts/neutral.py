@@ -9,6 +9,7 @@ from huaslim.shortcuts.experts import class_prior, fit_predict
 from huaslim.shortcuts.findings import presence, trained_against
 
 _LARGEST_WEIGHT = 20.0
+_MOST_ROWS = 100_000  # plenty for a linear expert
 
 
 def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
@@ -31,6 +32,7 @@ def held_out_weights(
     balance: bool,
 ) -> Array:
     """From an expert that learns the suspects on `train`."""
+    train = train.sample(_MOST_ROWS, 0)
     suspects, labels = trained_against(findings), train.label_ids(classes)
     seen, asked = (presence(suspects, rows).tocsr() for rows in (train, held_out))
     expert = fit_predict(seen, labels, asked, len(classes))
