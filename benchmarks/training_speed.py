@@ -40,7 +40,8 @@ class Bench:
         self.tokenizer = Tokenizer.wrap(self.pretrained, 128)
         self.settings = TrainSettings(model=encoder, epochs=1, learning_rate=_RATE)
         lengths = self.tokenizer.tokenize(every, every.classes).lengths
-        self.rows = every.take(np.concatenate(list(batches(lengths, self.settings, 0, 0)))[:count])
+        first = np.concatenate(list(batches(lengths, self.settings, 0, 0)))[:count]
+        self.rows = every.take(np.sort(first))  # in the file's order, not grouped by length
         self.tokens = self.tokenizer.tokenize(self.rows, self.rows.classes)
         self.fp32, self.auto = (
             choose_compute(ComputeSettings(precision=p)) for p in ("fp32", "auto")
@@ -95,7 +96,7 @@ class Bench:
         layer = 2 * (4 * size**2 + 2 * size * wide) * lengths.sum() + 4 * size * (lengths**2).sum()
         layers = model.config.num_hidden_layers
         rivals = {name: self.fit(compute, model) for name, compute in self.computes.items()}
-        for name, taken in best_seconds(rivals, 1).items():
+        for name, taken in best_seconds(rivals, 2).items():
             share = 3 * layer / taken / peak
             print(
                 f"useful work, {name}: {share * (layers - 1):.0%} of {peak / 1e9:.0f} GFLOP/s, "

@@ -132,9 +132,10 @@ def test_running_out_of_memory_says_what_to_lower():
         torch.empty(2**58)
 
 
-def test_pooled_dropout_drops_at_its_rate_and_varies():
+@pytest.mark.parametrize("size", [100_000, 3_000_000])
+def test_pooled_dropout_drops_at_its_rate_and_varies(size):
     torch.manual_seed(0)
-    first, second = (dropout(torch.ones(100_000), 0.2, training=True) for _ in range(2))
+    first, second = (dropout(torch.ones(size), 0.2, training=True) for _ in range(2))
     assert first.unique().tolist() == [0, 1.25]
     assert (first == 0).float().mean().item() == pytest.approx(0.2, abs=0.01)
     assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.04, abs=0.005)

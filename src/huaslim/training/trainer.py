@@ -17,6 +17,7 @@ from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.tokens.tokens import Tokens
 from huaslim.training import checkpoints, schedule
 from huaslim.training.checkpoints import Progress
+from huaslim.training.memory import keeping_freed_memory
 from huaslim.training.recipe import Recipe
 from huaslim.training.seen_words import only_seen_words
 from huaslim.training.settings import TrainSettings
@@ -54,6 +55,7 @@ class Trainer:
         self.compute.say(f"Training {name} on {len(tokens):,} rows ({self.compute})")
         with (
             only_seen_words(model.network, tokens.ids, model.pad_id),
+            keeping_freed_memory(self.compute.device.type == "cpu"),
             explain_memory_errors("Raise accumulation, or lower batch_size or max_tokens."),
         ):
             path = self._checkpoint_path(model, tokens, recipe)
