@@ -51,10 +51,10 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
 
 
 def _evaluate(model: str, files: list[str], **options: Any) -> None:
+    from huaslim.commands.options import LOADING
+
     as_json = options.pop("json", False)
-    own = {
-        name: options.pop(name) for name in ("label_map", "device", "max_tokens") if name in options
-    }
+    own = {name: options.pop(name) for name in LOADING if name in options}
     loaded = huaslim.load_model(model, **own)
     results = {path: huaslim.evaluate(loaded, path, **options) for path in files}
     if as_json:

@@ -74,9 +74,7 @@ def audit(
         check_outside(Path(model), folder)
     with nullcontext() if folder is None else output_folder(folder, force=force) as draft:
         inputs = read_inputs(data, dev, chosen)
-        from huaslim.commands.workbench import (
-            Workbench,
-        )  # torch, once the input is known to be good
+        from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
         bench = Workbench(inputs, chosen, draft.checkpoints if draft else None)
         if classifier is None:

@@ -44,10 +44,8 @@ class Design(Settings):
 
 @dataclass(frozen=True, repr=False)
 class Benchmark(Result):
-    rankings: pd.DataFrame  # a row for each run: planted features among as many top findings
-    methods: (
-        pd.DataFrame
-    )  # a row for each run and method: accuracy on three forms of the held-out rows
+    rankings: pd.DataFrame  # for each run: planted features among as many top findings
+    methods: pd.DataFrame  # for each run and method: accuracy on three forms of the held-out rows
 
     def _blocks(self) -> list[Block]:
         def cell(values: pd.Series) -> str:

@@ -15,6 +15,7 @@ from huaslim.human.settings import GazeSettings, HumanSource
 from huaslim.models.settings import ComputeSettings
 from huaslim.shortcuts.settings import FinderSettings
 
+LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_aloud
-from huaslim.commands.options import ColumnOptions, InspectOptions
+from huaslim.commands.options import LOADING, ColumnOptions, InspectOptions
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import MANIFEST, read_manifest
 from huaslim.core.messages import warn
@@ -118,9 +118,7 @@ def load_model(
 
 
 def _loaded(model: Model | str | Path, options: dict[str, Any]) -> Model:
-    own = {
-        name: options.pop(name) for name in ("label_map", "device", "max_tokens") if name in options
-    }
+    own = {name: options.pop(name) for name in LOADING if name in options}
     if isinstance(model, Model) and own:
         raise HuaslimError(
             f"pass {', '.join(own)} to load_model, since this model is already loaded."

@@ -64,8 +64,7 @@ def train(
     """Train a model by `method`, and write it to `out` as a Hugging Face folder.
 
     `audit` names an earlier audit's folder, whose model, findings and word lists are reused.
-    `settings` takes
-    the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
+    `settings` takes the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
     """
     earlier = None if audit is None else _earlier_audit(Path(audit))
     chosen, folder = Options.parse((earlier["options"] if earlier else {}) | options), Path(out)
@@ -90,9 +89,7 @@ def train(
                 f"the audit in {audit} was made on other rows. Pass the same file, columns, --dev, "
                 "--seed and --max-rows, or leave out --audit."
             )
-        from huaslim.commands.workbench import (
-            Workbench,
-        )  # torch, once the input is known to be good
+        from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
         bench = Workbench(inputs, chosen, draft.checkpoints)
         if audit is not None and earlier is not None:
@@ -167,14 +164,10 @@ def _outcome(
 ) -> list[str]:
     lines, suspects = [], trained_against(before.table)["feature"]
     if method == "auto":
-        strength = bench.choice.strength if bench.choice else settings.auto.strength
-        reason = (
-            bench.choice.reason
-            if bench.choice
-            else "you set it"
-            if len(suspects)
-            else "nothing looks spurious"
-        )
+        strength = settings.auto.strength
+        reason = "you set it" if len(suspects) else "nothing looks spurious"
+        if bench.choice:
+            strength, reason = bench.choice.strength, bench.choice.reason
         if strength and len(suspects):
             lines.append(
                 f"Trained against {listed(suspects, 12)} at strength {strength:g}: {reason}."

@@ -72,16 +72,10 @@ def comparison_cells(result: Mapping[Any, Any]) -> tuple[str, str]:
         return "", ""
     difference = f"{result['difference']:+.1f}"
     if pd.isna(result["p_adjusted"]):
-        return f"{difference} on {result['reference']}", "one seed: no claim" if result[
-            "n"
-        ] < 2 else "no claim"
-    verdict = (
-        "unclear"
-        if result["p_adjusted"] > LEVEL
-        else "better"
-        if result["difference"] > 0
-        else "worse"
-    )
+        verdict = "one seed: no claim" if result["n"] < 2 else "no claim"
+        return f"{difference} on {result['reference']}", verdict
+    direction = "better" if result["difference"] > 0 else "worse"
+    verdict = direction if result["p_adjusted"] <= LEVEL else "unclear"
     return (
         f"{difference} [{result['low']:+.1f}, {result['high']:+.1f}] on {result['reference']}",
         f"{verdict} (p {max(result['p_adjusted'], 0.001):.3f})",

@@ -1,0 +1,137 @@
+# The grid. docs/pipeline.md explains every key.
+tasks: [demo]
+encoders: [tiny]
+seeds: [1]
+methods: [finetune, huaslim, auto]
+variants: {}  # more rows for `methods`, as in  warm: {method: huaslim, distill: {temperature: 2}}
+
+data:
+  dir: stages/download  # or a folder with <task>/train.jsonl and the other splits
+  mirror: null
+  max_rows: null
+  eval_rows: null
+  seed: 0
+  tune: false
+  dev_to_train: 0.0
+  # The columns of your own task, where their names are not recognised:
+  text: []
+  label: null
+  join: false
+  group: null
+  keep_labels: []
+
+encoder:
+  tiny:
+    model: google/bert_uncased_L-2_H-128_A-2
+    megabytes: 18
+    epochs: 2
+    learning_rate: 0.0002
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+    tasks:
+      demo: {epochs: 5, learning_rate: 0.001}
+  minilm:
+    model: sentence-transformers/all-MiniLM-L6-v2
+    megabytes: 91
+    epochs: 1
+    learning_rate: 0.0001
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+  bert-base:
+    model: google-bert/bert-base-uncased
+    megabytes: 440
+    epochs: 3
+    learning_rate: 0.00005
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+    tasks:
+      fever: {learning_rate: 0.00002}
+      esnli: {epochs: 2, learning_rate: 0.00001, batch_size: 8}
+  roberta-base:
+    model: FacebookAI/roberta-base
+    megabytes: 500
+    epochs: 3
+    learning_rate: 0.00002
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+
+launcher: python  # or, say, torchrun --nproc_per_node 4
+compute:
+  device: auto
+  precision: auto
+  accumulation: 1
+  compile: false
+  checkpoint_seconds: 60
+
+gaze:
+  readers: 50
+  language: en
+  seed: 0
+
+human:
+  source: gaze
+
+finder:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  false_discovery_rate: 0.05
+  genuine: []
+  spurious: []
+
+rank:
+  finder: degree
+  association: almi
+  against_human: true
+  candidates: 100
+  min_count: 5
+  top: 50
+  by_label: true
+
+distill:
+  temperature: 1.0
+  lambda: 0.8
+  beta: degree
+  attention_layer: true
+  attention_weight: 1.0
+
+stacey:
+  source: both
+  weight: 1.0
+  heads: []
+
+bias:
+  model: task
+  strength: 1.0
+
+mask:
+  share: 0.05
+
+auto:
+  strength: null
+
+balance: false
+
+student:
+  keep_weights: true
+
+report:
+  top: 25
+  examples: true
+
+planted:
+  tasks: []
+  methods: []
+  count: 12
+  rate: 0.6
+  strength: 0.95
