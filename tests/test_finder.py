@@ -72,6 +72,26 @@ def test_planted_features_lead_and_meaningful_words_are_cleared(planted):
     assert not findings["feature"].str.contains("tuesday .|. tuesday").any()
 
 
+def test_a_suspect_does_not_vouch_for_a_word_like_it(monkeypatch):
+    cab, keg = embed(["cab", "keg"])
+
+    def with_a_lookalike(vectors, counts, prior, asked, own_words):
+        """Wherever `cab` is among the known words, it is the one neighbour of `keg`."""
+        by_regression, by_neighbours = expected_shifts(vectors, counts, prior, asked, own_words)
+        if (vectors @ cab).max() > 0.999:
+            by_neighbours[asked @ keg > 0.999] = [-3, 3]
+        return by_regression, by_neighbours
+
+    monkeypatch.setattr("huaslim.shortcuts.word_findings.expected_shifts", with_a_lookalike)
+    plant = Plant({"positive": ["keg", "cab"], "negative": ["tuesday"]}, rate=0.6)
+    findings = find(plant.apply(reviews(4_000), 1))
+    assert suspects(findings) == plant.truth
+
+
+def test_texts_of_nothing_but_suspects():
+    assert set(find(labelled(["cab", "elm"] * 50, ["a", "b"] * 50))["feature"]) <= {"cab", "elm"}
+
+
 def test_the_only_evidence_in_a_text_is_not_called_spurious():
     rows = reviews(3_000)
     texts = [text.replace("superb", "e404") for text in rows.texts[0]]

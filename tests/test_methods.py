@@ -17,11 +17,14 @@ from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.preparation.bias import overlap_features
 from huaslim.preparation.heads import top_heads
-from huaslim.preparation.strength import best_strength
+from huaslim.preparation.strength import best_strength, choose_strength
 from huaslim.shortcuts.findings import SPURIOUS
 from huaslim.shortcuts.neutral import neutral_weights
+from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tasks.planting import Plant
 from huaslim.training.recipe import Recipe
+from huaslim.training.settings import TrainSettings
+from huaslim.training.trainer import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -183,6 +186,23 @@ def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer
     assert expert.inputs is None
     shift = np.log(positive[had].mean() / positive.mean())
     assert expert.offsets[had, 1].mean() == pytest.approx(0.5 * shift, abs=0.01)
+
+
+def test_the_search_needs_no_counter_example_to_see_that_moving_words_helps(
+    encoder, tokenizer, compute, monkeypatch
+):
+    rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1).apply(reviews(1_500), 0)
+    findings = pd.DataFrame({"feature": ["tuesday", "dog"], "kind": "word", "field": "text_a"})
+    findings = findings.assign(verdict=SPURIOUS, by_user=False)
+    monkeypatch.setattr("huaslim.preparation.strength.find_shortcuts", lambda *_: findings)
+    trainer = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    tokens = tokenizer.tokenize(rows, rows.classes)
+    choice = choose_strength(
+        rows, tokens, tokenizer, findings, trainer, FinderSettings(), balance=False
+    )
+    plain, moved = (trial["neutral_accuracy"] for trial in choice.trials)
+    assert choice.strength == 1
+    assert moved > plain + 0.1
 
 
 def test_a_misspelt_method_gets_a_hint():

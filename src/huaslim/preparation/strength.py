@@ -14,7 +14,7 @@ from huaslim.methods.method import balanced
 from huaslim.models.embeddings import Embedder
 from huaslim.models.inference import predict_logits
 from huaslim.shortcuts.finder import find_shortcuts
-from huaslim.shortcuts.findings import trained_against
+from huaslim.shortcuts.findings import WORDED, trained_against
 from huaslim.shortcuts.neutral import held_out_weights
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tokens.tokenizer import Tokenizer
@@ -80,8 +80,12 @@ def choose_strength(
     found = find_shortcuts(fit, finder, Embedder(finder.encoder, trainer.compute))
     if trained_against(found).empty:
         return Choice(0.0, "the suspects did not stand out again once rows were held out")
-    tune = examples.take(tune_rows)
-    weights = held_out_weights(found, fit, tune, tokens.classes, balance=balance)
+    tune, weighted = examples.take(tune_rows), found
+    # Where words can be moved, every held-out row tests them, and not only the rare exceptions.
+    if not examples.paired:
+        moved = correction(found, tune, tune_tokens, tokenizer, 1.0, trainer.seed).inputs
+        tune_tokens, weighted = moved or tune_tokens, found[~found["kind"].isin(WORDED)]
+    weights = held_out_weights(weighted, fit, tune, tokens.classes, balance=balance)
 
     right, recipes = {}, {}
     # Moving words has no overshoot for a half strength to guard against.

@@ -40,8 +40,7 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
         found = [words.assign(verdict=SPURIOUS) for words in found]
     else:
         found = [
-            field.sparing_the_needed(field.judged_by_meaning(words, embed), labels)
-            for field, words in zip(fields, found, strict=True)
+            field.judged(words, labels, embed) for field, words in zip(fields, found, strict=True)
         ]
     structures = structures.assign(q_value=structure_q)
     structures = structures[structure_q <= rate].sort_values("score", ascending=False)

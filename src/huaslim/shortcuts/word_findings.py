@@ -1,5 +1,6 @@
 """The words and phrases of one text field that go with a label, and a verdict on each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -85,7 +86,16 @@ class FieldCounts:
         kept[words[kept[phrases] & inseparable.all(1)]] = False
         return kept
 
-    def judged_by_meaning(self, found: pd.DataFrame, embed: Embed) -> pd.DataFrame:
+    def judged(self, found: pd.DataFrame, labels: Array, embed: Embed) -> pd.DataFrame:
+        """Each finding's verdict. In a second round, no suspect vouches for a word like it."""
+        judged = self.judged_by_meaning(found, embed)
+        if len(suspects := judged["place"][judged["verdict"] == SPURIOUS]):
+            judged = self.judged_by_meaning(found, embed, distrusted=list(suspects))
+        return self._sparing_the_needed(judged, labels)
+
+    def judged_by_meaning(
+        self, found: pd.DataFrame, embed: Embed, distrusted: Sequence[int] = ()
+    ) -> pd.DataFrame:
         """Rescore by what meaning leaves unexplained, and give each finding its verdict."""
         if found.empty:
             return found.assign(explained=np.nan, verdict=UNCLEAR)
@@ -95,7 +105,7 @@ class FieldCounts:
         observed = log_odds_shift(smoothed_rates(self.independent[places], self.prior), self.prior)
         observed, by_regression, by_neighbours = (
             shifts[np.arange(len(found)), labels]
-            for shifts in (observed, *self._expected(places, embed))
+            for shifts in (observed, *self._expected(places, embed, distrusted))
         )
         # Ridge regression shrinks its predictions, so they count double in the mean of the two.
         expected = np.maximum(by_regression + by_neighbours / 2, 0)
@@ -110,7 +120,7 @@ class FieldCounts:
         verdict = np.where(genuine, GENUINE, np.where(clear, SPURIOUS, UNCLEAR))
         return found.assign(score=score, explained=explained, verdict=verdict)
 
-    def sparing_the_needed(self, found: pd.DataFrame, labels: Array) -> pd.DataFrame:
+    def _sparing_the_needed(self, found: pd.DataFrame, labels: Array) -> pd.DataFrame:
         """A shortcut is redundant. If its rows say little without it, the word may be the point."""
         suspect = (found["verdict"] == SPURIOUS).to_numpy()
         if not suspect.any():
@@ -148,9 +158,13 @@ class FieldCounts:
         )
         return Sampled(rows, labels[rows], scores)
 
-    def _expected(self, places: Array, embed: Embed) -> tuple[Array, Array]:
+    def _expected(
+        self, places: Array, embed: Embed, distrusted: Sequence[int]
+    ) -> tuple[Array, Array]:
         names, is_word = self.features.names, self.features.is_word()
         known = np.argsort(-self.independent[is_word].sum(1), kind="stable")[:_KNOWN_WORDS]
+        if len(trusted := known[~np.isin(known, distrusted)]):
+            known = trusted
         among_known = np.full(len(names), -1)
         among_known[known] = np.arange(len(known))
         own_words = among_known[self.features.parts[places]]
