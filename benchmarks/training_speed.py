@@ -32,6 +32,13 @@ from huaslim.training.trainer import Trainer
 _RATE = 2e-4
 
 
+def product_rate() -> float:
+    """Float32 operations a second on large square matrices, at the machine's best."""
+    left, right, out = torch.randn(3, 2_048, 2_048)
+    best = best_seconds({"product": lambda: torch.mm(left, right, out=out)}, 20)
+    return 2 * 2_048**3 / best["product"]
+
+
 class Bench:
     def __init__(self, path: str, encoder: str, count: int) -> None:
         every = read(path, Columns()).examples
@@ -89,14 +96,13 @@ class Bench:
         """Useful work: the matrix products on real tokens, less the last layer, which we skip."""
         model = self.model()
         size, wide = model.config.hidden_size, model.config.intermediate_size
-        left, right = torch.randn(2_048, size), torch.randn(size, wide)
-        product = best_seconds({"product": lambda: left @ right}, 30)["product"]
-        peak = 2 * 2_048 * size * wide / product
         lengths = self.tokens.lengths
         layer = 2 * (4 * size**2 + 2 * size * wide) * lengths.sum() + 4 * size * (lengths**2).sum()
         layers = model.config.num_hidden_layers
         rivals = {name: self.fit(compute, model) for name, compute in self.computes.items()}
-        for name, taken in best_seconds(rivals, 2).items():
+        before, seconds = product_rate(), best_seconds(rivals, 2)
+        peak = max(before, product_rate())
+        for name, taken in seconds.items():
             share = 3 * layer / taken / peak
             print(
                 f"useful work, {name}: {share * (layers - 1):.0%} of {peak / 1e9:.0f} GFLOP/s, "
