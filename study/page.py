@@ -18,6 +18,7 @@ def render() -> str:
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
+    environment.filters["code"] = "`{}`".format
     template = environment.from_string(
         Path(__file__).with_name("results.md.jinja").read_text("utf-8")
     )

@@ -1,0 +1,84 @@
+"""docs/results.md says what the committed numbers say."""
+
+import shlex
+
+import pandas as pd
+import pytest
+from dvc.utils.hydra import apply_overrides
+from imports import ROOT
+
+from huaslim.experiments.parameters import Parameters
+from huaslim.experiments.plan import plan
+from study import page
+from study.claims import Claim, at_chance, verdict
+from study.kept import Kept
+from study.parts import PARTS
+from study.run import command
+
+FINISHED = [name for name in PARTS if Kept(name).exists]
+
+
+def test_the_page_is_the_one_that_the_numbers_give():
+    assert page.PAGE.read_text(encoding="utf-8") == page.render(), "run python -m study.page"
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_a_parts_command_gives_valid_parameters(name, tmp_path):
+    words, path = command(PARTS[name](), "my data, (new)"), tmp_path / "params.yaml"
+    path.write_bytes((ROOT / "params.yaml").read_bytes())
+    apply_overrides(path, words[words.index("-S") + 1 : -1 : 2])
+    parameters = Parameters.load(path)
+    assert parameters.data.dir == "my data, (new)"
+    assert plan(parameters)["grid"]["tasks"] == PARTS[name]().changes["tasks"]
+    assert parameters.data.tune == name.startswith("tune-")
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_the_numbers_came_from_the_part_as_it_is_now_defined(name):
+    assert Kept(name).about["command"] == shlex.join(command(PARTS[name](), "DATA_FOLDER"))
+
+
+@pytest.mark.parametrize("name", [name for name in FINISHED if not name.startswith("planted")])
+def test_the_means_are_those_of_the_seeds(name):
+    keys = ["encoder", "split", "method", "measure"]
+    means = Kept(name).table("runs").groupby(keys)["value"].mean()
+    stated = Kept(name).table("results").set_index(keys)["mean"]
+    assert stated[means.index].to_numpy() == pytest.approx(means.to_numpy(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (1, 7, "holds"),
+        (1, 4, "holds, but smaller"),
+        (-1, 4, "does not hold"),
+        (-3, -1, "does not hold"),
+        (-1, 6, "cannot be judged"),
+    ],
+)
+def test_a_verdict_follows_the_interval_whichever_way_the_paper_points(low, high, expected):
+    assert verdict(5, low, high) == verdict(-5, -high, -low) == expected
+
+
+def test_a_model_that_gives_one_answer_or_guesses_is_at_chance():
+    def recalls(*values):
+        return pd.Series(values, [f"class {place}" for place in range(len(values))])
+
+    assert at_chance(recalls(99, 5))
+    assert at_chance(recalls(30, 35, 36))
+    assert not at_chance(recalls(80, 30))
+
+
+def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
+    results = pd.DataFrame(
+        [
+            ("finetune", 50, None, None, None),
+            ("poe", 51, "finetune", -2, 4),
+            ("huaslim", 58, "finetune", 4, 12),
+        ],
+        columns=["method", "mean", "reference", "low", "high"],
+    ).assign(task="fever", split="sym1", measure="accuracy")
+    recalls = results.iloc[[0, 0]].assign(measure=["class a", "class b"], mean=60)
+    monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, recalls]))
+    row = Claim("words", "fever", "sym1", "huaslim", "poe").row()
+    assert row[2:] == ["+3.6", "+7.0 (+2.0 to +12.0)", "holds"]
