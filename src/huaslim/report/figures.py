@@ -30,7 +30,7 @@ def confidence_figure(
     curves.set(
         xlabel="probability of the prediction (0.9 is 0.9 to 1)", ylabel="share of dev rows (%)"
     )
-    curves.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=len(shares), frameon=False)
     bars.set(xlabel="expected calibration error (points)")
     bars.invert_yaxis()
     figure.suptitle(title)
