@@ -7,7 +7,7 @@ import jinja2
 from huaslim.core.errors import exit_on_error
 from huaslim.core.files import write_text
 from huaslim.report.figures import confidence_figure
-from study import claims, tables
+from study import claims, descriptions, tables
 from study.kept import Kept
 from study.parts import PARTS
 
@@ -26,6 +26,7 @@ def render() -> str:
     return template.render(
         tables=tables,
         claims=claims,
+        descriptions=descriptions,
         kept=kept,
         missing=[name for name, part in kept.items() if not part.exists],
     )

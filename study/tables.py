@@ -39,8 +39,8 @@ def scores(part: str, without: Sequence[str] = ()) -> str:
     return _markdown(pd.DataFrame(cells).T, "Method")
 
 
-def claims(listed: Sequence[Claim]) -> str:
-    rows = [claim.row() for claim in listed if Kept(claim.part).exists]
+def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
+    rows = [*(claim.row() for claim in listed if Kept(claim.part).exists), *described]
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
 
 

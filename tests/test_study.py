@@ -11,6 +11,7 @@ from huaslim.experiments.parameters import Parameters
 from huaslim.experiments.plan import plan
 from study import page
 from study.claims import Claim, at_chance, verdict
+from study.descriptions import attention_claims, confidence_claims
 from study.kept import Kept
 from study.parts import PARTS
 from study.run import command
@@ -82,3 +83,29 @@ def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
     monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, recalls]))
     row = Claim("words", "fever", "sym1", "huaslim", "poe").row()
     assert row[2:] == ["+3.6", "+7.0 (+2.0 to +12.0)", "holds"]
+
+
+def test_the_flattest_curve_is_the_one_with_most_entropy(monkeypatch):
+    shares = {
+        "finetune": (0, 0, 0, 100),
+        "reweight": (0, 0, 50, 50),
+        "poe": (25, 25, 25, 25),
+        "confidence": (100, 0, 0, 0),
+        "huaslim": (25, 50, 0, 25),
+    }
+    table = pd.DataFrame(shares, ["0.6", "0.7", "0.8", "0.9"]).T.rename_axis("method")
+    monkeypatch.setattr(Kept, "table", lambda *_: table.reset_index())
+    lower, flattest = confidence_claims("fever")
+    assert lower[3:] == ["100.0 to 25.0% of rows above 0.9", "same direction"]
+    assert flattest[3:] == ["entropy 1.50 bits; poe 2.00", "not the same direction"]
+
+
+def test_a_rise_in_attention_agrees_only_with_claims_of_more(monkeypatch):
+    columns = Kept("esnli").table("attention-by-part-of-speech").columns[1:]
+    table = pd.DataFrame(dict.fromkeys([*columns, "behind the prediction"], (10, 20)))
+    table["method"] = ["finetune", "stacey-heads"]
+    monkeypatch.setattr(Kept, "table", lambda *_: table)
+    rows = attention_claims()
+    assert [row[-1] == "same direction" for row in rows] == [
+        row[0].startswith("More") for row in rows
+    ]
