@@ -88,6 +88,25 @@ def test_a_suspect_does_not_vouch_for_a_word_like_it(monkeypatch):
     assert suspects(findings) == plant.truth
 
 
+def test_distrust_does_not_spread_through_all_of_a_labels_cues(monkeypatch):
+    family = ["cab", "keg", "elm"]
+    vectors_of_family = embed(family)
+
+    def led_by_the_first(vectors, counts, prior, asked, own_words):
+        """Nothing explains `cab`, and only `cab` explains the rest of its family."""
+        shifts = np.zeros((len(asked), 2))
+        if (vectors @ vectors_of_family[0]).max() > 0.999:
+            shifts[(asked @ vectors_of_family[1:].T).max(1) > 0.999] = [9, -9]
+        return shifts, shifts
+
+    monkeypatch.setattr("huaslim.shortcuts.word_findings.expected_shifts", led_by_the_first)
+    cues = family * 200 + [""] * 600
+    texts = [f"{cue} w{row}" for row, cue in enumerate(cues)]
+    findings = find(labelled(texts, ["a"] * 600 + ["b"] * 600))
+    assert set(family) <= set(findings["feature"])
+    assert not suspects(findings)
+
+
 def test_texts_of_nothing_but_suspects():
     assert set(find(labelled(["cab", "elm"] * 50, ["a", "b"] * 50))["feature"]) <= {"cab", "elm"}
 

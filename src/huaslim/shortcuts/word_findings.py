@@ -25,6 +25,7 @@ _SMALLEST_SHIFT = 0.5
 # left unexplained in ordinary words of the same data.
 _ORDINARY_PLACE, _CLEARANCE, _LOWEST_BAR = 30, 1.75, 5.0
 _NEEDED = 0.4  # the share of the usual evidence that a needed word's rows lack without it
+_FEWEST_FREE = 30  # rows of a label without a suspect, to tell whether a suspect is needed
 _MOST_ROWS = 20_000
 
 
@@ -90,8 +91,16 @@ class FieldCounts:
         """Each finding's verdict. In a second round, no suspect vouches for a word like it."""
         judged = self.judged_by_meaning(found, embed)
         if len(suspects := judged["place"][judged["verdict"] == SPURIOUS]):
-            judged = self.judged_by_meaning(found, embed, distrusted=list(suspects))
+            again = self.judged_by_meaning(found, embed, distrusted=list(suspects))
+            # Distrust can spread through all of a label's real cues, and leave no rows to show it.
+            free = np.bincount(labels[~self._suspected(again)], minlength=len(self.prior))
+            judged = again.where(found["label"].map(pd.Series(free >= _FEWEST_FREE)), judged)
         return self._sparing_the_needed(judged, labels)
+
+    def _suspected(self, found: pd.DataFrame) -> Array:
+        """Whether each row has a feature that looks spurious."""
+        places = found["place"][found["verdict"] == SPURIOUS].to_numpy()
+        return np.asarray(self.features.presence[:, places].sum(axis=1) > 0)
 
     def judged_by_meaning(
         self, found: pd.DataFrame, embed: Embed, distrusted: Sequence[int] = ()
@@ -128,7 +137,7 @@ class FieldCounts:
         places = found["place"].to_numpy()
         related = np.isin(self.features.parts[places], self.features.parts[places[suspect]]).any(1)
         # Learned without the suspects' rows, or the absence of other words would stand for them.
-        suspected = self.features.presence[:, places[suspect]].sum(axis=1) > 0
+        suspected = self._suspected(found)
         rest = self.predictions(places[~related], labels, ignored=suspected)
         usual_prior = class_prior(labels[~suspected], len(self.prior))
         lift = (
