@@ -24,7 +24,8 @@ def _direction(papers: float, ours: float) -> str:
 
 def confidence_claims(task: str) -> list[list[str]]:
     shares = Kept(task).table("confidence").set_index("method")
-    plain, ours = shares["0.9"][["finetune", "huaslim"]]
+    middles = shares.columns.astype(float).to_numpy() + 0.05
+    plain, ours = (np.average(middles, weights=shares.loc[m]) for m in ("finetune", "huaslim"))
     bits = shares.apply(entropy, axis=1, base=2)
     rival = bits[_RIVALS].idxmax()
     return [
@@ -32,7 +33,7 @@ def confidence_claims(task: str) -> list[list[str]]:
             "HuaSLIM lowers confidence",
             f"{task} dev",
             "Figure 2",
-            f"{plain:.1f} to {ours:.1f}% of rows above 0.9",
+            f"mean {plain:.2f} to {ours:.2f}",
             _direction(-1, ours - plain),
         ],
         [

@@ -96,10 +96,6 @@ def _table_1(task: str) -> Part:
     return Part(_rows(task) | _tiny() | grid, tables=["top-tokens", "confidence"])
 
 
-def _mnli_tokens() -> Part:
-    return Part(_rows("mnli") | _tiny() | {"methods": ["finetune"]}, tables=["top-tokens"])
-
-
 def _beside(methods: list[str], tables: list[str]) -> Part:
     return Part(_rows("fever") | _tiny() | {"seeds": SEEDS, "methods": methods}, tables=tables)
 
@@ -142,7 +138,6 @@ PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": partial(_tune, "fever"),
     "tune-esnli": partial(_tune, "esnli"),
     **{task: partial(_table_1, task) for task in ("fever", "mnli", "qqp")},
-    "mnli-tokens": _mnli_tokens,
     "ablations": partial(_beside, ["finetune", "huaslim", *ABLATIONS, *CONTROLS], []),
     "masking": partial(_beside, ["finetune", *MASKS], ["share-masked"]),
     "esnli": _stacey,

@@ -91,12 +91,12 @@ def test_the_flattest_curve_is_the_one_with_most_entropy(monkeypatch):
         "reweight": (0, 0, 50, 50),
         "poe": (25, 25, 25, 25),
         "confidence": (100, 0, 0, 0),
-        "huaslim": (25, 50, 0, 25),
+        "huaslim": (50, 25, 0, 25),
     }
     table = pd.DataFrame(shares, ["0.6", "0.7", "0.8", "0.9"]).T.rename_axis("method")
     monkeypatch.setattr(Kept, "table", lambda *_: table.reset_index())
     lower, flattest = confidence_claims("fever")
-    assert lower[3:] == ["100.0 to 25.0% of rows above 0.9", "same direction"]
+    assert lower[3:] == ["mean 0.95 to 0.75", "same direction"]
     assert flattest[3:] == ["entropy 1.50 bits; poe 2.00", "not the same direction"]
 
 
