@@ -12,7 +12,7 @@ from huaslim.tasks.catalog import TASKS
 from study.kept import Kept
 from study.parts import ABLATIONS
 
-_BASELINES = ("reweight", "poe", "confidence")
+BASELINES = ("reweight", "poe", "confidence")
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
 
@@ -82,12 +82,9 @@ HUASLIM = [
         Claim("HuaSLIM gains in distribution", task, "dev", "huaslim-tuned")
         for task in ("mnli", "fever", "qqp")
     ),
-    *(
-        Claim(f"HuaSLIM beats {name}", "fever", "sym1", "huaslim-tuned", name)
-        for name in _BASELINES
-    ),
-    *(Claim(f"{name} gains out of distribution", "fever", "sym1", name) for name in _BASELINES),
-    *(Claim(f"{name} loses in distribution", "fever", "dev", name) for name in _BASELINES[:2]),
+    *(Claim(f"HuaSLIM beats {name}", "fever", "sym1", "huaslim-tuned", name) for name in BASELINES),
+    *(Claim(f"{name} gains out of distribution", "fever", "sym1", name) for name in BASELINES),
+    *(Claim(f"{name} loses in distribution", "fever", "dev", name) for name in BASELINES[:2]),
     *(Claim(f"{name} loses", "ablations", "sym1", name, "huaslim") for name in ABLATIONS),
     Claim("Masking by degree gains", "masking", "sym1", "mask-degree"),
     Claim("Masking by degree beats plain LMI", "masking", "sym1", "mask-degree", "mask-lmi"),

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.stats import entropy
 
+from study.claims import BASELINES
 from study.kept import Kept
 
-_RIVALS = ["finetune", "reweight", "poe", "confidence"]
+_RIVALS = ["finetune", *BASELINES]
 _PREMISE, _TAGS = "attention-to-the-first-text", "attention-by-part-of-speech"
 # Each with the paper's percentages for its baseline and for three supervised heads.
 _ATTENTION = [

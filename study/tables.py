@@ -40,7 +40,7 @@ def scores(part: str, without: Sequence[str] = ()) -> str:
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
-    rows = [*(claim.row() for claim in listed if Kept(claim.part).exists), *described]
+    rows = [*(claim.row() for claim in listed), *described]
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
 
 
