@@ -340,6 +340,7 @@ stages:
       - src/huaslim/methods/method.py
       - src/huaslim/methods/settings.py
       - src/huaslim/methods/stacey.py
+      - src/huaslim/models/allocator.py
       - src/huaslim/models/attention_layer.py
       - src/huaslim/models/batch.py
       - src/huaslim/models/bert_family.py
@@ -349,6 +350,7 @@ stages:
       - src/huaslim/models/inference.py
       - src/huaslim/models/settings.py
       - src/huaslim/preparation/heads.py
+      - src/huaslim/shortcuts/experts.py
       - src/huaslim/shortcuts/settings.py
       - src/huaslim/tokens
       - src/huaslim/training
@@ -483,11 +485,13 @@ stages:
       - src/huaslim/evaluation/significance.py
       - src/huaslim/human/spans.py
       - src/huaslim/models/settings.py
-      - src/huaslim/report/analyses.py
+      - src/huaslim/report/analysis.py
+      - src/huaslim/report/attention_tables.py
       - src/huaslim/report/figures.py
       - src/huaslim/report/published.py
       - src/huaslim/report/result_tables.py
       - src/huaslim/report/sheets.py
+      - src/huaslim/report/token_tables.py
       - src/huaslim/shortcuts/almi.py
       - src/huaslim/shortcuts/degree.py
       - src/huaslim/shortcuts/experts.py
@@ -500,6 +504,7 @@ stages:
       - src/huaslim/training/recipe.py
       - stages/__init__.py
       - stages/_layout.py
+      - stages/_results.py
       - stages/analyse.py
     outs:
       - artifacts/tables
@@ -550,6 +555,7 @@ stages:
       - src/huaslim/tokens
       - stages/__init__.py
       - stages/_layout.py
+      - stages/_results.py
       - stages/report.py
     outs:
       - artifacts/reports/${item.task}/${item.encoder}
@@ -582,6 +588,7 @@ stages:
       - src/huaslim/report/wording.py
       - src/huaslim/shortcuts
       - src/huaslim/tasks/planting.py
+      - src/huaslim/tasks/settings.py
       - src/huaslim/tokens
       - src/huaslim/training
       - stages/__init__.py

@@ -10,7 +10,7 @@ from huaslim.core.files import read_json, write_json, write_text
 from huaslim.data.examples import Examples
 from huaslim.evaluation.predictions import load_logits
 from huaslim.evaluation.results import corrected, score_split
-from huaslim.report.result_tables import describe_data
+from huaslim.report.result_tables import accuracies, describe_data
 from huaslim.report.sheets import as_columns, as_csv, rows_of
 from huaslim.shortcuts.challenge import Challenge
 from huaslim.shortcuts.findings import load_findings
@@ -41,31 +41,23 @@ def score(cell: Cell, grid: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]
                 {"task": cell.task, "encoder": cell.encoder, "split": split}, table.index
             )
             tables.append(place.join(table))
-    return pd.concat(runs), corrected(
-        pd.concat(results, ignore_index=True), grid["headlines"][cell.task]
-    )
+    headline = grid["headlines"][cell.task]
+    return pd.concat(runs), corrected(pd.concat(results, ignore_index=True), headline)
 
 
 def main(_: Cell) -> None:
     grid = planned("grid")
-    scored = [
-        score(Cell(task, encoder), grid)
-        for task, encoder in product(grid["tasks"], grid["encoders"])
-    ]
-    runs, results = (pd.concat(tables, ignore_index=True) for tables in zip(*scored, strict=True))
-    write_text(METRICS / "runs.csv", as_csv(rows_of(runs.round(3))))
-    write_text(METRICS / "results.csv", as_csv(rows_of(results.round(4))))
-
     summary: dict[str, Any] = {
         task: {"data": describe_data(read_json(Cell(task).summary))} for task in grid["tasks"]
     }
-    by_class = results["measure"].str.startswith("class ") & (
-        results["task"].map(grid["headlines"]) != "accuracy"
-    )
-    for result in results[(results["measure"] == "accuracy") | by_class].to_dict("records"):
-        key = result["split"] + result["measure"].replace("accuracy", "").replace("class ", "-")
-        scores = summary[result["task"]].setdefault(result["encoder"], {})
-        scores.setdefault(result["method"], {})[key] = round(result["mean"], 1)
+    runs, results = [], []
+    for task, encoder in product(grid["tasks"], grid["encoders"]):
+        own_runs, own_results = score(Cell(task, encoder), grid)
+        runs.append(own_runs.round(3))
+        results.append(own_results.round(4))
+        summary[task][encoder] = accuracies(own_results, grid["headlines"][task])
+    for name, tables in (("runs", runs), ("results", results)):
+        write_text(METRICS / f"{name}.csv", as_csv(rows_of(pd.concat(tables))))
     write_json(METRICS / "summary.json", summary)
     for task, encoder in product(grid["tasks"], grid["encoders"]):
         table = pd.DataFrame(summary[task][encoder]).T.rename_axis("accuracy").reset_index()

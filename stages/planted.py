@@ -1,12 +1,11 @@
 """Plant known shortcuts in a task, and score each ranking and method against them."""
 
 from huaslim.commands.benchmarking import benchmark
+from huaslim.commands.options import TRAINING
 from huaslim.core.files import write_text
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.report.sheets import as_csv, rows_of
 from stages._layout import Cell, planned, run
-
-_TRAINING = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
 
 
 def main(cell: Cell) -> None:
@@ -21,7 +20,7 @@ def main(cell: Cell) -> None:
         seed=int(cell.seed),
         runs=1,
         **planned("planted"),
-        **{name: settings["train"][name] for name in _TRAINING},
+        **{name: settings["train"][name] for name in TRAINING},
         **settings["compute"],
     )
     print(result)

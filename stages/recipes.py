@@ -35,9 +35,8 @@ def stored_materials(cell: Cell, needs: set[str]) -> Materials:
         beta = read_artifact(
             cell.run / "rank" / "beta.parquet", "beta", rows=tokens.rows, origin=origin
         )
-        materials.betas[planned("source"), RankSettings.parse(planned("rank"))] = beta.column(
-            "beta"
-        )
+        made_under = planned("source"), RankSettings.parse(planned("rank"))
+        materials.betas[made_under] = beta.column("beta")
     if "bias" in needs:
         materials.bias = load_logits(
             cell.run / "bias" / "logits.parquet", tokens.rows, tokens.classes, f"{origin}/bias"

@@ -21,10 +21,8 @@ def main(cell: Cell) -> None:
 
     train = Examples.load(cell.examples("train"))
     tokens = Tokens.load(cell.tokens("train"), rows=train.checksum)
-    findings, finder = (
-        load_findings(cell.findings, rows=tokens.rows),
-        FinderSettings.parse(planned("finder")),
-    )
+    findings = load_findings(cell.findings, rows=tokens.rows)
+    finder = FinderSettings.parse(planned("finder"))
     # auto's student finds the finished trials among its own checkpoints, and need not repeat one.
     with stage_trainer(replace(cell, method="auto"), "fit", keep=True) as trainer:
         choice = choose_strength(

@@ -3,20 +3,19 @@
 import numpy as np
 from scipy.stats import entropy
 
+from huaslim.report.published import ATTENTION_SHARES
 from study.claims import BASELINES
 from study.kept import Kept
 
 _RIVALS = ["finetune", *BASELINES]
-_PREMISE, _TAGS = "attention-to-the-first-text", "attention-by-part-of-speech"
-# Each with the paper's percentages for its baseline and for three supervised heads.
-_ATTENTION = [
-    ("More attention to the premise", _PREMISE, "behind the prediction", 22.9, 50.9),
-    ("More to nouns", _TAGS, "noun", 28.1, 43.5),
-    ("More to verbs", _TAGS, "verb", 14.3, 18.2),
-    ("More to adjectives", _TAGS, "adjective", 5.2, 8.3),
-    ("Less to determiners", _TAGS, "determiner", 14.3, 6.0),
-    ("Less to punctuation", _TAGS, "punctuation", 14.2, 7.7),
-]
+_ATTENTION = {
+    "premise": "More attention to the premise",
+    "noun": "More to nouns",
+    "verb": "More to verbs",
+    "adjective": "More to adjectives",
+    "determiner": "Less to determiners",
+    "punctuation": "Less to punctuation",
+}
 
 
 def _direction(papers: float, ours: float) -> str:
@@ -48,10 +47,14 @@ def confidence_claims(task: str) -> list[list[str]]:
 
 
 def attention_claims() -> list[list[str]]:
-    rows = []
-    for words, table, column, before, after in _ATTENTION:
-        shares = Kept("esnli").table(table).set_index("method")[column]
-        plain, ours = shares[["finetune", "stacey-heads"]]
+    layers, tags = (
+        Kept("esnli").table(f"attention-{name}").set_index("method")
+        for name in ("to-the-first-text", "by-part-of-speech")
+    )
+    shares, rows = tags.assign(premise=layers["behind the prediction"]), []
+    for target, words in _ATTENTION.items():
+        before, after = ATTENTION_SHARES[target]
+        plain, ours = shares[target][["finetune", "stacey-heads"]]
         changes = f"{before} to {after}", f"{plain} to {ours}"
         rows.append([words, "esnli dev", *changes, _direction(after - before, ours - plain)])
     return rows

@@ -137,10 +137,11 @@ def _write(
         write_text(
             draft.folder / "challenge.csv", as_csv([header, *(row[1:] for row in rows if row[0])])
         )
-    draft.about.update(kind="audit", rows=train.checksum, finder=bench.inputs.finder.model_dump())
-    carried = {"language": bench.options.language, "finder_model": bench.inputs.finder.encoder}
-    draft.about["options"] = carried | bench.inputs.finder.model_dump(
-        include={"genuine", "spurious"}
+    finder = bench.inputs.finder
+    carried = {"language": bench.options.language, "finder_model": finder.encoder}
+    carried |= finder.model_dump(include={"genuine", "spurious"})
+    draft.about.update(
+        kind="audit", rows=train.checksum, finder=finder.model_dump(), options=carried
     )
     if trained:
         bench.save(draft.folder / "model", bench.teacher, "finetune")

@@ -13,18 +13,18 @@ from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options, Texts, word_list
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import say
-from huaslim.core.settings import Settings
 from huaslim.data.examples import Examples
 from huaslim.data.formats import Source
 from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
-from huaslim.report.sheets import rows_of
+from huaslim.report.sheets import plus_minus, rows_of
 from huaslim.shortcuts.association import excess
 from huaslim.shortcuts.degree import ranking_scores
 from huaslim.shortcuts.degree_findings import word_mass
 from huaslim.shortcuts.findings import SPURIOUS, WORDED, by_attention
 from huaslim.shortcuts.settings import Ranking, RankSettings
 from huaslim.tasks.planting import Plant, draw_features
+from huaslim.tasks.settings import PlantSettings
 
 if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
@@ -33,11 +33,8 @@ _PAPERS_RANKINGS: tuple[Ranking, ...] = ("lmi", "attention", "neural-almi", "hum
 _ROOM = 8  # tokens kept free for the planted feature
 
 
-class Design(Settings):
+class Design(PlantSettings):
     features: Texts
-    count: int = Field(ge=2, le=48)
-    rate: float = Field(gt=0, le=1)
-    strength: float = Field(ge=0, le=1)
     runs: int = Field(ge=1)
     methods: Texts
 
@@ -49,8 +46,7 @@ class Benchmark(Result):
 
     def _blocks(self) -> list[Block]:
         def cell(values: pd.Series) -> str:
-            spread = f" ± {values.std():.1f}" if len(values) > 1 else ""
-            return f"{values.mean():.1f}{spread} ({len(values)})"
+            return f"{plus_minus(values.mean(), values.std())} ({len(values)})"
 
         counts = self.rankings.drop(columns=["seed", "planted"]).apply(cell)
         blocks: list[Block] = [

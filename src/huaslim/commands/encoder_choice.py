@@ -46,10 +46,8 @@ def training_settings(train: Examples, options: Options, compute: Compute) -> Tr
 def seconds_for(config: Any, compute: Compute, tokens: float, steps: int = 0) -> float:
     """A rough time for training on so many tokens or, with no steps, for predicting."""
     size = config.hidden_size
-    inputs, weights = (
-        torch.ones(1_024, size, device=compute.device),
-        torch.ones(4 * size, size, device=compute.device),
-    )
+    inputs = torch.ones(1_024, size, device=compute.device)
+    weights = torch.ones(4 * size, size, device=compute.device)
     timings = []
     with compute.running():
         for _ in range(5):
@@ -63,6 +61,6 @@ def seconds_for(config: Any, compute: Compute, tokens: float, steps: int = 0) ->
 def in_words(seconds: float) -> str:
     if seconds < 50:
         return "under a minute"
-    return (
-        f"about {seconds / 60:.0f} min" if seconds < 5_400 else f"about {seconds / 3_600:.1f} hours"
-    )
+    if seconds < 5_400:
+        return f"about {seconds / 60:.0f} min"
+    return f"about {seconds / 3_600:.1f} hours"

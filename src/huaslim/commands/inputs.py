@@ -56,10 +56,8 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
     finder = options.finder()
     check_user_verdicts(finder)
     reading = read_aloud(data, options.columns)
-    name, examples = (
-        Path(reading.table.name).name,
-        reading.examples.sample(options.max_rows, options.seed),
-    )
+    name = Path(reading.table.name).name
+    examples = reading.examples.sample(options.max_rows, options.seed)
     if lost := [label for label in reading.examples.classes if label not in examples.classes]:
         raise HuaslimError(f"--max-rows leaves no row of {listed(lost)}. Raise it, or remove them.")
     check_trainable(examples, name)

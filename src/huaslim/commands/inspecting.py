@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from huaslim.commands.display import Block, Result
-from huaslim.commands.options import InspectOptions
+from huaslim.commands.options import SampleOptions
 from huaslim.data.checks import data_warnings
 from huaslim.data.examples import FIELDS
 from huaslim.data.formats import Source
@@ -29,10 +29,8 @@ class Inspection(Result):
         return map(json.dumps, self.examples)
 
     def _blocks(self) -> list[Block]:
-        paired, counts = (
-            "text_b" in self.examples[0],
-            Counter(row["label"] for row in self.examples),
-        )
+        paired = "text_b" in self.examples[0]
+        counts = Counter(row["label"] for row in self.examples)
         columns = (" and " if paired else " joined with ").join(map(repr, self.text_columns))
         labels = [
             [label, f"{count:,}", f"{count / len(self.examples):.1%}"]
@@ -49,7 +47,7 @@ class Inspection(Result):
 
 def inspect(data: Source, **options: Any) -> Inspection:
     """Read a path, a DataFrame or a Dataset as every other command would, and say what was read."""
-    chosen = InspectOptions.parse(options)
+    chosen = SampleOptions.parse(options)
     reading = read(data, chosen.columns)
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     keys = (*FIELDS[: len(examples.texts)], "label")

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -16,6 +16,7 @@ from huaslim.models.settings import ComputeSettings
 from huaslim.shortcuts.settings import FinderSettings
 
 LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
+TRAINING = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")  # also in params.yaml
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -43,19 +44,17 @@ class ColumnOptions(Settings):
         return Columns(self.text, self.label, self.join, self.group, self.keep_labels)
 
 
-class InspectOptions(ColumnOptions):
+class SampleOptions(ColumnOptions):
     max_rows: int | None = Field(default=None, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
 
 
-class GazeOptions(ColumnOptions):
+class GazeOptions(SampleOptions):
     readers: int = Field(default=GazeSettings().readers, ge=1, le=100_000)
     language: str = "en"
-    seed: int = Field(default=0, ge=0, lt=2**32)
-    max_rows: int | None = Field(default=None, ge=1)
 
 
-class Options(InspectOptions):
+class Options(SampleOptions, ComputeSettings):
     model: Text | None = None
     epochs: float | None = Field(default=None, gt=0)
     learning_rate: float | None = Field(default=None, gt=0, lt=1)
@@ -68,11 +67,6 @@ class Options(InspectOptions):
     spurious: Texts = ()
     top: int = Field(default=25, ge=0)
     examples: bool = True
-    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    accumulation: int = Field(default=1, ge=1)
-    compile: bool = False
-    checkpoint_seconds: float = Field(default=60, ge=0)
 
     @property
     def english(self) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_aloud
-from huaslim.commands.options import LOADING, ColumnOptions, InspectOptions
+from huaslim.commands.options import LOADING, ColumnOptions, SampleOptions
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import MANIFEST, read_manifest
 from huaslim.core.messages import warn
@@ -62,20 +62,14 @@ class Model:
 
     def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
         subject = self._subject
-        check_matches(
-            examples,
-            name,
-            examples.classes,
-            paired=self._saved.about.get("paired", examples.paired),
-        )
+        paired = self._saved.about.get("paired", examples.paired)
+        check_matches(examples, name, examples.classes, paired=paired)
         tokens = subject.tokenizer.tokenize(examples, subject.classes)
         probabilities = subject.probabilities(tokens)
-        warnings = [
-            f"{name}: {each}" for each in truncation_warnings(tokens, subject.tokenizer.max_tokens)
-        ]
-        for warning in warnings + constant_prediction_warnings(
-            probabilities.to_numpy().argmax(1), self.labels, name
-        ):
+        for warning in truncation_warnings(tokens, subject.tokenizer.max_tokens):
+            warn(f"{name}: {warning}")
+        predicted = probabilities.to_numpy().argmax(1)
+        for warning in constant_prediction_warnings(predicted, self.labels, name):
             warn(warning)
         return probabilities
 
@@ -109,12 +103,8 @@ def load_model(
     from huaslim.shortcuts.examination import Subject
 
     compute, saved = choose_compute(settings), load_saved(str(folder), max_tokens)
-    return Model(
-        saved,
-        Subject(
-            saved.classifier, saved.tokenizer, renamed(saved.classifier.classes, label_map), compute
-        ),
-    )
+    classes = renamed(saved.classifier.classes, label_map)
+    return Model(saved, Subject(saved.classifier, saved.tokenizer, classes, compute))
 
 
 def _loaded(model: Model | str | Path, options: dict[str, Any]) -> Model:
@@ -158,10 +148,9 @@ def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluat
     """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows."""
     table = read_table(data)
     model = _loaded(model, options)
-    chosen = InspectOptions.parse(options)
-    examples = read_aloud(table, model._columns(table, chosen.columns)).examples.sample(
-        chosen.max_rows, chosen.seed
-    )
+    chosen = SampleOptions.parse(options)
+    reading = read_aloud(table, model._columns(table, chosen.columns))
+    examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     classes = spelled_as(model.labels, examples.classes, table.name)
     predicted = model._probabilities(examples, table.name).to_numpy().argmax(1)
     return Evaluation(
@@ -173,9 +162,8 @@ def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataF
     """Every row and column of `data`, in order, with `predicted_label` and the probabilities."""
     table = read_table(data, plain_text=True)
     model = _loaded(model, options)
-    examples = read_aloud(
-        table, model._columns(table, ColumnOptions.parse(options).columns), labelled=False
-    ).examples
+    columns = model._columns(table, ColumnOptions.parse(options).columns)
+    examples = read_aloud(table, columns, labelled=False).examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
     probabilities = model._probabilities(examples, table.name)

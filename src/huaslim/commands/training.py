@@ -9,7 +9,7 @@ import pandas as pd
 
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import Options
+from huaslim.commands.options import TRAINING, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import MANIFEST, check_outside, output_folder, read_manifest
 from huaslim.core.messages import listed, say
@@ -109,9 +109,8 @@ def train(
         summary = _outcome(bench, method, own, before, after)
         comparison = wording.before_and_after(before.table, after.table, inputs.field_names)
         comparison = comparison.head(0) if after is before else comparison
-        tables = [Comparison("Before and after", _BEFORE_AFTER, rows_of(comparison))] * (
-            not comparison.empty
-        )
+        table = Comparison("Before and after", _BEFORE_AFTER, rows_of(comparison))
+        tables = [] if comparison.empty else [table]
         used = "finetune" if model is plain else method
         page = bench.page(
             after, bench.describe(f"trained by {used}"), outcome=summary, comparisons=tables
@@ -119,6 +118,8 @@ def train(
         write_audit(draft.folder, page, inputs.train.checksum)
         bench.save(draft.folder, model, used)
         draft.about.update(kind="model", method=method, settings=own.model_dump(), summary=summary)
+    if page.specimens:
+        say(f"{folder / 'report.html'} holds some of your texts. Remove it before sharing.")
     return Training(folder, summary, comparison)
 
 
@@ -141,14 +142,12 @@ def _reuse(bench: "Workbench", folder: Path, earlier: dict[str, Any]) -> None:
         return
     unset = {
         name: earlier["training"][name]
-        for name in ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
+        for name in TRAINING
         if name not in bench.options.model_fields_set
     }
     bench.options = bench.options.changed(unset)
-    if (earlier["training"], earlier["seed"]) == (
-        bench.trainer.settings.model_dump(),
-        bench.options.seed,
-    ):
+    same_settings = earlier["training"] == bench.trainer.settings.model_dump()
+    if same_settings and earlier["seed"] == bench.options.seed:
         bench.teacher = load_saved(str(folder / "model")).classifier
         say(f"Reusing the plain model of the audit in {folder}")
     else:

@@ -22,9 +22,8 @@ def select(bounds: Array, rows: Array) -> tuple[Array, Array]:
     """The flat positions of some rows, and the bounds that they have among themselves."""
     lengths = bounds[rows + 1] - bounds[rows]
     new_bounds = bounds_of(lengths)
-    return np.arange(new_bounds[-1]) + np.repeat(
-        bounds[rows] - new_bounds[:-1], lengths
-    ), new_bounds
+    shifts = np.repeat(bounds[rows] - new_bounds[:-1], lengths)
+    return np.arange(new_bounds[-1]) + shifts, new_bounds
 
 
 def row_sums(values: Array, bounds: Array) -> Array:

@@ -20,6 +20,5 @@ def save_logits(path: Path, logits: Array, tokens: Tokens, origin: str) -> None:
 
 def load_logits(path: Path, rows: str, classes: list[str], origin: str) -> Array:
     """Refuses the predictions of another model, or for other rows or classes."""
-    return read_artifact(path, "predictions", rows=rows, classes=classes, origin=origin).matrix(
-        "logits"
-    )
+    stored = read_artifact(path, "predictions", rows=rows, classes=classes, origin=origin)
+    return stored.matrix("logits")

@@ -16,7 +16,7 @@ from huaslim.methods.settings import MethodSettings
 from huaslim.models.settings import ComputeSettings
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tasks.catalog import TASKS, Task
-from huaslim.tasks.settings import DataSettings
+from huaslim.tasks.settings import DataSettings, PlantSettings
 from huaslim.training.settings import TrainSettings
 
 # DVC needs `data.dir` to be a real path, so this file stands for "no local folder".
@@ -38,12 +38,9 @@ class ReportSettings(Settings):
     examples: bool = True
 
 
-class PlantedSettings(Settings):
+class PlantedSettings(PlantSettings):
     tasks: list[Name] = Field(default_factory=list)
     methods: list[Name] = Field(default_factory=list)
-    count: int = Field(default=12, ge=2, le=48)
-    rate: float = Field(default=0.6, gt=0, le=1)
-    strength: float = Field(default=0.95, ge=0, le=1)
 
 
 class Parameters(MethodSettings):

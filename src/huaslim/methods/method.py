@@ -11,6 +11,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.human.sources import HumanAttention
 from huaslim.methods.settings import MethodSettings
+from huaslim.shortcuts.experts import class_prior
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 from huaslim.training.recipe import Recipe
@@ -62,6 +63,6 @@ class Method:
 
 def balanced(recipe: Recipe, tokens: Tokens) -> Recipe:
     """A product of experts with the class prior, so that the model need not learn it."""
-    mass = np.bincount(tokens.labels, recipe.weights, len(tokens.classes)) + 1e-6
-    offsets = np.zeros((len(tokens), len(mass))) if recipe.offsets is None else recipe.offsets
-    return replace(recipe, offsets=offsets + np.log(mass / mass.sum()))
+    prior = class_prior(tokens.labels, len(tokens.classes), recipe.weights)
+    offsets = np.zeros((len(tokens), len(prior))) if recipe.offsets is None else recipe.offsets
+    return replace(recipe, offsets=offsets + np.log(prior))

@@ -1,8 +1,6 @@
 """Where and in what precision models run, in one process or several."""
 
-import ctypes
 import os
-import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import say
+from huaslim.models.allocator import keep_some_freed_memory
 from huaslim.models.settings import ComputeSettings
 
 _TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -45,8 +44,11 @@ class Compute:
     def __str__(self) -> str:
         if self.device.type == "cuda":
             name = torch.cuda.get_device_name(self.device)
+        elif self.device.type == "mps":
+            name = "MPS"
         else:
-            name = "MPS" if self.device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
+            threads = torch.get_num_threads()
+            name = f"CPU, {threads} threads" if threads > 1 else "CPU, 1 thread"
         return f"{name}, {self.precision}" + f", {self.processes} processes" * (self.processes > 1)
 
     def say(self, message: str) -> None:
@@ -134,10 +136,4 @@ def _tune_cpu() -> None:
     # Batches come in many lengths, and oneDNN compiles its kernels anew for each that it forgets.
     for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(variable, "4096")
-    # glibc hands large blocks back to the kernel, and every step would fault them in again.
-    if platform.libc_ver()[0] == "glibc":
-        with suppress(OSError, AttributeError):
-            trim_threshold, mmap_threshold = -1, -3
-            libc = ctypes.CDLL(None)
-            libc.mallopt(trim_threshold, 2**30)
-            libc.mallopt(mmap_threshold, 2**25)
+    keep_some_freed_memory()

@@ -72,15 +72,12 @@ def choose_strength(
 
     # The trials find their own shortcuts, so that the held-out rows have chosen nothing yet.
     fit_rows, tune_rows = np.flatnonzero(~held), np.flatnonzero(held)
-    fit, fit_tokens, tune_tokens = (
-        examples.take(fit_rows),
-        tokens.take(fit_rows),
-        tokens.take(tune_rows),
-    )
+    fit, fit_tokens = examples.take(fit_rows), tokens.take(fit_rows)
+    tune, tune_tokens = examples.take(tune_rows), tokens.take(tune_rows)
     found = find_shortcuts(fit, finder, Embedder(finder.encoder, trainer.compute))
     if trained_against(found).empty:
         return Choice(0.0, "the suspects did not stand out again once rows were held out")
-    tune, weighted = examples.take(tune_rows), found
+    weighted = found
     # Where words can be moved, every held-out row tests them, and not only the rare exceptions.
     if not examples.paired:
         moved = correction(found, tune, tune_tokens, tokenizer, 1.0, trainer.seed).inputs

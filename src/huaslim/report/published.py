@@ -47,6 +47,15 @@ _STACEY = {
         "stacey-pruthi": "- 89.99 79.90 - - - -",
     }
 }
+# Their percentages of attention, for the baseline and for three supervised heads.
+ATTENTION_SHARES = {
+    "premise": (22.9, 50.9),
+    "noun": (28.1, 43.5),
+    "verb": (14.3, 18.2),
+    "adjective": (5.2, 8.3),
+    "determiner": (14.3, 6.0),
+    "punctuation": (14.2, 7.7),
+}
 # The appendix of Ren and Xiong: MNLI's top tokens for contradiction. One is illegible in our copy.
 CONTRADICTION_TOKENS = {
     "neural ALMI": ["no", "not", ".", "'", "never", "any", "all", "nothing"],

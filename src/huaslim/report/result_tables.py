@@ -10,7 +10,7 @@ import pandas as pd
 from huaslim.core.files import write_text
 from huaslim.evaluation.significance import LEVEL
 from huaslim.report.published import papers_encoder, published
-from huaslim.report.sheets import as_csv, as_latex, as_markdown, rows_of
+from huaslim.report.sheets import as_csv, as_latex, as_markdown, plus_minus, rows_of
 
 _CONTROLS = ("shuffled-beta", "length-for-gaze", "uniform-for-gaze")
 _TITLES = {
@@ -22,7 +22,7 @@ _TITLES = {
 }
 _MAIN_MEASURES = ("accuracy", "balanced accuracy", "AUC")
 _MOST_CLASSES = 4
-METHOD_NOTE = (
+_METHOD_NOTE = (
     "Cells are percentages: mean ± standard deviation (seeds). A difference has a 95% interval "
     "over seeds and test rows. Its p is corrected by Holm's method over this task and encoder, "
     "and only the corrected p names a winner."
@@ -62,8 +62,7 @@ def _group(method: str) -> str:
 
 
 def _cell(result: Mapping[Any, Any]) -> str:
-    spread = f" ± {result['sd']:.1f}" if result["n"] > 1 else ""
-    return f"{result['mean']:.1f}{spread} ({result['n']})"
+    return f"{plus_minus(result['mean'], result['sd'])} ({result['n']})"
 
 
 def comparison_cells(result: Mapping[Any, Any]) -> tuple[str, str]:
@@ -82,42 +81,79 @@ def comparison_cells(result: Mapping[Any, Any]) -> tuple[str, str]:
     )
 
 
-def result_sheets(
-    results: pd.DataFrame, task: str, encoder: str, headline: str, data: str
-) -> Iterator[Sheet]:
-    """From the results of one task and encoder."""
-    caption = f"Data: {data}. {METHOD_NOTE}"
-    by_class = results["measure"].str.startswith("class ")
-    few = results["measure"][by_class].nunique() <= _MOST_CLASSES + 1
-    main = results["measure"].isin(_MAIN_MEASURES) | (by_class & few)
-    for group, title in _TITLES.items():
-        members = results["method"].map(_group) == group
-        if members.any():
-            shown = members | results["method"].isin(results["reference"][members])
-            frame = _wide(results[shown & main], headline)
-            figures = [
-                published(task, encoder, *key)
-                for key in zip(frame["method"], frame["split"], strict=True)
-            ]
-            if any(figures):
-                frame[f"the paper's figure ({papers_encoder(encoder)}, full data)"] = figures
-            yield Sheet(f"{task}-{encoder}-{group}", f"{title}: {task}, {encoder}", caption, frame)
-    further = _wide(results[~results["measure"].isin(_MAIN_MEASURES) & ~by_class], None)
-    yield Sheet(f"{task}-{encoder}-further", f"Further scores: {task}, {encoder}", caption, further)
+@dataclass(frozen=True)
+class Results:
+    """The rows of results.csv for one task and encoder."""
+
+    task: str
+    encoder: str
+    table: pd.DataFrame
+    headline: str  # the measure that methods are compared by
+    summary: Mapping[str, Any]  # of the task's data
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}-{self.encoder}"
+
+    @property
+    def task_title(self) -> str:
+        return f"{self.task} (synthetic)" if self.summary["source"] == "synthetic" else self.task
+
+    @property
+    def title(self) -> str:
+        return f"{self.task_title}, {self.encoder}"
+
+    def means(self, split: str, measure: str) -> dict[str, float]:
+        rows = self.table[(self.table["split"] == split) & (self.table["measure"] == measure)]
+        return dict(zip(rows["method"], rows["mean"], strict=True))
+
+    def sheets(self) -> Iterator[Sheet]:
+        methods, measures = self.table["method"], self.table["measure"]
+        by_class, main = measures.str.startswith("class "), measures.isin(_MAIN_MEASURES)
+        few = measures[by_class].nunique() <= _MOST_CLASSES + 1
+        for group, title in _TITLES.items():
+            if (members := methods.map(_group) == group).any():
+                shown = members | methods.isin(self.table["reference"][members])
+                frame = _wide(self.table[shown & (main | (by_class & few))], self.headline)
+                yield self._sheet(group, title, self._beside_the_papers(frame))
+        yield self._sheet("further", "Further scores", _wide(self.table[~main & ~by_class], None))
+
+    def _beside_the_papers(self, frame: pd.DataFrame) -> pd.DataFrame:
+        rows = zip(frame["method"], frame["split"], strict=True)
+        figures = [published(self.task, self.encoder, method, split) for method, split in rows]
+        column = f"the paper's figure ({papers_encoder(self.encoder)}, full data)"
+        return frame.assign(**{column: figures}) if any(figures) else frame
+
+    def _sheet(self, group: str, title: str, frame: pd.DataFrame) -> Sheet:
+        caption = f"Data: {describe_data(self.summary)}. {_METHOD_NOTE}"
+        return Sheet(f"{self.name}-{group}", f"{title}: {self.title}", caption, frame)
 
 
 def _wide(results: pd.DataFrame, headline: str | None) -> pd.DataFrame:
     rows = []
     for (split, method), measures in results.groupby(["split", "method"], sort=False):
         row = {"split": split, "method": method}
-        for result in sorted(
-            measures.to_dict("records"), key=lambda each: each["measure"] != headline
-        ):
+        scores = measures.to_dict("records")
+        for result in sorted(scores, key=lambda each: each["measure"] != headline):
             row[result["measure"]] = _cell(result)
             if result["measure"] == headline:
                 row["difference"], row["verdict"] = comparison_cells(result)
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def accuracies(results: pd.DataFrame, headline: str) -> dict[str, dict[str, float]]:
+    """By method, then split. Where the headline is not plain accuracy, each class's as well."""
+    by_class = results["measure"].str.startswith("class ") & (headline != "accuracy")
+    scores: dict[str, dict[str, float]] = {}
+    for result in results[(results["measure"] == "accuracy") | by_class].to_dict("records"):
+        suffix = (
+            ""
+            if result["measure"] == "accuracy"
+            else "-" + result["measure"].removeprefix("class ")
+        )
+        scores.setdefault(result["method"], {})[result["split"] + suffix] = round(result["mean"], 1)
+    return scores
 
 
 def read_results(path: Path) -> pd.DataFrame:

@@ -34,6 +34,11 @@ def _inert(cell: Any) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text.strip()) else text
 
 
+def plus_minus(mean: float, deviation: float) -> str:
+    """One value has no deviation: NaN."""
+    return f"{mean:.1f}" if math.isnan(deviation) else f"{mean:.1f} ± {deviation:.1f}"
+
+
 def rows_of(frame: Any) -> list[Sequence[Any]]:
     """A DataFrame's header and rows."""
     return [list(frame.columns), *frame.itertuples(index=False, name=None)]

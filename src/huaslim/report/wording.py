@@ -7,8 +7,9 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.data.examples import FIELDS
-from huaslim.shortcuts.challenge import Accuracy, Robustness
+from huaslim.shortcuts.challenge import ACCURACY_COLUMNS, Accuracy, Robustness
 from huaslim.shortcuts.findings import SPURIOUS, WORDED, trained_against
+from huaslim.shortcuts.structure import AT_LEAST
 
 Finding = Mapping[Any, Any]
 
@@ -18,9 +19,7 @@ def field_name(finding: Finding, columns: Sequence[str]) -> str:
 
 
 def accuracy_of(finding: Finding, group: str) -> Accuracy:
-    rows, value, low, high = (
-        finding[f"{group}_{part}"] for part in ("rows", "accuracy", "low", "high")
-    )
+    rows, value, low, high = (finding[f"{group}_{part}"] for part in ACCURACY_COLUMNS)
     return Accuracy(int(rows), value, low, high)
 
 
@@ -69,7 +68,7 @@ def _suspects(suspects: pd.DataFrame) -> str:
 
 def _structure(finding: Finding, columns: Sequence[str]) -> str:
     field, threshold = field_name(finding, columns), finding["threshold"]
-    bound = "at least" if finding["feature"] in ("[long]", "[high overlap]") else "at most"
+    bound = "at least" if finding["feature"] in AT_LEAST else "at most"
     condition = {
         "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text is in the first",
         "length": f"Length: when {field} has {bound} {threshold:.0f} words",
@@ -122,9 +121,8 @@ def before_and_after(
         return "cannot tell" if pd.isna(values[0]) else " -> ".join(map(form.format, values))
 
     rows = []
-    for old, new in zip(
-        *(trained_against(table).to_dict("records") for table in (before, after)), strict=True
-    ):
+    suspects = (trained_against(table).to_dict("records") for table in (before, after))
+    for old, new in zip(*suspects, strict=True):
         inserted = change((100 * old["insertion_effect"], 100 * new["insertion_effect"]), "{:+.0f}")
         rows.append(
             (

@@ -23,9 +23,8 @@ def excess(hits: Array, rows: Array, rate: Array) -> Array:
     """
     expected = np.clip(rate, 1e-12, 1 - 1e-12) * np.maximum(rows, 1e-12)
     misses = rows - hits
-    deviance = xlogy(hits, hits / expected) + xlogy(
-        misses, misses / np.maximum(rows - expected, 1e-24)
-    )
+    expected_misses = np.maximum(rows - expected, 1e-24)
+    deviance = xlogy(hits, hits / expected) + xlogy(misses, misses / expected_misses)
     return np.sign(hits - expected) * np.sqrt(np.maximum(2 * deviance, 0))
 
 

@@ -1,7 +1,7 @@
 """A model's attention against human attention, on real rows that have each finding."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,13 +31,16 @@ class Specimen:
     label: str
     texts: list[list[Word]]
 
+    @property
+    def marked(self) -> list[Word]:
+        """The feature's words. There are none where it was cut off."""
+        return [word for text in self.texts for word in text if word.is_feature]
+
 
 @dataclass(frozen=True)
 class AttentionGap:
     table: pd.DataFrame  # model_attention, human_attention: 1 is the text's average word
-    specimens: dict[tuple[str, str], list[Specimen]] = field(
-        default_factory=dict
-    )  # by feature, field
+    specimens: dict[tuple[str, str], list[Specimen]]  # by feature and field
 
 
 def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> AttentionGap:
@@ -53,7 +56,7 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
         drawn[place] = (rows[agrees][:_AGREEING], rows[~agrees][:_AGAINST])
     wanted = sorted({row for parts in drawn.values() for rows in parts for row in rows})
     if not wanted:
-        return AttentionGap(table)
+        return AttentionGap(table, {})
     sample = train.take(wanted)
     tokens, model, human = look(sample)
     spans = Spans.of_words(sample)
@@ -67,20 +70,13 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
         texts = []
         for side, text in enumerate(column[row] for column in sample.texts):
             marks = occurrences(text, feature) if FIELDS[side] == feature_field else []
-            texts.append(
-                [
-                    Word(
-                        text[spans.starts[place] : spans.ends[place]],
-                        float(by_word[place, 0] * len(places)),
-                        float(by_word[place, 1] * len(places)),
-                        any(
-                            start < spans.ends[place] and spans.starts[place] < end
-                            for start, end in marks
-                        ),
-                    )
-                    for place in places[spans.fields[places] == side]
-                ]
-            )
+            words = []
+            for place in places[spans.fields[places] == side]:
+                start, end = spans.starts[place], spans.ends[place]
+                of_model, of_human = (by_word[place] * len(places)).tolist()
+                is_feature = any(first < end and start < last for first, last in marks)
+                words.append(Word(text[start:end], of_model, of_human, is_feature))
+            texts.append(words)
         return Specimen(sample.labels[row], texts)
 
     specimens = {}
@@ -88,21 +84,11 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
         agreeing, against = (
             [specimen(row, feature, feature_field) for row in rows] for rows in drawn[place]
         )
-        marked = [
-            word
-            for each in agreeing + against
-            for text in each.texts
-            for word in text
-            if word.is_feature
-        ]
-        if marked:
+        if marked := [word for each in agreeing + against for word in each.marked]:
             table.loc[place] = np.mean([(word.model, word.human) for word in marked], axis=0)
         specimens[feature, feature_field] = _clearest(agreeing, 2) + _clearest(against, 1)
     return AttentionGap(table, specimens)
 
 
 def _clearest(specimens: list[Specimen], most: int) -> list[Specimen]:
-    """Those in which the feature survived truncation come first."""
-    return sorted(specimens, key=lambda s: not any(w.is_feature for text in s.texts for w in text))[
-        :most
-    ]
+    return sorted(specimens, key=lambda specimen: not specimen.marked)[:most]

@@ -12,6 +12,9 @@ from huaslim.data.examples import Examples
 from huaslim.shortcuts.findings import presence, trained_against
 from huaslim.shortcuts.structure import guess_from_one_text
 
+# The ending of a column's name in the table of findings, and the field of `Accuracy` in it.
+ACCURACY_COLUMNS = {"rows": "rows", "accuracy": "value", "low": "low", "high": "high"}
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -85,12 +88,7 @@ class Challenge:
         columns: dict[str, list[float]] = {}
         for name, groups in (("agreeing", self.agreeing), ("counter", self.against)):
             found = [Accuracy.of(right[rows]) for rows in groups]
-            for part, title in (
-                ("rows", "rows"),
-                ("value", "accuracy"),
-                ("low", "low"),
-                ("high", "high"),
-            ):
+            for title, part in ACCURACY_COLUMNS.items():
                 columns[f"{name}_{title}"] = [getattr(accuracy, part) for accuracy in found]
         return pd.DataFrame(columns)
 
@@ -99,9 +97,8 @@ class Challenge:
         groups = {"all the counter-examples": right[counter]}
         suspects = trained_against(self.findings)[["feature", "label"]]
         # With too few counter-examples, the worst of the agreeing groups would only flatter.
-        for place, feature, label in (
-            suspects.itertuples() if counter.sum() >= SMALLEST_GROUP else ()
-        ):
+        enough = counter.sum() >= SMALLEST_GROUP
+        for place, feature, label in suspects.itertuples() if enough else ():
             for rows, relation in ((self.against[place], "not "), (self.agreeing[place], "")):
                 if len(rows) >= SMALLEST_GROUP:
                     groups[f"rows with {feature!r} that are {relation}{label}"] = right[rows]

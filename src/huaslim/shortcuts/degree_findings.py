@@ -26,9 +26,8 @@ def word_mass(
     as_tokens = replace(
         tokens, bounds=spans.bounds, ids=ids, fields=np.where(seen, spans.fields, SPECIAL)
     )
-    return TokenMass.of(
-        as_tokens, spans.gather(tokens, neural), spans.gather(tokens, human)
-    ), words.vocabulary
+    mass = TokenMass.of(as_tokens, spans.gather(tokens, neural), spans.gather(tokens, human))
+    return mass, words.vocabulary
 
 
 def degree_findings(

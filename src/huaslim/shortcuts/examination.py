@@ -64,11 +64,8 @@ class Examiner:
         def look(sample: Examples) -> tuple[Tokens, Array, Array]:
             tokens = subject.tokenizer.tokenize(sample, subject.classes)
             _, attention = logits_and_attention(subject.classifier, tokens, subject.compute)
-            return (
-                tokens,
-                attention,
-                attention_from(sample, tokens, {self.source}, self.gaze).weights(self.source),
-            )
+            human = attention_from(sample, tokens, {self.source}, self.gaze)
+            return tokens, attention, human.weights(self.source)
 
         return measure_attention(findings, self.train, look)
 
@@ -78,10 +75,8 @@ class Examiner:
         gap = self.attention(subject, findings)
         table = findings.join(gap.table)
         table = by_attention(table) if rerank else table
-        challenge, predicted = (
-            Challenge.of(table, self.held_out, self.train),
-            subject.predicted(self.held_out),
-        )
+        challenge = Challenge.of(table, self.held_out, self.train)
+        predicted = subject.predicted(self.held_out)
         right = predicted == self.held_out.label_ids(subject.classes)
         reliance = measure_reliance(
             table,

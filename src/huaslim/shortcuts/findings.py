@@ -76,23 +76,19 @@ def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:
     suspects = trained_against(findings).groupby("label").head(top)
     strongest = suspects.groupby("label")["score"].transform("max")
     weights = np.where(suspects["by_user"], 1, suspects["score"] / strongest)
-    by_class = weights[:, None] * (
-        suspects["label"].to_numpy()[:, None] == np.array(examples.classes)
-    )
-    return np.asarray(
-        (presence(suspects, examples) @ by_class)[np.arange(len(examples)), examples.label_ids()]
-    )
+    points_to = suspects["label"].to_numpy()[:, None] == np.array(examples.classes)
+    by_class = presence(suspects, examples) @ (weights[:, None] * points_to)
+    return np.asarray(by_class[np.arange(len(examples)), examples.label_ids()])
 
 
-def by_attention(table: pd.DataFrame, weight: float = _ATTENTION_WEIGHT) -> pd.DataFrame:
+def by_attention(table: pd.DataFrame) -> pd.DataFrame:
     """Move up, among findings of the same standing, what the model attends to more than people."""
-    ratio = (table["model_attention"] + _ATTENTION_FLOOR) / (
-        table["human_attention"] + _ATTENTION_FLOOR
-    )
+    model, human = (table[f"{whose}_attention"] + _ATTENTION_FLOOR for whose in ("model", "human"))
+    ratio = model / human
     movable = ratio.notna() & (table["score"] > 0) & ~table["by_user"]
     order = np.arange(len(table))
     for spurious in (True, False):
         places = np.flatnonzero(movable & ((table["verdict"] == SPURIOUS) == spurious))
-        suspicion = (table["score"] * ratio**weight).to_numpy()[places]
+        suspicion = (table["score"] * ratio**_ATTENTION_WEIGHT).to_numpy()[places]
         order[places] = places[np.argsort(-suspicion, kind="stable")]
     return ranked(table.iloc[order])

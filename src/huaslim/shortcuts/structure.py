@@ -11,6 +11,7 @@ from huaslim.data.words import Words, split_words
 from huaslim.shortcuts.experts import class_prior, fit_predict
 
 BOTH = "both"
+AT_LEAST, AT_MOST = ("[high overlap]", "[long]"), ("[low overlap]", "[short]")
 _MOST_ROWS = 20_000
 
 
@@ -35,7 +36,7 @@ def measure(examples: Examples, kind: str, field: str) -> Array:
 
 
 def holds(feature: str, threshold: float, values: Array) -> Array:
-    return values >= threshold if feature in ("[high overlap]", "[long]") else values <= threshold
+    return values >= threshold if feature in AT_LEAST else values <= threshold
 
 
 def quartiles(examples: Examples) -> Iterator[tuple[Structure, Array]]:
@@ -53,9 +54,7 @@ def guess_from_one_text(train: Examples, asked: Examples, field: str) -> Array:
     """The class, as a place among train's, that a bag of one text's words points to."""
     classes, side = train.classes, FIELDS.index(field)
     train = train.sample(_MOST_ROWS, 0)
-    words, labels = (
-        Words.of(train.texts[side] + asked.texts[side]).presence(),
-        train.label_ids(classes),
-    )
+    words = Words.of(train.texts[side] + asked.texts[side]).presence()
+    labels = train.label_ids(classes)
     scores = fit_predict(words[: len(train)], labels, words[len(train) :], len(classes), C=0.3)
     return np.asarray((scores - np.log(class_prior(labels, len(classes)))).argmax(1))

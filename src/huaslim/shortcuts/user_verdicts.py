@@ -13,8 +13,9 @@ from huaslim.shortcuts.association import excess, label_counts
 from huaslim.shortcuts.features import presence_of
 from huaslim.shortcuts.findings import GENUINE, SPURIOUS
 from huaslim.shortcuts.settings import FinderSettings
+from huaslim.shortcuts.structure import AT_LEAST, AT_MOST
 
-_STRUCTURES = ("[high overlap]", "[low overlap]", "[long]", "[short]")
+_STRUCTURES = AT_LEAST + AT_MOST
 
 
 def _as_features(entries: Sequence[str]) -> set[str]:

@@ -79,9 +79,8 @@ def _arranged(
         notes.append("half of dev is kept for selecting heads, and is not reported")
     if settings.tune:
         train, tuning = hold_out(train, _HELD_OUT, seed)
-        splits = {name: rows for name, rows in splits.items() if name == "selection"} | {
-            "dev": tuning
-        }
+        splits = {name: rows for name, rows in splits.items() if name == "selection"}
+        splits["dev"] = tuning
         notes.append("a tuning run: dev is carved from training, and no test split is scored")
     others = {
         name: rows.sample(settings.eval_rows, seed)

@@ -1,4 +1,4 @@
-"""Where a task's rows come from, and how many are used."""
+"""Where a task's rows come from, how many are used, and what is planted in them."""
 
 from pydantic import Field
 
@@ -19,3 +19,9 @@ class DataSettings(Settings):
     join: bool = False
     group: str | None = None
     keep_labels: tuple[str, ...] = ()
+
+
+class PlantSettings(Settings):
+    count: int = Field(default=12, ge=2, le=48)
+    rate: float = Field(default=0.6, gt=0, le=1)
+    strength: float = Field(default=0.95, ge=0, le=1)

@@ -55,8 +55,7 @@ def load_tokenizer(name: str, max_tokens: int, config: Any = None) -> Any:
         )
     tokenizer = from_pretrained("AutoTokenizer", name, config=config, model_max_length=max_tokens)
     # With no vocabulary file Transformers builds an empty tokenizer and says nothing.
-    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(
-        tokenizer.all_special_ids
-    ):
+    empty = len(tokenizer) <= len(tokenizer.all_special_ids)
+    if empty or not hasattr(tokenizer, "backend_tokenizer"):
         raise HuaslimError(f"{name!r} has no usable tokenizer. Save its tokenizer.json beside it.")
     return tokenizer

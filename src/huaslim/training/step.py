@@ -30,9 +30,8 @@ class Step:
         compute, objective = self.compute, self.recipe.objective
         weights = np.ones(len(rows)) if self.recipe.weights is None else self.recipe.weights[rows]
         # Divisors come from the whole batch, so that its parts add up to the same gradient.
-        weights = weights / (
-            max(weights.sum(), 1e-12) if objective.divide_by_weights else len(rows)
-        )
+        divisor = max(weights.sum(), 1e-12) if objective.divide_by_weights else len(rows)
+        weights = weights / divisor
         mine = np.arange(len(rows))[compute.rank :: compute.processes]
         parts = np.array_split(mine, max(min(compute.settings.accumulation, len(mine)), 1))
         total = torch.zeros(2, device=compute.device)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +13,12 @@ import torch
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest
 from huaslim.core.messages import progress
+from huaslim.models.allocator import keeping_all_freed_memory
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.tokens.tokens import Tokens
 from huaslim.training import checkpoints, schedule
 from huaslim.training.checkpoints import Progress
-from huaslim.training.memory import keeping_freed_memory
 from huaslim.training.recipe import Recipe
 from huaslim.training.seen_words import only_seen_words
 from huaslim.training.settings import TrainSettings
@@ -55,13 +56,12 @@ class Trainer:
         self.compute.say(f"Training {name} on {len(tokens):,} rows ({self.compute})")
         with (
             only_seen_words(model.network, tokens.ids, model.pad_id),
-            keeping_freed_memory(self.compute.device.type == "cpu"),
+            keeping_all_freed_memory() if self.compute.device.type == "cpu" else nullcontext(),
             explain_memory_errors("Raise accumulation, or lower batch_size or max_tokens."),
         ):
             path = self._checkpoint_path(model, tokens, recipe)
-            curve = self._optimise(
-                model.to(self.compute.device).train(), tokens, recipe, name, path
-            )
+            model.to(self.compute.device).train()
+            curve = self._optimise(model, tokens, recipe, name, path)
         model.zero_grad()
         return Trained(model.eval(), curve)
 
@@ -118,9 +118,8 @@ class Trainer:
 
     def _seed_dropout(self, step: int) -> None:
         """Seeding each step leaves no generator state for a checkpoint to keep."""
-        seed = int(
-            np.random.SeedSequence([self.seed, step, self.compute.rank]).generate_state(1)[0]
-        )
+        sequence = np.random.SeedSequence([self.seed, step, self.compute.rank])
+        seed = int(sequence.generate_state(1)[0])
         if self.compute.device.type == "cpu":
             torch.default_generator.manual_seed(seed)
         else:

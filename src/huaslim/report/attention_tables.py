@@ -1,4 +1,4 @@
-"""Where models look (the analyses of Stacey et al.), and the top tokens of each ranking."""
+"""Where models look: the analyses of Stacey et al."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -10,10 +10,6 @@ from huaslim.core.ragged import Array, row_of_each
 from huaslim.data.examples import Examples
 from huaslim.data.words import WORD
 from huaslim.human.spans import Spans, texts_in_order
-from huaslim.shortcuts.almi import TokenMass
-from huaslim.shortcuts.degree import ranking_scores
-from huaslim.shortcuts.settings import Ranking, RankSettings
-from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 
 _AUXILIARIES = {"am", "is", "are", "was", "were", "be", "been", "being"}
@@ -26,12 +22,6 @@ _TAGS = {
     "DT": "determiner",
     "MD": "auxiliary",
 }
-_LISTS: dict[str, Ranking] = {
-    "neural ALMI": "neural-almi",
-    "human ALMI": "human-almi",
-    "degree": "degree",
-}
-_TOP = 8
 
 
 def first_text_share(tokens: Tokens, attention: Array) -> Array:
@@ -57,7 +47,7 @@ class WordAttention:
 
     def __init__(self, examples: Examples, tokens: Tokens) -> None:
         texts = [WORD.findall(text) for text in texts_in_order(examples)]
-        self.tokens, self.spans = tokens, Spans.of_whole_words(examples)
+        self.examples, self.tokens, self.spans = examples, tokens, Spans.of_whole_words(examples)
         self.words = np.array([word for words in texts for word in words], dtype=object)
         self.tags = np.array([tag for words in texts for tag in part_of_speech(words)])
 
@@ -84,10 +74,9 @@ def attention_tables(
     layers, tags, favourites = {}, {}, {}
     for method, seeds in runs.items():
         mean = np.mean(seeds, axis=0)
-        names = [f"layer {number}" for number in range(1, mean.shape[1])] + [
-            "behind the prediction"
-        ]
-        layers[method] = pd.Series(first_text_share(words.tokens, mean), names)
+        names = [f"layer {number}" for number in range(1, mean.shape[1])]
+        shares = first_text_share(words.tokens, mean)
+        layers[method] = pd.Series(shares, [*names, "behind the prediction"])
         tags[method] = words.by_part_of_speech(mean[:, -1])
         counts = sum((words.most_attended(each[:, -1]) for each in seeds), Counter[str]())
         top = [
@@ -99,20 +88,6 @@ def attention_tables(
         "attention by part of speech": (100 * pd.DataFrame(tags).T).round(1),
         "most attended words": pd.DataFrame(favourites).T,
     }
+    if not words.examples.paired:
+        del tables["attention to the first text"]
     return {title: table.rename_axis("method").reset_index() for title, table in tables.items()}
-
-
-def token_lists(
-    mass: TokenMass, settings: RankSettings, tokenizer: Tokenizer, classes: list[str]
-) -> pd.DataFrame:
-    """The three lists of HuaSLIM's appendix, for each label."""
-    rows = []
-    for title, ranking in _LISTS.items():
-        scores = ranking_scores(mass, ranking, settings)
-        for label, column in zip(classes, scores.T, strict=True):
-            top = np.argsort(-column, kind="stable")[:_TOP]
-            rows.append(
-                (label, title, "  ".join(tokenizer.names(mass.ids[top[np.isfinite(column[top])]])))
-            )
-    table = pd.DataFrame(rows, columns=["label", "ranking", "top tokens"])
-    return table.sort_values("label", kind="stable", ignore_index=True)

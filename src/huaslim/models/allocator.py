@@ -1,0 +1,30 @@
+"""glibc hands large freed blocks back to the kernel, and every step would fault them in again."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names
+_KEEP_SOME = {_TRIM_THRESHOLD: 2**30, _MMAP_THRESHOLD: 2**25, _MMAP_MAX: 65_536}
+_KEEP_ALL = {_TRIM_THRESHOLD: -1, _MMAP_MAX: 0}
+
+
+def _set(options: dict[int, int]) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in options.items():
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def keep_some_freed_memory() -> None:
+    _set(_KEEP_SOME)
+
+
+@contextmanager
+def keeping_all_freed_memory() -> Iterator[None]:
+    """For training, where a large model's activations pass every threshold."""
+    _set(_KEEP_ALL)
+    try:
+        yield
+    finally:
+        _set(_KEEP_SOME)
