@@ -4,6 +4,7 @@ Add to tests/released when the surface grows or a format changes. Never change w
 """
 
 import argparse
+import dataclasses
 import inspect
 import json
 import shutil
@@ -34,6 +35,11 @@ def surface():
             if each.kind != each.VAR_KEYWORD
         ]
 
+    def attributes(function):
+        result = inspect.signature(function).return_annotation
+        fields = dataclasses.fields(result) if dataclasses.is_dataclass(result) else ()
+        return [*dir(result), *(field.name for field in fields)]
+
     (commands,) = (
         action.choices
         for action in build_parser()._actions
@@ -45,6 +51,7 @@ def surface():
         "options": [*(Options.model_fields | GazeOptions.model_fields)],
         "methods": list(METHODS),
         **{f"huaslim.{name}": arguments(getattr(huaslim, name)) for name in functions},
+        **{f"huaslim.{name}()": attributes(getattr(huaslim, name)) for name in functions},
         **{f"huaslim {name}": [*own._option_string_actions] for name, own in commands.items()},
     }
 
