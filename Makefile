@@ -18,7 +18,7 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/ruff check .
 	.venv/bin/mypy
-	.venv/bin/pytest -n 2 --dist loadfile
+	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 huaslim-paper: .venv/installed
 	.venv/bin/dvc exp run -S 'tasks=[mnli,fever,qqp]' -S 'encoders=[bert-base,roberta-base]' \

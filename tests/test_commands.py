@@ -91,6 +91,7 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the plain model" in printed.err
     assert "at strength 1: you named" in printed.out
+    assert "report.html holds some of your texts" in printed.err
     path = folder / "misleading.csv"
     before, after = (
         json.loads(run("evaluate", folder / name, path, "--json").out)[str(path)]

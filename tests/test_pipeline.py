@@ -1,11 +1,6 @@
-"""The real graph on a toy encoder: under DVC, and with every method in one process."""
+"""The real graph on a toy encoder, with every stage in one process."""
 
-import json
-import os
 import re
-import shutil
-import subprocess
-import sys
 from importlib import import_module
 from itertools import product
 from operator import attrgetter
@@ -17,24 +12,10 @@ import pytest
 import yaml
 from imports import ROOT
 from publishers import published_files, serving
+from toy_grid import write_parameters
 
-from huaslim.experiments.parameters import Parameters
 from huaslim.methods.registry import METHODS
 from stages._layout import Cell
-
-
-def write_parameters(folder, model, changes):
-    toy = {"model": model, "epochs": 1, "learning_rate": 0.005, "max_tokens": 48}
-    small = {
-        "encoder": {"toy": toy},
-        "encoders": ["toy"],
-        "finder.encoder": model,
-        "compute.precision": "fp32",
-    }
-    small |= {"data.max_rows": 200, "data.eval_rows": 60, "gaze.readers": 3, "report.top": 2}
-    parameters = Parameters.load(ROOT / "params.yaml").changed(small | changes)
-    (folder / "params.yaml").write_text(yaml.safe_dump(parameters.model_dump(mode="json")))
-    return parameters
 
 
 def run_in_process(parameters):
@@ -123,48 +104,3 @@ def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypat
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)
     assert not list(Path(".checkpoints").rglob("*.safetensors"))
-
-
-def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):
-    for name in ("src", "stages"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
-        shutil.copy(ROOT / name, tmp_path)
-    write_parameters(tmp_path, encoder(), {"methods": ["finetune", "prior", "huaslim"]})
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    identity = {
-        f"GIT_{role}_{part}": "test"
-        for role in ("AUTHOR", "COMMITTER")
-        for part in ("NAME", "EMAIL")
-    }
-    environment = os.environ | identity | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
-
-    def shell(command):
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def stages_run(command):
-        return set(re.findall("Running stage '(.*)'", shell(command)))
-
-    shell("git init -q && dvc init -q && dvc config core.check_update false")
-    assert "teacher@demo-toy-1" in stages_run("dvc repro")
-    shell("git add -A && git commit -qm first")
-    assert stages_run("dvc repro") == set()
-    summary = json.loads((tmp_path / "metrics/summary.json").read_text())
-    assert set(summary["demo"]["toy"]["huaslim"]) == {"dev", "clean", "misleading"}
-
-    # The copy must run its own code, and not the installed package.
-    with (tmp_path / "src/huaslim/evaluation/results.py").open("a") as source:
-        source.write("\nprint('code of', __file__)\n")
-    printed = shell("dvc exp run --temp -S distill.lambda=0.5 evaluate")
-    assert set(re.findall("Running stage '(.*)'", printed)) == {
-        "plan",
-        "recipes@demo-toy-1",
-        "student@demo-toy-1-huaslim",
-        "evaluate",
-    }
-    assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
-    assert "0.8" in shell("grep lambda params.yaml")
