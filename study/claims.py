@@ -34,13 +34,14 @@ class Claim:
         headline = results[results["measure"] == TASKS[task].headline].set_index("method")
         difference, half = _interval(headline, self.method, self.other)
         low, high = difference - half, difference + half
-        plain = results[results["method"] == "finetune"].set_index("measure")["mean"]
+        means = results.set_index(["method", "measure"])["mean"]
+        guessing = at_chance(means[self.method]) and at_chance(means[self.other])
         return [
             self.words,
             f"{task} {self.split}",
             f"{papers:+.1f}",
             f"{difference:+.1f} ({low:+.1f} to {high:+.1f})",
-            "cannot be judged: chance" if at_chance(plain) else verdict(papers, low, high),
+            "cannot be judged: chance" if guessing else verdict(papers, low, high),
         ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from huaslim.evaluation.significance import LEVEL
-from huaslim.report.sheets import as_markdown, rows_of
+from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
 from study import parts
 from study.claims import Claim
@@ -14,26 +14,27 @@ from study.kept import Kept
 
 
 def _spread(values: pd.Series) -> str:
-    return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
+    return plus_minus(values.mean(), values.std())
 
 
 def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
 
 
-def scores(part: str, without: Sequence[str] = ()) -> str:
-    """Each method's headline score on each split, and its difference from its reference."""
+def scores(part: str, without: Sequence[str] = (), measure: str | None = None) -> str:
+    """Each method's score on each split, and its difference from its reference."""
     runs, results = (Kept(part).table(name) for name in ("runs", "results"))
     headline = TASKS[runs["task"].iloc[0]].headline
-    seeds = runs[runs["measure"] == headline].groupby(["method", "split"])["value"]
+    measure = measure or headline
+    seeds = runs[runs["measure"] == measure].groupby(["method", "split"])["value"]
     cells: dict[str, dict[str, str]] = {}
-    for result in results[results["measure"] == headline].to_dict("records"):
+    for result in results[results["measure"] == measure].to_dict("records"):
         method, split = result["method"], result["split"]
         cell = _spread(seeds.get_group((method, split)))
         if pd.notna(result["low"]):
             half = (result["high"] - result["low"]) / 2
             cell += f" ({result['difference']:+.1f} ± {half:.1f})"
-            cell += " †" * (result["p_adjusted"] <= LEVEL)
+            cell += " †" * (measure == headline and result["p_adjusted"] <= LEVEL)
         if method not in without:
             cells.setdefault(method, {})[split] = cell
     return _markdown(pd.DataFrame(cells).T, "Method")

@@ -70,7 +70,7 @@ def test_a_model_that_gives_one_answer_or_guesses_is_at_chance():
     assert not at_chance(recalls(80, 30))
 
 
-def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
+def huaslim_against_poe(monkeypatch, recalls):
     results = pd.DataFrame(
         [
             ("finetune", 50, None, None, None),
@@ -79,10 +79,21 @@ def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
         ],
         columns=["method", "mean", "reference", "low", "high"],
     ).assign(task="fever", split="sym1", measure="accuracy")
-    recalls = results.iloc[[0, 0]].assign(measure=["class a", "class b"], mean=60)
-    monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, recalls]))
-    row = Claim("words", "fever", "sym1", "huaslim", "poe").row()
-    assert row[2:] == ["+3.6", "+7.0 (+2.0 to +12.0)", "holds"]
+    by_class = [results.assign(measure=f"class {name}", mean=recalls) for name in "ab"]
+    monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, *by_class]))
+    return Claim("words", "fever", "sym1", "huaslim", "poe").row()
+
+
+def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
+    assert huaslim_against_poe(monkeypatch, 60)[2:] == ["+3.6", "+7.0 (+2.0 to +12.0)", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("recalls", "expected"),
+    [((60, 50, 50), "cannot be judged: chance"), ((50, 50, 60), "holds"), ((50, 60, 50), "holds")],
+)
+def test_a_claim_is_at_chance_only_if_both_of_its_models_are(monkeypatch, recalls, expected):
+    assert huaslim_against_poe(monkeypatch, recalls)[-1] == expected
 
 
 def test_the_flattest_curve_is_the_one_with_most_entropy(monkeypatch):
