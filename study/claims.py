@@ -83,6 +83,10 @@ HUASLIM = [
         Claim("HuaSLIM gains in distribution", task, "dev", "huaslim-tuned")
         for task in ("mnli", "fever", "qqp")
     ),
+    *(
+        Claim(f"With MiniLM, it gains {where} distribution", "minilm", split, "huaslim")
+        for where, split in (("out of", "sym1"), ("out of", "sym2"), ("in", "dev"))
+    ),
     *(Claim(f"HuaSLIM beats {name}", "fever", "sym1", "huaslim-tuned", name) for name in BASELINES),
     *(Claim(f"{name} gains out of distribution", "fever", "sym1", name) for name in BASELINES),
     *(Claim(f"{name} loses in distribution", "fever", "dev", name) for name in BASELINES[:2]),
