@@ -120,8 +120,8 @@ def _minilm() -> Part:
     return Part(_rows("fever") | grid | {"methods": ["finetune", "prior", "huaslim", "auto"]})
 
 
-def _bert_base() -> Part:
-    grid = {"encoders": ["bert-base"], "encoder.bert-base.epochs": 1}
+def _bert_base(epochs: int, methods: list[str]) -> Part:
+    grid = {"encoders": ["bert-base"], "encoder.bert-base.epochs": epochs, "methods": methods}
     return Part(_rows("fever") | grid | {"data.max_rows": 4_000, "data.eval_rows": 1_000})
 
 
@@ -142,7 +142,10 @@ PARTS: dict[str, Callable[[], Part]] = {
     "masking": partial(_beside, ["finetune", *MASKS], ["share-masked"]),
     "esnli": _stacey,
     "minilm": _minilm,
-    "bert-base": _bert_base,
+    "bert-base": partial(
+        _bert_base, 1, ["finetune", "prior", "huaslim", "no-attention-layer", "auto"]
+    ),
+    "bert-base-longer": partial(_bert_base, 3, ["finetune", "huaslim"]),
     "planted-rare": partial(_planted, 0.15, []),
     "planted-common": partial(
         _planted,
