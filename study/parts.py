@@ -145,7 +145,7 @@ PARTS: dict[str, Callable[[], Part]] = {
     "bert-base": partial(
         _bert_base, 1, ["finetune", "prior", "huaslim", "no-attention-layer", "auto"]
     ),
-    "bert-base-longer": partial(_bert_base, 3, ["finetune", "huaslim"]),
+    "bert-base-longer": partial(_bert_base, 3, ["finetune", "huaslim", "no-attention-layer"]),
     "planted-rare": partial(_planted, 0.15, []),
     "planted-common": partial(
         _planted,
