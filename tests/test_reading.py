@@ -129,7 +129,8 @@ def test_unbalanced_quotes_in_a_tsv_are_text(saved):
         ("text,label\n" + "".join(f"a,c{n}\n" for n in range(1_001)), "limit of 1,000"),
         ("text,label\n" + "a" * 1_000_001 + ",x\n", "line 2.*limit of 1,000,000"),
     ],
-    ids=lambda value: str(value)[:20],
+    # Bytes may hold a timestamp, and every test worker must collect the same ids.
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
 def test_bad_files_name_the_cause(saved, content, message):
     with pytest.raises(HuaslimError, match=message):
