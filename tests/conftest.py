@@ -45,3 +45,58 @@ def benchmark_data():
     if not os.environ.get("HUASLIM_DATA"):
         pytest.skip("needs the real benchmarks: set HUASLIM_DATA to their folder")
     return Path(os.environ["HUASLIM_DATA"])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def run(capsys):
+    from huaslim.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        main(list(map(str, arguments)))
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refusal(run, capsys):
+    def refusal(*arguments):
+        with pytest.raises(SystemExit, match="2"):
+            run(*arguments)
+        return capsys.readouterr().err
+
+    return refusal
+
+
+@pytest.fixture(scope="session")
+def quick(encoder):
+    """Flags for a run that only has to finish."""
+    return [f"--model={encoder()}", f"--finder-model={encoder()}", "--epochs=1", "--top=0"]
+
+
+@pytest.fixture(scope="session")
+def small_audit(tmp_path_factory, encoder):
+    """An audit of train.csv beside it. Its classes start like formulas."""
+    import pandas as pd
+    from toys import reviews
+
+    import huaslim
+    from huaslim.tasks.planting import Plant
+
+    folder = tmp_path_factory.mktemp("small")
+    rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 0.8, 0.7).apply(reviews(300), 1)
+    labels = ["+ve" if label == "positive" else "-ve" for label in rows.labels]
+    pd.DataFrame({"text": rows.texts[0], "label": labels}).to_csv(folder / "train.csv", index=False)
+    options = {"model": encoder(), "finder_model": encoder(), "epochs": 1, "top": 0}
+    return huaslim.audit(folder / "train.csv", folder / "A", spurious="tuesday", **options).folder

@@ -70,7 +70,8 @@ def _file(url):
 def published_files():
     splits = [split for task in TASKS.values() for split in task.splits.values()]
     splits += [split.stand_in[1] for split in splits if split.stand_in]
-    return {url.split(":/", 1)[1]: _file(url) for split in splits for url in split.urls}
+    urls = [getattr(place, "url", place) for split in splits for place in split.published]
+    return {url.split(":/", 1)[1]: _file(url) for url in urls}
 
 
 @contextmanager

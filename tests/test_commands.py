@@ -11,7 +11,6 @@ import pytest
 from toys import reviews
 
 import huaslim
-from huaslim.cli.main import main
 from huaslim.tasks.planting import Plant
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
@@ -52,26 +51,6 @@ def audited(folder, options):
 
 def flags(options):
     return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        main(list(map(str, arguments)))
-        return capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def refusal(run, capsys):
-    def refusal(*arguments):
-        with pytest.raises(SystemExit, match="2"):
-            run(*arguments)
-        return capsys.readouterr().err
-
-    return refusal
 
 
 def test_an_audit_shows_what_the_model_relies_on(audited):

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+import huaslim
 from benchmarks import gaze_validity
 from huaslim import HuaslimError
+from huaslim.data.words import reading_words
 from huaslim.human import ez_reader
 from huaslim.human.frequencies import language_warnings
 from huaslim.human.gaze import simulate_gaze
@@ -62,7 +64,7 @@ def test_rare_and_long_words_take_longer():
 @example("x " * 3_000)
 def test_any_text_ends_with_finite_times(text):
     gaze = simulate_gaze([text], GazeSettings(readers=5))
-    assert len(gaze.gaze_ms) == len(text.split())
+    assert len(gaze.gaze_ms) == len(reading_words(text))
     assert (
         (gaze.gaze_ms >= 0) & (gaze.gaze_ms <= gaze.total_ms + 0.01) & np.isfinite(gaze.total_ms)
     ).all()
@@ -77,6 +79,16 @@ def test_other_languages():
     assert "English only" in language_warnings(TEXTS, "de")[0]
     with pytest.raises(HuaslimError, match="'klingon'"):
         language_warnings(TEXTS, "klingon")
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [("zh", "酒店很好。ok 吧", "酒 店 很 好。 ok 吧"), ("ja", "部屋は、広い", "部 屋 は、 広 い")],
+)
+def test_a_sentence_without_spaces_is_not_one_word(language, text, words):
+    table = huaslim.gaze([text], language=language, readers=200)
+    assert list(table["word"]) == words.split()
+    assert table["gaze_ms"].nunique() > 2
 
 
 def test_against_human_readers(benchmark_data):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from toys import labelled, toy_tokenizer
 
 from huaslim.core.ragged import row_sums
-from huaslim.human.reading_times import attention_from
+from huaslim.human.reading_times import attention_from, word_gaze
 from huaslim.human.settings import GazeSettings
 from huaslim.human.sources import shuffle_within_texts
 from huaslim.tokens.tokenizer import Tokenizer
@@ -70,6 +70,11 @@ def test_explanations_and_their_mean_with_highlights():
     assert both == pytest.approx([0, 0, 0.25, 0, 0.25, 0, 0, 0.5, 0])
     assert one_text_highlighted == pytest.approx(explained)
     assert only_highlights == pytest.approx([0, 0, 0, 0, 1, 0, 0, 0, 0])
+
+
+def test_each_chinese_character_has_a_reading_time_of_its_own():
+    rows = labelled(["酒店很好 dog"])
+    assert word_gaze(rows, GazeSettings(readers=3)).starts.tolist() == [0, 1, 2, 3, 5]
 
 
 def test_shuffling_stays_within_each_text():

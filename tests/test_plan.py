@@ -1,9 +1,11 @@
 """The graph's declarations, and the checks that come before any training."""
 
 import re
+import shutil
 
 import pytest
 import yaml
+from dvc.utils.hydra import apply_overrides
 from imports import ROOT, reachable
 
 from huaslim import HuaslimError
@@ -72,6 +74,12 @@ def test_a_wrong_parameter_is_refused_by_name(change, message):
 def test_a_learning_rate_that_yaml_reads_as_text_is_a_number():
     changed = DEFAULTS.changed({"encoder.tiny.learning_rate": yaml.safe_load("2e-5")})
     assert changed.training("fever", "tiny").learning_rate == 0.00002
+
+
+def test_words_that_older_yaml_takes_for_booleans_stay_words(tmp_path):
+    path = shutil.copy(ROOT / "params.yaml", tmp_path / "params.yaml")
+    apply_overrides(path, ["finder.genuine=[no,not,on,404]"])
+    assert Parameters.load(path).finder.genuine == ("no", "not", "on", "404")
 
 
 def test_only_auto_on_fever_is_balanced_by_default():

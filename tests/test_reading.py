@@ -1,17 +1,21 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import pickle
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from huaslim import HuaslimError, inspect
-from huaslim.data.annotations import starred_spans
-from huaslim.data.reading import Columns, read
+from huaslim.readers.annotations import starred_spans
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import read
 
 ROWS = [
     ("Café, “très” good", "pos"),
@@ -32,15 +36,6 @@ def delimited(separator=",", rows=ROWS, header=("text", "label"), **options):
     return text.getvalue()
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="data.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
 VARIANTS = {
     "clean.csv": delimited(),
     "semicolons.csv": delimited(";"),
@@ -59,6 +54,14 @@ VARIANTS = {
     "header-again.csv": delimited(rows=[*ROWS[:3], ("text", "label"), *ROWS[3:]]),
     "spellings.csv": delimited(rows=[(ROWS[0][0], " POS "), *ROWS[1:]]),
     "zipped.csv.gz": gzip.compress(delimited().encode()),
+    "zipped.csv.bz2": bz2.compress(delimited().encode()),
+    "zipped.csv.xz": lzma.compress(delimited().encode()),
+    "zipped.csv.zst": pa.compress(delimited().encode(), "zstd", asbytes=True),
+    "utf32.csv": delimited().encode("utf-32"),
+    "joined.csv": "\ufeff"
+    + delimited(rows=ROWS[:3])
+    + "\ufeff"
+    + delimited(rows=ROWS[3:], quoting=csv.QUOTE_ALL),
     "lines.jsonl": "\n".join(map(json.dumps, OBJECTS)) + "\n\n",
     "array.json": json.dumps(OBJECTS, indent=1),
     "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
@@ -91,7 +94,7 @@ def test_workbooks_dataframes_and_datasets(tmp_path):
     ],
 )
 def test_labels(saved, labels, expected):
-    reading = read(saved(delimited(rows=[("a text", label) for label in labels])), Columns())
+    reading = read(saved(delimited(rows=[("a text", label) for label in labels])), Layout())
     assert reading.examples.labels == expected
     assert sum(map(len, reading.left_out.values())) == len(labels) - len(expected)
 
@@ -105,7 +108,7 @@ def test_minus_one_can_be_kept_as_a_third_class(saved):
 def test_unbalanced_quotes_in_a_tsv_are_text(saved):
     texts = ['"opened here', "between", 'closed here"', '"whole"']
     path = saved("text\tlabel\n" + "".join(f"{text}\tx\n" for text in texts), "data.tsv")
-    assert read(path, Columns()).examples.texts[0] == texts
+    assert read(path, Layout()).examples.texts[0] == texts
 
 
 @pytest.mark.parametrize(
@@ -125,7 +128,7 @@ def test_unbalanced_quotes_in_a_tsv_are_text(saved):
         (pickle.dumps(ROWS), "pickle"),
         (gzip.compress(b"text,label\n" * 99)[:30], "cut-short gzip"),
         (VARIANTS["table.parquet"][:200], "cut-short Parquet"),
-        (b"text,label\n" + "привет".encode("cp1251") + b",x\n", "line 2.*UTF-8"),
+        (b"text,label\n\x81\x8d,x\n\xd8\xd8\xd8\xd8,x\n\n", "--encoding"),
         ("text,label\n" + "".join(f"a,c{n}\n" for n in range(1_001)), "limit of 1,000"),
         ("text,label\n" + "a" * 1_000_001 + ",x\n", "line 2.*limit of 1,000,000"),
     ],
@@ -192,7 +195,7 @@ CELLS = st.text(
 def test_any_text_survives_a_round_trip(tmp_path_factory, texts, separator):
     path = tmp_path_factory.mktemp("round") / "data.csv"
     path.write_text(delimited(separator, [(text, "kept") for text in texts]), encoding="utf-8")
-    assert read(path, Columns()).examples.texts[0] == texts
+    assert read(path, Layout()).examples.texts[0] == texts
 
 
 @given(
@@ -226,5 +229,5 @@ def test_the_publishers_layouts(benchmark_data):
 
 
 def test_an_empty_text_in_a_lone_column_is_a_row(saved):
-    reading = read(saved('text\ngood\n""\n\nbad\n'), Columns(), labelled=False)
+    reading = read(saved('text\ngood\n""\n\nbad\n'), Layout(), labelled=False)
     assert reading.examples.texts == (["good", "", "bad"],)

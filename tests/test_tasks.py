@@ -4,7 +4,8 @@ from publishers import published_files, serving
 from toys import reviews
 
 from huaslim import HuaslimError
-from huaslim.tasks import download
+from huaslim.readers.arrow import HUB_NAME
+from huaslim.readers.table import from_columns
 from huaslim.tasks.loading import load_task
 from huaslim.tasks.settings import DataSettings
 
@@ -14,7 +15,7 @@ FILES = published_files()
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
     return tmp_path / "cache" / "huaslim"
 
 
@@ -71,7 +72,7 @@ def test_a_row_limit_takes_a_seeded_sample():
 @pytest.mark.parametrize(
     ("files", "cut_short", "message", "attempts"),
     [
-        ({}, 0, "HTTP 404", 1),
+        ({}, 0, "HTTP 404", 3),
         (dict.fromkeys(FILES, b"<!DOCTYPE html><p>Sign in"), 0, "web page", 1),
         (FILES, 99, "connection failed", 3),
     ],
@@ -94,6 +95,24 @@ def test_a_download_is_retried_and_then_cached():
         for _ in range(2):
             assert len(load_task("fever", DataSettings(mirror=address)).splits["train"]) == 120
     assert len(requests) == 5
+
+
+def test_hub_splits_come_through_datasets_at_their_pinned_revision(monkeypatch):
+    asked = []
+
+    def read_hub(name):
+        asked.append(name)
+        columns = {"question1": ["a", "b"] * 9, "question2": ["c", "d"] * 9, "label": [0, 1] * 9}
+        return from_columns(name, columns)
+
+    monkeypatch.setattr("huaslim.tasks.loading.read_hub", read_hub)
+    assert load_task("qqp", DataSettings()).splits["dev"].classes == ["duplicate", "not_duplicate"]
+    assert HUB_NAME.fullmatch(asked[1]).groupdict() == {
+        "path": "nyu-mll/glue",
+        "name": "qqp",
+        "revision": "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c",
+        "split": "validation",
+    }
 
 
 def test_a_local_folder_never_falls_back_to_a_download(tmp_path):

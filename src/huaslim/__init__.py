@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from huaslim.commands.training import train
     from huaslim.core.errors import HuaslimError
 
+__version__ = "0.1.0"
 __all__ = [
     "HuaslimError",
     "audit",

@@ -1,3 +1,3 @@
-from huaslim.cli.main import main
+from huaslim.cli.main import program
 
-main()
+program()

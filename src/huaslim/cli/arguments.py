@@ -1,10 +1,15 @@
 """The commands and their flags. One that is not given is left out, so the API's default holds."""
 
 import argparse
-from importlib.metadata import version
 from typing import Any
 
+from huaslim import __version__
+
 _LIST: dict[str, Any] = {"action": "extend", "nargs": "+"}
+_DATA = (
+    "CSV, TSV, JSON, JSON Lines, Parquet or xlsx; a folder with a folder for each class; or a Hub "
+    "data set, OWNER/NAME[/CONFIG][:SPLIT]"
+)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -16,7 +21,12 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _columns(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
     add = parser.add_argument_group("columns (usual names are recognised)").add_argument
-    add("--text", action="append", metavar="COL", help="the text; give it twice for pairs")
+    add(
+        "--text",
+        action="append",
+        metavar="COL",
+        help="the text, or a path such as data.text; twice for pairs",
+    )
     add("--join", action="store_true", help="make one text of the --text columns")
     add("--label", metavar="COL", help="the label" if labelled else "a column that is not the text")
     if labelled:
@@ -25,9 +35,14 @@ def _columns(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
             action="append",
             dest="keep_labels",
             metavar="LABEL",
-            help="read -1 or - as a class",
+            help="read this as a class, whatever it looks like",
         )
         add("--group", metavar="COL", help="rows of one group stay on one side of a split")
+    add = parser.add_argument_group("the file (only where it cannot be told)").add_argument
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or number")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is one")
+    add("--quotes", choices=("csv", "text"), help="whether quotes wrap cells, or are part of them")
 
 
 def _sampling(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +51,7 @@ def _sampling(parser: argparse.ArgumentParser) -> None:
 
 
 def _fitting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="TRAIN", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx")
+    parser.add_argument("data", metavar="TRAIN", help=_DATA)
     parser.add_argument("--dev", metavar="FILE", help="held-out rows (default: a fifth of TRAIN)")
     _sampling(parser)
     _columns(parser)
@@ -50,6 +65,13 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--precision", help="auto, fp32, bf16 or fp16")
     add("--accumulation", type=int, metavar="N", help="split each batch in N to save memory")
     add("--compile", action="store_true", help="use torch.compile")
+    add("--no-speedups", action="store_false", dest="speedups", help="run plain Transformers code")
+    add(
+        "--no-length-groups",
+        action="store_false",
+        dest="length_groups",
+        help="draw batches at random, not by length",
+    )
     add("--checkpoint-seconds", type=float, metavar="S", help="default 60")
     add = parser.add_argument_group("shortcuts").add_argument
     add("--language", metavar="CODE", help="default en")
@@ -96,7 +118,9 @@ def _trained(parser: argparse.ArgumentParser) -> None:
 
 def _table_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", metavar="FILE", help=".csv, .tsv, .jsonl or .parquet (default: CSV on stdout)"
+        "--out",
+        metavar="FILE",
+        help=".csv, .tsv, .jsonl, .parquet or .xlsx (default: CSV on stdout)",
     )
     parser.add_argument("--force", action="store_true", help="replace an earlier output")
 
@@ -108,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Start with: huaslim audit train.csv --out audit",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"huaslim {version('huaslim')}")
+    parser.add_argument("--version", action="version", version=f"huaslim {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
@@ -121,7 +145,7 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     inspect = command("inspect", "show what is read from a file")
-    inspect.add_argument("data", metavar="FILE")
+    inspect.add_argument("data", metavar="FILE", help=_DATA)
     inspect.add_argument("--jsonl", action="store_true", help="print the examples as read")
     _sampling(inspect)
     _columns(inspect)

@@ -11,13 +11,22 @@ import huaslim
 from huaslim.cli.arguments import build_parser
 from huaslim.cli.output import deliver
 from huaslim.core.errors import exit_on_error
-from huaslim.core.messages import warn
+from huaslim.core.messages import say, warn
+from huaslim.core.process import claim_process
+
+
+def program() -> None:
+    """`main` in a process of its own, as the `huaslim` command runs it."""
+    claim_process()
+    main()
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = vars(build_parser().parse_args(argv))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a file or a pipe has no console to suit
+            own: dict[str, Any] = {} if stream.isatty() else {"encoding": "utf-8", "newline": ""}
+            stream.reconfigure(errors="backslashreplace", **own)
     if "label_map" in arguments:
         arguments["label_map"] = dict(arguments["label_map"])
     if "settings" in arguments:
@@ -38,11 +47,13 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
     if command in ("predict", "gaze"):
         out, force = arguments.pop("out", None), arguments.pop("force", False)
         kind = "predictions" if command == "predict" else "simulated gaze"
-        deliver(partial(getattr(huaslim, command), **arguments), kind, out, force=force)
+        make = partial(getattr(huaslim, command), **arguments)
+        deliver(make, kind, out, force=force, inputs=[arguments["data"], arguments.get("model")])
     elif command == "evaluate":
         _evaluate(**arguments)
     elif arguments.pop("jsonl", False):
         inspection = huaslim.inspect(**arguments)
+        say(f"{inspection.name}: {inspection._columns}")
         for note in inspection.notes + inspection.warnings:
             warn(note)
         sys.stdout.writelines(f"{line}\n" for line in inspection.json_lines())

@@ -1,20 +1,28 @@
 """A table of results, to a file or to stdout."""
 
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import write_text
+from huaslim.core.files import atomic
 from huaslim.core.messages import printable, say
-from huaslim.report.sheets import as_csv, rows_of
+from huaslim.core.ownership import refuse_inputs, set_aside
+from huaslim.readers.layout import Layout
+from huaslim.readers.sources import read_table
+from huaslim.report.sheets import as_csv, rows_of, write_csv, write_workbook
 
-_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+# A lone file has no manifest. An earlier output of the same kind is known by this column.
+_MARKS = {"predictions": "predicted_label", "simulated gaze": "gaze_ms"}
 
 
-def deliver(make: Callable[[], Any], kind: str, out: str | None, *, force: bool) -> None:
+def deliver(
+    make: Callable[[], Any], kind: str, out: str | None, *, force: bool, inputs: Sequence[object]
+) -> None:
     """The destination is checked before `make` does the work."""
     if out is None:
         text = as_csv(rows_of(make()))
@@ -23,18 +31,34 @@ def deliver(make: Callable[[], Any], kind: str, out: str | None, *, force: bool)
     path = Path(out)
     if path.suffix not in _SUFFIXES or path.is_dir():
         raise HuaslimError(f"cannot write {path}. Name a file that ends in {', '.join(_SUFFIXES)}.")
-    if path.exists() and not force:
+    refuse_inputs(inputs, [path])
+    if os.path.lexists(path) and not force:
         raise HuaslimError(f"{path} exists. Name another file, or pass --force.")
     frame = make()
+    with atomic(path) as scratch:
+        _write(scratch, kind, frame)
+        if os.path.lexists(path) and not _is_earlier_output(path, kind):
+            set_aside(path)
+    say(f"Wrote {len(frame):,} rows of {kind} to {path}")
+
+
+def _is_earlier_output(path: Path, kind: str) -> bool:
+    try:
+        return _MARKS[kind] in read_table(path, Layout(quotes="csv")).columns
+    except HuaslimError:
+        return path.is_file() and not path.stat().st_size  # an empty file has nothing to lose
+
+
+def _write(path: Path, kind: str, frame: Any) -> None:
     if path.suffix == ".parquet":
         _write_parquet(path, kind, frame)
     elif path.suffix == ".jsonl":
-        write_text(
-            path, "".join(f"{json.dumps(row, default=str)}\n" for row in frame.to_dict("records"))
-        )
+        lines = (f"{json.dumps(row, default=str)}\n" for row in frame.to_dict("records"))
+        path.write_text("".join(lines), encoding="utf-8", newline="")
+    elif path.suffix == ".xlsx":
+        write_workbook(path, rows_of(frame))
     else:
-        write_text(path, as_csv(rows_of(frame), "\t" if path.suffix == ".tsv" else ","))
-    say(f"Wrote {len(frame):,} rows of {kind} to {path}")
+        write_csv(path, rows_of(frame), "\t" if path.suffix == ".tsv" else ",")
 
 
 def _write_parquet(path: Path, kind: str, frame: Any) -> None:

@@ -13,15 +13,14 @@ from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import write_text
-from huaslim.core.folders import Draft, check_outside, output_folder
+from huaslim.core.folders import Draft, output_folder
 from huaslim.core.messages import say
 from huaslim.data.checks import check_matches
 from huaslim.data.examples import FIELDS
-from huaslim.data.formats import Source
+from huaslim.readers.sources import Source
 from huaslim.report import wording
-from huaslim.report.page import Page, write_audit
-from huaslim.report.sheets import as_csv
+from huaslim.report.page import AUDIT_FILES, Page, write_audit
+from huaslim.report.sheets import write_csv
 from huaslim.shortcuts.degree_findings import degree_findings
 from huaslim.shortcuts.findings import save_findings
 
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from huaslim.shortcuts.examination import Examination, Subject
 
 _PRINTED = 15
+_WRITTEN = (*AUDIT_FILES, "findings.parquet", "challenge.csv", "model")
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,9 +70,12 @@ def audit(
     if classifier and chosen.model:
         raise HuaslimError("--classifier examines a model and --model trains one. Pass only one.")
     folder = None if out is None else Path(out)
-    for model in filter(None, (classifier, chosen.model)):
-        check_outside(Path(model), folder)
-    with nullcontext() if folder is None else output_folder(folder, force=force) as draft:
+    sources = [data, dev, classifier, *chosen.files]
+    with (
+        nullcontext()
+        if folder is None
+        else output_folder(folder, force=force, inputs=sources, names=_WRITTEN)
+    ) as draft:
         inputs = read_inputs(data, dev, chosen)
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
@@ -85,7 +88,7 @@ def audit(
             subject, model = _given(bench, str(classifier), label_map), str(classifier)
             findings = bench.findings
         if ranking == "degree":
-            human = bench.human({chosen.attention}).weights(chosen.attention)
+            human = bench.human({inputs.attention}).weights(inputs.attention)
             findings = degree_findings(
                 inputs.train, bench.tokens, bench.teacher_outputs[1], human, findings
             )
@@ -134,12 +137,11 @@ def _write(
     if bench.options.examples:
         rows = zip(examination.counter_examples, *held_out.texts, held_out.labels, strict=True)
         header = [*FIELDS[: len(train.texts)], "label"]
-        write_text(
-            draft.folder / "challenge.csv", as_csv([header, *(row[1:] for row in rows if row[0])])
-        )
+        write_csv(draft.folder / "challenge.csv", [header, *(row[1:] for row in rows if row[0])])
     finder = bench.inputs.finder
     carried = {"language": bench.options.language, "finder_model": finder.encoder}
     carried |= finder.model_dump(include={"genuine", "spurious"})
+    carried |= bench.inputs.layout.model_dump(exclude_defaults=True)
     draft.about.update(
         kind="audit", rows=train.checksum, finder=finder.model_dump(), options=carried
     )

@@ -10,13 +10,14 @@ from pydantic import Field
 
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import Options, Texts, word_list
+from huaslim.commands.options import Options, word_list
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import say
+from huaslim.core.settings import Texts
 from huaslim.data.examples import Examples
-from huaslim.data.formats import Source
 from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
+from huaslim.readers.sources import Source
 from huaslim.report.sheets import plus_minus, rows_of
 from huaslim.shortcuts.association import excess
 from huaslim.shortcuts.degree import ranking_scores
@@ -148,7 +149,7 @@ def _ranking_scores(bench: "Workbench", plant: Plant) -> Iterator[tuple[str, int
     share, rows, prior = words[["share", "rows", "prior"]].to_numpy().T
     z = excess(share * rows, rows, prior)
     yield "association alone", found(words.iloc[np.argsort(-z)])
-    human = bench.human({bench.options.attention}).weights(bench.options.attention)
+    human = bench.human({bench.inputs.attention}).weights(bench.inputs.attention)
     mass, vocabulary = word_mass(train, bench.tokens, bench.teacher_outputs[1], human)
     names = np.array(vocabulary, dtype=object)[mass.ids // 2]
     for ranking in _PAPERS_RANKINGS:

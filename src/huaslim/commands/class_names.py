@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed
-from huaslim.data.labels import label_key
+from huaslim.readers.labels import label_key
 
 
 def renamed(classes: Sequence[str], label_map: Mapping[str, str] | None) -> list[str]:

@@ -1,6 +1,6 @@
 """A command's training and held-out rows. Everything here runs before torch is imported."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from huaslim.commands.options import Options
@@ -8,11 +8,15 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed, say, warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import Examples
-from huaslim.data.formats import Source
-from huaslim.data.reading import Columns, Reading, read
 from huaslim.data.splits import hold_out
-from huaslim.human.frequencies import language_warnings
+from huaslim.human.frequencies import check_language, has_frequencies, language_warnings
+from huaslim.human.settings import HumanSource
 from huaslim.human.sources import check_source
+from huaslim.readers.columns import find_column
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import open_table, read
+from huaslim.readers.sources import Source
+from huaslim.readers.table import Table
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.user_verdicts import check_user_verdicts
 
@@ -25,13 +29,14 @@ class Inputs:
     train: Examples
     held_out: Examples
     was_split: bool  # the held-out rows came from the training file
-    columns: Columns  # as they were resolved
+    layout: Layout  # with the columns that were chosen
+    attention: HumanSource  # what the model's attention is compared with
     finder: FinderSettings
     warnings: list[str]
 
     @property
     def field_names(self) -> list[str]:
-        return [" + ".join(self.columns.text)] if self.columns.join else list(self.columns.text)
+        return [" + ".join(self.layout.text)] if self.layout.join else list(self.layout.text)
 
     def describe(self) -> str:
         origin = "held out of it" if self.was_split else "from the dev file"
@@ -45,17 +50,20 @@ class Inputs:
         self.warnings.extend(warnings)
 
 
-def read_aloud(source: Source, columns: Columns, *, labelled: bool = True) -> Reading:
-    reading = read(source, columns, labelled=labelled)
-    for note in reading.notes():
-        warn(f"{reading.table.name}: {note}")
-    return reading
+def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
+    """The columns of an earlier file, where this one has them and the user names none."""
+    if not layout.text and all(find_column(table, name) for name in earlier.text):
+        layout = layout.changed({"text": earlier.text, "join": earlier.join or layout.join})
+    if not layout.label and earlier.label and find_column(table, earlier.label):
+        layout = layout.changed({"label": earlier.label})
+    return layout
 
 
 def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
     finder = options.finder()
     check_user_verdicts(finder)
-    reading = read_aloud(data, options.columns)
+    check_language(options.language)
+    reading = read(data, options.layout).aloud()
     name = Path(reading.table.name).name
     examples = reading.examples.sample(options.max_rows, options.seed)
     if lost := [label for label in reading.examples.classes if label not in examples.classes]:
@@ -67,11 +75,15 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
             examples, min(_HELD_OUT, _MOST_HELD_OUT / len(examples)), options.seed
         )
     else:
-        other = read_aloud(dev, replace(options.columns, keep_labels=examples.classes, group=None))
+        layout = options.layout.changed({"keep_labels": examples.classes, "group": None})
+        table = open_table(dev, layout, labelled=True)
+        unnamed = layout.changed({"text": (), "label": None, "join": False})
+        other = read(table, with_columns(unnamed, table, reading.layout)).aloud()
         train, held_out = examples, other.examples.sample(options.max_rows, options.seed)
         check_matches(held_out, other.table.name, train.classes, paired=train.paired)
-    columns = replace(options.columns, text=reading.text_columns, label=reading.label_column)
-    inputs = Inputs(name, train, held_out, dev is None, columns, finder, [])
+    no_gaze = "gaze" in options.attention and not has_frequencies(options.language)
+    attention = "length" if no_gaze else options.attention
+    inputs = Inputs(name, train, held_out, dev is None, reading.layout, attention, finder, [])
     say(inputs.describe())
     inputs.warn(
         data_warnings(train, held_out) + language_warnings(train.texts[0], options.language)

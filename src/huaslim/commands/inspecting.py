@@ -10,8 +10,8 @@ from huaslim.commands.display import Block, Result
 from huaslim.commands.options import SampleOptions
 from huaslim.data.checks import data_warnings
 from huaslim.data.examples import FIELDS
-from huaslim.data.formats import Source
-from huaslim.data.reading import read
+from huaslim.readers.reading import describe_columns, read
+from huaslim.readers.sources import Source
 
 _MOST_LABELS = 30
 
@@ -24,21 +24,20 @@ class Inspection(Result):
     examples: list[dict[str, str]]
     notes: list[str]  # rows left out and why, and anything that was inferred
     warnings: list[str]
+    _columns: str
 
     def json_lines(self) -> Iterator[str]:
         return map(json.dumps, self.examples)
 
     def _blocks(self) -> list[Block]:
-        paired = "text_b" in self.examples[0]
         counts = Counter(row["label"] for row in self.examples)
-        columns = (" and " if paired else " joined with ").join(map(repr, self.text_columns))
         labels = [
             [label, f"{count:,}", f"{count / len(self.examples):.1%}"]
             for label, count in counts.most_common(_MOST_LABELS)
         ]
         return [
             f"{self.name}: {len(self.examples):,} rows, {len(counts):,} labels",
-            f"{'pair' if paired else 'text'}: {columns}; label: {self.label_column!r}",
+            self._columns,
             [["label", "rows", "share"], *labels],
             *self.notes,
             *(f"warning: {warning}" for warning in self.warnings),
@@ -46,21 +45,21 @@ class Inspection(Result):
 
 
 def inspect(data: Source, **options: Any) -> Inspection:
-    """Read a path, a DataFrame or a Dataset as every other command would, and say what was read."""
+    """Read any source as every other command would, and say what was read."""
     chosen = SampleOptions.parse(options)
-    reading = read(data, chosen.columns)
+    reading = read(data, chosen.layout)
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     keys = (*FIELDS[: len(examples.texts)], "label")
     rows = [
         dict(zip(keys, row, strict=True))
         for row in zip(*examples.texts, examples.labels, strict=True)
     ]
-    label = reading.label_column or ""
     return Inspection(
         reading.table.name,
-        reading.text_columns,
-        label,
+        reading.layout.text,
+        reading.layout.label or "",
         rows,
         reading.notes(),
         data_warnings(examples),
+        describe_columns(reading.layout),
     )

@@ -2,17 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.settings import Settings
-from huaslim.data.decoding import decode
-from huaslim.data.formats import read_bytes
-from huaslim.data.reading import Columns
+from huaslim.core.settings import Text, Texts
 from huaslim.human.settings import GazeSettings, HumanSource
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.layout import Layout
+from huaslim.readers.unpacking import read_text
 from huaslim.shortcuts.settings import FinderSettings
 
 LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
@@ -20,31 +18,7 @@ TRAINING = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")  # a
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, os.PathLike | int) else value
-
-
-def _as_tuple(value: Any) -> Any:
-    return (value,) if isinstance(value, str | os.PathLike | int) else value or ()
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)]
-
-
-class ColumnOptions(Settings):
-    text: Texts = ()
-    label: Text | None = None
-    join: bool = False
-    group: Text | None = None
-    keep_labels: Texts = ()
-
-    @property
-    def columns(self) -> Columns:
-        return Columns(self.text, self.label, self.join, self.group, self.keep_labels)
-
-
-class SampleOptions(ColumnOptions):
+class SampleOptions(Layout):
     max_rows: int | None = Field(default=None, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -80,6 +54,11 @@ class Options(SampleOptions, ComputeSettings):
     def gaze(self) -> GazeSettings:
         return GazeSettings(language=self.language, seed=self.seed)
 
+    @property
+    def files(self) -> list[str | None]:
+        """What may name a file or a folder that the run reads."""
+        return [self.model, self.finder_model, *self.genuine, *self.spurious]
+
     def finder(self) -> FinderSettings:
         default = FinderSettings().encoder if self.english else MULTILINGUAL
         words = {"genuine": word_list(self.genuine), "spurious": word_list(self.spurious)}
@@ -91,7 +70,7 @@ def word_list(entries: tuple[str, ...]) -> list[str]:
     words = []
     for entry in entries:
         if os.path.isfile(entry):  # noqa: PTH113 (unlike Path.is_file, any string is safe here)
-            words += decode(read_bytes(Path(entry)), entry)[0].splitlines()
+            words += read_text(Path(entry))[0].splitlines()
         elif entry.lower().endswith((".txt", ".csv")):
             raise HuaslimError(f"the word list {entry} does not exist. Check its path.")
         else:

@@ -5,28 +5,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from huaslim.commands.inputs import read_aloud
 from huaslim.commands.options import GazeOptions
 from huaslim.core.files import FORMAT_VERSION
 from huaslim.core.messages import warn
 from huaslim.core.ragged import row_of_each
-from huaslim.data.formats import Source, read_table
-from huaslim.data.table import from_columns
-from huaslim.human.frequencies import language_warnings
+from huaslim.data.words import reading_words
+from huaslim.human.frequencies import frequency_lookup, language_warnings
 from huaslim.human.gaze import simulate_gaze
 from huaslim.human.settings import GazeSettings
 from huaslim.human.spans import texts_in_order
+from huaslim.readers.reading import read
+from huaslim.readers.sources import Source, read_table
+from huaslim.readers.table import from_columns
 
 
 def gaze(data: Source, **options: Any) -> pd.DataFrame:
     """Simulate reading a table, a plain text file or a list of strings. A skip counts 0 ms."""
     chosen = GazeOptions.parse(options)
+    frequency_lookup(chosen.language)
     table = (
         from_columns("the list", {"text": data})
         if isinstance(data, list | tuple)
-        else read_table(data, plain_text=True)
+        else read_table(data, chosen.layout, plain_text=True)
     )
-    reading = read_aloud(table, chosen.columns, labelled=False)
+    reading = read(table, chosen.layout, labelled=False).aloud()
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     texts, fields = texts_in_order(examples), len(examples.texts)
     for warning in language_warnings(texts, chosen.language):
@@ -39,9 +41,9 @@ def gaze(data: Source, **options: Any) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "row": np.array(examples.ids, dtype=int)[owners // fields],
-            "column": np.array(reading.text_columns)[owners % fields],
+            "column": np.array(reading.layout.text)[owners % fields],
             "position": np.arange(len(owners)) - times.bounds[owners],
-            "word": [word for text in texts for word in text.split()],
+            "word": [word for text in texts for word in reading_words(text)],
             **{name: getattr(times, name).astype(float).round(2) for name in measures},
             "format_version": FORMAT_VERSION,
         }

@@ -1,7 +1,7 @@
 """`huaslim evaluate` and `huaslim predict`: a trained model on new rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,18 +9,19 @@ import pandas as pd
 
 from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
-from huaslim.commands.inputs import read_aloud
-from huaslim.commands.options import LOADING, ColumnOptions, SampleOptions
+from huaslim.commands.inputs import with_columns
+from huaslim.commands.options import LOADING, SampleOptions
 from huaslim.core.errors import HuaslimError
-from huaslim.core.folders import MANIFEST, read_manifest
 from huaslim.core.messages import warn
+from huaslim.core.ownership import read_manifest
 from huaslim.data.checks import check_matches
 from huaslim.data.examples import Examples
-from huaslim.data.formats import Source, read_table
-from huaslim.data.reading import Columns
-from huaslim.data.table import Table, cell_text
 from huaslim.evaluation.scores import classification_scores, constant_prediction_warnings
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import open_table, read
+from huaslim.readers.sources import Source
+from huaslim.readers.table import Table, cell_text
 from huaslim.tokens.tokenizer import truncation_warnings
 
 if TYPE_CHECKING:
@@ -73,14 +74,9 @@ class Model:
             warn(warning)
         return probabilities
 
-    def _columns(self, table: Table, given: Columns) -> Columns:
-        """The columns that it was trained on, where the file has them and the user names none."""
-        trained = self._saved.about.get("columns")
-        if trained and not given.text and set(trained["text"]) <= table.columns.keys():
-            given = replace(given, text=trained["text"], join=trained["join"])
-        if trained and not given.label and trained["label"] in table.columns:
-            given = replace(given, label=trained["label"])
-        return replace(given, keep_labels=[*given.keep_labels, *self.labels])
+    def _layout(self, table: Table, given: Layout) -> Layout:
+        layout = with_columns(given, table, Layout.parse(self._saved.about.get("columns", {})))
+        return layout.changed({"keep_labels": [*given.keep_labels, *self.labels]})
 
 
 def load_model(
@@ -92,8 +88,8 @@ def load_model(
 ) -> Model:
     """Load what `train` or `audit` wrote, whatever its head, or any fine-tuned classifier."""
     path = Path(folder)
-    if (path / MANIFEST).exists() and read_manifest(path).get("kind") == "audit":
-        if not (path / "model").is_dir():
+    if read_manifest(path).get("kind") == "audit":
+        if not (path / "model" / "config.json").exists():
             raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
         folder = path / "model"
     # float32, so that predictions match those of `transformers.pipeline`.
@@ -107,8 +103,11 @@ def load_model(
     return Model(saved, Subject(saved.classifier, saved.tokenizer, classes, compute))
 
 
-def _loaded(model: Model | str | Path, options: dict[str, Any]) -> Model:
-    own = {name: options.pop(name) for name in LOADING if name in options}
+def _loading(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options.pop(name) for name in LOADING if name in options}
+
+
+def _loaded(model: Model | str | Path, own: dict[str, Any]) -> Model:
     if isinstance(model, Model) and own:
         raise HuaslimError(
             f"pass {', '.join(own)} to load_model, since this model is already loaded."
@@ -146,10 +145,10 @@ class Evaluation(Result):
 
 def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluation:
     """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows."""
-    table = read_table(data)
-    model = _loaded(model, options)
-    chosen = SampleOptions.parse(options)
-    reading = read_aloud(table, model._columns(table, chosen.columns))
+    own, chosen = _loading(options), SampleOptions.parse(options)
+    table = open_table(data, chosen.layout, labelled=True)
+    model = _loaded(model, own)
+    reading = read(table, model._layout(table, chosen.layout)).aloud()
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     classes = spelled_as(model.labels, examples.classes, table.name)
     predicted = model._probabilities(examples, table.name).to_numpy().argmax(1)
@@ -160,10 +159,10 @@ def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluat
 
 def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataFrame:
     """Every row and column of `data`, in order, with `predicted_label` and the probabilities."""
-    table = read_table(data, plain_text=True)
-    model = _loaded(model, options)
-    columns = model._columns(table, ColumnOptions.parse(options).columns)
-    examples = read_aloud(table, columns, labelled=False).examples
+    own, layout = _loading(options), Layout.parse(options)
+    table = open_table(data, layout, labelled=False)
+    model = _loaded(model, own)
+    examples = read(table, model._layout(table, layout), labelled=False).aloud().examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
     probabilities = model._probabilities(examples, table.name)

@@ -11,14 +11,17 @@ from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import TRAINING, Options
 from huaslim.core.errors import HuaslimError
-from huaslim.core.folders import MANIFEST, check_outside, output_folder, read_manifest
+from huaslim.core.files import read_json
+from huaslim.core.folders import output_folder
 from huaslim.core.messages import listed, say
-from huaslim.data.formats import Source
+from huaslim.core.ownership import read_manifest
+from huaslim.human.frequencies import frequency_lookup
 from huaslim.human.sources import check_source
 from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
+from huaslim.readers.sources import Source
 from huaslim.report import wording
-from huaslim.report.page import Comparison, write_audit
+from huaslim.report.page import AUDIT_FILES, Comparison, write_audit
 from huaslim.report.sheets import rows_of
 from huaslim.shortcuts.findings import load_findings, trained_against
 
@@ -68,8 +71,6 @@ def train(
     """
     earlier = None if audit is None else _earlier_audit(Path(audit))
     chosen, folder = Options.parse((earlier["options"] if earlier else {}) | options), Path(out)
-    for source in filter(None, (audit, chosen.model)):
-        check_outside(Path(source), folder)
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     own = MethodSettings(balance=balance).changed(
         dict.fromkeys(sources, chosen.attention) | dict(settings or {})
@@ -80,7 +81,10 @@ def train(
             f"the method {method} cannot obey --genuine or --spurious. Use auto, or huaslim with "
             "--set rank.finder=meaning."
         )
-    with output_folder(folder, force=force) as draft:
+    if needs & {"gaze", "piece-gaze"}:
+        frequency_lookup(chosen.language)
+    read = [data, dev, audit, *chosen.files]
+    with output_folder(folder, force=force, inputs=read, names=AUDIT_FILES) as draft:
         inputs = read_inputs(data, dev, chosen)
         for need in needs:
             check_source(need, inputs.train)
@@ -124,9 +128,12 @@ def train(
 
 
 def _earlier_audit(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder) if (folder / MANIFEST).exists() else {}
+    manifest = read_manifest(folder)
     if manifest.get("kind") != "audit":
         raise HuaslimError(f"{folder} is not the folder of an audit. Check --audit.")
+    config = folder / "model" / "config.json"
+    if "text" not in manifest["options"] and config.exists():  # as the first release kept them
+        manifest["options"] |= read_json(config)["huaslim"]["columns"]
     return manifest
 
 

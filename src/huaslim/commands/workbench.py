@@ -1,6 +1,5 @@
 """The steps that commands share, each done at most once."""
 
-from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -45,7 +44,7 @@ class Workbench:
         self.inputs, self.options, self.checkpoints = inputs, options, checkpoints
         self.compute = choose_compute(options.compute)
         self.examiner = Examiner(
-            inputs.train, inputs.held_out, options.attention, options.gaze, options.top
+            inputs.train, inputs.held_out, inputs.attention, options.gaze, options.top
         )
         self.choice: Choice | None = None
         self._biases: dict[str, Array] = {}
@@ -152,7 +151,7 @@ class Workbench:
             "rows": len(self.inputs.train),
             "seed": self.options.seed,
             "paired": self.inputs.train.paired,
-            "columns": asdict(replace(self.inputs.columns, group=None, keep_labels=())),
+            "columns": self.inputs.layout.model_dump(include={"text", "label", "join"}),
         }
         save_model(folder, Saved(classifier, self.pretrained_tokenizer, about))
 
@@ -164,7 +163,7 @@ class Workbench:
             table=examination.table,
             robustness=examination.robustness,
             specimens=examination.specimens if self.options.examples else {},
-            human_source=self.options.attention,
+            human_source=self.inputs.attention,
             warnings=self.inputs.warnings,
             **more,
         )

@@ -1,20 +1,26 @@
 """An output folder that one run owns at a time, and that changes only when the run succeeds."""
 
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import FORMAT_VERSION, check_version, read_json, write_json
-from huaslim.core.messages import warn
+from huaslim.core.files import FORMAT_VERSION, write_json
+from huaslim.core.ownership import (
+    MANIFEST,
+    file_checksum,
+    owned_files,
+    read_manifest,
+    refuse_inputs,
+    set_aside,
+)
 
-MANIFEST = "huaslim.json"
 _WORK = ".huaslim-work"
 
 
@@ -27,12 +33,6 @@ class Draft:
     about: dict[str, Any] = field(default_factory=dict)
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    manifest: dict[str, Any] = read_json(folder / MANIFEST)
-    check_version(folder / MANIFEST, manifest.get("format_version", 0))
-    return manifest
-
-
 def check_free(out: Path, *, force: bool) -> None:
     if out.exists() and not out.is_dir():
         raise HuaslimError(f"{out} is a file. Name a folder for the output.")
@@ -40,24 +40,13 @@ def check_free(out: Path, *, force: bool) -> None:
         raise HuaslimError(f"{out} is not empty. Name another folder, or pass --force.")
 
 
-def _written_before(out: Path) -> list[str]:
-    with suppress(HuaslimError):
-        return list(read_manifest(out).get("files", []))
-    return []
-
-
-def check_outside(source: Path, out: Path | None) -> None:
-    """Refuse an input that replacing the output would delete."""
-    if out is None or not source.exists():
-        return
-    replaced = [(out / name).resolve() for name in _written_before(out)]
-    if source.resolve() == out.resolve() or any(map(source.resolve().is_relative_to, replaced)):
-        raise HuaslimError(f"{source} is an input, and the output would replace it. Change --out.")
-
-
 @contextmanager
-def output_folder(out: Path, *, force: bool) -> Iterator[Draft]:
-    """Files in `out` that huaslim did not write are always kept."""
+def output_folder(
+    out: Path, *, force: bool, inputs: Sequence[object] = (), names: Iterable[str] = ()
+) -> Iterator[Draft]:
+    """`names` is what the run will write, so that a clash with an input stops it at the start."""
+    earlier = read_manifest(out).get("files", [])
+    refuse_inputs(inputs, (out / name for name in (*earlier, *names, MANIFEST, _WORK)))
     check_free(out, force=force)
     existed, work = out.exists(), out / _WORK
     work.mkdir(parents=True, exist_ok=True)
@@ -73,10 +62,11 @@ def output_folder(out: Path, *, force: bool) -> Iterator[Draft]:
         shutil.rmtree(draft.folder, ignore_errors=True)
         draft.folder.mkdir()
         yield draft
+        refuse_inputs(inputs, (out / entry.name for entry in draft.folder.iterdir()))
         _publish(draft, out)
         shutil.rmtree(draft.checkpoints, ignore_errors=True)
     finally:
-        resumable = any(draft.checkpoints.glob("*.safetensors"))
+        resumable = any(draft.checkpoints.rglob("*.safetensors"))
         shutil.rmtree(draft.folder if resumable else work, ignore_errors=True)
         lock.release()
         if not existed:
@@ -86,19 +76,25 @@ def output_folder(out: Path, *, force: bool) -> Iterator[Draft]:
 
 def _publish(draft: Draft, out: Path) -> None:
     """Only renames touch the earlier output, so a full disk cannot leave it half replaced."""
-    new = sorted(entry.name for entry in draft.folder.iterdir())
-    manifest = {"format_version": FORMAT_VERSION, "files": new, **draft.about}
-    write_json(draft.folder / MANIFEST, manifest)
-    earlier = _written_before(out)
-    for name in new:
-        if name not in earlier and (out / name).exists():
-            kept = next(path for n in count(1) if not (path := out / f"{name}.old{n}").exists())
-            (out / name).rename(kept)
-            warn(f"{out / name} was not written by huaslim, so it is kept as {kept}")
-    replaced = draft.folder / ".replaced"
-    replaced.mkdir()
-    for entry in sorted(out.iterdir(), key=lambda entry: entry.name != MANIFEST):
-        if entry.name in {MANIFEST, *earlier, *new}:
-            entry.rename(replaced / entry.name)
-    for name in [*new, MANIFEST]:
-        (draft.folder / name).rename(out / name)
+    entries = sorted(path.relative_to(draft.folder) for path in draft.folder.rglob("*"))
+    files = [name for name in entries if (draft.folder / name).is_file()]
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "files": [name.name for name in entries if len(name.parts) == 1],
+        "checksums": {name.as_posix(): file_checksum(draft.folder / name) for name in files},
+    }
+    write_json(draft.folder / MANIFEST, manifest | draft.about)
+    for number, path in enumerate(owned_files(out)):
+        path.rename(draft.folder / f".replaced-{number}")
+        if path.parent != out:
+            with suppress(OSError):  # the user's files keep their folder
+                path.parent.rmdir()
+    for name in [*entries, Path(MANIFEST)]:
+        source, target = draft.folder / name, out / name
+        merges = source.is_dir() and target.is_dir() and not target.is_symlink()
+        if os.path.lexists(target) and not merges:
+            set_aside(target)
+        if source.is_dir():
+            target.mkdir(exist_ok=True)
+        else:
+            source.rename(target)

@@ -1,11 +1,24 @@
 """The base of every group of settings: typed, frozen and strict about unknown keys."""
 
+import os
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from huaslim.core.errors import HuaslimError
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, os.PathLike | int) else value
+
+
+def _as_tuple(value: Any) -> Any:
+    return (value,) if isinstance(value, str | os.PathLike | int) else value or ()
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)]
 
 
 class Settings(BaseModel):

@@ -1,1 +1,1 @@
-"""From a user's file to labelled examples."""
+"""Labelled examples: their words, their edits, their splits and their checks."""

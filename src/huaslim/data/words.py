@@ -15,6 +15,13 @@ from huaslim.core.ragged import Array, bounds_of, row_of_each
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[^\W{UNSPACED}]+"
 WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|[{UNSPACED}]\p{{M}}*|\S")
+# What a reader's eyes take as a word: with its punctuation, and in those scripts one character.
+_READ = rf"[{UNSPACED}][\p{{M}}\p{{P}}]*|[^\s\x1c-\x1f{UNSPACED}]+"
+READING_WORD = regex.compile(_READ)
+
+
+def reading_words(text: str) -> list[str]:
+    return text.split() if text.isascii() else READING_WORD.findall(text)
 
 
 def split_words(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from scipy.stats import rankdata
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
@@ -75,28 +76,25 @@ def classification_scores(
     predicted: Array, labels: Array, classes: Sequence[str]
 ) -> dict[str, Any]:
     """Macro-F1 is over the classes that the rows have. What is undefined is None, never NaN."""
-    size = len(classes)
-    confusion = np.bincount(labels * size + predicted, minlength=size**2).reshape(size, size)
-    hits, rows, guesses = np.diag(confusion), confusion.sum(1), confusion.sum(0)
-
-    def ratio(top: int, bottom: int) -> float | None:
-        return float(top / bottom) if bottom else None
-
+    every = np.arange(len(classes))
+    *rates, rows = precision_recall_fscore_support(
+        labels, predicted, labels=every, zero_division=np.nan
+    )
+    _, recall, f1 = rates
     per_class = {
-        name: {
-            "rows": int(rows[place]),
-            "precision": ratio(hits[place], guesses[place]),
-            "recall": ratio(hits[place], rows[place]),
-            "f1": ratio(2 * hits[place], rows[place] + guesses[place]),
+        name: {"rows": int(rows[place])}
+        | {
+            key: None if np.isnan(values[place]) else float(values[place])
+            for key, values in zip(("precision", "recall", "f1"), rates, strict=True)
         }
         for place, name in enumerate(classes)
     }
-    present = rows > 0
+    confusion = confusion_matrix(labels, predicted, labels=every)
     return {
         "rows": len(labels),
-        "accuracy": float(hits.sum() / len(labels)),
-        "macro_f1": float(np.mean(2 * hits[present] / (rows + guesses)[present])),
-        "balanced_accuracy": float(np.mean(hits[present] / rows[present])),
+        "accuracy": float(np.mean(predicted == labels)),
+        "macro_f1": float(f1[rows > 0].mean()),
+        "balanced_accuracy": float(recall[rows > 0].mean()),
         "per_class": per_class,
         "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
     }

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import Field, field_validator, model_validator
 
 from huaslim.core.errors import HuaslimError
@@ -83,9 +82,11 @@ class Parameters(MethodSettings):
 
     @classmethod
     def load(cls, path: Path) -> "Parameters":
+        from ruamel.yaml import YAML, YAMLError  # YAML 1.2, as DVC writes it: `no` is a word
+
         try:
-            return cls.parse(yaml.safe_load(path.read_text(encoding="utf-8")))
-        except (yaml.YAMLError, HuaslimError) as error:
+            return cls.parse(YAML(typ="safe").load(path))
+        except (YAMLError, HuaslimError) as error:
             raise HuaslimError(f"{path}: {error}") from None
 
     def data_settings(self) -> DataSettings:

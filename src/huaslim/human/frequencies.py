@@ -3,39 +3,59 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-import wordfreq
-
 from huaslim.core.errors import HuaslimError
 
 _ENGLISH_SHARE = 0.6
+# wordfreq would split these with packages that it does not install. Ours are split already.
+_LOOKED_UP_WHOLE = ("zh", "ja", "ko")
+
+
+def _code(language: str) -> str:
+    return language.replace("_", "-").split("-")[0].lower()
+
+
+def check_language(language: str) -> None:
+    import langcodes
+
+    if not langcodes.tag_is_valid(language):
+        raise HuaslimError(f"language is {language!r}. Give a code such as en, de, zh or th.")
+
+
+def has_frequencies(language: str) -> bool:
+    import wordfreq
+
+    return _code(language) in wordfreq.available_languages()
 
 
 def frequency_lookup(language: str) -> Callable[[str], float]:
     """A function from a word to its frequency per million."""
-    try:
-        if language.split("-")[0].lower() not in wordfreq.available_languages():
-            raise LookupError(language)
-        wordfreq.word_frequency("a", language)
-    except (LookupError, ValueError):
-        known = ", ".join(sorted(wordfreq.available_languages()))
+    import wordfreq
+
+    check_language(language)
+    if not has_frequencies(language):
         raise HuaslimError(
-            f"no word frequencies for language {language!r}. Choose from {known}."
-        ) from None
-    except ImportError:
-        raise HuaslimError(f"language {language!r} needs: pip install 'wordfreq[cjk]'") from None
+            f"there is no simulated gaze for the language {language!r}, only for "
+            f"{', '.join(sorted(wordfreq.available_languages()))}. To train with word length in "
+            "its place, pass --attention length."
+        )
 
     @cache
     def per_million(word: str) -> float:
+        if _code(language) in _LOOKED_UP_WHOLE:
+            letters = "".join(filter(str.isalnum, word.lower()))
+            return 1e6 * wordfreq.get_frequency_dict(_code(language)).get(letters, 0.0)
         return 1e6 * wordfreq.word_frequency(word[:100], language)
 
     return per_million
 
 
 def language_warnings(texts: Sequence[str], language: str) -> list[str]:
-    per_million = frequency_lookup(language)
-    if not language.lower().startswith("en"):
+    check_language(language)
+    if not has_frequencies(language):
+        return [f"there is no simulated gaze for {language!r}, so word length stands in for it"]
+    if _code(language) != "en":
         return [f"simulated gaze was validated on English only, not on {language!r}"]
-    sample = texts[:: max(len(texts) // 300, 1)]
+    sample, per_million = texts[:: max(len(texts) // 300, 1)], frequency_lookup(language)
     words = [word for text in sample for word in text.split()[:100] if any(map(str.isalpha, word))]
     if sum(per_million(word) >= 3 for word in words) < _ENGLISH_SHARE * len(words):
         return [

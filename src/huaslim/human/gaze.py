@@ -11,6 +11,7 @@ import numpy as np
 
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array, bounds_of, chunks, select
+from huaslim.data.words import reading_words
 from huaslim.human import ez_reader
 from huaslim.human.frequencies import frequency_lookup
 from huaslim.human.settings import GazeSettings
@@ -33,13 +34,13 @@ class Gaze:
 
 
 def simulate_gaze(texts: Sequence[str], settings: GazeSettings, threads: int | None = None) -> Gaze:
-    """Each distinct text is read once, as one line of the words in `text.split()`."""
+    """Each distinct text is read once, as one line of its `reading_words`."""
     places: dict[str, int] = {}
     rows = np.array([places.setdefault(text, len(places)) for text in texts], dtype=np.int64)
     distinct, per_million = list(places), frequency_lookup(settings.language)
 
     def read(chunk: Array) -> Array:
-        return _read([distinct[place].split() for place in chunk], per_million, settings)
+        return _read([reading_words(distinct[place]) for place in chunk], per_million, settings)
 
     # Plain threads, because Numba's own share OpenMP with torch and would change its thread count.
     means, parts = [np.zeros((0, 4), dtype=np.float32)], list(chunks(len(distinct), 256))
@@ -50,7 +51,7 @@ def simulate_gaze(texts: Sequence[str], settings: GazeSettings, threads: int | N
         for chunk, result in zip(parts, pool.map(read, parts), strict=True):
             means.append(result)
             bar.update(len(chunk))
-    words, bounds = select(bounds_of([len(text.split()) for text in distinct]), rows)
+    words, bounds = select(bounds_of([len(reading_words(text)) for text in distinct]), rows)
     gaze, first_fixation, total, fixated = np.concatenate(means)[words].T
     return Gaze(bounds, gaze, first_fixation, total, 1 - fixated)
 

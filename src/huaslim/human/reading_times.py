@@ -4,13 +4,17 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+import regex
 
 from huaslim.data.examples import Examples
+from huaslim.data.words import UNSPACED
 from huaslim.human.gaze import simulate_gaze
 from huaslim.human.settings import GazeSettings
 from huaslim.human.sources import HumanAttention
 from huaslim.human.spans import Spans, texts_in_order
 from huaslim.tokens.tokens import SPECIAL, Tokens
+
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
 def word_gaze(examples: Examples, settings: GazeSettings) -> Spans:
@@ -29,7 +33,8 @@ def piece_gaze(examples: Examples, tokens: Tokens, settings: GazeSettings) -> Sp
             if field == SPECIAL:
                 continue
             start = max(start, spans[field][-1][1] if spans[field] else 0)
-            if piece := "".join(texts[field][start:end].split()):
+            # One word for the reader, also where a piece is several characters of Chinese.
+            if piece := _UNSPACED.sub("_", "".join(texts[field][start:end].split())):
                 pieces[field].append(piece)
                 spans[field].append((start, end))
         lines += map(" ".join, pieces)

@@ -100,7 +100,8 @@ class HumanAttention:
         for row, given in enumerate(zip(*self._columns("attention"), strict=True)):
             for texts, numbers in zip(self.examples.texts, given, strict=True):
                 values += numbers or [0.0] * len(texts[row].split())
-        return replace(Spans.of_words(self.examples), values=np.array(values)).spread(self.tokens)
+        words = Spans.between_spaces(self.examples)
+        return replace(words, values=np.array(values)).spread(self.tokens)
 
 
 def shuffle_within_texts(weights: Array, tokens: Tokens, seed: int) -> Array:

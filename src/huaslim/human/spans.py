@@ -10,7 +10,7 @@ import numpy as np
 from huaslim.core.artifacts import list_column, read_artifact, write_artifact
 from huaslim.core.ragged import Array, bounds_of, chunks, row_of_each
 from huaslim.data.examples import MAX_CHARACTERS, Examples
-from huaslim.data.words import WORD
+from huaslim.data.words import READING_WORD, WORD, reading_words
 from huaslim.tokens.tokens import Tokens
 
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
@@ -34,6 +34,14 @@ class Spans:
 
     @classmethod
     def of_words(cls, examples: Examples) -> "Spans":
+        """The `reading_words`, each valued at its length."""
+        texts = texts_in_order(examples)
+        if all(text.isascii() or reading_words(text) == text.split() for text in texts):
+            return cls.between_spaces(examples)  # the same, many times faster
+        return cls._of_matches(examples, READING_WORD)
+
+    @classmethod
+    def between_spaces(cls, examples: Examples) -> "Spans":
         """The words of `text.split()`, each valued at its length."""
         texts, fields = texts_in_order(examples), len(examples.texts)
         parts = [_word_spans([texts[i] for i in chunk]) for chunk in chunks(len(texts), 20_000)]
@@ -57,9 +65,13 @@ class Spans:
     @classmethod
     def of_whole_words(cls, examples: Examples) -> "Spans":
         """The words of `split_words`, where punctuation stands apart."""
+        return cls._of_matches(examples, WORD)
+
+    @classmethod
+    def _of_matches(cls, examples: Examples, pattern: Any) -> "Spans":
         rows = zip(*examples.texts, strict=True)
         return cls.of_marks(
-            [[match.span() for match in WORD.finditer(text)] for text in row] for row in rows
+            [[match.span() for match in pattern.finditer(text)] for text in row] for row in rows
         )
 
     def save(self, path: Path, examples: Examples, **about: Any) -> None:

@@ -12,11 +12,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from huaslim.core.files import write_text
 from huaslim.core.messages import printable
 from huaslim.report import wording
-from huaslim.report.sheets import as_csv, rows_of
+from huaslim.report.sheets import rows_of, write_csv
 from huaslim.shortcuts.attention_gap import Specimen
 from huaslim.shortcuts.challenge import Robustness
 from huaslim.shortcuts.findings import WORDED, save_findings
 
+AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "report.html")
 _MOST_ROWS = 300
 _CHART, _MARGIN, _LABELLED = 420, 46, 14
 
@@ -57,7 +58,7 @@ class Page:
 
 def write_audit(folder: Path, page: Page, rows: str) -> None:
     save_findings(folder / "shortcuts.parquet", page.table, rows=rows)
-    write_text(folder / "shortcuts.csv", as_csv(rows_of(page.table)))
+    write_csv(folder / "shortcuts.csv", rows_of(page.table))
     write_text(folder / "report.html", page.html())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from huaslim.core.files import write_text
 from huaslim.evaluation.significance import LEVEL
 from huaslim.report.published import papers_encoder, published
-from huaslim.report.sheets import as_csv, as_latex, as_markdown, plus_minus, rows_of
+from huaslim.report.sheets import as_latex, as_markdown, plus_minus, rows_of, write_csv
 
 _CONTROLS = ("shuffled-beta", "length-for-gaze", "uniform-for-gaze")
 _TITLES = {
@@ -44,7 +44,7 @@ def write_sheets(folder: Path, sheets: list[Sheet]) -> None:
     write_text(folder / "README.md", "\n".join(["# Tables\n", *map(Sheet.markdown, sheets)]))
     for sheet in sheets:
         rows = rows_of(sheet.frame)
-        write_text(folder / f"{sheet.name}.csv", as_csv(rows))
+        write_csv(folder / f"{sheet.name}.csv", rows)
         write_text(folder / f"{sheet.name}.tex", as_latex(rows, f"{sheet.title}. {sheet.caption}"))
 
 

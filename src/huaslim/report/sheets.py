@@ -1,37 +1,31 @@
-"""Tables as CSV, Markdown, LaTeX and plain text. In each, a user's text stays text."""
+"""Tables as CSV, xlsx, Markdown, LaTeX and plain text. In each, a user's text stays text."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from tabulate import tabulate
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.files import atomic, write_text
+from huaslim.core.formulas import protected
 from huaslim.core.messages import printable
 
 Rows = Iterable[Sequence[Any]]
-_FORMULA = re.compile(r"\s*[=+\-@\t\r].", re.DOTALL)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "±": r"$\pm$",
-}
+_SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # what Excel can hold
+_PRINTED_CELL = 48  # characters
 
 
 def _text(cell: Any) -> str:
     return "" if cell is None or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
 
 
-def _inert(cell: Any) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    text = _text(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text.strip()) else text
+def _one_line(cell: Any) -> str:
+    return " ".join(_text(cell).split())
 
 
 def plus_minus(mean: float, deviation: float) -> str:
@@ -45,43 +39,71 @@ def rows_of(frame: Any) -> list[Sequence[Any]]:
 
 
 def as_csv(rows: Rows, separator: str = ",") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-        map(_inert, row) for row in rows
-    )
-    return text.getvalue()
+    lines: list[str] = []
+    # The writer quotes only the line breaks that are in its terminator, so that has both kinds.
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
+    writer.writerows([protected(_text(cell)) for cell in row] for row in rows)
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+
+
+def write_csv(path: Path, rows: Rows, separator: str = ",") -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
+    text = as_csv(rows, separator)
+    write_text(path, text if text.isascii() else f"\ufeff{text}")
+
+
+def write_workbook(path: Path, rows: Sequence[Sequence[Any]]) -> None:
+    """The one form in which a spreadsheet leaves `007`, `1-2` and `=A1` as they are."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(rows) > _SHEET_ROWS or any(len(_text(c)) > _SHEET_CELL for row in rows for c in row):
+        raise HuaslimError(
+            f"a sheet holds {_SHEET_ROWS:,} rows, and {_SHEET_CELL:,} characters in a cell. "
+            "Write .jsonl, .parquet or .csv."
+        )
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def stored(value: Any) -> Any:
+        if (
+            isinstance(value, float)
+            or not _text(value)
+            or (type(value) is int and abs(value) < 1e15)
+        ):
+            return value if _text(value) else None
+        unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)"
+        cell = WriteOnlyCell(sheet, re.sub(unsafe, lambda m: f"_x{ord(m[0]):04X}_", str(value)))
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append(list(map(stored, row)))
+    with atomic(path) as scratch:
+        workbook.save(scratch)
+
+
+def _tabulated(cells: list[list[str]], form: str, align: str | None = "left") -> str:
+    return str(tabulate(cells[1:], cells[0], form, stralign=align, disable_numparse=True))
 
 
 def as_markdown(rows: Rows) -> str:
-    def escaped(cell: Any) -> str:
-        return re.sub(r"([\\|<`*&]|\](?=\()|\b_|_\b)", r"\\\1", " ".join(_text(cell).split()))
-
-    header, *body = ([escaped(cell) for cell in row] for row in rows)
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *body))
+    markup = re.compile(r"([\\|<`*&]|\](?=\()|\b_|_\b)")
+    cells = [[markup.sub(r"\\\1", _one_line(cell)) for cell in row] for row in rows]
+    return _tabulated(cells, "github", None) + "\n"
 
 
 def as_latex(rows: Rows, caption: str) -> str:
     """Needs the booktabs package."""
-
-    def escaped(cell: Any) -> str:
-        return "".join(_LATEX.get(character, character) for character in _text(cell))
-
-    header, *body = ([escaped(cell) for cell in row] for row in rows)
-    lines = [
-        r"\begin{table}",
-        rf"\caption{{{escaped(caption)}}}",
-        rf"\begin{{tabular}}{{{'l' * len(header)}}}",
-        r"\toprule",
-        " & ".join(header) + r" \\ \midrule",
-        *(" & ".join(row) + r" \\" for row in body),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    table = _tabulated([list(map(_one_line, row)) for row in rows], "latex_booktabs")
+    escaped = (
+        _tabulated([[caption], [caption]], "latex").splitlines()[2].removesuffix(r"\\").strip()
+    )
+    # After a row's end, a bracket would open an argument.
+    body = f"\\caption{{{escaped}}}\n{table}".replace("[", "{[}").replace("±", r"$\pm$")
+    return f"\\begin{{table}}\n{body}\n\\end{{table}}\n"
 
 
 def as_columns(rows: Rows) -> str:
-    cells = [[printable(" ".join(_text(cell).split()))[:48] for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    cells = [[printable(_one_line(cell))[:_PRINTED_CELL] for cell in row] for row in rows]
+    return _tabulated(cells, "plain")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
 
 from huaslim.core.ragged import Array
 
@@ -40,12 +41,12 @@ def out_of_fold(
     **options: Any,
 ) -> Array:
     """Each row's log probabilities from a model that saw no row of its group, and none ignored."""
-    names, members = np.unique(groups, return_inverse=True)
-    folds = np.random.default_rng(0).permutation(len(names))[members] % _FOLDS
-    result = np.empty((len(labels), classes))
-    for fold in np.unique(folds):
-        held = folds == fold
-        seen = ~held if ignored is None else ~held & ~ignored
+    folds = min(_FOLDS, len(np.unique(groups)))
+    result = np.tile(np.log(class_prior(labels, classes)), (len(labels), 1))
+    if folds == 1:  # nothing is left to learn from
+        return result
+    for seen, held in GroupKFold(folds, shuffle=True, random_state=0).split(labels, groups=groups):
+        seen = seen if ignored is None else seen[~ignored[seen]]
         result[held] = fit_predict(features[seen], labels[seen], features[held], classes, **options)
     return result
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from huaslim.core.settings import Settings
+from huaslim.core.settings import Settings, Texts
 
 Ranking = Literal["lmi", "attention", "neural-almi", "human-almi", "degree"]
 
@@ -24,5 +24,5 @@ class RankSettings(Settings):
 class FinderSettings(Settings):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)
-    genuine: tuple[str, ...] = ()
-    spurious: tuple[str, ...] = ()
+    genuine: Texts = ()
+    spurious: Texts = ()

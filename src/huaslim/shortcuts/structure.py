@@ -7,7 +7,7 @@ import numpy as np
 
 from huaslim.core.ragged import Array
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.data.words import Words, split_words
+from huaslim.data.words import Words, reading_words, split_words
 from huaslim.shortcuts.experts import class_prior, fit_predict
 
 BOTH = "both"
@@ -27,7 +27,7 @@ class Structure(NamedTuple):
 def measure(examples: Examples, kind: str, field: str) -> Array:
     """A text's number of words, or the share of the second text's words that the first has."""
     if kind == "length":
-        return np.array([len(text.split()) for text in examples.texts[FIELDS.index(field)]])
+        return np.array([len(reading_words(text)) for text in examples.texts[FIELDS.index(field)]])
     shares = []
     for first, second in zip(*examples.texts, strict=True):
         words = {word for word in split_words(second) if word[0].isalnum()}

@@ -2,26 +2,37 @@
 
 from dataclasses import dataclass, field
 
-_GLUE = (
-    "https://huggingface.co/datasets/nyu-mll/glue/resolve/bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"
-)
-_PAWS = (
-    "https://huggingface.co/datasets/google-research-datasets/paws/resolve/"
-    "161ece9501cf0a11f3e48bd356eaa82de46d6a09"
-)
-_ANLI = "https://huggingface.co/datasets/facebook/anli/resolve/main/plain_text"
+_GLUE = "nyu-mll/glue", "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"
+_PAWS = "google-research-datasets/paws", "161ece9501cf0a11f3e48bd356eaa82de46d6a09"
 _GITHUB = "https://raw.githubusercontent.com"
 _SYMMETRIC = f"{_GITHUB}/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73"
 _ESNLI = f"{_GITHUB}/OanaMariaCamburu/e-SNLI/master/dataset"
-_ONE_SHARD = "-00000-of-00001.parquet"
 _INFERENCE = ("entailment", "neutral", "contradiction")
 _DUPLICATES = ("not_duplicate", "duplicate")
 
 
 @dataclass(frozen=True)
+class OnHub:
+    repository: str
+    revision: str
+    config: str
+    split: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository}/{self.config}@{self.revision}:{self.split}"
+
+    @property
+    def url(self) -> str:
+        """The split's one file, for a mirror."""
+        folder = f"https://huggingface.co/datasets/{self.repository}/resolve/{self.revision}"
+        return f"{folder}/{self.config}/{self.split}-00000-of-00001.parquet"
+
+
+@dataclass(frozen=True)
 class Split:
     local: tuple[str, ...]  # paths under data.dir, without a suffix
-    urls: tuple[str, ...] = ()
+    published: tuple[str | OnHub, ...] = ()  # addresses, or data sets on the Hub
     numbered: tuple[str, ...] = ()  # the names of the publisher's labels 0, 1, ...
     kept_columns: tuple[str, ...] = ()
     cluster: str | None = None  # a column whose rows are not independent of each other
@@ -39,7 +50,7 @@ class Task:
 
 
 def _glue(local: str, remote: str, numbered: tuple[str, ...]) -> Split:
-    return Split((local,), (f"{_GLUE}/{remote}{_ONE_SHARD}",), numbered)
+    return Split((local,), (OnHub(*_GLUE, *remote.split("/")),), numbered)
 
 
 def _symmetric(local: str, remote: str) -> Split:
@@ -55,7 +66,7 @@ _HANS = Split(
     kept_columns=("heuristic",),
     cluster="template",
 )
-_PAWS_WIKI = Split(("qqp/paws_wiki",), (f"{_PAWS}/labeled_final/test{_ONE_SHARD}",), _DUPLICATES)
+_PAWS_WIKI = Split(("qqp/paws_wiki",), (OnHub(*_PAWS, "labeled_final", "test"),), _DUPLICATES)
 
 TASKS = {
     "demo": Task(bias_model="second-text"),
@@ -108,7 +119,7 @@ TASKS = {
             "mnli-mm": _MISMATCHED,
             "anli": Split(
                 tuple(f"anli/test_r{n}" for n in "123"),
-                tuple(f"{_ANLI}/test_r{n}{_ONE_SHARD}" for n in "123"),
+                tuple(OnHub("facebook/anli", "main", "plain_text", f"test_r{n}") for n in "123"),
                 _INFERENCE,
             ),
             "hans": _HANS,

@@ -1,25 +1,17 @@
-"""Fetching a public file: with time-outs, a few retries, and nothing bad left in the cache."""
+"""Fetching a public file, with nothing bad left in the cache."""
 
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-import requests
-
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import atomic, digest
-from huaslim.core.messages import say
+from huaslim.core.files import digest
 
-PAUSES = (1.0, 4.0)  # before the second and third attempts
+RETRIES = 2
 TIMEOUT = (10.0, 60.0)  # to connect, and between bytes
 Parsed = TypeVar("Parsed")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huaslim"
 
 
 def mirrored(url: str, mirror: str | None) -> str:
@@ -27,35 +19,21 @@ def mirrored(url: str, mirror: str | None) -> str:
 
 
 def fetch(url: str, parse: Callable[[Path], Parsed]) -> Parsed:
-    """Parse the file at `url`. It enters the cache only once it has parsed."""
-    path = cache_folder() / f"{digest(url)}-{PurePosixPath(urlsplit(url).path).name}"
-    if path.exists():
+    """Parse the file at `url`. It stays in the cache only if it parses."""
+    import pooch
+    import requests
+
+    name = f"{digest(url)}-{PurePosixPath(urlsplit(url).path).name}"
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huaslim"
+    cache = pooch.Pooch(folder, "", {name: None}, {name: url}, retry_if_failed=RETRIES)
+    try:
+        path = Path(cache.fetch(name, downloader=pooch.HTTPDownloader(timeout=TIMEOUT)))
+    except requests.RequestException as error:
+        status = getattr(error.response, "status_code", None)
+        problem = f"HTTP {status}" if status else f"the connection failed: {type(error).__name__}"
+        raise HuaslimError(f"could not download {url} ({problem}).") from None
+    try:
         return parse(path)
-    say(f"Downloading {url}")
-    with atomic(path) as scratch:
-        _download(url, scratch)
-        try:
-            return parse(scratch)
-        except HuaslimError as error:
-            raise HuaslimError(str(error).replace(str(scratch), url)) from None
-
-
-def _download(url: str, path: Path) -> None:
-    for pause in (*PAUSES, None):
-        try:
-            with (
-                requests.get(url, stream=True, timeout=TIMEOUT) as response,
-                path.open("wb") as file,
-            ):
-                response.raise_for_status()
-                for block in response.iter_content(2**20):
-                    file.write(block)
-            return
-        except requests.RequestException as error:
-            status = getattr(error.response, "status_code", None)
-            if pause is None or (status and status < 500 and status != 429):
-                problem = (
-                    f"HTTP {status}" if status else f"the connection failed: {type(error).__name__}"
-                )
-                raise HuaslimError(f"could not download {url} ({problem}).") from None
-            time.sleep(pause)
+    except HuaslimError as error:
+        path.unlink()
+        raise HuaslimError(str(error).replace(str(path), url)) from None

@@ -12,10 +12,14 @@ from huaslim.core.files import digest
 from huaslim.core.messages import warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import Examples
-from huaslim.data.formats import SUFFIXES
-from huaslim.data.reading import Columns, read
 from huaslim.data.splits import hold_out
-from huaslim.tasks.catalog import TASKS, Split, Task
+from huaslim.readers.arrow import read_hub
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import read
+from huaslim.readers.sources import SUFFIXES
+from huaslim.readers.table import Table
+from huaslim.readers.unpacking import PACKED_SUFFIXES
+from huaslim.tasks.catalog import TASKS, OnHub, Split, Task
 from huaslim.tasks.demo import demo_splits
 from huaslim.tasks.download import fetch, mirrored
 from huaslim.tasks.settings import DataSettings
@@ -94,7 +98,7 @@ def _data_files(folder: Path) -> dict[str, Path]:
     """The data files in a folder, by their names without suffixes."""
     found: dict[str, Path] = {}
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        plain = Path(path.name.removesuffix(".gz"))
+        plain = path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path
         if plain.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~")):
             if plain.stem in found:
                 raise HuaslimError(f"{found[plain.stem]} and {path} are the same split. Keep one.")
@@ -116,8 +120,7 @@ def _public(
         raise HuaslimError(f"data.dir ({settings.dir}) lacks {wanted}, in any format. Add it.")
     parts = [_read_public(split, file) for file in files if file]
     try:
-        for url in () if files else split.urls:
-            parts.append(fetch(mirrored(url, settings.mirror), partial(_read_public, split)))
+        parts = parts or [_fetched(split, place, settings.mirror) for place in split.published]
     except HuaslimError as error:
         raise HuaslimError(
             f"{error} To use local files, set data.dir to a folder with {wanted} and the other "
@@ -126,9 +129,17 @@ def _public(
     return name, _numbered(reduce(add, parts), name)
 
 
-def _read_public(split: Split, path: Path) -> Examples:
-    reading = read(path, Columns())
-    _report(reading.notes(), split.local[0])
+def _fetched(split: Split, place: str | OnHub, mirror: str | None) -> Examples:
+    if isinstance(place, OnHub) and mirror is None:
+        return _read_public(split, read_hub(place.name))
+    url = place.url if isinstance(place, OnHub) else place
+    return fetch(mirrored(url, mirror), partial(_read_public, split))
+
+
+def _read_public(split: Split, source: Path | Table) -> Examples:
+    reading = read(source, Layout())
+    for note in reading.notes():
+        warn(f"{split.local[0]}: {note}")
     names = {str(number): name for number, name in enumerate(split.numbered)}
     examples = reading.examples
     examples = replace(examples, labels=[names.get(label, label) for label in examples.labels])
@@ -152,22 +163,13 @@ def _own(name: str, settings: DataSettings) -> dict[str, Examples]:
             f"the task {name!r} is not built in ({', '.join(TASKS)}). For your own, set data.dir "
             f"to a folder that has {name}/train.csv, or the same in another format."
         )
-    columns = Columns(
-        settings.text, settings.label, settings.join, settings.group, settings.keep_labels
-    )
+    layout = settings.layout
     splits: dict[str, Examples] = {}
     for split in sorted(files, key=lambda split: (split != "train", split != "dev")):
-        reading = read(files[split], columns)
-        _report(reading.notes(), f"{name}/{split}")
-        splits[split] = _numbered(reading.examples, split)
-        columns = replace(columns, keep_labels=splits["train"].classes, group=None)
+        splits[split] = _numbered(read(files[split], layout).aloud().examples, split)
+        layout = layout.changed({"keep_labels": splits["train"].classes, "group": None})
     return splits
 
 
 def _numbered(examples: Examples, split: str) -> Examples:
     return replace(examples, ids=[f"{split}-{row}" for row in range(len(examples))])
-
-
-def _report(notes: list[str], name: str) -> None:
-    for note in notes:
-        warn(f"{name}: {note}")

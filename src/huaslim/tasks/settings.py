@@ -3,9 +3,12 @@
 from pydantic import Field
 
 from huaslim.core.settings import Settings
+from huaslim.readers.layout import Layout
 
 
-class DataSettings(Settings):
+class DataSettings(Layout):
+    """The layout is that of a user's own task."""
+
     dir: str | None = None  # with none, public tasks are downloaded
     mirror: str | None = None
     max_rows: int | None = Field(default=None, ge=10)
@@ -13,12 +16,6 @@ class DataSettings(Settings):
     seed: int = Field(default=0, ge=0)
     tune: bool = False
     dev_to_train: float = Field(default=0.0, ge=0, lt=1)
-    # For a user's own files:
-    text: tuple[str, ...] = ()
-    label: str | None = None
-    join: bool = False
-    group: str | None = None
-    keep_labels: tuple[str, ...] = ()
 
 
 class PlantSettings(Settings):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from huaslim.core.errors import HuaslimError
-from huaslim.data.columns import matching, plain_name
-from huaslim.data.table import Table, cell_text
+from huaslim.readers.columns import matching
+from huaslim.readers.names import plain_name
+from huaslim.readers.table import Table, cell_text
 
 Spans = list[list[int]]
 _WORD = re.compile(r"\S+")

@@ -1,14 +1,18 @@
 """A file's cells before any column has a meaning."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from huaslim.core.errors import HuaslimError
+from huaslim.readers.limits import check_size
 
 Record = tuple[int, Sequence[Any]]  # the line where it starts, and its cells
+# Three words, or five characters of a script that has no spaces.
+PROSE = re.compile(r"\S\s+\S+\s+\S|[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{5}")
 
 
 @dataclass
@@ -17,7 +21,7 @@ class Table:
     columns: dict[str, list[Any]]
     lines: list[int]
     unit: str = "line"
-    separator: str | None = None
+    header_line: int | None = None  # where a row was taken to be the header
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -51,6 +55,7 @@ def from_objects(name: str, objects: Iterable[tuple[int, Any]], unit: str) -> Ta
         for key in item:
             if key not in columns:
                 columns[key] = [None] * len(lines)
+                check_size(name, columns=len(columns))
         for key, column in columns.items():
             column.append(item.get(key))
         lines.append(line)
@@ -65,16 +70,18 @@ def from_columns(name: str, columns: Mapping[Any, Sequence[Any]]) -> Table:
     return Table(name, {str(key): list(cells) for key, cells in columns.items()}, lines, "row")
 
 
-def from_grid(name: str, records: Sequence[Record], header_at: int, unit: str) -> Table:
-    """Rows of cells under a header. A row of another width is an error, never dropped."""
-    header = [cell_text(cell) for cell in records[header_at][1]]
-    named = max(place for place, title in enumerate(header) if title) + 1
+def from_grid(name: str, records: Sequence[Record], header_at: int | None, unit: str) -> Table:
+    """Rows of cells under a header, or none. A row of another width is an error, never dropped."""
+    header_line, first = records[header_at or 0]
+    header = ["" if header_at is None else cell_text(cell) for cell in first]
+    check_size(name, columns=len(header))
+    named = max((place + 1 for place, title in enumerate(header) if title), default=len(header))
     rows, lines = [], []
-    for line, cells in records[header_at + 1 :]:
+    for line, cells in records if header_at is None else records[header_at + 1 :]:
         if len(cells) < named or any(map(cell_text, cells[len(header) :])):
             raise HuaslimError(
                 f"{name}, {unit} {line}: {len(cells)} cell{'s' * (len(cells) != 1)}, "
-                f"but the header has {len(header)}. "
+                f"but {unit} {header_line} has {len(header)}. "
                 "Mend that row; a text that holds the separator or a line break needs quotes."
             )
         rows.append([*cells, *[""] * (len(header) - len(cells))])
@@ -87,5 +94,5 @@ def from_grid(name: str, records: Sequence[Record], header_at: int, unit: str) -
             title = title or f"column {place + 1}"
             seen[title] += 1
             columns[title if seen[title] == 1 else f"{title} ({seen[title]})"] = cells
-    notes = [f"took {unit} {records[header_at][0]} as the header"] if header_at else []
-    return Table(name, columns, lines, unit, notes=notes)
+    notes = [f"took {unit} {header_line} as the header"] if header_at else []
+    return Table(name, columns, lines, unit, None if header_at is None else header_line, notes)

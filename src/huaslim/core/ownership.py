@@ -1,0 +1,74 @@
+"""An output never replaces an input, or a file that huaslim did not write."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.files import check_version, read_json
+from huaslim.core.messages import warn
+
+MANIFEST = "huaslim.json"
+# The first release listed a model's folder, and not what it wrote there.
+_MODEL_FILES = ["README.md", "config.json", "model.safetensors"]
+_MODEL_FILES += ["tokenizer.json", "tokenizer_config.json"]
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Empty where there is none, or where the file of that name is someone else's."""
+    try:
+        manifest: Any = read_json(folder / MANIFEST) if (folder / MANIFEST).is_file() else None
+    except HuaslimError:
+        return {}
+    match manifest:
+        case {"format_version": int(version), "files": list()}:
+            check_version(folder / MANIFEST, version)
+            return dict(manifest)
+    return {}
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def owned_files(folder: Path) -> list[Path]:
+    """The manifest, and the files that it lists and that nobody has changed since."""
+    if not (manifest := read_manifest(folder)):
+        return []
+    listed = manifest["files"]
+    unchecked = listed + [f"model/{name}" for name in _MODEL_FILES if "model" in listed]
+    root, checksums = folder.resolve(), manifest.get("checksums", dict.fromkeys(unchecked))
+    return [folder / MANIFEST] + [
+        folder / name
+        for name, checksum in checksums.items()
+        if (path := root / name).is_file()
+        and path.resolve() == path  # no link, and no way out of the folder
+        and path.is_relative_to(root)
+        and checksum in (None, file_checksum(path))
+    ]
+
+
+def refuse_inputs(inputs: Iterable[object], replaced: Iterable[Path]) -> None:
+    """Compares files and not their names, so links and the case of a letter hide nothing."""
+    targets = [path for path in replaced if path.exists()]
+    paths = [Path(each) for each in inputs if isinstance(each, str | os.PathLike) and each]
+    for source in filter(os.path.exists, paths):  # unlike Path.exists, safe for any string
+        if any(_within(source, target) or _within(target, source) for target in targets):
+            raise HuaslimError(
+                f"{source} is an input, and the output would replace it. Change --out."
+            )
+
+
+def _within(path: Path, other: Path) -> bool:
+    return any(place.samefile(other) for place in (path, *path.resolve().parents))
+
+
+def set_aside(path: Path) -> None:
+    """Make room by renaming, for a file that is not ours to delete."""
+    names = (path.with_name(f"{path.name}.old{number}") for number in count(1))
+    kept = path.rename(next(name for name in names if not os.path.lexists(name)))
+    warn(f"{path} was written or changed by someone else, so it is kept as {kept}")

@@ -1,0 +1,123 @@
+"""A file's bytes and its text, within the limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.messages import listed
+from huaslim.readers import limits
+
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+Opener = Callable[[], IO[bytes]]  # gives the unpacked bytes from their start, each time
+
+
+def _zstandard(file: IO[bytes]) -> Any:
+    import pyarrow as pa
+
+    return pa.input_stream(pa.py_buffer(file.read()), compression="zstd")
+
+
+def _zipped(file: IO[bytes]) -> IO[bytes]:
+    """An archive's one file. A workbook is an archive too, and stays whole."""
+    archive = zipfile.ZipFile(file)
+    limits.check_size(file.name, size=sum(each.file_size for each in archive.infolist()))
+    if "[Content_Types].xml" in archive.namelist():
+        file.seek(0)
+        return file
+    names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", name)]
+    if len(names) != 1:
+        raise HuaslimError(f"{file.name} holds {listed(names, 5) or 'no file'}. Unpack it first.")
+    return archive.open(names[0])
+
+
+_PACKED: dict[bytes, tuple[str, Callable[[IO[bytes]], Any]]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    rb"BZh\d1AY": ("bzip2", bz2.open),
+    b"\xfd7zXZ": ("xz", lzma.open),
+    rb"\(\xb5/\xfd": ("Zstandard", _zstandard),
+    b"PK\x03\x04": ("zip or xlsx", _zipped),
+}
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Opener]:
+    with path.open("rb") as opened:
+        file: Any = opened
+        if not opened.seekable():  # a pipe
+            file = io.BytesIO(opened.read(limits.MAX_BYTES + 1))
+            file.name = str(path)
+        start = file.read(8)
+        kind, unpack = next(
+            (entry for magic, entry in _PACKED.items() if re.match(magic, start)),
+            ("plain", lambda file: file),
+        )
+
+        def from_start() -> IO[bytes]:
+            file.seek(0)
+            stream: IO[bytes] = unpack(file)
+            return stream
+
+        try:
+            yield from_start
+        except _DAMAGE as error:
+            if kind == "plain":
+                raise
+            raise HuaslimError(
+                f"{path} is a locked, damaged or cut-short {kind} file. Copy it again."
+            ) from error
+
+
+def check_limits(stream: IO[bytes], name: str) -> None:
+    """Goes through the bytes and keeps none, so a small archive cannot fill the memory."""
+    size = lines = 0
+    while block := stream.read(limits.MAX_CELL):
+        if len(block) == limits.MAX_CELL and not any(end in block for end in (b"\n", b"\r", b'"')):
+            raise limits.long_cell(f"{name}, line {lines + 1}")
+        size, lines = size + len(block), lines + (block.count(b"\n") or block.count(b"\r"))
+        limits.check_size(name, size=size, rows=lines)
+
+
+def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text with plain line ends, and a note if it was not UTF-8."""
+    from charset_normalizer import from_bytes
+
+    # The library ranks readings by how tidy they look, but valid UTF-8 is meant as it stands.
+    found = min(
+        from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100),
+        key=lambda each: (
+            "\0" in str(each)[:200],
+            [name not in each.could_be_from_charset for name in _ENCODINGS[:2]],
+        ),
+        default=None,
+    )
+    if found is None or "\0" in str(found)[:200]:
+        problem = "holds NUL bytes, so it is not" if found else "is not"
+        raise HuaslimError(
+            f"{name} {problem} text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its "
+            "encoding with --encoding, or save it as CSV in UTF-8."
+        )
+    text, notes = str(found), []
+    if not encoding and "utf_8" not in found.could_be_from_charset:
+        accent = re.search(r"[^\0-\x7f]", text)
+        sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
+        notes = [f"not UTF-8, so read as {found.encoding}. If {sample!r} is wrong, pass --encoding"]
+    # Files that were joined end to end keep a byte-order mark at each seam.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+    return text.lstrip("\ufeff").rstrip("\x1a"), notes
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
+    with unpacked(path) as opener:
+        check_limits(opener(), str(path))
+        return decode(opener().read(), str(path), encoding)
