@@ -13,12 +13,16 @@ data:
   seed: 0
   tune: false
   dev_to_train: 0.0
-  # The columns of your own task, where their names are not recognised:
+  # The layout of your own task, where it is not recognised:
   text: []
   label: null
   join: false
   group: null
   keep_labels: []
+  encoding: null
+  sheet: null
+  header: null
+  quotes: null
 
 encoder:
   tiny:
@@ -73,6 +77,8 @@ compute:
   precision: auto
   accumulation: 1
   compile: false
+  speedups: true
+  length_groups: true
   checkpoint_seconds: 60
 
 gaze:

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from huaslim.data.reading import Columns, read
 from huaslim.models.compute import choose_compute
 from huaslim.models.embeddings import Embedder
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import read
 from huaslim.shortcuts.finder import find_shortcuts
 from huaslim.shortcuts.findings import trained_against
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tasks.tickets import SIGNATURES, TOPICS, ticket_splits
 
 if __name__ == "__main__":
-    settings, rows = FinderSettings(), read(sys.argv[1], Columns()).examples
+    settings, rows = FinderSettings(), read(sys.argv[1], Layout()).examples
     embed = Embedder(settings.encoder, choose_compute(ComputeSettings()))
     signatures = {name.lower() for name in SIGNATURES.values()}
     topics = {word for words in TOPICS.values() for word in words}

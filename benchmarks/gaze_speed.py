@@ -14,9 +14,10 @@ import simpy
 import wordfreq
 
 from benchmarks.timing import best_seconds
-from huaslim.data.reading import Columns, read
 from huaslim.human.gaze import simulate_gaze
 from huaslim.human.settings import GazeSettings
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import read
 
 SETTINGS = GazeSettings()
 
@@ -35,7 +36,7 @@ def peer(texts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    texts = list(dict.fromkeys(read(sys.argv[1], Columns()).examples.texts[-1]))[:30_000]
+    texts = list(dict.fromkeys(read(sys.argv[1], Layout()).examples.texts[-1]))[:30_000]
     simulate_gaze(texts[:10], SETTINGS)  # compiles, and loads the frequencies
     samples = {"ezreader": texts[:40], "one thread": texts, "two threads": texts}
     rivals: dict[str, Callable[[], object]] = {

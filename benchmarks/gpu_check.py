@@ -1,6 +1,6 @@
 """The GPU path against the CPU, then against the stock Trainer. It needs no network.
 
-python -m benchmarks.gpu_check [cpu]      (`cpu` rehearses it on a small model)
+python -m benchmarks.gpu_check [mps|cpu]      (`cpu` rehearses it on a small model)
 """
 
 import sys
@@ -20,7 +20,7 @@ from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.inference import logits_and_attention
 from huaslim.models.settings import ComputeSettings
-from huaslim.tokens.pretrained import load_tokenizer
+from huaslim.tokens.pretrained import load_tokenizer, quietly
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 from huaslim.training.recipe import Objective, Recipe
@@ -91,7 +91,6 @@ def check(device: str, folder: str) -> None:
     options = {"use_cpu": device == "cpu"} | (
         {mixed.precision: True} if mixed.precision != "fp32" else {}
     )
-    # The stock Trainer resets Accelerate's state, so ours runs first.
     seconds = best_seconds({"ours": partial(trainer.fit, ours, tokens, Recipe(), "ours")}, 2)
     for name, model in (("stock, padded to 128", padded), ("stock, dynamic padding", dynamic)):
         stock = stock_trainer(model.network, pretrained, rows, padded=model is padded, **options)
@@ -101,5 +100,5 @@ def check(device: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    with exit_on_error(), tempfile.TemporaryDirectory() as scratch:
+    with exit_on_error(), quietly(), tempfile.TemporaryDirectory() as scratch:
         check(sys.argv[1] if len(sys.argv) > 1 else "cuda", scratch)

@@ -3,7 +3,6 @@
 import tempfile
 from typing import Any
 
-import datasets
 import transformers
 
 from huaslim.data.examples import Examples
@@ -15,6 +14,7 @@ def stock_trainer(
     """One epoch at batch 32, padded to 128 tokens or else to each batch's longest row."""
     padding = "max_length" if padded else False
     encoded = tokenizer(*rows.texts, truncation=True, max_length=128, padding=padding)
+    columns = {**encoded, "label": rows.label_ids().tolist()}
     arguments = transformers.TrainingArguments(
         tempfile.gettempdir(),
         per_device_train_batch_size=32,
@@ -28,7 +28,9 @@ def stock_trainer(
     trainer = transformers.Trainer(
         model,
         arguments,
-        train_dataset=datasets.Dataset.from_dict({**encoded, "label": rows.label_ids()}),
+        train_dataset=[
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
         processing_class=tokenizer,
     )
     trainer.remove_callback(transformers.PrinterCallback)

@@ -17,11 +17,12 @@ import transformers
 from benchmarks.stock_trainer import stock_trainer
 from benchmarks.timing import best_seconds
 from huaslim.core.ragged import chunks, normalise_rows
-from huaslim.data.reading import Columns, read
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import choose_compute
 from huaslim.models.inference import logits_and_attention, predict_logits
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.layout import Layout
+from huaslim.readers.reading import read
 from huaslim.tokens.pretrained import load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training.recipe import Objective, Recipe
@@ -41,7 +42,7 @@ def product_rate() -> float:
 
 class Bench:
     def __init__(self, path: str, encoder: str, count: int) -> None:
-        every = read(path, Columns()).examples
+        every = read(path, Layout()).examples
         self.unseen, every = every.take(range(-3_000, 0)), every.take(range(len(every) - 3_000))
         self.encoder, self.pretrained = encoder, load_tokenizer(encoder, 128)
         self.tokenizer = Tokenizer.wrap(self.pretrained, 128)

@@ -21,7 +21,7 @@ def stage_trainer(cell: Cell, stage: str, *, keep: bool = False) -> Iterator[Tra
     train = TrainSettings.parse(settings["train"])
     trainer = Trainer(train, compute, int(cell.seed or 0), checkpoints)
     yield trainer
-    compute.accelerator.wait_for_everyone()
+    compute.gather([])
     if compute.is_main and not keep:
         forget_checkpoints(trainer)
 

@@ -100,7 +100,9 @@ def test_the_other_controls_change_only_what_they_name(materials):
 
 def test_the_baselines_use_the_bias_model(materials):
     in_gold = np.exp(materials.bias[np.arange(400), materials.tokens.labels])
-    assert recipe("reweight", materials).weights == pytest.approx(1 - in_gold)
+    assert recipe("reweight", materials).weights == pytest.approx(
+        (1 - in_gold) / (1 - in_gold).mean()
+    )
     assert recipe("poe", materials).offsets == pytest.approx(materials.bias)
 
 

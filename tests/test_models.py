@@ -12,10 +12,10 @@ from huaslim import HuaslimError
 from huaslim.core.ragged import row_sums
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute, claim_gpu, explain_memory_errors
-from huaslim.models.dropout import dropout
 from huaslim.models.inference import attention_by_layer, logits_and_attention
 from huaslim.models.saving import Saved, load_saved, save_model
 from huaslim.models.settings import ComputeSettings
+from huaslim.models.speedups.dropout import dropout
 from huaslim.tokens.pretrained import load_config, load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training.recipe import Objective, Recipe

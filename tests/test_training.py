@@ -12,8 +12,10 @@ from two_processes import gradients_and_predictions
 
 from huaslim import HuaslimError
 from huaslim.human.sources import HumanAttention
-from huaslim.models.classifier import Output
-from huaslim.models.inference import attention_by_layer
+from huaslim.models.classifier import Output, new_classifier
+from huaslim.models.inference import attention_by_layer, predict_logits
+from huaslim.tokens.pretrained import load_tokenizer
+from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training import checkpoints
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.schedule import batches
@@ -52,7 +54,7 @@ def test_an_epoch_sees_each_row_once_in_batches_of_like_length():
     [
         (Recipe(), -(log(0.8) + log(0.2)) / 2),
         (
-            Recipe(Objective(divide_by_weights=True), weights=np.array([0.1, 0.3])),
+            Recipe(weights=np.array([0.5, 1.5])),
             -(0.25 * log(0.8) + 0.75 * log(0.2)),
         ),
         (Recipe(offsets=np.log([[0.5, 0.5], [0.2, 0.8]])), -(log(0.8) + log(0.5)) / 2),
@@ -91,6 +93,47 @@ def test_each_attention_loss_moves_attention_to_its_target(objective, trainer, t
         )
 
     assert share_on_target(objective.attention_weight) > share_on_target(0) + 0.05
+
+
+def test_length_groups_can_be_turned_off():
+    lengths = np.random.default_rng(0).integers(5, 100, 1_000)
+    settings = TrainSettings(model="any", epochs=1, batch_size=10)
+    epoch = list(batches(lengths, settings, 0, 0, grouped=False))
+    assert sorted(np.concatenate(epoch)) == list(range(1_000))
+    assert sum(lengths[rows].max() * len(rows) for rows in epoch) > 1.5 * lengths.sum()
+
+
+def test_a_batch_of_light_rows_stays_light(tokens, compute):
+    def model(batch, _):
+        return Output(torch.zeros(2, 2, requires_grad=True), [], None)
+
+    recipe = Recipe(weights=np.array([0.1, 0.1, 1.9, 1.9]))
+    step = Step(model, 0, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
+    light, heavy = (step.backward(np.array(rows))[0].item() for rows in ([0, 1], [2, 3]))
+    assert (light, heavy) == pytest.approx((0.1 * log(2), 1.9 * log(2)))
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+@pytest.mark.parametrize("head", ["standard", "softmax-layer"])
+def test_plain_transformers_code_trains_to_the_same_weights(architecture, head, encoder, compute):
+    name = encoder(architecture, dropout=0.0)
+    tokens = Tokenizer.wrap(load_tokenizer(name, 128), 128).tokenize(ROWS, ROWS.classes)
+    target = HumanAttention(ROWS, tokens).weights("highlights")
+    recipe = Recipe(Objective(head=head, attention_weight=10), attention=target)
+    settings = TrainSettings(model=name, epochs=2, learning_rate=0.002, weight_decay=0.5)
+    plain = replace(compute, settings=compute.settings.changed({"speedups": False}))
+    fast, slow = (
+        Trainer(settings, each, 0).train(tokens, recipe, "toy") for each in (compute, plain)
+    )
+    assert (fast.classifier.own_pass, slow.classifier.own_pass) == (True, False)
+    start = new_classifier(name, tokens.classes, head, 0)
+    logits, expected, untrained = (
+        predict_logits(model, tokens, plain) for model in (fast.classifier, slow.classifier, start)
+    )
+    assert logits == pytest.approx(expected, abs=1e-3)
+    assert logits != pytest.approx(untrained, abs=0.05)
+    ours, theirs = (each.classifier.network.get_input_embeddings().weight for each in (fast, slow))
+    assert torch.allclose(ours, theirs, atol=2e-4)  # the unseen words have decayed too
 
 
 def test_the_seed_decides_the_weights(trainer, tokens):

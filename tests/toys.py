@@ -17,6 +17,9 @@ ARCHITECTURES = {
     "modernbert": "bpe",
     "xlm-roberta": "unigram",
     "deberta-v2": "unigram",
+    "electra": "wordpiece",
+    "albert": "unigram",
+    "mpnet": "wordpiece",
 }
 # Not in BERT's order, so that a hard-coded id would fail.
 SPECIAL = {
@@ -78,7 +81,9 @@ def toy_tokenizer(kind, types=False):
 
 
 def save_toy_encoder(folder, architecture, dropout=0.1):
-    tokenizer = toy_tokenizer(ARCHITECTURES[architecture], types=architecture == "bert")
+    tokenizer = toy_tokenizer(
+        ARCHITECTURES[architecture], types=architecture in ("bert", "electra")
+    )
     options = {
         "hidden_size": 32,
         "intermediate_size": 48,
@@ -86,7 +91,10 @@ def save_toy_encoder(folder, architecture, dropout=0.1):
         "attention_probs_dropout_prob": dropout,
     }
     if architecture == "distilbert":
-        options = {"dim": 32, "hidden_dim": 48}
+        options = {"dim": 32, "hidden_dim": 48, "dropout": dropout, "attention_dropout": dropout}
+        options["seq_classif_dropout"] = dropout
+    if architecture in ("electra", "albert"):
+        options["embedding_size"] = 16
     if architecture == "modernbert":
         options |= {"bos_token_id": 4, "cls_token_id": 4, "eos_token_id": 1, "sep_token_id": 1}
     config = transformers.AutoConfig.for_model(

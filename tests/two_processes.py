@@ -27,7 +27,7 @@ def gradients_and_predictions(encoder, accumulation):
     rows = demo()["dev"].sample(161, 0)
     tokens = Tokenizer.wrap(load_tokenizer(encoder, 64), 64).tokenize(rows, rows.classes)
     recipe = Recipe(
-        Objective(head="softmax-layer", divide_by_weights=True, attention_weight=5),
+        Objective(head="softmax-layer", attention_weight=5),
         weights=np.random.default_rng(0).random(len(rows)),
         attention=HumanAttention(rows, tokens).weights("highlights"),
     )
@@ -35,7 +35,8 @@ def gradients_and_predictions(encoder, accumulation):
     results = dict(
         zip(("logits", "attention"), logits_and_attention(model, tokens, compute), strict=True)
     )
-    wrapped = compute.accelerator.prepare_model(model.train())
+    model.train()
+    wrapped = compute.accelerator.prepare_model(model) if compute.accelerator else model
     step = Step(wrapped, model.pad_id, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
     for size in (7, 1):  # an uneven split, and one that leaves a process with no row
         model.zero_grad()

@@ -6,7 +6,7 @@ from scipy.special import log_softmax, softmax
 from huaslim.core.ragged import Array
 from huaslim.methods.method import Materials, Method, needing
 from huaslim.methods.settings import MethodSettings
-from huaslim.training.recipe import Objective, Recipe
+from huaslim.training.recipe import Recipe
 
 
 def confidence_targets(teacher_logits: Array, bias_in_gold: Array) -> Array:
@@ -20,8 +20,10 @@ def _bias_in_gold(materials: Materials, settings: MethodSettings) -> Array:
 
 
 def _reweight(materials: Materials, settings: MethodSettings) -> Recipe:
-    """HuaSLIM Eq. 10, divided by the batch's weights as its authors do."""
-    return Recipe(Objective(divide_by_weights=True), weights=1 - _bias_in_gold(materials, settings))
+    """HuaSLIM Eq. 10. Its authors divide by each batch's weights, which would cancel them in a
+    batch of like rows. The mean over all rows is what that divisor comes to in random batches."""
+    weights = 1 - _bias_in_gold(materials, settings)
+    return Recipe(weights=weights / max(weights.mean(), 1e-12))
 
 
 def _product_of_experts(materials: Materials, settings: MethodSettings) -> Recipe:

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from huaslim.models.compute import in_float32
+
 
 class AttentionLayer(nn.Module):
     """HuaSLIM Eq. 4 to 6. With `sigmoid`, the extra layer of Stacey et al."""
@@ -20,6 +22,6 @@ class AttentionLayer(nn.Module):
         if self.sigmoid:
             scores = nn.functional.logsigmoid(scores)  # its softmax is sigmoid / sum of sigmoids
         weights = scores.masked_fill(~mask, -torch.inf).softmax(-1)
-        with torch.autocast(hidden.device.type, enabled=False):
+        with in_float32(hidden):
             pooled = (weights.unsqueeze(1) @ hidden.float()).squeeze(1)
             return self.classify(pooled), weights

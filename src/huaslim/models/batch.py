@@ -10,6 +10,14 @@ from huaslim.core.ragged import Array
 from huaslim.tokens.tokens import Tokens
 
 
+def to_device(array: Array, device: torch.device) -> Tensor:
+    """From pinned memory, the host need not wait for the GPU to finish its earlier work."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
 @dataclass(frozen=True)
 class Batch:
     ids: Tensor  # [batch, length]
@@ -27,9 +35,9 @@ class Batch:
         places = np.where(real, starts[:, None] + steps, 0)
         ids = np.where(real, tokens.ids[places], pad_id).astype(np.int64)
         type_ids = np.where(real, tokens.type_ids[places], 0).astype(np.int64)
-        tensors = [torch.from_numpy(array).to(device) for array in (ids, type_ids, real)]
+        tensors = [to_device(array, device) for array in (ids, type_ids, real)]
         return cls(tensors[0], tensors[1], tensors[2], places, real)
 
     def padded(self, values: Array) -> Tensor:
         """Flat per-token values in the batch's shape, with 0 at padding."""
-        return torch.from_numpy(values[self.places] * self.real).to(self.ids.device)
+        return to_device((values[self.places] * self.real).astype(np.float32), self.ids.device)

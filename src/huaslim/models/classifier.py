@@ -7,16 +7,17 @@ import torch
 from torch import Tensor, nn
 
 from huaslim.core.errors import HuaslimError
-from huaslim.models import bert_family
 from huaslim.models.attention_layer import AttentionLayer
 from huaslim.models.batch import Batch
+from huaslim.models.compute import Compute
 from huaslim.models.settings import Head
-from huaslim.tokens.pretrained import from_pretrained, load_config
+from huaslim.models.speedups import forward_pass
+from huaslim.tokens.pretrained import check_weights, from_pretrained, load_config
 
 
 class Output(NamedTuple):
     logits: Tensor  # [batch, classes]
-    layers: list[Tensor]  # the first token's attention, [batch, heads, length], last layer last
+    layers: list[Tensor]  # the pooled token's attention, [batch, heads, length], last layer last
     pooling: Tensor | None  # the attention layer's weights, [batch, length]
 
     @property
@@ -37,7 +38,13 @@ class Classifier(nn.Module):
             size, classes = self.config.hidden_size, self.config.num_labels
             self.layer = AttentionLayer(size, classes, sigmoid=head == "sigmoid-layer")
         self.every_token = self.layer is not None  # whether the head reads past the first token
-        self.own_pass = self.config.model_type in bert_family.MODEL_TYPES
+        self.own_pass = False
+
+    def on(self, compute: Compute) -> "Classifier":
+        self.own_pass = (
+            compute.settings.speedups and self.config.model_type in forward_pass.MODEL_TYPES
+        )
+        return self.to(compute.device)
 
     @property
     def config(self) -> Any:
@@ -53,14 +60,14 @@ class Classifier(nn.Module):
 
     def forward(self, batch: Batch, attention_layers: int = 0) -> Output:
         if self.own_pass:
-            hidden, layers = bert_family.encode(
+            hidden, layers = forward_pass.encode(
                 self.network.base_model,
                 batch,
                 every_token=self.every_token,
                 attention_layers=attention_layers,
             )
             if self.layer is None:
-                return Output(bert_family.classify(self.network, hidden).float(), layers, None)
+                return Output(forward_pass.classify(self.network, hidden).float(), layers, None)
         else:
             result, layers = self._transformers_pass(batch, attention_layers)
             if self.layer is None:
@@ -78,18 +85,26 @@ class Classifier(nn.Module):
         if self.config._attn_implementation != "eager":  # the only one that returns weights
             self.network.set_attn_implementation("eager")
         result = self.network(**inputs, output_attentions=True)
-        rows = [layer[:, :, 0].float() for layer in result.attentions[-attention_layers:]]
-        # In training these have been through dropout, so a row no longer sums to 1.
+        # ModernBERT's head may read the mean of the tokens, and then every row counts.
+        pooled = batch.mask[:, None, :, None]
+        by_mean = self.layer is None and getattr(self.config, "classifier_pooling", "") == "mean"
+        rows = [
+            (layer.float() * pooled).sum(2) if by_mean else layer[:, :, 0].float()
+            for layer in result.attentions[-attention_layers:]
+        ]
+        # In training these have also been through dropout.
         return result, [row / row.sum(-1, keepdim=True).clamp_min(1e-9) for row in rows]
 
 
 def load_network(loader: str, name: str, config: Any) -> tuple[Any, list[str]]:
     """A model from safetensors, and the names of the head's weights that its file lacks."""
+    check_weights(name, config)
     network, found = from_pretrained(
         loader,
         name,
         config=config,
         use_safetensors=True,
+        use_kernels=False,  # on a GPU, Transformers would fetch code from the Hub and run it
         dtype=torch.float32,
         output_loading_info=True,
     )
@@ -105,14 +120,21 @@ def new_classifier(encoder: str, classes: Sequence[str], head: Head, seed: int) 
     from transformers import AutoModelForSequenceClassification
 
     config = load_config(encoder)
-    torch.manual_seed(seed)
-    network, _ = load_network("AutoModel", encoder, config)
-    config = network.config
-    config.id2label = dict(enumerate(classes))
-    config.label2id = {name: place for place, name in enumerate(classes)}
-    config.problem_type = "single_label_classification"
-    if head == "standard":
-        pretrained = network.state_dict()
-        network = AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
-        network.base_model.load_state_dict(pretrained, strict=False)  # RoBERTa's has no pooler
-    return Classifier(network, head)
+    # Of the supported encoders, only ModernBERT pretrains a layer of its classifier.
+    has_head = config.model_type == "modernbert" and head == "standard"
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        loaded, _ = load_network(
+            "AutoModelForMaskedLM" if has_head else "AutoModel", encoder, config
+        )
+        network, config = loaded, loaded.config
+        config.id2label = dict(enumerate(classes))
+        config.label2id = {name: place for place, name in enumerate(classes)}
+        config.problem_type = "single_label_classification"
+        if head == "standard":
+            network = AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
+            # Not strictly: RoBERTa's classifier has no pooler.
+            network.base_model.load_state_dict(loaded.base_model.state_dict(), strict=False)
+        if has_head:
+            network.head.load_state_dict(loaded.head.state_dict())
+        return Classifier(network, head)

@@ -3,23 +3,25 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import gather_object
 from filelock import FileLock, Timeout
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import say
-from huaslim.models.allocator import keep_some_freed_memory
+from huaslim.core.process import is_claimed
 from huaslim.models.settings import ComputeSettings
+from huaslim.models.speedups.allocator import keep_some_freed_memory
 
 _TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# Without cuDNN's, which recent cards prefer and which plans anew for each length.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,19 @@ class Compute:
     settings: ComputeSettings
     device: torch.device
     precision: str
-    accelerator: Accelerator
+    accelerator: Any = None  # only for several processes
 
     @property
     def is_main(self) -> bool:
-        return bool(self.accelerator.is_main_process)
+        return self.rank == 0
 
     @property
     def rank(self) -> int:
-        return int(self.accelerator.process_index)
+        return int(self.accelerator.process_index) if self.accelerator else 0
 
     @property
     def processes(self) -> int:
-        return int(self.accelerator.num_processes)
+        return int(self.accelerator.num_processes) if self.accelerator else 1
 
     def __str__(self) -> str:
         if self.device.type == "cuda":
@@ -56,12 +58,27 @@ class Compute:
             say(message)
 
     def gather(self, items: list[Any]) -> list[Any]:
+        """Every process's items. Each waits here for the others."""
+        if not self.accelerator:
+            return items
+        from accelerate.utils import gather_object
+
         return list(gather_object(items))
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with torch.autocast(self.device.type, _TYPES[self.precision], self.precision != "fp32"):
+        with ExitStack() as stack:
+            if self.precision != "fp32":
+                stack.enter_context(torch.autocast(self.device.type, _TYPES[self.precision]))
+            if self.device.type == "cuda" and self.settings.speedups:
+                stack.enter_context(sdpa_kernel(_KERNELS))
             yield
+
+
+def in_float32(tensor: torch.Tensor) -> AbstractContextManager[Any]:
+    kind = tensor.device.type
+    mixed = kind != "meta" and torch.is_autocast_enabled(kind)
+    return torch.autocast(kind, enabled=False) if mixed else nullcontext()
 
 
 @contextmanager
@@ -77,25 +94,30 @@ def explain_memory_errors(mend: str) -> Iterator[None]:
 
 def choose_compute(settings: ComputeSettings) -> Compute:
     kind = _device_kind(settings.device)
-    several = int(os.environ.get("WORLD_SIZE", "1")) > 1
+    accelerator = _accelerator(kind) if int(os.environ.get("WORLD_SIZE", "1")) > 1 else None
+    device = torch.device(kind)
+    if kind == "cuda":
+        if accelerator or is_claimed():
+            torch.cuda.set_device(accelerator.local_process_index if accelerator else _own_gpu()[0])
+        device = torch.device(kind, torch.cuda.current_device())
+    precision = _best_precision(kind) if settings.precision == "auto" else settings.precision
+    if precision == "fp16" and kind == "cpu":
+        raise HuaslimError("precision is fp16, which needs a GPU. Choose auto, bf16 or fp32.")
+    if kind == "cpu" and settings.speedups:
+        keep_some_freed_memory()
+    return Compute(settings, device, precision, accelerator)
+
+
+def _accelerator(kind: str) -> Any:
+    from accelerate import Accelerator, DistributedDataParallelKwargs
+
     # Accelerate fixes its precision once for the whole process, so autocast is ours to enter.
-    accelerator = Accelerator(
-        cpu=several and kind == "cpu",
+    return Accelerator(
+        cpu=kind == "cpu",
         mixed_precision="no",
         device_placement=False,
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
-    device = torch.device(kind)
-    if kind == "cuda":
-        index = accelerator.local_process_index if several else _own_gpu()[0]
-        device = torch.device(kind, index)
-        torch.cuda.set_device(device)
-    precision = _best_precision(kind) if settings.precision == "auto" else settings.precision
-    if precision == "fp16" and kind == "cpu":
-        raise HuaslimError("precision is fp16, which needs a GPU. Choose auto, bf16 or fp32.")
-    if kind == "cpu":
-        _tune_cpu()
-    return Compute(settings, device, precision, accelerator)
 
 
 def claim_gpu(count: int, folder: Path) -> tuple[int, FileLock | None]:
@@ -129,11 +151,3 @@ def _best_precision(kind: str) -> str:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     native = kind == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return "bf16" if native else "fp32"
-
-
-@cache
-def _tune_cpu() -> None:
-    # Batches come in many lengths, and oneDNN compiles its kernels anew for each that it forgets.
-    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(variable, "4096")
-    keep_some_freed_memory()

@@ -32,7 +32,7 @@ def _run(
     per_token: Callable[[Output], torch.Tensor] | None = None,
 ) -> tuple[Array, Array]:
     """Logits, and `per_token`'s [batch, length, columns] laid out flat. Each row runs once."""
-    model.to(compute.device).eval()
+    model.on(compute).eval()
     budget = (2_048 if compute.device.type == "cpu" else 16_384) // compute.settings.accumulation
     mine = list(batches_by_length(tokens.lengths, budget))[compute.rank :: compute.processes]
     logits = np.zeros((len(tokens), len(model.classes)), dtype=np.float32)

@@ -19,7 +19,13 @@ from huaslim.core.files import (
     write_text,
 )
 from huaslim.models.classifier import Classifier, load_network
-from huaslim.tokens.pretrained import load_config, load_tokenizer, position_limit
+from huaslim.tokens.pretrained import (
+    load_config,
+    load_tokenizer,
+    model_file,
+    position_limit,
+    quietly,
+)
 from huaslim.tokens.tokenizer import Tokenizer
 
 # Transformers knows neither this type nor this file, so it can never load the model without
@@ -46,7 +52,8 @@ def save_model(folder: Path, saved: Saved) -> None:
     tokenizer.save_pretrained(folder)
     write_text(folder / "README.md", _model_card(saved))
     if classifier.layer is None:
-        classifier.network.save_pretrained(folder)
+        with quietly():
+            classifier.network.save_pretrained(folder)
         return
     weights = {name: value.cpu().contiguous() for name, value in classifier.state_dict().items()}
     save_file(weights, folder / _LAYER_WEIGHTS)
@@ -83,12 +90,12 @@ def _model_card(saved: Saved) -> str:
 
 def load_saved(name: str, max_tokens: int | None = None) -> Saved:
     """A model that huaslim trained, or any fine-tuned classifier of a supported type."""
-    config_path = Path(name) / "config.json"
-    stored = read_json(config_path) if config_path.is_file() else {}
+    config_path = model_file(name, "config.json")
+    stored = read_json(config_path) if config_path else {}
     about = stored.get("encoder", stored).get("huaslim", {})
-    check_version(config_path, about.get("format_version", 0))
+    check_version(Path(name), about.get("format_version", 0))
     if stored.get("model_type") == _LAYER_TYPE:
-        classifier = _load_with_layer(Path(name), stored["encoder"])
+        classifier = _load_with_layer(name, stored["encoder"])
     else:
         network, missing = load_network(
             "AutoModelForSequenceClassification", name, load_config(name)
@@ -98,10 +105,8 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
                 f"{name!r} has no trained classification head. Name a fine-tuned classifier, or "
                 "train from this encoder with --model."
             )
-        if (
-            network.config.num_labels < 2
-            or network.config.problem_type == "multi_label_classification"
-        ):
+        chooses = network.config.problem_type in (None, "single_label_classification")
+        if network.config.num_labels < 2 or not chooses:
             raise HuaslimError(
                 f"{name!r} does not choose one of several classes. Name one that does."
             )
@@ -110,13 +115,15 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
 
 
-def _load_with_layer(folder: Path, encoder: dict[str, Any]) -> Classifier:
+def _load_with_layer(name: str, encoder: dict[str, Any]) -> Classifier:
     from transformers import AutoConfig, AutoModel
 
-    network = AutoModel.from_config(AutoConfig.for_model(**encoder), dtype=torch.float32)
-    classifier = Classifier(network, encoder["huaslim"]["head"])
+    with torch.random.fork_rng(devices=[]):
+        network = AutoModel.from_config(AutoConfig.for_model(**encoder), dtype=torch.float32)
+        classifier = Classifier(network, encoder["huaslim"]["head"])
+    path = model_file(name, _LAYER_WEIGHTS) or Path(name, _LAYER_WEIGHTS)
     try:
-        classifier.load_state_dict(load_file(folder / _LAYER_WEIGHTS))
+        classifier.load_state_dict(load_file(path))
     except (SafetensorError, OSError, RuntimeError) as error:
-        raise unreadable(folder / _LAYER_WEIGHTS) from error
+        raise unreadable(path) from error
     return classifier

@@ -15,4 +15,6 @@ class ComputeSettings(Settings):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     accumulation: int = Field(default=1, ge=1)
     compile: bool = False
+    speedups: bool = True
+    length_groups: bool = True  # batches of like length
     checkpoint_seconds: float = Field(default=60, ge=0)

@@ -1,25 +1,45 @@
 """The one door to pretrained files: no pickles, no remote code, and clear errors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from huaslim.core.errors import HuaslimError, is_disk_full
+from huaslim.core.files import read_json
 
-SUPPORTED = ("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "modernbert")
+SUPPORTED = (
+    *("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "modernbert"),
+    *("electra", "albert", "mpnet"),
+)
+_WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
 
 
-def from_pretrained(loader: str, name: str, **options: Any) -> Any:
-    """Call `transformers.<loader>.from_pretrained`."""
-    if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
-        raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
+@contextmanager
+def quietly() -> Iterator[Any]:
+    """Transformers, without its logs and bars. A host program gets its own settings back."""
     import transformers  # takes seconds
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    logging = transformers.logging
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if bars:
+        logging.disable_progress_bar()
     try:
-        return getattr(transformers, loader).from_pretrained(
-            name, trust_remote_code=False, **options
-        )
+        yield transformers
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[Any]:
+    if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
+        raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
+    try:
+        with quietly() as transformers:
+            yield transformers
     except Exception as error:  # each library underneath has its own exception types
         if is_disk_full(error):
             raise
@@ -29,6 +49,41 @@ def from_pretrained(loader: str, name: str, **options: Any) -> Any:
             mend = "Check the name and the network, or name a local folder with safetensors weights"
         reason = str(error).strip().split("\n")[0][:300]
         raise HuaslimError(f"cannot load the model {name!r} ({reason}). {mend}.") from error
+
+
+def from_pretrained(loader: str, name: str, **options: Any) -> Any:
+    """Call `transformers.<loader>.from_pretrained`."""
+    with _loading(name) as transformers:
+        return getattr(transformers, loader).from_pretrained(
+            name, trust_remote_code=False, **options
+        )
+
+
+def model_file(name: str, file: str) -> Path | None:
+    """One file of a folder or of a model on the Hub. None if it has no such file."""
+    with _loading(name) as transformers:
+        found = transformers.utils.cached_file(
+            name, file, _raise_exceptions_for_missing_entries=False
+        )
+    return Path(found) if found else None
+
+
+def check_weights(name: str, config: Any) -> None:
+    """Transformers would follow a config, an index or an adapter to a pickle. For a Hub model
+    with nothing else, it would ask a service to convert one, and load from a pull request."""
+    named = getattr(config, "transformers_weights", None)
+    candidates = (model_file(name, file) for file in ([named] if named else [_WEIGHTS, _SHARDS]))
+    found = next(filter(None, candidates), None)
+    files = [found.name] if found else []
+    if found and found.suffix == ".json":
+        files = list(read_json(found).get("weight_map", {}).values())
+    if not files or not all(str(file).endswith(".safetensors") for file in files):
+        raise HuaslimError(
+            f"{name!r} has no safetensors weights, and a pickle could run code. If you trust it, "
+            "load it with Transformers, save it with save_pretrained, and name that folder."
+        )
+    if model_file(name, "adapter_config.json"):
+        raise HuaslimError(f"{name!r} holds an adapter. Merge it into its model, and save that.")
 
 
 def load_config(name: str) -> Any:
@@ -42,7 +97,8 @@ def load_config(name: str) -> Any:
 
 
 def position_limit(config: Any) -> int:
-    reserved = config.pad_token_id + 1 if "roberta" in config.model_type else 0
+    counts_from_padding = config.model_type in ("roberta", "xlm-roberta", "mpnet")
+    reserved = config.pad_token_id + 1 if counts_from_padding else 0
     return int(config.max_position_embeddings - reserved)
 
 

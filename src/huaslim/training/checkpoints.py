@@ -27,7 +27,7 @@ class Progress:
 def code_checksum() -> str:
     package = Path(__file__).parents[1]
     folders = ("core", "tokens", "models", "training")
-    sources = [path for folder in folders for path in sorted((package / folder).glob("*.py"))]
+    sources = [path for folder in folders for path in sorted((package / folder).rglob("*.py"))]
     return digest(version("torch"), version("transformers"), *map(Path.read_bytes, sources))
 
 

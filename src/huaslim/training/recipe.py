@@ -18,7 +18,6 @@ _ARRAYS = ("targets", "offsets", "weights", "attention")
 
 class Objective(Settings):
     head: Head = "standard"
-    divide_by_weights: bool = False  # divide a batch's loss by its weights, not by its rows
     attention_loss: Literal["mean-squared", "summed-squared", "kl"] = "mean-squared"
     attention_weight: float = 0.0
     # Last-layer heads to supervise one by one. With none: the attention behind the prediction.

@@ -24,10 +24,17 @@ def learning_rate(step: int, steps: int, settings: TrainSettings) -> float:
     return settings.learning_rate * share
 
 
-def batches(lengths: Array, settings: TrainSettings, seed: int, start: int) -> Iterator[Array]:
-    every = (
-        rows for epoch in count() for rows in _epoch(lengths, settings.batch_size, seed, epoch)
-    )
+def weight_left(steps: int, settings: TrainSettings) -> float:
+    """What weight decay leaves of a weight that gets no gradient."""
+    rates = (learning_rate(step, steps, settings) for step in range(steps))
+    return math.prod(1 - rate * settings.weight_decay for rate in rates)
+
+
+def batches(
+    lengths: Array, settings: TrainSettings, seed: int, start: int, *, grouped: bool = True
+) -> Iterator[Array]:
+    keys = lengths if grouped else np.zeros_like(lengths)
+    every = (rows for epoch in count() for rows in _epoch(keys, settings.batch_size, seed, epoch))
     return islice(every, start, total_steps(len(lengths), settings))
 
 

@@ -1,4 +1,7 @@
-"""The gradient of one global batch, however it is split among processes and micro-batches."""
+"""The gradient of one global batch, however it is split among processes and micro-batches.
+
+Nothing here reads a value back from the device, so the host can run ahead of a GPU.
+"""
 
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -9,7 +12,7 @@ import torch
 from torch import Tensor
 
 from huaslim.core.ragged import Array
-from huaslim.models.batch import Batch
+from huaslim.models.batch import Batch, to_device
 from huaslim.models.compute import Compute
 from huaslim.tokens.tokens import Tokens
 from huaslim.training.losses import ATTENTION_LOSSES, soft_cross_entropy
@@ -29,22 +32,21 @@ class Step:
         """Accumulate gradients. Returns the batch's task loss and unweighted attention loss."""
         compute, objective = self.compute, self.recipe.objective
         weights = np.ones(len(rows)) if self.recipe.weights is None else self.recipe.weights[rows]
-        # Divisors come from the whole batch, so that its parts add up to the same gradient.
-        divisor = max(weights.sum(), 1e-12) if objective.divide_by_weights else len(rows)
-        weights = weights / divisor
+        weights = weights / len(rows)  # of the whole batch, so that its parts add up to the same
         mine = np.arange(len(rows))[compute.rank :: compute.processes]
         parts = np.array_split(mine, max(min(compute.settings.accumulation, len(mine)), 1))
         total = torch.zeros(2, device=compute.device)
         for part in parts:
-            with nullcontext() if part is parts[-1] else compute.accelerator.no_sync(self.model):
+            exchanges = part is parts[-1] or compute.processes == 1
+            with nullcontext() if exchanges else compute.accelerator.no_sync(self.model):
                 # A process with no rows must still join the gradient exchange.
                 chosen, present = (part, 1) if len(part) else (np.arange(1), 0)
                 task, attention = self.losses(rows[chosen])
                 task = (task * self._tensor(weights[chosen])).sum() * present
                 attention = attention.sum() * present / len(rows)
                 loss = task + objective.attention_weight * attention
-                # Accelerate averages the processes' gradients, and we need their sum.
-                compute.accelerator.backward(self.scaler.scale(loss * compute.processes))
+                # The processes' gradients get averaged, and we need their sum.
+                self.scaler.scale(loss * compute.processes).backward()
             total += torch.stack([task, attention]).detach()
         return compute.accelerator.reduce(total, "sum") if compute.processes > 1 else total
 
@@ -66,7 +68,7 @@ class Step:
         if recipe.attention is None:
             return task, torch.zeros_like(task)
         if objective.attention_heads:
-            attention = output.layers[-1][:, list(objective.attention_heads)]
+            attention = torch.stack([output.layers[-1][:, n] for n in objective.attention_heads], 1)
         else:
             attention = output.attention.unsqueeze(1)
         target = batch.padded(recipe.attention)
@@ -74,4 +76,4 @@ class Step:
         return task, losses * (target.sum(-1) > 0)
 
     def _tensor(self, values: Array) -> Tensor:
-        return torch.from_numpy(values.astype(np.float32)).to(self.compute.device)
+        return to_device(values.astype(np.float32), self.compute.device)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,19 +13,21 @@ import torch
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest
 from huaslim.core.messages import progress
-from huaslim.models.allocator import keeping_all_freed_memory
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import Compute, explain_memory_errors
+from huaslim.models.speedups.allocator import keeping_all_freed_memory
+from huaslim.models.speedups.seen_words import only_seen_words
 from huaslim.tokens.tokens import Tokens
 from huaslim.training import checkpoints, schedule
 from huaslim.training.checkpoints import Progress
 from huaslim.training.recipe import Recipe
-from huaslim.training.seen_words import only_seen_words
 from huaslim.training.settings import TrainSettings
 from huaslim.training.step import Step
 
 _CURVE_POINTS = 40
+_STEPS_UNREAD = 100  # reading a loss makes the host wait for the GPU, so it is done seldom
 _MAX_GRADIENT_NORM = 1.0
+_LESS_MEMORY = "Raise accumulation, or lower batch_size or max_tokens."
 
 
 class Trained(NamedTuple):
@@ -54,14 +56,17 @@ class Trainer:
             raise HuaslimError(f"this encoder has {heads} heads. Number stacey.heads from 0.")
         tokens = recipe.inputs or tokens
         self.compute.say(f"Training {name} on {len(tokens):,} rows ({self.compute})")
-        with (
-            only_seen_words(model.network, tokens.ids, model.pad_id),
-            keeping_all_freed_memory() if self.compute.device.type == "cpu" else nullcontext(),
-            explain_memory_errors("Raise accumulation, or lower batch_size or max_tokens."),
-        ):
-            path = self._checkpoint_path(model, tokens, recipe)
-            model.to(self.compute.device).train()
-            curve = self._optimise(model, tokens, recipe, name, path)
+        device, steps = self.compute.device, schedule.total_steps(len(tokens), self.settings)
+        path = self._checkpoint_path(model, tokens, recipe)
+        with ExitStack() as stack:
+            stack.enter_context(explain_memory_errors(_LESS_MEMORY))
+            stack.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
+            if self.compute.settings.speedups:
+                left = schedule.weight_left(steps, self.settings)
+                stack.enter_context(only_seen_words(model.network, tokens.ids, model.pad_id, left))
+                if device.type == "cpu":
+                    stack.enter_context(keeping_all_freed_memory())
+            curve = self._optimise(model.on(self.compute).train(), tokens, recipe, name, path)
         model.zero_grad()
         return Trained(model.eval(), curve)
 
@@ -77,26 +82,36 @@ class Trainer:
             scaler.load_state_dict(state.scaler)
             compute.say(f"Resuming from step {state.step:,} of {steps:,}")
         step = Step(self._wrapped(model), model.pad_id, tokens, recipe, compute, scaler)
-        saved_at = time.monotonic()
+        grouped = compute.settings.length_groups
+        batches = schedule.batches(
+            tokens.lengths, self.settings, self.seed, state.step, grouped=grouped
+        )
+        saved_at, unread = time.monotonic(), []
         with progress(name, steps, done=state.step, show=compute.is_main) as bar:
-            for rows in schedule.batches(tokens.lengths, self.settings, self.seed, state.step):
-                self._seed_dropout(state.step)
+            for number, rows in enumerate(batches, state.step):
+                self._seed_dropout(number)
                 for group in optimizer.param_groups:
-                    group["lr"] = schedule.learning_rate(state.step, steps, self.settings)
+                    group["lr"] = schedule.learning_rate(number, steps, self.settings)
                 losses = step.backward(rows)
                 scaler.unscale_(optimizer)
-                norm = torch.nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=True)
-                # In fp16 an overflowing gradient is routine: the scaler skips that step.
-                _record(state, losses.tolist(), 0.0 if scaler.is_enabled() else float(norm), steps)
+                norm = torch.nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
+                unread.append(torch.cat([losses, norm.reshape(1)]))
                 scaler.step(optimizer)
                 scaler.update()
                 optimizer.zero_grad()
                 bar.update()
-                finished = state.step == steps
+                finished = number + 1 == steps
                 due = time.monotonic() - saved_at >= compute.settings.checkpoint_seconds
-                if path is not None and compute.is_main and (due or finished):
-                    state.scaler = scaler.state_dict()
-                    checkpoints.save_checkpoint(path, model, None if finished else optimizer, state)
+                if due or finished or len(unread) == _STEPS_UNREAD:
+                    for *losses_read, norm_read in torch.stack(unread).tolist():
+                        # In fp16 an overflowing gradient is routine: the scaler skips that step.
+                        _record(state, losses_read, 0 if scaler.is_enabled() else norm_read, steps)
+                    unread.clear()
+                if due or finished:
+                    if path is not None and compute.is_main:
+                        state.scaler = scaler.state_dict()
+                        kept = None if finished else optimizer
+                        checkpoints.save_checkpoint(path, model, kept, state)
                     saved_at = time.monotonic()
         return state.curve
 
@@ -120,10 +135,8 @@ class Trainer:
         """Seeding each step leaves no generator state for a checkpoint to keep."""
         sequence = np.random.SeedSequence([self.seed, step, self.compute.rank])
         seed = int(sequence.generate_state(1)[0])
-        if self.compute.device.type == "cpu":
-            torch.default_generator.manual_seed(seed)
-        else:
-            torch.manual_seed(seed)
+        kind = self.compute.device.type
+        (torch.default_generator if kind == "cpu" else getattr(torch, kind)).manual_seed(seed)
 
     def _checkpoint_path(self, model: Classifier, tokens: Tokens, recipe: Recipe) -> Path | None:
         if self.checkpoints is None:

@@ -1,9 +1,14 @@
-"""glibc hands large freed blocks back to the kernel, and every step would fault them in again."""
+"""glibc hands large freed blocks back to the kernel, and every step would fault them in again.
+
+Its settings cannot be read back, so only a process that is huaslim's own has them changed.
+"""
 
 import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from huaslim.core.process import is_claimed
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names
 _KEEP_SOME = {_TRIM_THRESHOLD: 2**30, _MMAP_THRESHOLD: 2**25, _MMAP_MAX: 65_536}
@@ -11,7 +16,7 @@ _KEEP_ALL = {_TRIM_THRESHOLD: -1, _MMAP_MAX: 0}
 
 
 def _set(options: dict[int, int]) -> None:
-    if platform.libc_ver()[0] == "glibc":
+    if is_claimed() and platform.libc_ver()[0] == "glibc":
         for option, value in options.items():
             ctypes.CDLL(None).mallopt(option, value)
 

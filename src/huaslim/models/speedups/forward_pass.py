@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from huaslim.models.batch import Batch
-from huaslim.models.dropout import dropout
+from huaslim.models.compute import in_float32
+from huaslim.models.speedups.dropout import dropout
 
 MODEL_TYPES = ("bert", "roberta", "xlm-roberta", "distilbert")
 
@@ -132,7 +133,7 @@ def _self_attention(
     query, key, value = projected.permute(2, 0, 3, 1, 4)  # each [batch, heads, length, width]
     padding = padding[:, None, None, :].to(query.dtype)
     rate = layer.attention_dropout if training else 0.0
-    if hidden.is_cpu and rate:
+    if rate and not hidden.is_cuda:  # only CUDA has a fused kernel with dropout
         scores = torch.add(padding, query @ key.mT, alpha=query.shape[-1] ** -0.5)
         context = dropout(scores.softmax(-1), rate, training) @ value
     else:
@@ -142,7 +143,7 @@ def _self_attention(
 
 def _first_row_weights(layer: _Layer, hidden: Tensor, padding: Tensor, heads: int) -> Tensor:
     """With one query, q . (W x) is cheaper as (q W) . x. The key's bias cancels in the softmax."""
-    with torch.autocast(hidden.device.type, enabled=False):
+    with in_float32(hidden):
         hidden = hidden.float()
         query = layer.query(hidden[:, 0]).unflatten(-1, (heads, -1))
         probe = torch.einsum("bhw,hwd->bhd", query, layer.key.weight.unflatten(0, (heads, -1)))
@@ -151,7 +152,7 @@ def _first_row_weights(layer: _Layer, hidden: Tensor, padding: Tensor, heads: in
 
 def _first_row_context(layer: _Layer, hidden: Tensor, weights: Tensor) -> Tensor:
     """Likewise, average the tokens first and project the one average."""
-    with torch.autocast(hidden.device.type, enabled=False):
+    with in_float32(hidden):
         by_head = (weights.shape[1], -1)
         averages = weights @ hidden.float()
         context = torch.einsum("bhd,hwd->bhw", averages, layer.value.weight.unflatten(0, by_head))

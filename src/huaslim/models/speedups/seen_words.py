@@ -20,8 +20,8 @@ class _SeenWords(nn.Module):
     def __init__(self, table: nn.Embedding, seen: Tensor) -> None:
         super().__init__()
         self.weight = nn.Parameter(table.weight.detach()[seen])
-        places = torch.zeros(table.num_embeddings, dtype=torch.long)
-        places[seen] = torch.arange(len(seen))
+        places = seen.new_zeros(table.num_embeddings)
+        places[seen] = torch.arange(len(seen), device=seen.device)
         self.register_buffer("places", places, persistent=False)
 
     def forward(self, ids: Tensor) -> Tensor:
@@ -29,12 +29,14 @@ class _SeenWords(nn.Module):
 
 
 @contextmanager
-def only_seen_words(network: Any, ids: Array, pad_id: int) -> Iterator[None]:
+def only_seen_words(network: Any, ids: Array, pad_id: int, decay: float) -> Iterator[None]:
+    """`decay` is what weight decay would have left of the other rows."""
     table = network.get_input_embeddings()
     seen = torch.from_numpy(np.union1d(np.flatnonzero(np.bincount(ids)), [pad_id]))
-    compact = _SeenWords(table, seen)
+    compact = _SeenWords(table, seen.to(table.weight.device))
     network.set_input_embeddings(compact)
     yield
+    table.to(compact.weight.device)
     with torch.no_grad():
-        table.weight[seen] = compact.weight.cpu()
-    network.set_input_embeddings(table.to(compact.weight.device))
+        table.weight.mul_(decay)[seen.to(table.weight.device)] = compact.weight
+    network.set_input_embeddings(table)

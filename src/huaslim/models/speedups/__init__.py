@@ -1,0 +1,1 @@
+"""Faster ways to the same result. `compute.speedups` turns them all off."""
