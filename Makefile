@@ -1,15 +1,28 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-# More overrides for the two papers' grids, as in: make huaslim-paper SET="-S 'seeds=[1]'"
+# For the papers' grids: make table-1 SMALL=1 DATA=my/copies SEEDS=1,2,3 SET="-S student.jobs=4"
+SMALL ?=
+DATA ?=
 SET ?=
-TABLE_1 := finetune,prior,reweight,poe,confidence,huaslim,huaslim-literal,auto
+SEEDS ?= 1
+TASKS ?= mnli,fever,qqp
+
+TABLE_1 := finetune,reweight,poe,confidence,huaslim
 TABLE_2 := no-lexical-bias,no-model-bias,no-identification,no-dynamic-temperature,no-attention-layer,no-attention-loss
-CONTROLS := shuffled-beta,length-for-gaze,uniform-for-gaze
+MORE := prior,huaslim-literal,auto,shuffled-beta,length-for-gaze,uniform-for-gaze
 TABLE_3 := mask-lmi,mask-attention,mask-neural-almi,mask-human-almi,mask-degree,mask-random
 STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled
 
-.PHONY: run test huaslim-paper stacey-paper
+BOTH := bert-base,roberta-base
+ENCODERS ?= $(if $(SMALL),small,bert-base)
+GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
+	-S 'methods=[$(METHODS)]' -S student.keep_weights=false \
+	$(if $(SMALL),-S data.max_rows=30000 -S data.eval_rows=5000) \
+	$(if $(DATA),-S "data.dir='$(shell realpath '$(DATA)')'") $(SET)
+NOW := $(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: run test table-1 ablations huaslim-paper stacey-paper pack tables
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -20,14 +33,29 @@ test: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-huaslim-paper: .venv/installed
-	.venv/bin/dvc exp run -S 'tasks=[mnli,fever,qqp]' -S 'encoders=[bert-base,roberta-base]' \
-		-S 'seeds=[1,2,3,4,5]' -S 'methods=[$(TABLE_1),$(TABLE_2),$(CONTROLS),$(TABLE_3)]' \
-		-S student.keep_weights=false $(SET)
+table-1: METHODS = $(TABLE_1)
+ablations: METHODS = finetune,huaslim,$(TABLE_2)
+huaslim-paper: METHODS = $(TABLE_1),$(TABLE_2),$(MORE),$(TABLE_3)
+huaslim-paper: ENCODERS = $(if $(SMALL),small,$(BOTH))
+huaslim-paper: SEEDS = 1,2,3,4,5
+stacey-paper: METHODS = $(STACEY)
+stacey-paper: TASKS = esnli
+stacey-paper: SEEDS = $(shell echo $$(seq 25) | tr ' ' ,)
 
-stacey-paper: .venv/installed
-	.venv/bin/dvc exp run -S 'tasks=[esnli]' -S 'encoders=[bert-base]' \
-		-S "seeds=[$$(seq -s , 25)]" -S 'methods=[$(STACEY)]' -S student.keep_weights=false $(SET)
+# In a copy, so that params.yaml stays as it is. Finished work is shared through DVC's cache.
+table-1 ablations huaslim-paper stacey-paper: .venv/installed
+	.venv/bin/dvc exp run --temp --name $@-$(NOW) $(GRID)
+	@.venv/bin/python -m stages.tables $@-$(NOW)
+
+# One task's grid for a node with no network: make pack TASK=fever
+pack: TASKS = $(TASK)
+pack: METHODS = $(TABLE_1),$(TABLE_2)
+pack: .venv/installed
+	$(if $(TASK),,$(error name a task, as in: make pack TASK=fever))
+	.venv/bin/python -m stages.pack --out $(TASK).pyz $(GRID)
+
+tables: .venv/installed
+	@.venv/bin/python -m stages.tables $(FROM)
 
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

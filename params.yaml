@@ -27,7 +27,6 @@ data:
 encoder:
   tiny:
     model: google/bert_uncased_L-2_H-128_A-2
-    megabytes: 18
     epochs: 2
     learning_rate: 0.0002
     batch_size: 32
@@ -39,7 +38,15 @@ encoder:
       demo: {epochs: 5, learning_rate: 0.001}
   minilm:
     model: sentence-transformers/all-MiniLM-L6-v2
-    megabytes: 91
+    epochs: 1
+    learning_rate: 0.0001
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+  small:
+    model: cross-encoder/ms-marco-MiniLM-L6-v2
     epochs: 1
     learning_rate: 0.0001
     batch_size: 32
@@ -49,7 +56,6 @@ encoder:
     max_steps: null
   bert-base:
     model: google-bert/bert-base-uncased
-    megabytes: 440
     epochs: 3
     learning_rate: 0.00005
     batch_size: 32
@@ -62,7 +68,6 @@ encoder:
       esnli: {epochs: 2, learning_rate: 0.00001, batch_size: 8}
   roberta-base:
     model: FacebookAI/roberta-base
-    megabytes: 500
     epochs: 3
     learning_rate: 0.00002
     batch_size: 32
@@ -130,6 +135,7 @@ balance: false
 
 student:
   keep_weights: true
+  jobs: 1
 
 report:
   top: 25

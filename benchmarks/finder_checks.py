@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from huaslim.finder.search import find_shortcuts
+from huaslim.finder.settings import FinderSettings
+from huaslim.finder.table import trained_against
 from huaslim.models.compute import choose_compute
 from huaslim.models.embeddings import Embedder
 from huaslim.models.settings import ComputeSettings
 from huaslim.readers.layout import Layout
 from huaslim.readers.reading import read
-from huaslim.shortcuts.finder import find_shortcuts
-from huaslim.shortcuts.findings import trained_against
-from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tasks.tickets import SIGNATURES, TOPICS, ticket_splits
 
 if __name__ == "__main__":

@@ -23,9 +23,9 @@ from huaslim.models.settings import ComputeSettings
 from huaslim.tokens.pretrained import load_tokenizer, quietly
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
+from huaslim.training.gradient import Gradient
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.settings import TrainSettings
-from huaslim.training.step import Step
 from huaslim.training.trainer import Trainer
 
 _WORDS = [f"w{number}" for number in range(30_000)]
@@ -55,7 +55,7 @@ def random_rows(count: int) -> Examples:
 def outputs(folder: str, tokens: Tokens, recipe: Recipe, compute: Compute) -> dict[str, np.ndarray]:
     model = new_classifier(folder, tokens.classes, recipe.objective.head, 0)
     logits, attention = logits_and_attention(model, tokens, compute)  # leaves dropout off
-    Step(
+    Gradient(
         model, model.pad_id, tokens, recipe, compute, torch.amp.GradScaler(enabled=False)
     ).backward(np.arange(len(tokens)))
     gradient = torch.cat(

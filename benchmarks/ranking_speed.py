@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.timing import best_seconds
 from huaslim.core.ragged import bounds_of, normalise_rows
-from huaslim.shortcuts.almi import TokenMass
-from huaslim.shortcuts.degree import example_beta
-from huaslim.shortcuts.settings import RankSettings
+from huaslim.degree.almi import TokenMass
+from huaslim.degree.ranking import example_beta
+from huaslim.degree.settings import RankSettings
 from huaslim.tokens.tokens import Tokens
 
 ROWS = 400_000

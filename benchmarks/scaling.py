@@ -82,9 +82,7 @@ def measure(count: int) -> dict[str, tuple[float, float]]:
         for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
             if name == "planted":  # it repeats the work of the others
                 continue
-            place = ["large", "tiny", "1", "huaslim"][
-                : len(stage.get("matrix", ())) + (name == "report")
-            ]
+            place = ["large", "tiny", "1"][: len(stage.get("matrix", ())) + (name == "report")]
             command, start = [sys.executable, "-m", f"stages.{name}", *place], time.perf_counter()
             process = subprocess.Popen(
                 command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, stdout=sys.stderr

@@ -1,21 +1,11 @@
-"""Check params.yaml, and give each stage its own settings."""
+"""Check params.yaml, and give each stage its own settings and a checksum of its own code."""
 
 from pathlib import Path
 
-from huaslim.core.files import write_json
-from huaslim.core.messages import say
+from huaslim.core.errors import exit_on_error
 from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.plan import describe, plan
-from stages._layout import PLAN, Cell, run
-
-
-def main(_: Cell) -> None:
-    parameters = Parameters.load(Path("params.yaml"))
-    files = plan(parameters)
-    for name, content in files.items():
-        write_json(PLAN / f"{name}.json", content)
-    say(describe(parameters, files))
-
+from huaslim.experiments.plan import write_plan
 
 if __name__ == "__main__":
-    run(main)
+    with exit_on_error():
+        write_plan(Parameters.load(Path("params.yaml")))

@@ -1,32 +1,31 @@
 """Plant known shortcuts in a task, and score each ranking and method against them."""
 
-from huaslim.commands.benchmarking import benchmark
-from huaslim.commands.options import TRAINING
+import pandas as pd
+
 from huaslim.core.files import write_text
-from huaslim.data.examples import FIELDS, Examples
-from huaslim.report.sheets import as_csv, rows_of
-from stages._layout import Cell, planned, run
+from huaslim.experiments.stored import StoredWork, run_stage
+from huaslim.methods.settings import MethodSettings
+from huaslim.report.sheets import as_columns, as_csv, rows_of
+from huaslim.tasks.settings import PlantSettings
+from huaslim.workflow.gaze import SOURCE
+from huaslim.workflow.given import CHECKPOINTS
+from huaslim.workflow.heads import SUPERVISION
+from huaslim.workflow.planted import planted_scores
+from huaslim.workflow.rank import RANK
 
 
-def main(cell: Cell) -> None:
-    settings, train = planned(cell.task, cell.encoder, "training"), cell.examples("train")
-    examples = Examples.load(train)
-    result = benchmark(
-        train,
-        dev=cell.examples("dev"),
-        text=FIELDS[: len(examples.texts)],
-        label="label",
-        keep_labels=examples.classes,
-        seed=int(cell.seed),
-        runs=1,
-        **planned("planted"),
-        **{name: settings["train"][name] for name in TRAINING},
-        **settings["compute"],
+def main(work: StoredWork) -> None:
+    design, usual = dict(work.settings["planted"]), MethodSettings()
+    methods = design.pop("methods")
+    clean = work.with_given(
+        {CHECKPOINTS: None, SOURCE: usual.human.source, RANK: usual.rank, SUPERVISION: usual.stacey}
     )
-    print(result)
-    for name, table in (("rankings", result.rankings), ("methods", result.methods)):
-        write_text(cell.planted / f"{name}.csv", as_csv(rows_of(table.round(3))))
+    found, accuracies = planted_scores(clean, PlantSettings.parse(design), methods)
+    for name, rows in (("rankings", [found]), ("methods", accuracies)):
+        table = rows_of(pd.DataFrame(rows).round(3))
+        write_text(work.path("planted/{task}/{encoder}/{seed}") / f"{name}.csv", as_csv(table))
+        print(as_columns(table))
 
 
 if __name__ == "__main__":
-    run(main)
+    run_stage(main, "planted")

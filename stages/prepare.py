@@ -2,23 +2,21 @@
 
 from huaslim.core.files import write_json
 from huaslim.core.messages import warn
+from huaslim.experiments.stored import StoredWork, run_stage, summary_path
 from huaslim.tasks.loading import load_task
 from huaslim.tasks.settings import DataSettings
-from stages._layout import Cell, planned, run
+from huaslim.workflow.given import SAMPLE, SPLITS
 
 ANALYSED_ROWS = 500
 
 
-def main(cell: Cell) -> None:
-    data = load_task(cell.task, DataSettings.parse(planned(cell.task, "data")))
-    for split, examples in data.splits.items():
-        examples.save(cell.examples(split))
-    data.splits["dev"].sample(ANALYSED_ROWS, 0).save(cell.examples("dev-sample"))
-    summary = data.summary()
-    write_json(cell.summary, summary)
+def main(work: StoredWork) -> None:
+    data = load_task(work.task, DataSettings.parse(work.settings["data"]))
+    work.keep(SPLITS, data.splits | {SAMPLE: data.splits["dev"].sample(ANALYSED_ROWS, 0)})
+    write_json(summary_path(work.task), summary := data.summary())
     for warning in summary["warnings"]:
-        warn(f"{cell.task}: {warning}")
+        warn(f"{work.task}: {warning}")
 
 
 if __name__ == "__main__":
-    run(main)
+    run_stage(main, "prepare")

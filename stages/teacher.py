@@ -1,14 +1,14 @@
 """Fine-tune the encoder. This is also the seed's `finetune`."""
 
-from huaslim.tokens.tokens import Tokens
-from huaslim.training.recipe import Recipe
-from stages._fit import fit
-from stages._layout import Cell, run
+from huaslim.experiments.stored import StoredWork, run_stage
+from huaslim.workflow.outcome import TEACHER_OUTCOME
+from huaslim.workflow.teacher import TEACHER, TRAINER
 
 
-def main(cell: Cell) -> None:
-    fit(cell, Tokens.load(cell.tokens("train")), Recipe(), keep_weights=True)
+def main(work: StoredWork) -> None:
+    work.produce(TEACHER, TEACHER_OUTCOME)
+    work[TRAINER].forget_checkpoints()
 
 
 if __name__ == "__main__":
-    run(main)
+    run_stage(main, "teacher")

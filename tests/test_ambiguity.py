@@ -25,6 +25,7 @@ def classes(found):
     [
         'id,label,text\n1,up,"fine pan\n2,down,it rusts\n3,down,a lid of 9"\n4,up,ok\n5,down,no\n',
         'text,label\n"fine pan,1.0\nit rusts,0.0\na lid of 9",0.0\nok,1.0\nno,0.0\n',
+        'text,label\n"fine pan,joy\nit rusts,anger\na lid of 9",up\nok,up\nno,down\n',
         'text;label\n"fine pan;UP\nit rusts;down\n\na lid of 9";down\nok;up\nno;down\n',
     ],
 )
@@ -71,7 +72,18 @@ def test_a_labelled_first_row_is_not_taken_for_a_header(first, saved):
 
 @pytest.mark.parametrize(
     "several",
-    [["a", "b"], "a#late", "b|a", "a, b", "a b", "a/b", "['a', 'b']", "['a' 'b']", "{a,b}"],
+    [
+        ["a", "b"],
+        "a#late",
+        "b|a",
+        "a, b",
+        "a b",
+        "a/b",
+        "['a', 'b']",
+        "['a' 'b']",
+        "{a,b}",
+        "a\nlate",
+    ],
     ids=str,
 )
 def test_several_labels_in_a_row_are_refused(several):
@@ -91,6 +103,7 @@ def test_a_class_can_be_confirmed_and_ordinary_names_need_no_confirming():
     [
         ([1.0, 0, "1", False, True, "0"], {"1": 3, "0": 3}),
         ([True, False, "TRUE"], {"True": 2, "False": 1}),
+        (["0,5", "1,0", "1,5", "0"], {"0,5": 1, "1": 1, "1,5": 1, "0": 1}),
         (["+", "-", "-", ""], {"+": 1, "-": 2}),
         (["a", "b", "\\N", "#N/A", "#DIV/0!", "[]"], {"a": 1, "b": 1}),
     ],
@@ -100,7 +113,9 @@ def test_what_a_label_means(labels, expected, saved):
     assert classes(inspect(saved("\n".join(rows), "data.jsonl"))) == expected
 
 
-@pytest.mark.parametrize("stray", ["NULL", "n.a.", "--", "Total", "Label", "x;y", "17"])
+@pytest.mark.parametrize(
+    "stray", ["NULL", "n.a.", "--", "Total", "Label", "x;y", "17", "\u2014", "#NV", "-999", "a/z"]
+)
 def test_a_class_that_may_be_something_else_is_named(stray):
     rows = with_labels("a", "b", "a", "b", stray, *[stray] * (stray != "17"))
     assert f"{stray!r} is read as a class" in inspect(rows).notes[0]
@@ -123,6 +138,16 @@ def test_a_file_that_is_not_utf8_says_so_and_takes_an_encoding(saved):
         inspect(path, encoding="rot13")
     with pytest.raises(HuaslimError, match="not text in utf-8"):
         inspect(path, encoding="utf-8")
+
+
+def test_a_stray_byte_does_not_garble_a_utf8_file(saved):
+    with pytest.raises(HuaslimError, match="line 3 is not text in UTF-8"):
+        inspect(saved("text,label\ncafé,x\n".encode() + b"caf\xe9,y\n"))
+    assert inspect(saved("\ufefftext,label\ncafé,x\n"), encoding="utf-8-sig").notes == []
+
+
+def test_two_exports_with_an_index_can_be_joined(saved):
+    assert len(inspect(saved(",text,label\n0,a b c,x\n1,d e f,y\n" * 2)).examples) == 4
 
 
 @pytest.mark.parametrize("text", ["it didnâ€™t work", "é", "好", "😀", "!?%é\x01"])

@@ -8,9 +8,10 @@ import time
 
 import pandas as pd
 import pytest
-from toys import reviews
+from toys import embed, reviews
 
 import huaslim
+from huaslim.models.embeddings import Embedder
 from huaslim.tasks.planting import Plant
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
@@ -53,10 +54,14 @@ def flags(options):
     return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
 
 
-def test_an_audit_shows_what_the_model_relies_on(audited):
+def test_an_audit_that_is_told_nothing_shows_what_the_model_relies_on(folder, options, monkeypatch):
+    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
+    audited = huaslim.audit(folder / "train.csv", folder / "untold", **options)
     table = pd.read_parquet(audited.folder / "shortcuts.parquet")
     assert set(zip(table["feature"][:2], table["label"][:2], strict=True)) == PLANT.truth
     assert list(table["relies"][:2]) == ["yes", "yes"]
+    assert list(table["verdict"] == "looks genuine") == [False] * 2 + [True] * (len(table) - 2)
+    assert not table["by_user"].any()
     assert list(table["rank"]) == list(range(1, len(table) + 1))
     assert list(pd.read_csv(audited.folder / "shortcuts.csv")["feature"]) == list(table["feature"])
     assert "tuesday" in str(audited)
@@ -89,13 +94,14 @@ def test_with_nothing_to_train_against_auto_returns_the_plain_model(options, tmp
     assert '"finetune"' in (tmp_path / "README.md").read_text()
 
 
-@pytest.mark.parametrize("method", ["huaslim", "confidence", "stacey-heads"])
-def test_any_method_takes_a_users_own_attention(method, options, tmp_path):
-    rows = frame(reviews(100)).assign(review_attention="1 2 3 4 5 6 7 8")
-    huaslim.train(rows, tmp_path, method=method, attention="own", balance=True, **options)
-    assert huaslim.load_model(tmp_path)(["a good hotel", ""]).sum(axis=1).tolist() == pytest.approx(
-        [1, 1]
-    )
+@pytest.mark.parametrize("method", ["huaslim", "stacey-heads"])
+def test_a_users_own_attention_changes_the_model(method, options, tmp_path):
+    def probabilities(attention):
+        rows = frame(reviews(100)).assign(review_attention=attention)
+        huaslim.train(rows, tmp_path, method=method, attention="own", force=True, **options)
+        return huaslim.load_model(tmp_path)(["a good hotel", "we saw a bad market"])
+
+    assert not probabilities("9 0 0 0 0 0 0 0").equals(probabilities("0 0 0 0 0 0 0 9"))
 
 
 def test_a_given_classifier_is_matched_by_name(audited, folder, options, run, refusal, tmp_path):

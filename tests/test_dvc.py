@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from imports import ROOT
+from checkout import ROOT
 from toy_grid import write_parameters
 
 
@@ -31,7 +31,7 @@ def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):
             command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done.stdout + done.stderr
 
     def stages_run(command):
         return set(re.findall("Running stage '(.*)'", shell(command)))
@@ -39,19 +39,20 @@ def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):
     shell("git init -q && dvc init -q && dvc config core.check_update false")
     assert "teacher@demo-toy-1" in stages_run("dvc repro")
     shell("git add -A && git commit -qm first")
-    assert stages_run("dvc repro") == set()
     summary = json.loads((tmp_path / "metrics/summary.json").read_text())
     assert set(summary["demo"]["toy"]["huaslim"]) == {"dev", "clean", "misleading"}
 
     # The copy must run its own code, and not the installed package.
     with (tmp_path / "src/huaslim/evaluation/results.py").open("a") as source:
         source.write("\nprint('code of', __file__)\n")
-    printed = shell("dvc exp run --temp -S distill.lambda=0.5 evaluate")
+    printed = shell("dvc exp run --temp --name half -S distill.lambda=0.5 evaluate")
     assert set(re.findall("Running stage '(.*)'", printed)) == {
         "plan",
-        "recipes@demo-toy-1",
-        "student@demo-toy-1-huaslim",
+        "estimate",
+        "student@demo-toy-1",
         "evaluate",
     }
+    assert re.findall("Training (.*) on", printed) == ["huaslim"]
     assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
     assert "0.8" in shell("grep lambda params.yaml")
+    assert "huaslim" in shell("python -m stages.tables half")

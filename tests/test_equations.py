@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from toys import labelled
 
-from huaslim.methods.baselines import confidence_targets
-from huaslim.methods.distillation import mixed_targets, soft_targets
+from huaslim.degree.almi import TokenMass, local_mutual_information
+from huaslim.degree.ranking import degrees, example_beta, min_max, shortcut_degree, top_degrees
+from huaslim.degree.settings import RankSettings
+from huaslim.methods.baselines.objectives import confidence_targets
+from huaslim.methods.huaslim import mixed_targets, soft_targets
 from huaslim.models.attention_layer import AttentionLayer
-from huaslim.shortcuts.almi import TokenMass, local_mutual_information
-from huaslim.shortcuts.degree import degrees, example_beta, min_max, shortcut_degree, top_degrees
-from huaslim.shortcuts.settings import RankSettings
 from huaslim.training import losses
 from huaslim.training.schedule import learning_rate
 from huaslim.training.settings import TrainSettings

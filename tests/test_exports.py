@@ -38,7 +38,8 @@ def label_studio(text, label):
         {"result": [{"value": {"choices": ["wrong"]}}], "was_cancelled": True},
         *[{"result": [{"type": "choices", "value": {"choices": [label]}}]}] * 2,
     ]
-    return {"id": len(text), "annotations": answers, "data": {"text": text}}
+    guessed = [{"result": [{"value": {"choices": [text[0].replace("a", "i")]}}]}]
+    return {"predictions": guessed, "annotations": answers, "data": {"text": text}}
 
 
 def argilla(text, label):
@@ -71,6 +72,13 @@ EXPORTS = {
         {"header": False, "text": 3, "label": 1},
     ),
     "fasttext.txt": ("".join(f"__label__{label} {text}\n" for text, label in ROWS), {}),
+    "fasttext-commas.txt": ("".join(f"__label__{label} , {text}\n" for text, label in ROWS), {}),
+    "fasttext-last.txt": ("".join(f"{text} __label__{label}\n" for text, label in ROWS), {}),
+    "discarded.jsonl": (
+        lines(lambda text, label: {"text": text, "label": label, "label.status": ["submitted"]})
+        + json.dumps({"text": "no", "label": "pos", "label.status": ["discarded"]}),
+        {},
+    ),
     "one.csv.zip": (zipped(**{"one.csv": CSV, "__MACOSX/._one.csv": "x"}), {}),
 }
 
@@ -97,6 +105,11 @@ def test_rejected_rows_are_left_out_and_counted(saved):
     assert inspect(path).examples == EXPECTED
     assert "left out 1 row (line 5): its 'answer' is 'reject'" in inspect(path).notes[0]
     assert len(inspect(path, label="answer").examples) == 6
+
+
+def test_a_lone_line_is_a_row_whatever_it_holds(saved):
+    row = {"text": "Oslo is cold", "label": "neg", "spans": [{"text": "Oslo", "label": "CITY"}]}
+    assert inspect(saved(json.dumps(row), "one.jsonl")).examples[0]["label"] == "neg"
 
 
 def test_a_folder_for_each_class(saved, tmp_path):

@@ -1,34 +1,24 @@
-import zlib
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from toys import BAD, GOOD, demo, labelled, reviews
+from toys import BAD, GOOD, demo, embed, labelled, reviews
 
 from huaslim import HuaslimError
 from huaslim.data.editing import insert, remove
 from huaslim.data.words import split_words
-from huaslim.shortcuts.association import excess, p_values, q_values
-from huaslim.shortcuts.challenge import Challenge
-from huaslim.shortcuts.finder import find_shortcuts
-from huaslim.shortcuts.findings import GENUINE, SPURIOUS, by_attention, trained_against
-from huaslim.shortcuts.meaning import expected_shifts
-from huaslim.shortcuts.reliance import measure_reliance
-from huaslim.shortcuts.settings import FinderSettings
+from huaslim.evidence.counter_examples import Challenge
+from huaslim.evidence.reliance import measure_reliance
+from huaslim.finder.association import excess, p_values, q_values
+from huaslim.finder.meaning import expected_shifts
+from huaslim.finder.search import find_shortcuts
+from huaslim.finder.settings import FinderSettings
+from huaslim.finder.table import GENUINE, SPURIOUS, by_attention, trained_against
 from huaslim.tasks.demo import PLANT
 from huaslim.tasks.planting import Plant
 
 PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)
-
-
-def embed(phrases):
-    """Stands in for an encoder that knows good words from bad ones, and nothing else."""
-    vectors = np.stack(
-        [np.random.default_rng(zlib.crc32(each.encode())).normal(size=400) for each in phrases]
-    )
-    vectors[:, 0] = [30 * ((each in GOOD) - (each in BAD)) for each in phrases]
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def find(examples, **settings):
@@ -82,7 +72,7 @@ def test_a_suspect_does_not_vouch_for_a_word_like_it(monkeypatch):
             by_neighbours[asked @ keg > 0.999] = [-3, 3]
         return by_regression, by_neighbours
 
-    monkeypatch.setattr("huaslim.shortcuts.word_findings.expected_shifts", with_a_lookalike)
+    monkeypatch.setattr("huaslim.finder.word_verdicts.expected_shifts", with_a_lookalike)
     plant = Plant({"positive": ["keg", "cab"], "negative": ["tuesday"]}, rate=0.6)
     findings = find(plant.apply(reviews(4_000), 1))
     assert suspects(findings) == plant.truth
@@ -99,7 +89,7 @@ def test_distrust_does_not_spread_through_all_of_a_labels_cues(monkeypatch):
             shifts[(asked @ vectors_of_family[1:].T).max(1) > 0.999] = [9, -9]
         return shifts, shifts
 
-    monkeypatch.setattr("huaslim.shortcuts.word_findings.expected_shifts", led_by_the_first)
+    monkeypatch.setattr("huaslim.finder.word_verdicts.expected_shifts", led_by_the_first)
     cues = family * 200 + [""] * 600
     texts = [f"{cue} w{row}" for row, cue in enumerate(cues)]
     findings = find(labelled(texts, ["a"] * 600 + ["b"] * 600))
@@ -108,7 +98,12 @@ def test_distrust_does_not_spread_through_all_of_a_labels_cues(monkeypatch):
 
 
 def test_texts_of_nothing_but_suspects():
-    assert set(find(labelled(["cab", "elm"] * 50, ["a", "b"] * 50))["feature"]) <= {"cab", "elm"}
+    texts = [f"{word} w{row}" for row, word in enumerate(["cab", "elm"] * 50)]
+    findings = find(labelled(texts, ["a", "b"] * 50))
+    assert set(zip(findings["feature"], findings["label"], strict=True)) == {
+        ("cab", "a"),
+        ("elm", "b"),
+    }
 
 
 def test_the_only_evidence_in_a_text_is_not_called_spurious():

@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from imports import ROOT
+from checkout import ROOT
 from toys import demo
 
 from huaslim.human.sources import HumanAttention
 from huaslim.models.classifier import new_classifier
 from huaslim.models.speedups.seen_words import only_seen_words
+from huaslim.training.optimiser import Optimiser
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.settings import TrainSettings
 from huaslim.training.trainer import Trainer
@@ -82,8 +83,8 @@ def test_steps_run_on_another_device_and_read_nothing_back(
     model = new_classifier(encoder(), ROWS.classes, objective.head, 0)
     monkeypatch.setattr(torch.Tensor, "tolist", tolist)
     monkeypatch.setattr(torch.Tensor, "to", to)
-    monkeypatch.setattr(Trainer, "_seed_dropout", lambda *_: None)
-    monkeypatch.setattr(Trainer, "_optimizer", lambda _, model: torch.optim.SGD(model.parameters()))
+    monkeypatch.setattr(Optimiser, "_seed_dropout", lambda *_: None)
+    monkeypatch.setattr("huaslim.training.optimiser._adam", lambda own, _: torch.optim.SGD(own))
     trainer = Trainer(TrainSettings(model="toy", batch_size=16), replace(compute, device=META), 0)
     for _ in range(2):  # the second time, the model is on the device already
         trainer.fit(model, tokens, recipe, "toy")

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,38 +8,53 @@ from toys import demo, labelled, reviews
 
 from huaslim import HuaslimError
 from huaslim.core.ragged import normalise_rows, row_sums
-from huaslim.human.reading_times import attention_from
+from huaslim.degree.settings import RankSettings
+from huaslim.evidence.neutral import neutral_weights
+from huaslim.finder.table import SPURIOUS
 from huaslim.human.settings import GazeSettings
-from huaslim.methods.auto import correction
+from huaslim.methods.auto.correction import correction
+from huaslim.methods.auto.search import best_strength, choose_strength
+from huaslim.methods.baselines.bias_models import overlap_features
 from huaslim.methods.masking import matched_at_random
-from huaslim.methods.method import Materials
 from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
-from huaslim.preparation.bias import overlap_features
-from huaslim.preparation.heads import top_heads
-from huaslim.preparation.strength import best_strength, choose_strength
-from huaslim.shortcuts.findings import SPURIOUS
-from huaslim.shortcuts.neutral import neutral_weights
-from huaslim.shortcuts.settings import FinderSettings
+from huaslim.methods.stacey.head_selection import top_heads
 from huaslim.tasks.planting import Plant
-from huaslim.training.recipe import Recipe
 from huaslim.training.settings import TrainSettings
 from huaslim.training.trainer import Trainer
+from huaslim.workflow.almi import TEACHER_VIEW, TeacherView
+from huaslim.workflow.gaze import READERS, SOURCE
+from huaslim.workflow.given import SEED, TRAIN
+from huaslim.workflow.heads import HEADS
+from huaslim.workflow.materials import WorkMaterials
+from huaslim.workflow.rank import RANK
+from huaslim.workflow.teacher import TRAINER
+from huaslim.workflow.tokenize import TOKENIZER
+from huaslim.workflow.work import Work
+
+
+@dataclass(frozen=True)
+class Known(WorkMaterials):
+    bias: np.ndarray
+
+    def once(self, *_):
+        return self.bias
+
+
+def work_on(rows, tokenizer):
+    given = {TRAIN: rows, TOKENIZER: tokenizer, SEED: 0, SOURCE: "gaze", RANK: RankSettings()}
+    return Work(given | {READERS: GazeSettings(readers=5)})
 
 
 @pytest.fixture(scope="module")
 def materials(tokenizer):
     rows, random = demo()["dev"].sample(400, 0), np.random.default_rng(0)
     tokens = tokenizer.tokenize(rows, rows.classes)
-    human = attention_from(rows, tokens, {"gaze", "piece-gaze"}, GazeSettings(readers=5))
-    materials = Materials(rows, tokens, tokenizer, 0, human)
-    materials.teacher_logits = random.normal(size=(400, 2))
-    materials.teacher_attention = normalise_rows(
-        random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds
-    )
-    materials.bias = log_softmax(random.normal(size=(400, 2)), axis=1)
-    materials.heads = (1,)
-    return materials
+    work = work_on(rows, tokenizer)
+    attention = normalise_rows(random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds)
+    work[TEACHER_VIEW] = TeacherView(random.normal(size=(400, 2)), attention)
+    work[HEADS] = {"heads": [1]}
+    return Known(work, log_softmax(random.normal(size=(400, 2)), axis=1))
 
 
 def recipe(name, materials, **changes):
@@ -107,10 +122,8 @@ def test_the_baselines_use_the_bias_model(materials):
 
 
 def test_balance_does_not_count_the_prior_twice(materials):
-    skewed = replace(
-        materials, tokens=replace(materials.tokens, labels=(np.arange(400) < 300).astype(int))
-    )
-    skewed.bias = np.log(np.tile([0.25, 0.75], (400, 1)))
+    rows = replace(materials.examples, labels=["b"] * 300 + ["a"] * 100)
+    skewed = Known(work_on(rows, materials.tokenizer), np.log(np.tile([0.25, 0.75], (400, 1))))
     assert softmax(recipe("poe", skewed, balance=True).offsets[0]) == pytest.approx([0.25, 0.75])
 
 
@@ -161,7 +174,7 @@ def test_a_tie_goes_to_the_stronger_correction():
     assert best_strength({0.0: poor, 0.5: good, 1.0: ~poor}, weights) == 0.5
 
 
-def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer, tmp_path):
+def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer):
     single = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8).apply(
         reviews(2_000), 0
     )
@@ -172,10 +185,7 @@ def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer
 
     def corrected(examples, strength):
         tokens = tokenizer.tokenize(examples, examples.classes)
-        correction(findings, examples, tokens, tokenizer, strength, 0).save(
-            tmp_path / "recipe", tokens
-        )
-        return Recipe.load(tmp_path / "recipe", tokens)
+        return correction(findings, examples, tokens, tokenizer, strength, 0)
 
     moved = corrected(single, 1)
     has = row_sums(moved.inputs.ids == word, moved.inputs.bounds) > 0
@@ -196,25 +206,15 @@ def test_the_search_needs_no_counter_example_to_see_that_moving_words_helps(
     rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1).apply(reviews(1_500), 0)
     findings = pd.DataFrame({"feature": ["tuesday", "dog"], "kind": "word", "field": "text_a"})
     findings = findings.assign(verdict=SPURIOUS, by_user=False)
-    monkeypatch.setattr("huaslim.preparation.strength.find_shortcuts", lambda *_: findings)
-    trainer = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
-    tokens = tokenizer.tokenize(rows, rows.classes)
-    choice = choose_strength(
-        rows, tokens, tokenizer, findings, trainer, FinderSettings(), balance=False
-    )
-    plain, moved = (trial["neutral_accuracy"] for trial in choice.trials)
-    assert choice.strength == 1
+    monkeypatch.setattr(WorkMaterials, "findings", lambda *_: findings)
+    work = work_on(rows, tokenizer)
+    work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    choice = choose_strength(WorkMaterials(work), False, "")
+    plain, moved = choice["neutral_accuracies"]
+    assert choice["strength"] == 1
     assert moved > plain + 0.1
 
 
 def test_a_misspelt_method_gets_a_hint():
     with pytest.raises(HuaslimError, match="Did you mean 'huaslim'"):
         method_named("huaslm")
-
-
-def test_a_checked_trial_is_kept_as_it_is(materials, tmp_path):
-    fewer = materials.tokens.take(np.arange(300))
-    Recipe(offsets=np.ones((300, 2)), inputs=fewer).save(tmp_path / "recipe", materials.tokens)
-    tried = Recipe.load(tmp_path / "recipe", materials.tokens)
-    assert (tried.offsets.shape, len(tried.inputs)) == ((300, 2), 300)
-    assert recipe("auto", replace(materials, tried=tried), balance=True) is tried

@@ -123,6 +123,8 @@ def test_asking_for_a_missing_gpu_is_an_error():
 def test_runs_side_by_side_take_different_gpus(tmp_path):
     first, second = claim_gpu(2, tmp_path), claim_gpu(2, tmp_path)
     assert (first[0], second[0]) == (0, 1)
+    third, fourth = claim_gpu(2, tmp_path), claim_gpu(2, tmp_path)
+    assert (third[0], fourth[0]) == (0, 1)
     second[1].release()
     assert claim_gpu(2, tmp_path)[0] == 1
 

@@ -10,9 +10,9 @@ import sys
 import openpyxl
 import pandas as pd
 import pytest
+from checkout import ROOT
 from hypothesis import example, given
 from hypothesis import strategies as st
-from imports import ROOT
 
 import huaslim
 from huaslim.core.folders import output_folder
@@ -87,6 +87,8 @@ def test_neither_a_link_nor_a_manifest_leads_out_of_the_folder(saved, tmp_path):
         "gaze train.csv --out train.csv",
         "predict A train.csv --out A/../train.csv",
         "predict A train.csv --out hard.csv",
+        "predict A train.csv --out new/../train.csv",
+        "audit B/challenge.csv --out new/../B",
         "predict A link.csv --out A/challenge.csv",
         "predict A train.csv --out A/shortcuts.csv",
     ],
@@ -103,10 +105,12 @@ def test_an_output_never_replaces_an_input(command, audit, refusal, tmp_path):
 
 
 def test_force_replaces_an_earlier_table_and_keeps_any_other_file(audit, run, saved, tmp_path):
-    saved("name,phone\nAnn,1\n", "out.csv")
+    saved("text,predicted_label\nmy own,x\n", "out.csv")
     for _ in range(2):
         run("predict", "A", "train.csv", "--out", "out.csv", "--force")
-    assert [path.read_text() for path in tmp_path.glob("*.old*")] == ["name,phone\nAnn,1\n"]
+    assert [path.read_text() for path in tmp_path.glob("*.old*")] == [
+        "text,predicted_label\nmy own,x\n"
+    ]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])

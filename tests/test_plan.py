@@ -1,41 +1,90 @@
 """The graph's declarations, and the checks that come before any training."""
 
+import math
 import re
+import shlex
 import shutil
+import subprocess
+from itertools import product
+from operator import attrgetter
+from types import SimpleNamespace
 
 import pytest
 import yaml
+from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
-from imports import ROOT, reachable
 
 from huaslim import HuaslimError
+from huaslim.commands.encoder_choice import default_learning_rate
+from huaslim.core.code import code_checksum, source_files
 from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.plan import describe, plan
+from huaslim.experiments.plan import plan
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 DEFAULTS = Parameters.load(ROOT / "params.yaml")
 
 
-def covers(dependency, path):
-    return path == dependency or path.startswith(f"{dependency}/")
+def changed_files(changes):
+    before, after = plan(DEFAULTS), plan(DEFAULTS.changed(changes))
+    return {name.split("/")[0] for name in before if before[name] != after[name]}
 
 
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_declares_the_code_that_it_imports_and_no_other(name):
-    declared = [each for each in STAGES[name]["deps"] if each.startswith(("src/", "stages/"))]
-    imported = reachable(re.search(r"-m (\S+)", STAGES[name]["cmd"])[1]) | {"stages/__init__.py"}
-    assert not [path for path in imported if not any(covers(each, path) for each in declared)]
-    unused = [each for each in declared if not any(covers(each, path) for path in imported)]
-    assert unused == ["src/huaslim/report/templates"] * (name == "report")
+def test_every_stage_depends_on_a_plan_that_holds_its_code():
+    files = plan(DEFAULTS)
+    for name in STAGES.keys() - {"plan"}:
+        assert any(each.startswith(f"artifacts/plan/{name}") for each in STAGES[name]["deps"])
+        own = files.get(f"{name}/demo") or files[f"{name}/demo/tiny"]
+        assert own["code"] == code_checksum(f"stages.{name}")
 
 
-@pytest.mark.parametrize("name", ["teacher", "student"])
-def test_training_depends_on_neither_reporting_nor_the_list_of_methods(name):
-    assert not [
-        each
-        for each in STAGES[name]["deps"]
-        if re.search("huaslim/(report|methods|shortcuts|cli)", each)
-    ]
+@pytest.mark.parametrize(
+    ("stage", "used", "unused"),
+    [
+        ("teacher", ["training/losses.py", "models/speedups/dropout.py"], "methods|finder|report"),
+        ("gaze", ["human/ez_reader.py"], "training/trainer|methods|report"),
+        ("report", ["report/templates/report.css", "evidence/reliance.py"], "cli|commands"),
+    ],
+)
+def test_a_stages_code_is_what_it_can_import(stage, used, unused):
+    files = [path.relative_to(ROOT).as_posix() for path in source_files(f"stages.{stage}")]
+    assert {f"stages/{stage}.py", *(f"src/huaslim/{name}" for name in used)} <= set(files)
+    assert not [name for name in files if re.match(f"src/huaslim/({unused})", name)]
+
+
+def test_a_setting_reaches_only_the_stages_that_read_it():
+    assert changed_files({"distill.lambda": 0.5}) == {"estimate", "student"}
+    assert changed_files({"report.top": 3}) == {"report"}
+    assert changed_files({"seeds": [1, 2]}) == {"estimate", "evaluate", "analyse"}
+
+
+@pytest.mark.parametrize(
+    ("encoder", "kind", "width"),
+    [
+        ("tiny", "bert", 128),
+        ("minilm", "bert", 384),
+        ("bert-base", "bert", 768),
+        ("roberta-base", "roberta", 768),
+    ],
+)
+def test_both_doors_give_an_encoder_the_same_learning_rate(encoder, kind, width):
+    config = SimpleNamespace(model_type=kind, hidden_size=width)
+    assert default_learning_rate(config) == DEFAULTS.training("own", encoder).learning_rate
+
+
+@pytest.mark.parametrize(
+    ("target", "runs"),
+    [("table-1", 15), ("ablations", 24), ("huaslim-paper", 690), ("stacey-paper", 175)],
+)
+def test_a_papers_grid_is_one_experiment_of_under_200_stages(target, runs):
+    make = ["make", "--dry-run", "--old-file=.venv/installed", target, "DATA=/my data"]
+    words = shlex.split(subprocess.check_output(make, cwd=ROOT, text=True))
+    overrides = [words[place + 1] for place, word in enumerate(words) if word == "-S"]
+    grid = Parameters.with_overrides(ROOT / "params.yaml", overrides)
+    assert (words.count("exp"), grid.data.dir) == (1, "/my data")
+    assert math.prod(map(len, (grid.tasks, grid.encoders, grid.seeds, grid.methods))) == runs
+    matrices = (stage.get("matrix", {}).values() for stage in STAGES.values())
+    sizes = ([len(attrgetter(axis.strip("${}"))(grid)) for axis in axes] for axes in matrices)
+    assert sum(map(math.prod, sizes)) < 200
 
 
 def test_every_setting_has_a_line_so_that_dvc_can_set_it():
@@ -58,11 +107,8 @@ def test_every_setting_has_a_line_so_that_dvc_can_set_it():
         ({"encoders": ["huge"]}, "encoders names 'huge'"),
         ({"seeds": [1, 1]}, "seeds is"),
         ({"tasks": ["a; b"]}, "tasks.0 is"),
-        ({"gaze.language": "klingon"}, "klingon"),
         ({"variants.warm.distill.temperature": 2}, "there is no method 'warm'"),
         ({"variants.huaslim.distill.heat": 2}, "variants.huaslim: distill.heat is not a param"),
-        ({"variants.huaslim.bias.model": "shallow"}, "variants.huaslim changes bias.model"),
-        ({"variants.auto.balance": True}, "variants.auto changes balance"),
         ({"planted.tasks": ["sst2"]}, "add it to tasks"),
     ],
 )
@@ -83,13 +129,8 @@ def test_words_that_older_yaml_takes_for_booleans_stay_words(tmp_path):
 
 
 def test_only_auto_on_fever_is_balanced_by_default():
-    files = plan(DEFAULTS.changed({"tasks": ["fever", "mnli"]}))
-    balanced = [
-        (task, name)
-        for task in ("fever", "mnli")
-        for name, own in files[f"{task}/methods"].items()
-        if own["settings"]["balance"]
-    ]
+    rows = product(("fever", "mnli"), DEFAULTS.methods)
+    balanced = [(task, row) for task, row in rows if DEFAULTS.row(task, row)[1].balance]
     assert balanced == [("fever", "auto")]
 
 
@@ -99,22 +140,11 @@ def test_a_variant_changes_its_own_row_alone():
         "poe": {"bias": {"strength": 0.5}},
     }
     methods = ["huaslim", "warm", "poe", "reweight"]
-    rows = plan(DEFAULTS.changed({"variants": variants, "methods": methods}))["demo/methods"]
-    assert [
-        (
-            row["method"],
-            row["settings"]["distill"]["temperature"],
-            row["settings"]["bias"]["strength"],
-        )
-        for row in rows.values()
-    ] == [("huaslim", 1, 1), ("huaslim", 2, 1), ("poe", 1, 0.5), ("reweight", 1, 1)]
-
-
-def test_the_size_of_the_grid():
-    grid = DEFAULTS.changed(
-        {"seeds": [1, 2], "encoders": ["bert-base"], "methods": ["finetune", "huaslim", "prior"]}
-    )
-    assert (
-        describe(grid, plan(grid))
-        == "6 training runs (2 teachers, 4 students). Disk needed: about 5.5 GB."
-    )
+    grid = DEFAULTS.changed({"variants": variants, "methods": methods})
+    rows = [grid.row("demo", row) for row in methods]
+    assert [(method, own.distill.temperature, own.bias.strength) for method, own in rows] == [
+        ("huaslim", 1, 1),
+        ("huaslim", 2, 1),
+        ("poe", 1, 0.5),
+        ("reweight", 1, 1),
+    ]

@@ -19,8 +19,8 @@ from huaslim.cli.arguments import build_parser
 from huaslim.commands.options import GazeOptions, Options
 from huaslim.core.artifacts import read_artifact
 from huaslim.experiments.parameters import Parameters
+from huaslim.finder.table import load_findings
 from huaslim.methods.registry import METHODS
-from huaslim.shortcuts.findings import load_findings
 
 RELEASED = Path(__file__).with_name("released")
 STORED = RELEASED / "format-1"

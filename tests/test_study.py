@@ -4,8 +4,8 @@ import shlex
 
 import pandas as pd
 import pytest
+from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
-from imports import ROOT
 
 from huaslim.experiments.parameters import Parameters
 from huaslim.experiments.plan import plan
@@ -30,7 +30,7 @@ def test_a_parts_command_gives_valid_parameters(name, tmp_path):
     apply_overrides(path, words[words.index("-S") + 1 : -1 : 2])
     parameters = Parameters.load(path)
     assert parameters.data.dir == "my data, (new)"
-    assert plan(parameters)["grid"]["tasks"] == PARTS[name]().changes["tasks"]
+    assert plan(parameters)["evaluate/grid"]["tasks"] == PARTS[name]().changes["tasks"]
     assert parameters.data.tune == name.startswith("tune-")
 
 

@@ -17,10 +17,10 @@ from huaslim.models.inference import attention_by_layer, predict_logits
 from huaslim.tokens.pretrained import load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training import checkpoints
+from huaslim.training.gradient import Gradient
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.schedule import batches
 from huaslim.training.settings import TrainSettings
-from huaslim.training.step import Step
 from huaslim.training.trainer import Trainer
 
 ROWS = demo()["dev"].sample(96, 0)
@@ -67,7 +67,7 @@ def test_a_batchs_loss_by_hand(recipe, expected, tokens, compute):
         return Output(torch.tensor([[0.8, 0.2]] * 2, requires_grad=True).log(), [], None)
 
     two = replace(tokens.take(np.arange(2)), labels=np.array([0, 1]))
-    step = Step(model, 0, two, recipe, compute, torch.amp.GradScaler(enabled=False))
+    step = Gradient(model, 0, two, recipe, compute, torch.amp.GradScaler(enabled=False))
     assert step.backward(np.arange(2)).tolist() == pytest.approx([expected, 0])
 
 
@@ -108,7 +108,7 @@ def test_a_batch_of_light_rows_stays_light(tokens, compute):
         return Output(torch.zeros(2, 2, requires_grad=True), [], None)
 
     recipe = Recipe(weights=np.array([0.1, 0.1, 1.9, 1.9]))
-    step = Step(model, 0, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
+    step = Gradient(model, 0, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
     light, heavy = (step.backward(np.array(rows))[0].item() for rows in ([0, 1], [2, 3]))
     assert (light, heavy) == pytest.approx((0.1 * log(2), 1.9 * log(2)))
 
@@ -178,7 +178,7 @@ def test_a_checkpoint_of_other_data_settings_or_code_is_not_used(
     replace(interrupted, settings=interrupted.settings.changed({"warmup": 0.5})).train(
         tokens, Recipe(), "toy"
     )
-    monkeypatch.setattr(checkpoints, "code_checksum", lambda: "edited")
+    monkeypatch.setattr("huaslim.training.trainer.code_checksum", lambda _: "edited")
     interrupted.train(tokens, Recipe(), "toy")
     assert "Resuming" not in capsys.readouterr().err
 

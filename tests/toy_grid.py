@@ -1,9 +1,18 @@
-"""params.yaml, cut down to a toy encoder and a few rows."""
+"""params.yaml cut down to a toy encoder and a few rows, and the real graph in one process."""
 
+import json
+from contextlib import nullcontext
+from importlib import import_module
+from itertools import product
+from operator import attrgetter
+
+import pandas as pd
 import yaml
-from imports import ROOT
+from checkout import ROOT
 
 from huaslim.experiments.parameters import Parameters
+from huaslim.experiments.plan import write_plan
+from huaslim.experiments.stored import Grid, StoredWork
 
 
 def write_parameters(folder, model, changes):
@@ -18,3 +27,25 @@ def write_parameters(folder, model, changes):
     parameters = Parameters.load(ROOT / "params.yaml").changed(small | changes)
     (folder / "params.yaml").write_text(yaml.safe_dump(parameters.model_dump(mode="json")))
     return parameters
+
+
+def stages_of(parameters):
+    """Each stage of dvc.yaml after `plan`, in order: its name, its place and what it may read."""
+    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
+        axes = {
+            key: attrgetter(value.strip("${}"))(parameters)
+            for key, value in stage.get("matrix", {}).items()
+        }
+        for values in product(*axes.values()) if name != "plan" else ():
+            words = json.dumps([stage["cmd"].partition(f"stages.{name}")[2].split(), stage["deps"]])
+            for key, value in zip(axes, values, strict=True):
+                words = words.replace(f"${{item.{key}}}", str(value))
+            yield name, *json.loads(words.replace("${seeds[0]}", str(parameters.seeds[0])))
+
+
+def run_in_process(parameters, around=lambda *_: nullcontext()):
+    write_plan(parameters)
+    for name, place, deps in stages_of(parameters):
+        with around(name, deps):
+            import_module(f"stages.{name}").main(StoredWork(name, *place) if place else Grid(name))
+    return pd.read_csv("metrics/results.csv")

@@ -1,5 +1,6 @@
 """Toy encoders and tokenizers, built on the spot so that tests need no download."""
 
+import zlib
 from functools import cache
 
 import numpy as np
@@ -141,6 +142,15 @@ def reviews(count, seed=0):
     ]
     labels = np.where((sides == 0) == follows, "positive", "negative").tolist()
     return Examples([str(row) for row in range(count)], (texts,), labels)
+
+
+def embed(phrases):
+    """Stands in for an encoder that knows good words from bad ones, and nothing else."""
+    vectors = np.stack(
+        [np.random.default_rng(zlib.crc32(each.encode())).normal(size=400) for each in phrases]
+    )
+    vectors[:, 0] = [30 * ((each in GOOD) - (each in BAD)) for each in phrases]
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def labelled(texts, labels=None, **extras):

@@ -8,16 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import atomic
 from huaslim.core.messages import printable, say
-from huaslim.core.ownership import refuse_inputs, set_aside
-from huaslim.readers.layout import Layout
-from huaslim.readers.sources import read_table
+from huaslim.core.ownership import lone_file, refuse_inputs, settled
 from huaslim.report.sheets import as_csv, rows_of, write_csv, write_workbook
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
-# A lone file has no manifest. An earlier output of the same kind is known by this column.
-_MARKS = {"predictions": "predicted_label", "simulated gaze": "gaze_ms"}
 
 
 def deliver(
@@ -28,25 +23,16 @@ def deliver(
         text = as_csv(rows_of(make()))
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
         return
-    path = Path(out)
+    path = settled(Path(out))
     if path.suffix not in _SUFFIXES or path.is_dir():
         raise HuaslimError(f"cannot write {path}. Name a file that ends in {', '.join(_SUFFIXES)}.")
     refuse_inputs(inputs, [path])
     if os.path.lexists(path) and not force:
         raise HuaslimError(f"{path} exists. Name another file, or pass --force.")
     frame = make()
-    with atomic(path) as scratch:
+    with lone_file(path) as scratch:
         _write(scratch, kind, frame)
-        if os.path.lexists(path) and not _is_earlier_output(path, kind):
-            set_aside(path)
     say(f"Wrote {len(frame):,} rows of {kind} to {path}")
-
-
-def _is_earlier_output(path: Path, kind: str) -> bool:
-    try:
-        return _MARKS[kind] in read_table(path, Layout(quotes="csv")).columns
-    except HuaslimError:
-        return path.is_file() and not path.stat().st_size  # an empty file has nothing to lose
 
 
 def _write(path: Path, kind: str, frame: Any) -> None:

@@ -17,16 +17,24 @@ from huaslim.core.folders import Draft, output_folder
 from huaslim.core.messages import say
 from huaslim.data.checks import check_matches
 from huaslim.data.examples import FIELDS
+from huaslim.evidence.whole_word_degree import degree_findings
+from huaslim.finder.table import save_findings
 from huaslim.readers.sources import Source
 from huaslim.report import wording
 from huaslim.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.report.sheets import write_csv
-from huaslim.shortcuts.degree_findings import degree_findings
-from huaslim.shortcuts.findings import save_findings
+from huaslim.tokens.tokenizer import truncation_warnings
+from huaslim.workflow.almi import TEACHER_VIEW
+from huaslim.workflow.find import FINDINGS
+from huaslim.workflow.gaze import SOURCE, human_attention
+from huaslim.workflow.given import TRAINING
+from huaslim.workflow.hardware import COMPUTE
+from huaslim.workflow.teacher import TEACHER
+from huaslim.workflow.tokenize import TOKENIZER, TOKENS
 
 if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
-    from huaslim.shortcuts.examination import Examination, Subject
+    from huaslim.evidence.examination import Examination, Subject
 
 _PRINTED = 15
 _WRITTEN = (*AUDIT_FILES, "findings.parquet", "challenge.csv", "model")
@@ -80,20 +88,7 @@ def audit(
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
         bench = Workbench(inputs, chosen, draft.checkpoints if draft else None)
-        if classifier is None:
-            bench.announce(trainings=1)
-            findings = bench.findings
-            subject, model = bench.subject(bench.teacher), bench.describe("plainly fine-tuned")
-        else:
-            subject, model = _given(bench, str(classifier), label_map), str(classifier)
-            findings = bench.findings
-        if ranking == "degree":
-            human = bench.human({inputs.attention}).weights(inputs.attention)
-            findings = degree_findings(
-                inputs.train, bench.tokens, bench.teacher_outputs[1], human, findings
-            )
-        say("Testing the model on held-out rows")
-        examination = bench.examiner.examine(subject, findings, rerank=ranking == "finder")
+        examination, model = _examine(bench, classifier, label_map, ranking)
         inputs.warn(examination.warnings)
         page = bench.page(examination, model)
         if draft:
@@ -101,18 +96,43 @@ def audit(
     return Audit(examination.table, folder, page)
 
 
-def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -> "Subject":
-    from huaslim.commands.encoder_choice import in_words, seconds_for
-    from huaslim.models.saving import load_saved
-    from huaslim.shortcuts.examination import Subject
+def _examine(
+    bench: "Workbench", classifier: Any, label_map: Mapping[str, str] | None, ranking: str
+) -> tuple["Examination", str]:
+    from huaslim.workflow.examine import examiner, subject
 
-    inputs, saved = bench.inputs, load_saved(name, bench.options.max_tokens)
+    if classifier is None:
+        bench.choose_encoder()
+        findings = bench.work[FINDINGS]
+        bench.announce()
+        examined = subject(bench.work, bench.work[TEACHER].classifier)
+        name = bench.describe("plainly fine-tuned")
+    else:
+        examined, name = _given(bench, str(classifier), label_map), str(classifier)
+        findings = bench.work[FINDINGS]
+    work = bench.work
+    if ranking == "degree":
+        neural, human = work[TEACHER_VIEW].attention, human_attention(work, work[SOURCE])
+        findings = degree_findings(bench.inputs.train, work[TOKENS], neural, human, findings)
+    say("Testing the model on held-out rows")
+    tests = examiner(work, bench.options.top)
+    return tests.examine(examined, findings, rerank=ranking == "finder"), name
+
+
+def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -> "Subject":
+    from huaslim.evidence.examination import Subject
+    from huaslim.models.saving import load_saved
+    from huaslim.training.timing import in_words, seconds_per_token
+    from huaslim.training.trainer import Trained
+
+    inputs, work, saved = bench.inputs, bench.work, load_saved(name, bench.options.max_tokens)
     classes = spelled_as(
         renamed(saved.classifier.classes, label_map), inputs.train.classes, inputs.name
     )
     paired = saved.about.get("paired", inputs.train.paired)
     check_matches(inputs.train, inputs.name, classes, paired=paired)
-    bench.teacher, bench.tokenizer = saved.classifier, saved.tokenizer
+    work[TEACHER], work[TOKENIZER] = Trained(saved.classifier, []), saved.tokenizer
+    inputs.warn(truncation_warnings(work[TOKENS], work[TOKENIZER].max_tokens))
     if inputs.was_split:
         inputs.warn(
             [
@@ -120,12 +140,10 @@ def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -
                 "better than it is; pass --dev with rows that it has not seen"
             ]
         )
-    rows = len(inputs.held_out) + 240 * bench.options.top + 1_500  # with the edited and the shaded
-    seconds = seconds_for(
-        saved.classifier.config, bench.compute, rows * bench.tokens.lengths.mean()
-    )
-    say(f"Examining {name}. Expected time: {in_words(seconds + 30)} ({bench.compute}).")
-    return Subject(saved.classifier, saved.tokenizer, classes, bench.compute)
+    compute = work[COMPUTE]
+    seconds = bench.examined_tokens * seconds_per_token(saved.classifier, work[TOKENS], compute)
+    say(f"Examining {name}. Expected time: {in_words(seconds)} ({compute}).")
+    return Subject(saved.classifier, saved.tokenizer, classes, compute)
 
 
 def _write(
@@ -133,7 +151,7 @@ def _write(
 ) -> None:
     train, held_out = bench.inputs.train, bench.inputs.held_out
     write_audit(draft.folder, page, train.checksum)
-    save_findings(draft.folder / "findings.parquet", bench.findings, rows=train.checksum)
+    save_findings(draft.folder / "findings.parquet", bench.work[FINDINGS], rows=train.checksum)
     if bench.options.examples:
         rows = zip(examination.counter_examples, *held_out.texts, held_out.labels, strict=True)
         header = [*FIELDS[: len(train.texts)], "label"]
@@ -146,5 +164,5 @@ def _write(
         kind="audit", rows=train.checksum, finder=finder.model_dump(), options=carried
     )
     if trained:
-        bench.save(draft.folder / "model", bench.teacher, "finetune")
-        draft.about.update(training=bench.trainer.settings.model_dump(), seed=bench.options.seed)
+        bench.save(draft.folder / "model", bench.work[TEACHER].classifier, "finetune")
+        draft.about.update(training=bench.work[TRAINING].model_dump(), seed=bench.options.seed)

@@ -9,6 +9,8 @@ from huaslim.core.messages import listed, say, warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import Examples
 from huaslim.data.splits import hold_out
+from huaslim.finder.settings import FinderSettings
+from huaslim.finder.user_verdicts import check_user_verdicts
 from huaslim.human.frequencies import check_language, has_frequencies, language_warnings
 from huaslim.human.settings import HumanSource
 from huaslim.human.sources import check_source
@@ -17,8 +19,6 @@ from huaslim.readers.layout import Layout
 from huaslim.readers.reading import open_table, read
 from huaslim.readers.sources import Source
 from huaslim.readers.table import Table
-from huaslim.shortcuts.settings import FinderSettings
-from huaslim.shortcuts.user_verdicts import check_user_verdicts
 
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 5_000
 

@@ -7,14 +7,14 @@ from pydantic import Field
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Text, Texts
+from huaslim.finder.settings import FinderSettings
 from huaslim.human.settings import GazeSettings, HumanSource
 from huaslim.models.settings import ComputeSettings
 from huaslim.readers.layout import Layout
 from huaslim.readers.unpacking import read_text
-from huaslim.shortcuts.settings import FinderSettings
 
 LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
-TRAINING = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")  # also in params.yaml
+TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 

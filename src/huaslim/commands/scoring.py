@@ -25,8 +25,8 @@ from huaslim.readers.table import Table, cell_text
 from huaslim.tokens.tokenizer import truncation_warnings
 
 if TYPE_CHECKING:
+    from huaslim.evidence.examination import Subject
     from huaslim.models.saving import Saved
-    from huaslim.shortcuts.examination import Subject
 
 _MOST_CLASSES_IN_MATRIX = 12
 
@@ -94,9 +94,9 @@ def load_model(
         folder = path / "model"
     # float32, so that predictions match those of `transformers.pipeline`.
     settings = ComputeSettings.parse({"device": device, "precision": "fp32"})
+    from huaslim.evidence.examination import Subject
     from huaslim.models.compute import choose_compute
     from huaslim.models.saving import load_saved
-    from huaslim.shortcuts.examination import Subject
 
     compute, saved = choose_compute(settings), load_saved(str(folder), max_tokens)
     classes = renamed(saved.classifier.classes, label_map)

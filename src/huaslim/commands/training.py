@@ -9,12 +9,13 @@ import pandas as pd
 
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import TRAINING, Options
+from huaslim.commands.options import TRAINING_OPTIONS, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import read_json
 from huaslim.core.folders import output_folder
-from huaslim.core.messages import listed, say
+from huaslim.core.messages import say
 from huaslim.core.ownership import read_manifest
+from huaslim.finder.table import load_findings
 from huaslim.human.frequencies import frequency_lookup
 from huaslim.human.sources import check_source
 from huaslim.methods.registry import method_named
@@ -23,14 +24,15 @@ from huaslim.readers.sources import Source
 from huaslim.report import wording
 from huaslim.report.page import AUDIT_FILES, Comparison, write_audit
 from huaslim.report.sheets import rows_of
-from huaslim.shortcuts.findings import load_findings, trained_against
+from huaslim.workflow.find import FINDINGS
+from huaslim.workflow.given import SEED, TRAINING
+from huaslim.workflow.student import recipe_for, train_student
+from huaslim.workflow.teacher import TEACHER
 
 if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
-    from huaslim.shortcuts.examination import Examination
 
 _PRINTED = 12
-_TRAININGS = {"strength": 2.4, "heads": 2, "bias": 0.5}  # in units of one training
 _BEFORE_AFTER = (
     "On held-out rows, the plain model and then the new one. 'Inserted' is the points of "
     "probability that the feature adds to its label. One seed, so small differences mean nothing."
@@ -76,41 +78,41 @@ def train(
         dict.fromkeys(sources, chosen.attention) | dict(settings or {})
     )
     needs = method_named(method).needs_under(own)
-    if (options.get("genuine") or options.get("spurious")) and "findings" not in needs:
+    if (options.get("genuine") or options.get("spurious")) and not needs.findings:
         raise HuaslimError(
             f"the method {method} cannot obey --genuine or --spurious. Use auto, or huaslim with "
             "--set rank.finder=meaning."
         )
-    if needs & {"gaze", "piece-gaze"}:
+    if needs.source in ("gaze", "piece-gaze"):
         frequency_lookup(chosen.language)
     read = [data, dev, audit, *chosen.files]
     with output_folder(folder, force=force, inputs=read, names=AUDIT_FILES) as draft:
         inputs = read_inputs(data, dev, chosen)
-        for need in needs:
-            check_source(need, inputs.train)
+        check_source(needs.source, inputs.train)
         if earlier and earlier["rows"] != inputs.train.checksum:
             raise HuaslimError(
                 f"the audit in {audit} was made on other rows. Pass the same file, columns, --dev, "
                 "--seed and --max-rows, or leave out --audit."
             )
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
+        from huaslim.workflow.examine import examiner, subject
 
-        bench = Workbench(inputs, chosen, draft.checkpoints)
-        if audit is not None and earlier is not None:
-            _reuse(bench, Path(audit), earlier)
-        extra = sum(_TRAININGS.get(need, 0) for need in needs)
-        bench.announce(trainings=(audit is None) + (method != "finetune" or balance) + extra)
-        findings, model = bench.findings, bench.train(method, own)
-        plain = bench.teacher
+        bench = Workbench(inputs, _like(earlier, chosen), draft.checkpoints, own)
+        bench.choose_encoder()
+        work = bench.work
+        has_teacher = earlier is not None and _reuse(bench, Path(audit or ""), earlier)
+        findings = work[FINDINGS]
+        bench.announce(method, has_teacher=has_teacher)
+        recipe = recipe_for(work, method, own)
+        model, plain = train_student(work, recipe, method).classifier, work[TEACHER].classifier
         say("Testing on held-out rows")
-        before = bench.examiner.examine(bench.subject(plain), findings, rerank=False)
-        after = (
-            before
-            if model is plain
-            else bench.examiner.examine(bench.subject(model), findings, rerank=False)
-        )
+        tests = examiner(work, chosen.top)
+        after = before = tests.examine(subject(work, plain), findings, rerank=False)
+        if model is not plain:
+            after = tests.examine(subject(work, model), findings, rerank=False)
         inputs.warn(after.warnings)
-        summary = _outcome(bench, method, own, before, after)
+        summary = [recipe.remark] if recipe.remark else []
+        summary += wording.costs(before.robustness, None if after is before else after.robustness)
         comparison = wording.before_and_after(before.table, after.table, inputs.field_names)
         comparison = comparison.head(0) if after is before else comparison
         table = Comparison("Before and after", _BEFORE_AFTER, rows_of(comparison))
@@ -137,48 +139,26 @@ def _earlier_audit(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _reuse(bench: "Workbench", folder: Path, earlier: dict[str, Any]) -> None:
-    """What was made under other settings is made again."""
+def _like(earlier: dict[str, Any] | None, options: Options) -> Options:
+    """The audit's training settings, where the user names none."""
+    used = (earlier or {}).get("training", {})
+    unset = used.keys() & {*TRAINING_OPTIONS} - options.model_fields_set
+    return options.changed({name: used[name] for name in unset})
+
+
+def _reuse(bench: "Workbench", folder: Path, earlier: dict[str, Any]) -> bool:
+    """What was made under other settings is made again. Returns whether the model was reused."""
     from huaslim.models.saving import load_saved
+    from huaslim.training.trainer import Trained
 
+    work, rows = bench.work, bench.inputs.train.checksum
     if earlier["finder"] == bench.inputs.finder.model_dump(mode="json"):
-        bench.findings = load_findings(
-            folder / "findings.parquet", rows=bench.inputs.train.checksum
-        )
+        work[FINDINGS] = load_findings(folder / "findings.parquet", rows=rows)
     if "training" not in earlier:
-        return
-    unset = {
-        name: earlier["training"][name]
-        for name in TRAINING
-        if name not in bench.options.model_fields_set
-    }
-    bench.options = bench.options.changed(unset)
-    same_settings = earlier["training"] == bench.trainer.settings.model_dump()
-    if same_settings and earlier["seed"] == bench.options.seed:
-        bench.teacher = load_saved(str(folder / "model")).classifier
-        say(f"Reusing the plain model of the audit in {folder}")
-    else:
+        return False
+    if (earlier["training"], earlier["seed"]) != (work[TRAINING].model_dump(), work[SEED]):
         say("The audit's model was trained with other settings, so a new one is trained")
-
-
-def _outcome(
-    bench: "Workbench",
-    method: str,
-    settings: MethodSettings,
-    before: "Examination",
-    after: "Examination",
-) -> list[str]:
-    lines, suspects = [], trained_against(before.table)["feature"]
-    if method == "auto":
-        strength = settings.auto.strength
-        reason = "you set it" if len(suspects) else "nothing looks spurious"
-        if bench.choice:
-            strength, reason = bench.choice.strength, bench.choice.reason
-        if strength and len(suspects):
-            lines.append(
-                f"Trained against {listed(suspects, 12)} at strength {strength:g}: {reason}."
-            )
-        else:
-            result = "corrected only for the class prior" if settings.balance else "the plain model"
-            lines.append(f"Trained against nothing: {reason}. This is {result}.")
-    return lines + wording.costs(before.robustness, None if after is before else after.robustness)
+        return False
+    work[TEACHER] = Trained(load_saved(str(folder / "model")).classifier, [])
+    say(f"Reusing the plain model of the audit in {folder}")
+    return True

@@ -13,6 +13,10 @@ from huaslim.core.errors import HuaslimError, is_disk_full
 FORMAT_VERSION = 1
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huaslim"
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""

@@ -19,6 +19,7 @@ from huaslim.core.ownership import (
     read_manifest,
     refuse_inputs,
     set_aside,
+    settled,
 )
 
 _WORK = ".huaslim-work"
@@ -45,6 +46,7 @@ def output_folder(
     out: Path, *, force: bool, inputs: Sequence[object] = (), names: Iterable[str] = ()
 ) -> Iterator[Draft]:
     """`names` is what the run will write, so that a clash with an input stops it at the start."""
+    out = settled(out)
     earlier = read_manifest(out).get("files", [])
     refuse_inputs(inputs, (out / name for name in (*earlier, *names, MANIFEST, _WORK)))
     check_free(out, force=force)

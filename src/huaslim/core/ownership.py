@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import check_version, read_json
+from huaslim.core.files import atomic, cache_folder, check_version, read_json
 from huaslim.core.messages import warn
 
 MANIFEST = "huaslim.json"
@@ -50,6 +51,27 @@ def owned_files(folder: Path) -> list[Path]:
         and path.is_relative_to(root)
         and checksum in (None, file_checksum(path))
     ]
+
+
+@contextmanager
+def lone_file(path: Path) -> Iterator[Path]:
+    """Like `atomic`. A lone file has no manifest, so its checksum is noted in the user's cache."""
+    written = cache_folder() / "written"
+    with atomic(path) as scratch:
+        yield scratch
+        ours = path.is_file() and (
+            not path.stat().st_size or (written / file_checksum(path)).exists()
+        )
+        if os.path.lexists(path) and not ours:
+            set_aside(path)
+    with suppress(OSError):  # then the next run keeps this file too
+        written.mkdir(parents=True, exist_ok=True)
+        (written / file_checksum(path)).touch()
+
+
+def settled(out: Path) -> Path:
+    """`new/../file` names no file until `new` is made, and would pass every check."""
+    return out.resolve() if ".." in out.parts and not out.exists() else out
 
 
 def refuse_inputs(inputs: Iterable[object], replaced: Iterable[Path]) -> None:

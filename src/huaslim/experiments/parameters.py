@@ -1,5 +1,7 @@
 """params.yaml as typed settings."""
 
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -9,11 +11,11 @@ from pydantic import Field, field_validator, model_validator
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Settings
 from huaslim.experiments.variants import Variant
+from huaslim.finder.settings import FinderSettings
 from huaslim.human.settings import GazeSettings
 from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.models.settings import ComputeSettings
-from huaslim.shortcuts.settings import FinderSettings
 from huaslim.tasks.catalog import TASKS, Task
 from huaslim.tasks.settings import DataSettings, PlantSettings
 from huaslim.training.settings import TrainSettings
@@ -24,12 +26,13 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # it becomes part of a pat
 
 
 class Encoder(TrainSettings):
-    megabytes: float = Field(default=0, ge=0)  # for the estimate of disk space
+    megabytes: float = Field(default=0, ge=0)  # no longer read: the weights are measured
     tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)  # changes for single tasks
 
 
 class StudentSettings(Settings):
     keep_weights: bool = True
+    jobs: int = Field(default=1, ge=1)  # students that train side by side
 
 
 class ReportSettings(Settings):
@@ -87,7 +90,21 @@ class Parameters(MethodSettings):
         try:
             return cls.parse(YAML(typ="safe").load(path))
         except (YAMLError, HuaslimError) as error:
-            raise HuaslimError(f"{path}: {error}") from None
+            raise HuaslimError(f"{path.name}: {error}") from None
+
+    @classmethod
+    def with_overrides(cls, path: Path, overrides: Sequence[str]) -> "Parameters":
+        """As `dvc exp run -S` would leave the file, which stays as it is."""
+        from dvc.exceptions import DvcException
+        from dvc.utils.hydra import apply_overrides
+
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(shutil.copy(path, folder))
+            try:
+                apply_overrides(copy, list(overrides))
+            except DvcException as error:
+                raise HuaslimError(f"{error}: {error.__cause__}") from None
+            return cls.load(copy)
 
     def data_settings(self) -> DataSettings:
         return self.data.changed({"dir": None}) if self.data.dir == NO_FOLDER else self.data
@@ -103,27 +120,16 @@ class Parameters(MethodSettings):
     def method_of(self, row: str) -> str:
         return self.variants.get(row, Variant()).method or row
 
-    def shared_settings(self, task: str, method: str) -> MethodSettings:
-        """With the task's own defaults filled in."""
+    def row(self, task: str, row: str) -> tuple[str, MethodSettings]:
+        """A row's method and its settings, with the task's own defaults filled in."""
+        method, known = self.method_of(row), TASKS.get(task, Task())
         settings = MethodSettings.parse(self.model_dump(include=set(MethodSettings.model_fields)))
-        if method == "auto" and TASKS.get(task, Task()).balance_auto:
+        if method == "auto" and known.balance_auto:
             settings = settings.changed({"balance": True})
-        return settings
-
-    def row_settings(self, task: str, row: str) -> MethodSettings:
-        shared = self.shared_settings(task, self.method_of(row))
         try:
-            own = shared.changed(self.variants.get(row, Variant()).changes)
+            settings = settings.changed(self.variants.get(row, Variant()).changes)
         except HuaslimError as error:
             raise HuaslimError(f"variants.{row}: {error}") from None
-        searches = "strength" in method_named(self.method_of(row)).needs_under(own)
-        for key, differs in (
-            ("bias.model", own.bias.model != shared.bias.model),
-            ("balance", searches and own.balance != shared.balance),
-        ):
-            if differs:
-                raise HuaslimError(
-                    f"variants.{row} changes {key}, which decides work that the whole grid "
-                    "shares. Set it outside variants, in an experiment of its own."
-                )
-        return own
+        if settings.bias.model == "task":
+            settings = settings.changed({"bias.model": known.bias_model})
+        return method, settings

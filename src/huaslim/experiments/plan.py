@@ -1,86 +1,66 @@
 """What each stage needs to know, and no more, so that a change reruns only what it touches."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
+from huaslim.core.code import code_checksum
+from huaslim.core.files import write_json
 from huaslim.experiments.parameters import Parameters
-from huaslim.human.frequencies import frequency_lookup
+from huaslim.experiments.stored import PLAN
+from huaslim.finder.user_verdicts import check_user_verdicts
 from huaslim.methods.registry import METHODS
-from huaslim.shortcuts.user_verdicts import check_user_verdicts
 from huaslim.tasks.catalog import TASKS, Task
 
-_RUN_MEGABYTES = 15  # predictions and per-example arrays, at the size of the public sets
+_TRAINS = "training encoder hardware"
+_FOR_EACH_TASK = {"prepare": "data", "gaze": "gaze", "find": "finder hardware"}
+_FOR_EACH_ENCODER = {
+    "tokenize": "encoder",
+    "estimate": "training hardware methods student",
+    "teacher": _TRAINS,
+    "almi": "hardware source gaze",
+    "rank": "rank source",
+    "heads": "training hardware gaze supervision",
+    "student": f"{_TRAINS} source gaze rank finder methods student",
+    "evaluate": "headline references",
+    "analyse": "rank",
+    "report": "report source gaze hardware",
+    "planted": f"{_TRAINS} planted gaze finder",
+}
+_SEE_THE_GRID = ("estimate", "evaluate", "analyse")
 
 
 def plan(parameters: Parameters) -> dict[str, Any]:
-    """File names, without .json, and their contents. An optional stage's is None when unneeded."""
+    """File names and contents. Each holds a stage's settings, and a checksum of its code."""
     check_user_verdicts(parameters.finder)
-    frequency_lookup(parameters.gaze.language)
-    values = parameters.model_dump(mode="json")
-    files: dict[str, Any] = {
-        name: values[name] for name in ("gaze", "finder", "rank", "student", "report")
-    }
-
-    methods = {row: METHODS[parameters.method_of(row)] for row in parameters.methods}
-    files["planted"] = parameters.planted.model_dump(exclude={"tasks"}) | {
-        "finder_model": parameters.finder.encoder,
-        "language": parameters.gaze.language,
-    }
-    files["source"] = parameters.human.source
-    files["hardware"] = {name: values["compute"][name] for name in ("device", "precision")}
-    files["grid"] = {name: values[name] for name in ("tasks", "encoders", "seeds", "methods")} | {
-        "references": {row: method.reference for row, method in methods.items()},
-        "headlines": {name: TASKS.get(name, Task()).headline for name in parameters.tasks},
-    }
-    every_need: set[str] = {parameters.human.source}
-    for task in parameters.tasks:
-        settings = {row: parameters.row_settings(task, row) for row in methods}
-        needs = {need for row, own in settings.items() for need in methods[row].needs_under(own)}
-        every_need |= needs
-        bias_model = parameters.bias.model
-        optional = {
-            "piece-gaze": values["gaze"],
-            "heads": {"source": parameters.stacey.source, "weight": parameters.stacey.weight},
-            "bias": TASKS.get(task, Task()).bias_model if bias_model == "task" else bias_model,
-            "strength": {"balance": parameters.shared_settings(task, "auto").balance},
-        }
-        files |= {
-            f"{task}/{name}": value if name in every_need else None
-            for name, value in optional.items()
-        }
-        files[f"{task}/data"] = parameters.data_settings().model_dump(mode="json")
-        files[f"{task}/methods"] = {
-            row: {"method": parameters.method_of(row), "settings": own.model_dump(mode="json")}
-            for row, own in settings.items()
-        }
-        for encoder in parameters.encoders:
-            training = parameters.training(task, encoder).model_dump()
-            files[f"{task}/{encoder}/tokenizer"] = {
-                key: training[key] for key in ("model", "max_tokens")
-            }
-            files[f"{task}/{encoder}/training"] = {"train": training, "compute": values["compute"]}
-    files["grid"]["needs"] = sorted(every_need)
+    grid = parameters.model_dump(include={"tasks", "encoders", "seeds", "methods"})
+    files = {f"{stage}/grid": grid for stage in _SEE_THE_GRID}
+    for task, encoder in product(parameters.tasks, parameters.encoders):
+        settings = dict(_settings(parameters, task, encoder))
+        for stage, names in (_FOR_EACH_TASK | _FOR_EACH_ENCODER).items():
+            place = task if stage in _FOR_EACH_TASK else f"{task}/{encoder}"
+            own = {name: settings[name] for name in names.split()}
+            files[f"{stage}/{place}"] = own | {"code": code_checksum(f"stages.{stage}")}
     return files
 
 
-def describe(parameters: Parameters, files: dict[str, Any]) -> str:
-    """The size of the grid, before anything runs."""
-    cells = len(parameters.tasks) * len(parameters.seeds)
-    students = len(
-        [name for name in parameters.methods if name != "finetune" or parameters.balance]
-    )
-    kept = 1 + students * parameters.student.keep_weights
-    weights = sum(parameters.encoder[name].megabytes for name in parameters.encoders)
-    cells_in_all = cells * len(parameters.encoders)
-    # DVC keeps a second copy of every output in its cache.
-    megabytes = 2 * (cells * kept * weights + cells_in_all * (1 + students) * _RUN_MEGABYTES)
-    extras = {
-        "strength": "up to 3 trials for each run of auto",
-        "heads": "a trial for each attention head",
-        "bias": "the bias-only models",
-    }
-    more = [text for need, text in extras.items() if need in files["grid"]["needs"]]
-    return (
-        f"{cells_in_all * (1 + students):,} training runs ({cells_in_all:,} teachers, "
-        f"{cells_in_all * students:,} students){''.join(f', plus {text}' for text in more)}. "
-        f"Disk needed: about {megabytes / 1000:.1f} GB."
-    )
+def write_plan(parameters: Parameters) -> None:
+    for name, content in plan(parameters).items():
+        write_json(PLAN / f"{name}.json", content)
+
+
+def _settings(parameters: Parameters, task: str, encoder: str) -> Iterator[tuple[str, Any]]:
+    values, training = parameters.model_dump(mode="json"), parameters.training(task, encoder)
+    rows = {row: parameters.row(task, row) for row in parameters.methods}
+    selects = any(METHODS[name].needs_under(own).heads for name, own in rows.values())
+    yield from ((name, values[name]) for name in ("gaze", "finder", "rank", "student", "report"))
+    yield "data", parameters.data_settings().model_dump(mode="json")
+    yield "encoder", [training.model, training.max_tokens]
+    yield "training", training.model_dump()
+    yield "hardware", values["compute"]
+    yield "source", parameters.human.source
+    yield "supervision", values["stacey"] | {"heads": []} if selects else None
+    yield "planted", parameters.planted.model_dump(exclude={"tasks"})
+    yield "headline", TASKS.get(task, Task()).headline
+    yield "references", {row: METHODS[name].reference for row, (name, _) in rows.items()}
+    yield "methods", {row: [name, own.model_dump(mode="json")] for row, (name, own) in rows.items()}

@@ -31,7 +31,7 @@ _REQUIRED = {
 }
 
 
-def check_source(source: str, examples: Examples) -> None:
+def check_source(source: str | None, examples: Examples) -> None:
     if source in _REQUIRED:
         columns, wanted = _REQUIRED[source]
         if not any(any(examples.extras.get(column, ())) for column in columns):

@@ -8,11 +8,10 @@ import numpy as np
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.ragged import Array
-from huaslim.methods.method import Materials, Method
+from huaslim.degree.ranking import ranking_scores
+from huaslim.degree.settings import Ranking
+from huaslim.methods.method import Materials, Method, Needs
 from huaslim.methods.settings import MethodSettings
-from huaslim.shortcuts.almi import TokenMass
-from huaslim.shortcuts.degree import ranking_scores
-from huaslim.shortcuts.settings import Ranking
 from huaslim.training.recipe import Recipe
 
 _MATCH_WINDOW = 10
@@ -37,8 +36,7 @@ def _build(
     tokens, mask_id = materials.tokens, materials.tokenizer.mask_id
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
-    human = materials.human.weights(settings.human.source)
-    mass = TokenMass.of(tokens, materials.teacher_attention, human)
+    mass = materials.token_mass(settings.human.source)
     count = math.ceil(settings.mask.share * len(mass.ids))
     scores = ranking_scores(mass, ranking, settings.rank.changed({"candidates": 2 * count})).max(1)
     # Where too few types have a degree, the neural ALMI fills the remaining places.
@@ -51,4 +49,4 @@ def _build(
 
 
 def masking(ranking: Ranking, *, at_random: bool = False) -> Method:
-    return Method(partial(_build, ranking, at_random), lambda s: {"teacher", s.human.source})
+    return Method(partial(_build, ranking, at_random), lambda s: Needs(s.human.source))

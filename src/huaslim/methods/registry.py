@@ -3,10 +3,12 @@
 import difflib
 
 from huaslim.core.errors import HuaslimError
-from huaslim.methods import auto, baselines, stacey
-from huaslim.methods.distillation import HUASLIM
+from huaslim.methods.auto.search import AUTO
+from huaslim.methods.baselines import objectives as baselines
+from huaslim.methods.huaslim import HUASLIM
 from huaslim.methods.masking import masking
 from huaslim.methods.method import Method
+from huaslim.methods.stacey import supervision as stacey
 
 METHODS: dict[str, Method] = {
     "finetune": baselines.FINETUNE,
@@ -18,7 +20,7 @@ METHODS: dict[str, Method] = {
     "huaslim-literal": HUASLIM.variant(
         "finetune", {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
     ),
-    "auto": auto.AUTO,
+    "auto": AUTO,
     # HuaSLIM's ablations
     "no-lexical-bias": HUASLIM.variant("huaslim", {"rank.association": "attention"}),
     "no-model-bias": HUASLIM.variant("huaslim", {"rank.association": "lmi"}),

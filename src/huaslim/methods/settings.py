@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from huaslim.core.settings import Settings
+from huaslim.degree.settings import RankSettings
 from huaslim.human.settings import HumanSource
-from huaslim.shortcuts.settings import RankSettings
 
 
 class HumanSettings(Settings):

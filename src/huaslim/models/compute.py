@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -120,18 +121,18 @@ def _accelerator(kind: str) -> Any:
     )
 
 
-def claim_gpu(count: int, folder: Path) -> tuple[int, FileLock | None]:
-    """The first GPU that no other run holds, and the lock that holds it. If all are held, GPU 0."""
-    for index in range(count):
-        lock = FileLock(folder / f"huaslim-gpu-{index}.lock", timeout=0)
+def claim_gpu(gpus: int, folder: Path) -> tuple[int, FileLock]:
+    """The first of the GPUs that the fewest runs hold, and the lock that holds a seat on it."""
+    for seat in count():
+        lock = FileLock(folder / f"huaslim-gpu-{seat}.lock", timeout=0)
         with suppress(Timeout, PermissionError):
             lock.acquire()
-            return index, lock
-    return 0, None
+            break
+    return seat % gpus, lock
 
 
 @cache
-def _own_gpu() -> tuple[int, FileLock | None]:
+def _own_gpu() -> tuple[int, FileLock]:
     return claim_gpu(torch.cuda.device_count(), Path(tempfile.gettempdir()))
 
 

@@ -35,9 +35,6 @@ class Embedder:
             self._known.update(zip(new, self._embed(new), strict=True))
         return np.stack([self._known[phrase] for phrase in phrases])
 
-    def input_table(self) -> Array:
-        return np.asarray(self._network.get_input_embeddings().weight.detach().cpu().numpy())
-
     @cached_property
     def _network(self) -> Any:
         try:

@@ -26,12 +26,13 @@ def read_parquet(file: IO[bytes], name: str) -> Table:
         check_size(name, size=size, rows=about.num_rows)
         _check_batches(name, stored.iter_batches(_MEASURED_ROWS))
         table = stored.read()
+        columns = table.to_pydict()
         described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-    except (pa.ArrowException, OSError, ValueError):
+    except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise HuaslimError(
             f"{name} is a damaged or cut-short Parquet file. Copy it again."
         ) from None
-    return _with_names(name, table.to_pydict(), described.get("info", {}).get("features") or {})
+    return _with_names(name, columns, described.get("info", {}).get("features") or {})
 
 
 def _check_batches(name: str, batches: Iterator[Any]) -> None:

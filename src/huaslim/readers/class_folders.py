@@ -10,7 +10,7 @@ from huaslim.readers.unpacking import read_text
 
 
 def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
 
 
 def read_class_folders(folder: Path, encoding: str | None) -> Table:

@@ -142,7 +142,7 @@ def suggestion(table: Table) -> str:
     for path in _nested_paths(head):
         rows = [set(map(cell_text, row)) for row in values_in(head, path, printed=True)]
         values = [value for row in rows for value in row]
-        if any(len(row) > 1 for row in rows):
+        if any(len(row) > 1 for row in rows) or re.search("predict|suggest", path):  # a model's
             continue
         if _mostly(PROSE.search, values):
             texts.append(path)

@@ -34,7 +34,8 @@ def check_header(table: Table, layout: Layout) -> None:
     def recurs(title: str) -> bool:
         rows = zip(*table.columns.values(), strict=True)
         place = titles.index(title)
-        return any(str(row[place]) == title and row != titles for row in rows)
+        again = [row for row in rows if str(row[place]) == title]
+        return any(sum(map(str.__eq__, titles, map(str, row))) < min(len(row), 2) for row in again)
 
     if len(named) == len(titles) or not all(map(recurs, named)):
         return

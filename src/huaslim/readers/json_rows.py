@@ -7,6 +7,7 @@ from typing import Any
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed
+from huaslim.readers.names import TEXTS, plain_name
 from huaslim.readers.table import Table, from_columns, from_objects
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -21,13 +22,16 @@ def read_json_rows(text: str, name: str, *, by_line: bool) -> Table:
         raise _invalid(name, error.lineno, text.split("\n")[error.lineno - 1], error) from None
     if not isinstance(whole, dict):
         return from_objects(name, enumerate(whole if isinstance(whole, list) else [0], 1), "item")
+    if any(plain_name(key) in TEXTS[:2] and isinstance(whole[key], str) for key in whole):
+        return from_objects(name, [(1, whole)], "line")  # one row, whatever lists it holds
     lists = [rows for rows in whole.values() if isinstance(rows, list) and rows]
     of_objects = [rows for rows in lists if isinstance(rows[0], dict)]
     if len(of_objects) > 1:
         raise HuaslimError(f"{name} holds several lists ({listed(whole)}). Save one in each file.")
     if of_objects:
         return from_objects(name, enumerate(of_objects[0], 1), "item")
-    if all(isinstance(whole.get(key), list) for key in ("columns", "data")):
+    split = all(isinstance(whole.get(key), list) for key in ("columns", "data"))
+    if split and all(isinstance(row, list) for row in whole["data"]):
         rows = (dict(zip(whole["columns"], row, strict=False)) for row in whole["data"])
         return from_objects(name, enumerate(rows, 1), "item")
     if len(lists) == len(whole):
@@ -43,8 +47,10 @@ def read_json_rows(text: str, name: str, *, by_line: bool) -> Table:
 def _parsed(text: str) -> Any:
     try:
         value = json.loads(text)
-    except RecursionError:
-        raise json.JSONDecodeError("nested too deeply", text, 0) from None
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        raise json.JSONDecodeError("nested too deeply, or a number too long", text, 0) from None
     if _SURROGATE.search(text):  # half an emoji, which no UTF-8 file can hold, becomes "?"
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     return value

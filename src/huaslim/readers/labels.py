@@ -11,12 +11,15 @@ from huaslim.readers.names import LABELS, plain_name
 # What a database writes for NULL, and a spreadsheet for a formula that failed.
 FAILED_CELL = re.compile(r"\\N|#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)", re.I)
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2})?")
+_DECIMAL = re.compile(r"-?\d+,5")  # half a star, where the decimal mark is a comma
 _TRUTHS = {"true": "1", "false": "0"}
 # Each of these is a real class in some data, so they are named and not left out.
 _LIKE_MISSING = re.compile(
     r"n[/.]?a|nat|nan|null|nil|none|blank|empty|missing|undefined|unknown|unlabell?ed|tbd|todo|"
-    r"skip(ped)?|(grand|sub)?totals?|sum"
+    r"skip(ped)?|no(label|data|value)|not(available|applicable|labell?ed|set)|err\d+|"
+    r"(grand|sub)?totals?|sum"
 )
+_CODED_MISSING = re.compile(r"#[A-Z/]+[!?]?|-(9+|100+)")  # in other languages, and in statistics
 _BETWEEN_LABELS, _WRAPPING = "[#|;,]", " []{}()'\""
 
 
@@ -84,6 +87,8 @@ def joins_several(classes: Sequence[str]) -> Iterator[str]:
     orders = Counter(tight.values())
     for name, parts in tight.items():
         loose = (_parts(name, f"{_BETWEEN_LABELS}|{more}") for more in ("[/+&]", r"\s"))
+        if _DECIMAL.fullmatch(name):
+            continue
         if (len(parts) > 1 and (parts & keys or orders[parts] > 1)) or any(
             len(each) > 1 and each <= keys for each in loose
         ):
@@ -93,15 +98,21 @@ def joins_several(classes: Sequence[str]) -> Iterator[str]:
 def doubts(labels: Sequence[str], keep: Sequence[str], column: str) -> Iterator[str]:
     """A note on each class that may be something else."""
     counts = Counter(labels)
+    keys = set(map(label_key, counts))
     worded = any(map(plain_name, counts))
     rest_recur = sum(count == 1 for count in counts.values()) == 1 and len(counts) > 2
     for label, count in counts.items():
-        name = plain_name(label)
+        name, others = plain_name(label), keys - {label_key(label)}
         looks = {
             "a missing value or a total": _LIKE_MISSING.fullmatch(name)
-            or (worded and not name and label.isascii()),
+            or _CODED_MISSING.fullmatch(label)
+            or (worded and re.fullmatch(r"[-_.?*/\u2010-\u2015]+", label)),
             "a header": len(name) > 1 and name in (plain_name(column), *LABELS[:4]),
-            "several labels": len(_parts(label, _BETWEEN_LABELS)) > 1,
+            "several labels": not _DECIMAL.fullmatch(label)
+            and (
+                len(_parts(label, _BETWEEN_LABELS)) > 1
+                or _parts(label, r"(?<=\w)[/+](?=\w)") & others
+            ),
             "a total, or another stray row": count == 1 and rest_recur,
         }
         if label not in keep and (like := next((key for key in looks if looks[key]), None)):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+OPENINGS = ("[", "{", "('", '("')
 # Label Studio and Argilla keep an answer that was taken back, and mark it so.
 _WITHDRAWN = {"was_cancelled": True, "status": "discarded"}
 
@@ -32,7 +33,7 @@ def _if_nested(value: Any, text: str) -> Any:
 def opened(cell: Any) -> Any:
     """A list or an object, also where a CSV holds it printed. Any other cell stays as it is."""
     if isinstance(cell, str):
-        return _parsed(cell.strip()) if cell.lstrip().startswith(("[", "{", "(")) else cell
+        return _parsed(cell.strip()) if cell.lstrip().startswith(OPENINGS) else cell
     is_array = getattr(cell, "ndim", 0) > 0
     return list(cell) if is_array or isinstance(cell, tuple) else cell
 

@@ -17,12 +17,17 @@ from huaslim.readers.labels import FAILED_CELL, doubts, joins_several, label_key
 from huaslim.readers.layout import Layout
 from huaslim.readers.limits import PastLimit
 from huaslim.readers.names import LABELS, is_known_name, plain_name
+from huaslim.readers.nested import OPENINGS
 from huaslim.readers.sources import Source, first_rows, read_table
 from huaslim.readers.table import Table, cell_text
 
 _BYTES_LITERAL = re.compile(r"""b(['"]).*\1""", re.DOTALL)
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum|count|average")
-_ANSWERS = {"accept", "reject", "ignore"}  # Prodigy's verdict on the label that it offered
+# The columns in which Prodigy and Argilla judge a label: what lets it stand, and what does not.
+_VERDICTS = {
+    "answer": ({"accept"}, {"reject", "ignore"}),
+    "status": ({"submitted", "validated", "draft", "edited", "default"}, {"discarded"}),
+}
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,9 @@ def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]
                 f"{table.where(row)}: {column!r} holds an object. Name a path into it, as in "
                 f"{column}.KEY.{columns.suggestion(table)}"
             )
-        distinct = list(dict.fromkeys(filter(None, map(cell_text, values))))
+        cells = [cell_text(value) for value in values]
+        cells = [line.strip() for cell in cells for line in cell.split("\n")] if is_label else cells
+        distinct = list(dict.fromkeys(filter(None, cells)))
         if len(distinct) > 1:
             raise _several(table, row, column, distinct, "labels" if is_label else "values")
         result.append(distinct[0] if distinct else "")
@@ -114,7 +121,7 @@ def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]
 
 
 def _may_nest(cell: str) -> bool:
-    return cell.lstrip().startswith(("[", "{", "("))
+    return cell.lstrip().startswith(OPENINGS) or "\n" in cell.strip()
 
 
 def _several(table: Table, row: int, column: str, values: Any, kind: str) -> HuaslimError:
@@ -160,14 +167,26 @@ def _not_examples(
     }
     if _TOTAL.fullmatch(plain_name(texts[-1])) and _is_number(cells[-1]):
         found[len(cells) - 1] = "a row of totals"
-    for column in set(columns.matching(table, "answer")) - {layout.label, *layout.text}:
-        if {*(answers := table.text(column))} - {""} <= _ANSWERS:
-            found |= {
-                row: f"its {column!r} is {answer!r} (to learn that, pass --label {column})"
-                for row, answer in enumerate(answers)
-                if answer not in ("accept", "")
-            }
+    for column in table.columns.keys() - {layout.label, *layout.text}:
+        found |= _rejected(table, column)
     return found
+
+
+def _rejected(table: Table, column: str) -> dict[int, str]:
+    if (name := column.lower().rpartition(".")[2]) not in _VERDICTS:
+        return {}
+    standing, falling = _VERDICTS[name]
+    rows = [
+        {cell_text(value).lower() for value in values} - {""}
+        for values in columns.values_in(table, column, printed=True)
+    ]
+    if not set().union(*rows) <= standing | falling:
+        return {}
+    return {
+        row: f"its {column!r} is {min(verdicts)!r} (to learn that, pass --label {column})"
+        for row, verdicts in enumerate(rows)
+        if verdicts and verdicts <= falling
+    }
 
 
 def _is_number(cell: str) -> bool:

@@ -30,7 +30,7 @@ _REFUSED = {
     rb"(?s).{257}ustar": "a tar archive. Unpack it first.",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file itself with `git lfs pull`.",
 }
-_FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
+_FASTTEXT = re.compile(r"(?<![^\s,])__label__([^\s,]+)(?:\s*,)?")
 
 
 def read_table(source: Source, layout: Layout, *, plain_text: bool = False) -> Table:
@@ -98,9 +98,10 @@ def _read_text(text: str, path: Path, layout: Layout, *, plain_text: bool) -> Ta
     name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes}
     first = text[:100_000].lstrip().partition("\n")[0]
     is_plain = plain_text and not suffixes & {*SUFFIXES} - {".txt"} and not layout.header
-    if first.startswith("__label__") or (is_plain and not _starts_a_table(first, layout)):
+    is_fasttext = _FASTTEXT.search(first)
+    if is_fasttext or (is_plain and not _starts_a_table(first, layout)):
         lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        row = _fasttext if first.startswith("__label__") else lambda line: {"text": line}
+        row = _fasttext if is_fasttext else lambda line: {"text": line}
         return from_objects(name, ((number, row(line)) for number, line in lines), "line")
     named_json = suffixes & {".json", ".jsonl", ".ndjson"} and first.startswith(("/", "#"))
     if named_json or (first.startswith(("{", "[")) and not suffixes & {".csv", ".tsv"}):

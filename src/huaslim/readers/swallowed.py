@@ -19,7 +19,9 @@ def check_swallowed_rows(records: Sequence[Record], separator: str, name: str) -
         if len(distinct) == len(cells) > 2 and all(map(str.isdecimal, cells)):  # ids
             return lambda cell: cell.isdecimal() and cell not in distinct
         keys = {label_key(cell) for cell in distinct} - {""}
-        return lambda cell: label_key(cell) in keys
+        # A class may occur only in the hidden rows. Then it is one word, as the others are.
+        worded = all(map(str.isalpha, keys))
+        return lambda cell: label_key(cell) in keys or (worded and len(cell) > 1 and cell.isalpha())
 
     for line, cells in records if width > 1 else ():
         for place, cell in enumerate(cells):

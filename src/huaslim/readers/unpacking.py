@@ -88,30 +88,34 @@ def check_limits(stream: IO[bytes], name: str) -> None:
         limits.check_size(name, size=size, rows=lines)
 
 
-def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
-    """The text with plain line ends, and a note if it was not UTF-8."""
+def _likeliest(raw: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The library ranks readings by how tidy they look, but valid UTF-8 is meant as it stands.
-    found = min(
-        from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100),
-        key=lambda each: (
-            "\0" in str(each)[:200],
-            [name not in each.could_be_from_charset for name in _ENCODINGS[:2]],
-        ),
-        default=None,
-    )
-    if found is None or "\0" in str(found)[:200]:
-        problem = "holds NUL bytes, so it is not" if found else "is not"
+    found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100)
+    names = [n for each in found if "\0" not in str(each)[:200] for n in each.could_be_from_charset]
+    # The library ranks readings by how tidy they look. UTF-8 is meant as it stands, even in part.
+    if "utf_8" in names or ("cp1252" in names and not raw.decode(errors="ignore").isascii()):
+        return "utf_8"
+    return "cp1252" if "cp1252" in names else next(iter(names), "utf_8")
+
+
+def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text with plain line ends, and a note if it was not UTF-8."""
+    chosen = encoding or _likeliest(raw)
+    try:
+        text, notes = raw.decode(chosen), []
+    except UnicodeError as error:
+        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise HuaslimError(
-            f"{name} {problem} text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its "
-            "encoding with --encoding, or save it as CSV in UTF-8."
-        )
-    text, notes = str(found), []
-    if not encoding and "utf_8" not in found.could_be_from_charset:
+            f"{name}, line {line} is not text in {encoding or 'UTF-8'}. Mend it, or name the "
+            "file's encoding with --encoding."
+        ) from None
+    if "\0" in text[:200]:
+        raise HuaslimError(f"{name} holds NUL bytes. Save it as CSV, or pass --encoding.")
+    if not encoding and chosen != "utf_8":
         accent = re.search(r"[^\0-\x7f]", text)
         sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
-        notes = [f"not UTF-8, so read as {found.encoding}. If {sample!r} is wrong, pass --encoding"]
+        notes = [f"not UTF-8, so read as {chosen}. If {sample!r} is wrong, pass --encoding"]
     # Files that were joined end to end keep a byte-order mark at each seam.
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
     return text.lstrip("\ufeff").rstrip("\x1a"), notes

@@ -11,11 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from huaslim.core.files import write_text
 from huaslim.core.messages import printable
+from huaslim.evidence.attention_gap import Specimen
+from huaslim.evidence.counter_examples import Robustness
+from huaslim.finder.table import WORDED, save_findings
 from huaslim.report import wording
 from huaslim.report.sheets import rows_of, write_csv
-from huaslim.shortcuts.attention_gap import Specimen
-from huaslim.shortcuts.challenge import Robustness
-from huaslim.shortcuts.findings import WORDED, save_findings
 
 AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "report.html")
 _MOST_ROWS = 300

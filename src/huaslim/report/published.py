@@ -1,10 +1,10 @@
 """The papers' own figures, for a column that is marked as theirs."""
 
-_HUASLIM_COLUMNS = (
+HUASLIM_COLUMNS = (
     *(("mnli", "dev", ""), ("mnli", "dev-mm", ""), ("mnli", "hans", "")),
     *(("fever", "dev", ""), ("fever", "sym1", ""), ("fever", "sym2", "")),
-    *(("qqp", "dev", "duplicate "), ("qqp", "dev", "not_duplicate ")),
-    *(("qqp", "paws", "duplicate "), ("qqp", "paws", "not_duplicate ")),
+    *(("qqp", "dev", "duplicate"), ("qqp", "dev", "not_duplicate")),
+    *(("qqp", "paws", "duplicate"), ("qqp", "paws", "not_duplicate")),
 )
 _STACEY_COLUMNS = tuple(
     ("esnli", split, "") for split in ("dev", "test", "hard", "mnli-mm", "mnli-m", "anli", "hans")
@@ -68,13 +68,19 @@ def papers_encoder(encoder: str) -> str:
     return "RoBERTa" if encoder == "roberta-base" else "BERT-base"
 
 
+def published_figure(encoder: str, method: str, column: tuple[str, str, str]) -> str:
+    """One cell of Ren and Xiong's tables, or nothing."""
+    row = _HUASLIM[papers_encoder(encoder)].get(method, "").split()
+    return dict(zip(HUASLIM_COLUMNS, row, strict=False)).get(column, "").strip("-")
+
+
 def published(task: str, encoder: str, method: str, split: str) -> str:
     columns, figures = (
-        (_STACEY_COLUMNS, _STACEY) if task == "esnli" else (_HUASLIM_COLUMNS, _HUASLIM)
+        (_STACEY_COLUMNS, _STACEY) if task == "esnli" else (HUASLIM_COLUMNS, _HUASLIM)
     )
     row = figures.get(papers_encoder(encoder), {}).get(method, "").split()
     return ", ".join(
-        f"{column[2]}{figure}"
+        f"{column[2]} {figure}".strip()
         for column, figure in zip(columns, row, strict=False)
         if column[:2] == (task, split) and figure != "-"
     )

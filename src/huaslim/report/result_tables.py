@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 
 from huaslim.core.files import write_text
 from huaslim.evaluation.significance import LEVEL
 from huaslim.report.published import papers_encoder, published
-from huaslim.report.sheets import as_latex, as_markdown, plus_minus, rows_of, write_csv
+from huaslim.report.sheets import as_columns, as_latex, as_markdown, plus_minus, rows_of, write_csv
 
 _CONTROLS = ("shuffled-beta", "length-for-gaze", "uniform-for-gaze")
 _TITLES = {
@@ -35,6 +35,9 @@ class Sheet:
     title: str
     caption: str
     frame: pd.DataFrame
+
+    def printed(self) -> str:
+        return f"{self.title}\n\n{as_columns(rows_of(self.frame))}\n\n{self.caption}"
 
     def markdown(self) -> str:
         return f"## {self.title}\n\n{self.caption}\n\n{as_markdown(rows_of(self.frame))}"
@@ -156,6 +159,6 @@ def accuracies(results: pd.DataFrame, headline: str) -> dict[str, dict[str, floa
     return scores
 
 
-def read_results(path: Path) -> pd.DataFrame:
+def read_results(path: Path | IO[bytes]) -> pd.DataFrame:
     names = dict.fromkeys(("task", "encoder", "split", "method", "measure", "reference"), str)
     return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])

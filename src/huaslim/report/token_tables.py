@@ -5,12 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from huaslim.degree.almi import TokenMass
+from huaslim.degree.ranking import ranking_scores
+from huaslim.degree.settings import Ranking, RankSettings
 from huaslim.report.published import CONTRADICTION_TOKENS
-from huaslim.shortcuts.almi import TokenMass
-from huaslim.shortcuts.degree import ranking_scores
-from huaslim.shortcuts.settings import Ranking, RankSettings
 from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.tokens.tokens import Tokens
 
 _LISTS: dict[str, Ranking] = {
     "neural ALMI": "neural-almi",
@@ -42,9 +41,12 @@ def beside_the_papers(lists: pd.DataFrame) -> pd.DataFrame:
     return lists.assign(**{"the paper's (BERT-base, full data)": column})
 
 
-def masked_shares(whole: Tokens, masked: Mapping[str, Tokens]) -> pd.DataFrame:
-    shares = [100 * (each.ids != whole.ids)[whole.in_text].mean() for each in masked.values()]
-    return pd.DataFrame({"method": list(masked), "training tokens masked (%)": shares}).round(1)
+def masked_shares(percentages: Mapping[str, float]) -> pd.DataFrame:
+    columns = {
+        "method": list(percentages),
+        "training tokens masked (%)": list(percentages.values()),
+    }
+    return pd.DataFrame(columns).round(1)
 
 
 def shortcut_bars(shortcuts: pd.DataFrame, title: str) -> pd.DataFrame:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.data.examples import FIELDS
-from huaslim.shortcuts.challenge import ACCURACY_COLUMNS, Accuracy, Robustness
-from huaslim.shortcuts.findings import SPURIOUS, WORDED, trained_against
-from huaslim.shortcuts.structure import AT_LEAST
+from huaslim.evidence.counter_examples import ACCURACY_COLUMNS, Accuracy, Robustness
+from huaslim.finder.structure import AT_LEAST
+from huaslim.finder.table import SPURIOUS, WORDED, trained_against
 
 Finding = Mapping[Any, Any]
 

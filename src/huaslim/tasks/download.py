@@ -1,13 +1,12 @@
 """Fetching a public file, with nothing bad left in the cache."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import digest
+from huaslim.core.files import cache_folder, digest
 
 RETRIES = 2
 TIMEOUT = (10.0, 60.0)  # to connect, and between bytes
@@ -24,8 +23,7 @@ def fetch(url: str, parse: Callable[[Path], Parsed]) -> Parsed:
     import requests
 
     name = f"{digest(url)}-{PurePosixPath(urlsplit(url).path).name}"
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "huaslim"
-    cache = pooch.Pooch(folder, "", {name: None}, {name: url}, retry_if_failed=RETRIES)
+    cache = pooch.Pooch(cache_folder(), "", {name: None}, {name: url}, retry_if_failed=RETRIES)
     try:
         path = Path(cache.fetch(name, downloader=pooch.HTTPDownloader(timeout=TIMEOUT)))
     except requests.RequestException as error:

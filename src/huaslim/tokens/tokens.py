@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from huaslim.core.artifacts import Artifact, list_column, read_artifact, write_artifact
+from huaslim.core.artifacts import list_column, read_artifact, write_artifact
+from huaslim.core.files import digest
 from huaslim.core.ragged import Array, select
 
 SPECIAL = -1
@@ -40,6 +41,11 @@ class Tokens:
     def in_text(self) -> Array:
         return self.fields != SPECIAL
 
+    @property
+    def checksum(self) -> str:
+        """Of what a model is given."""
+        return digest(self.ids, self.type_ids, self.bounds, self.labels, self.classes)
+
     def span(self, row: int) -> slice:
         return slice(self.bounds[row], self.bounds[row + 1])
 
@@ -55,21 +61,18 @@ class Tokens:
             **per_token,
         )
 
-    def columns(self) -> dict[str, Any]:
-        columns = {"id": self.example_ids, "label": self.labels, "truncated": self.truncated}
-        return columns | {
-            name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN
-        }
-
     def save(self, path: Path) -> None:
-        write_artifact(path, "tokens", self.columns(), classes=self.classes, rows=self.rows)
+        columns: dict[str, Any] = {
+            "id": self.example_ids,
+            "label": self.labels,
+            "truncated": self.truncated,
+        }
+        columns |= {name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN}
+        write_artifact(path, "tokens", columns, classes=self.classes, rows=self.rows)
 
     @classmethod
     def load(cls, path: Path, **expected: Any) -> "Tokens":
-        return cls.of_artifact(read_artifact(path, "tokens", **expected))
-
-    @classmethod
-    def of_artifact(cls, stored: Artifact) -> "Tokens":
+        stored = read_artifact(path, "tokens", **expected)
         return cls(
             example_ids=stored.column("id"),
             labels=stored.column("label"),

@@ -2,8 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +19,6 @@ class Progress:
     curve: list[dict[str, float]] = field(default_factory=list)
     window: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])  # two losses, and steps
     scaler: dict[str, Any] = field(default_factory=dict)
-
-
-@cache
-def code_checksum() -> str:
-    package = Path(__file__).parents[1]
-    folders = ("core", "tokens", "models", "training")
-    sources = [path for folder in folders for path in sorted((package / folder).rglob("*.py"))]
-    return digest(version("torch"), version("transformers"), *map(Path.read_bytes, sources))
 
 
 def tensors_checksum(tensors: dict[str, torch.Tensor]) -> str:

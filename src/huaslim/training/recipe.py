@@ -1,12 +1,10 @@
 """Everything that sets one method's training apart from plain fine-tuning."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from huaslim.core.artifacts import list_column, matrix_column, read_artifact, write_artifact
 from huaslim.core.files import digest
 from huaslim.core.ragged import Array, select
 from huaslim.core.settings import Settings
@@ -34,6 +32,7 @@ class Recipe:
     weights: Array | None = None  # [rows]
     attention: Array | None = None  # for each token read; a row of zeros has no attention loss
     inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
+    remark: str = ""  # what the method decided, in words
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -45,9 +44,9 @@ class Recipe:
 
     @property
     def checksum(self) -> str:
-        """Of all but the inputs, which are counted as the data."""
         stored = (array.astype(np.float32) for array in self.arrays.values())
-        return digest(self.objective.model_dump(), list(self.arrays), *stored)
+        inputs = self.inputs and self.inputs.checksum
+        return digest(self.objective.model_dump(), inputs, list(self.arrays), *stored)
 
     def take(self, rows: Array, tokens: Tokens) -> "Recipe":
         places, _ = select((self.inputs or tokens).bounds, rows)
@@ -56,30 +55,3 @@ class Recipe:
             for name, array in self.arrays.items()
         }
         return replace(self, inputs=self.inputs.take(rows) if self.inputs else None, **arrays)
-
-    def save(self, path: Path, tokens: Tokens) -> None:
-        columns = self.inputs.columns() if self.inputs else {"id": tokens.example_ids}
-        for name, array in self.arrays.items():
-            if name == "attention":
-                columns[name] = list_column(
-                    array.astype(np.float32), (self.inputs or tokens).bounds
-                )
-            else:
-                columns[name] = matrix_column(array.astype(np.float32).reshape(len(array), -1))
-        about = {
-            "rows": tokens.rows,
-            "classes": tokens.classes,
-            "objective": self.objective.model_dump(),
-        }
-        write_artifact(path, "a recipe", columns, **about)
-
-    @classmethod
-    def load(cls, path: Path, tokens: Tokens) -> "Recipe":
-        stored = read_artifact(path, "a recipe", rows=tokens.rows)
-        arrays = {
-            name: stored.matrix(name) if name in ("targets", "offsets") else stored.flat(name)
-            for name in _ARRAYS
-            if stored.has(name)
-        }
-        inputs = Tokens.of_artifact(stored) if stored.has("ids") else None
-        return cls(Objective.parse(stored.about["objective"]), inputs=inputs, **arrays)

@@ -24,8 +24,9 @@ def learning_rate(step: int, steps: int, settings: TrainSettings) -> float:
     return settings.learning_rate * share
 
 
-def weight_left(steps: int, settings: TrainSettings) -> float:
+def weight_left(rows: int, settings: TrainSettings) -> float:
     """What weight decay leaves of a weight that gets no gradient."""
+    steps = total_steps(rows, settings)
     rates = (learning_rate(step, steps, settings) for step in range(steps))
     return math.prod(1 - rate * settings.weight_decay for rate in rates)
 

@@ -1,0 +1,1 @@
+"""Whether a model leans on what was found."""

@@ -1,0 +1,1 @@
+"""This project's own method: make what looks spurious useless."""

@@ -1,0 +1,1 @@
+"""Plain fine-tuning, and the methods that train against a bias-only model."""

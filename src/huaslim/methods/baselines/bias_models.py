@@ -1,0 +1,97 @@
+"""Bias-only models: how well each training row can be answered the wrong way."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from huaslim.core.errors import HuaslimError
+from huaslim.core.ragged import Array
+from huaslim.data.examples import Examples
+from huaslim.data.splits import first_alike
+from huaslim.data.words import split_words
+from huaslim.finder.experts import out_of_fold
+from huaslim.finder.features import Features
+from huaslim.methods.method import Materials
+from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.training.recipe import Recipe
+
+_SHALLOW_ROWS, _SHALLOW_EPOCHS = 2_000, 3
+_SHALLOW = ("shallow", "task")  # a user's own task has no known bias
+
+
+def trainings_for_bias(model: str, rows: int, epochs: float) -> float:
+    if model not in _SHALLOW:
+        return 0.0
+    return 2 * min(_SHALLOW_ROWS, rows // 2) * _SHALLOW_EPOCHS / (rows * epochs)
+
+
+def bias_log_probabilities(materials: Materials, model: str) -> Array:
+    """[rows, classes]. No row is predicted by a model that trained on it."""
+    examples, tokens = materials.examples, materials.tokens
+    if model in _SHALLOW:
+        return _shallow(materials)
+    if not examples.paired:
+        raise HuaslimError(f"bias.model is {model}, which needs pairs of texts. Choose shallow.")
+    if model == "second-text":
+        features, groups = Features.of(examples.texts[1]).presence, first_alike(examples.texts[1])
+        return out_of_fold(features, tokens.labels, groups, len(tokens.classes), C=0.3)
+    table = materials.trainer.untrained(tokens).network.get_input_embeddings().weight
+    return _overlap(
+        examples, overlap_features(examples, materials.tokenizer, table.detach().numpy())
+    )
+
+
+def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> Array:
+    """The seven features of Clark et al. (2019), with an encoder's input embeddings as vectors."""
+    vectors: dict[str, Array] = {}
+
+    def embedded(words: list[str]) -> Array:
+        for word in set(words) - vectors.keys():
+            pieces = tokenizer.backend.encode(f" {word}", add_special_tokens=False).ids
+            summed = table[pieces].sum(0)
+            vectors[word] = summed / max(np.linalg.norm(summed), 1e-12)
+        return np.stack([vectors[word] for word in words])
+
+    features = np.empty((len(examples), 7))
+    for row, texts in enumerate(zip(*examples.texts, strict=True)):
+        first, second = (
+            [w for w in split_words(text) if w[0].isalnum()] or ["."] for text in texts
+        )
+        shared = np.mean([word in first for word in second])
+        best = np.sort((embedded(second) @ embedded(first).T).max(1))
+        features[row] = (
+            f" {' '.join(second)} " in f" {' '.join(first)} ",
+            shared == 1,
+            shared,
+            math.log(max(len(first) - len(second), 1)),
+            *(best.mean(), best[0], best[:2][-1]),
+        )
+    return features
+
+
+def _overlap(examples: Examples, features: Array) -> Array:
+    """For inference: entailment against the rest, with the rest split evenly."""
+    labels, classes = examples.label_ids(), examples.classes
+    groups = first_alike(examples.texts[0])
+    options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
+    if "entailment" not in classes:
+        return out_of_fold(features, labels, groups, len(classes), **options)
+    entails = np.array(classes) == "entailment"
+    binary = out_of_fold(features, entails[labels].astype(int), groups, 2, **options)
+    return np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
+
+
+def _shallow(materials: Materials) -> Array:
+    """The encoder after a little training (Utama et al. 2020). A second one covers its rows."""
+    tokens, trainer = materials.tokens, materials.trainer
+    order = np.random.default_rng(trainer.seed).permutation(len(tokens))
+    size = min(_SHALLOW_ROWS, len(tokens) // 2)
+    trainer = replace(trainer, settings=trainer.settings.changed({"epochs": _SHALLOW_EPOCHS}))
+    result = np.empty((len(tokens), len(tokens.classes)))
+    for seen, asked in ((order[:size], order[size:]), (order[size : 2 * size], order[:size])):
+        model = trainer.train(tokens.take(seen), Recipe(), "a bias-only model").classifier
+        result[asked] = log_softmax(trainer.logits(model, tokens.take(asked)), 1)
+    return result

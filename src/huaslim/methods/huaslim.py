@@ -1,0 +1,52 @@
+"""HuaSLIM (Ren and Xiong 2023): self-distillation with a temperature for each example."""
+
+import numpy as np
+from scipy.special import softmax
+
+from huaslim.core.ragged import Array
+from huaslim.methods.method import Materials, Method, Needs
+from huaslim.methods.settings import MethodSettings
+from huaslim.training.recipe import Objective, Recipe
+
+
+def soft_targets(teacher_logits: Array, temperature: float, beta: Array) -> Array:
+    """HuaSLIM Eq. 3."""
+    return np.asarray(softmax(teacher_logits / (temperature + beta[:, None]), axis=1))
+
+
+def mixed_targets(labels: Array, soft: Array, lambda_: float) -> Array:
+    """HuaSLIM Eq. 7 is the cross-entropy against these."""
+    return (1 - lambda_) * (labels[:, None] == np.arange(soft.shape[1])) + lambda_ * soft
+
+
+def _beta(materials: Materials, settings: MethodSettings) -> Array:
+    if settings.distill.beta == "zero":
+        return np.zeros(len(materials.tokens))
+    beta = materials.beta(settings.human.source, settings.rank)
+    if settings.distill.beta == "shuffled":
+        return np.random.default_rng(materials.seed).permutation(beta)
+    return beta
+
+
+def _build(materials: Materials, settings: MethodSettings) -> Recipe:
+    distill = settings.distill
+    soft = soft_targets(materials.teacher_logits, distill.temperature, _beta(materials, settings))
+    return Recipe(
+        Objective(
+            head="softmax-layer" if distill.attention_layer else "standard",
+            attention_weight=distill.attention_weight,
+        ),
+        targets=mixed_targets(materials.tokens.labels, soft, distill.lambda_),
+        attention=materials.human(settings.human.source),
+    )
+
+
+def _needs(settings: MethodSettings) -> Needs:
+    return Needs(
+        settings.human.source,
+        findings=settings.rank.finder == "meaning",
+        attention_layer=settings.distill.attention_layer,
+    )
+
+
+HUASLIM = Method(_build, _needs)

@@ -1,0 +1,1 @@
+"""Attention supervised with explanations (Stacey, Belinkov and Rei 2022)."""

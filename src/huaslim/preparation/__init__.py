@@ -1,1 +1,0 @@
-"""What some methods need trained or searched for before their own training."""

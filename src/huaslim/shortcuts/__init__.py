@@ -1,1 +1,0 @@
-"""Finding shortcuts, and the evidence for each."""

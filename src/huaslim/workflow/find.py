@@ -1,0 +1,51 @@
+"""What goes with a label in the training rows, and what of that looks spurious."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from huaslim.core.code import code_checksum
+from huaslim.core.files import digest
+from huaslim.core.messages import say
+from huaslim.data.examples import Examples
+from huaslim.finder.settings import FinderSettings
+from huaslim.finder.table import load_findings, save_findings
+from huaslim.workflow.given import TRAIN
+from huaslim.workflow.hardware import COMPUTE
+from huaslim.workflow.work import Files, Step, Work
+
+if TYPE_CHECKING:
+    from huaslim.models.embeddings import Embedder
+
+FINDER = Step("finder", parse=FinderSettings.parse)
+
+
+def _embedder(work: Work) -> "Embedder":
+    from huaslim.models.embeddings import Embedder
+
+    return Embedder(work[FINDER].encoder, work[COMPUTE])
+
+
+_EMBEDDER = Step("embedder", _embedder)
+
+
+def _find(work: Work, rows: Examples) -> pd.DataFrame:
+    from huaslim.finder.search import find_shortcuts
+
+    say(f"Looking for shortcuts in {len(rows):,} rows")
+    return find_shortcuts(rows, work[FINDER], work[_EMBEDDER])
+
+
+_FILES = Files[pd.DataFrame](
+    "findings/{task}.parquet",
+    lambda work, path, findings: save_findings(path, findings, rows=work[TRAIN].checksum),
+    lambda work, path: load_findings(path, rows=work[TRAIN].checksum),
+)
+FINDINGS = Step("findings", lambda work: _find(work, work[TRAIN]), _FILES)
+
+
+def findings_among(work: Work, rows: Examples) -> pd.DataFrame:
+    """The same search on some of the training rows."""
+    inputs = (work[TRAIN].checksum, rows.checksum, work[FINDER].model_dump())
+    key = f"findings-{digest(code_checksum(__name__), *inputs)}"
+    return work.once(key, lambda: _find(work, rows), _FILES)

@@ -1,0 +1,74 @@
+"""What the tables need of a trained model, so that its weights need not be kept."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from huaslim.core.artifacts import matrix_column, read_artifact, write_artifact
+from huaslim.core.files import read_json, write_json
+from huaslim.core.ragged import Array
+from huaslim.evaluation.predictions import load_logits, save_logits
+from huaslim.tokens.tokens import Tokens
+from huaslim.workflow.given import ORIGIN, SAMPLE, SELECTION
+from huaslim.workflow.hardware import COMPUTE
+from huaslim.workflow.teacher import TEACHER
+from huaslim.workflow.tokenize import SPLIT_TOKENS
+from huaslim.workflow.work import Files, Step, Work
+
+if TYPE_CHECKING:
+    from huaslim.training.trainer import Trained
+
+
+@dataclass(frozen=True)
+class Outcome:
+    logits: dict[str, Array]  # by scored split
+    attention: Array  # on the sample of dev: [tokens, layers + 1]
+    curve: list[dict[str, float]]
+
+
+def _scored(work: Work) -> dict[str, Tokens]:
+    splits = work[SPLIT_TOKENS]
+    return {name: splits[name] for name in splits if name not in (SAMPLE, SELECTION)}
+
+
+def outcome_of(work: Work, trained: "Trained") -> Outcome:
+    from huaslim.models.inference import attention_by_layer, predict_logits
+
+    model, compute = trained.classifier, work[COMPUTE]
+    logits = {name: predict_logits(model, rows, compute) for name, rows in _scored(work).items()}
+    attention = attention_by_layer(model, work[SPLIT_TOKENS][SAMPLE], compute)
+    return Outcome(logits, attention, trained.curve)
+
+
+def outcome_files(whose: str, folder: str) -> Files[Outcome]:
+    def save(work: Work, path: Path, outcome: Outcome) -> None:
+        for name, tokens in _scored(work).items():
+            file = path / "predictions" / f"{name}.parquet"
+            save_logits(file, outcome.logits[name], tokens, f"{work[ORIGIN]}/{whose}")
+        layers, rows = {"layers": matrix_column(outcome.attention)}, work[SPLIT_TOKENS][SAMPLE].rows
+        write_artifact(path / "attention.parquet", "attention by layer", layers, rows=rows)
+        write_json(path / "loss.json", outcome.curve)
+
+    def load(work: Work, path: Path) -> Outcome:
+        origin, rows = f"{work[ORIGIN]}/{whose}", work[SPLIT_TOKENS][SAMPLE].rows
+        logits = {
+            name: load_logits(path / "predictions" / f"{name}.parquet", of.rows, of.classes, origin)
+            for name, of in _scored(work).items()
+        }
+        attention = read_artifact(path / "attention.parquet", "attention by layer", rows=rows)
+        return Outcome(logits, attention.matrix("layers"), read_json(path / "loss.json"))
+
+    return Files(f"runs/{{task}}/{{encoder}}/{{seed}}/{folder}", save, load)
+
+
+@cache
+def student_outcome(row: str) -> Step[Outcome]:
+    return Step(f"outcome of {row}", files=outcome_files(row, f"students/{row}"))
+
+
+TEACHER_OUTCOME = Step(
+    "teacher's outcome",
+    lambda work: outcome_of(work, work[TEACHER]),
+    outcome_files("teacher", "teacher"),
+)

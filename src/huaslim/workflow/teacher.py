@@ -1,0 +1,53 @@
+"""The plainly fine-tuned model, and how any trained model is kept."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from huaslim.core.files import read_json, write_json
+from huaslim.training.recipe import Recipe
+from huaslim.workflow.given import CHECKPOINTS, SEED, TRAINING
+from huaslim.workflow.hardware import COMPUTE
+from huaslim.workflow.tokenize import PRETRAINED_TOKENIZER, TOKENS
+from huaslim.workflow.work import Files, Step, Work
+
+if TYPE_CHECKING:
+    from huaslim.models.classifier import Classifier
+    from huaslim.training.trainer import Trained, Trainer
+
+
+def _trainer(work: Work) -> "Trainer":
+    from huaslim.training.trainer import Trainer
+
+    return Trainer(work[TRAINING], work[COMPUTE], work[SEED], work[CHECKPOINTS])
+
+
+TRAINER = Step("trainer", _trainer)
+
+
+def save_classifier(
+    work: Work, folder: Path, model: "Classifier", method: str, **more: Any
+) -> None:
+    from huaslim.models.saving import Saved, save_model
+
+    about = {"method": method, "encoder": work[TRAINING].model, "seed": work[SEED]}
+    about |= {"rows": len(work[TOKENS]), "paired": bool(work[TOKENS].fields.max()), **more}
+    save_model(folder, Saved(model, work[PRETRAINED_TOKENIZER], about))
+
+
+def _save(work: Work, folder: Path, teacher: "Trained") -> None:
+    save_classifier(work, folder / "model", teacher.classifier, "finetune")
+    write_json(folder / "loss.json", teacher.curve)
+
+
+def _load(_: Work, folder: Path) -> "Trained":
+    from huaslim.models.saving import load_saved
+    from huaslim.training.trainer import Trained
+
+    return Trained(load_saved(str(folder / "model")).classifier, read_json(folder / "loss.json"))
+
+
+TEACHER = Step["Trained"](
+    "teacher",
+    lambda work: work[TRAINER].train(work[TOKENS], Recipe(), "the plain model"),
+    Files("runs/{task}/{encoder}/{seed}/teacher", _save, _load),
+)

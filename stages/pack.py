@@ -1,0 +1,57 @@
+"""Pack one task's grid for a node that has no network: make pack TASK=fever"""
+
+import argparse
+import contextlib
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from huaslim.core.errors import HuaslimError, exit_on_error
+from huaslim.core.ownership import lone_file
+from huaslim.experiments.packing import (
+    WHEELS,
+    download_wheels,
+    prepare_for_node,
+    write_pack,
+)
+from huaslim.experiments.parameters import Parameters
+from huaslim.experiments.plan import write_plan
+from huaslim.experiments.stored import StoredWork
+from stages import prepare
+
+
+def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) -> None:
+    if len(parameters.tasks) > 1 or len(parameters.encoders) > 1:
+        raise HuaslimError("a pack holds one task and one encoder. Make one for each.")
+    (encoder,) = parameters.encoders
+    paths = {
+        "data.dir": parameters.data_settings().dir,
+        "finder.encoder": parameters.finder.encoder,
+    }
+    paths[f"encoder.{encoder}.model"] = parameters.encoder[encoder].model
+    local = {key: Path(name) for key, name in paths.items() if name and Path(name).exists()}
+    parameters = parameters.changed({key: str(path.resolve()) for key, path in local.items()})
+    out = out.absolute()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ.pop("DVC_ROOT", None)
+        if wheels:
+            download_wheels(wheels, python, Path("wheels"))
+        write_plan(parameters)
+        prepare.main(StoredWork("prepare", parameters.tasks[0]))
+        prepare_for_node(parameters)
+        with lone_file(out) as scratch:
+            write_pack(Path(folder), scratch)
+    print(f"{out.name}: {out.stat().st_size / 1e6:.1f} MB. On the node: python3 {out.name}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("-S", action="append", default=[], help="as for `dvc exp run`")
+    parser.add_argument("--wheels", nargs="*", default=WHEELS, help="what the node lacks")
+    parser.add_argument("--python", default="3.12", help="the node's version (default 3.12)")
+    arguments = parser.parse_args()
+    with exit_on_error():
+        chosen = Parameters.with_overrides(Path("params.yaml"), arguments.S)
+        main(chosen, arguments.out, arguments.wheels, arguments.python)

@@ -1,0 +1,49 @@
+"""A pack, from the machine that makes it to a bare node and back."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from publishers import published_files, serving
+from safetensors.numpy import load_file
+from toy_grid import write_parameters
+
+from huaslim import HuaslimError
+from stages import pack, tables
+
+MISSING = "datasets dvc wordfreq openpyxl textblob langcodes pooch ruamel numba"
+
+
+def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(
+    encoder, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    changes = {"tasks": ["fever"], "methods": ["finetune", "poe", "huaslim-literal", "auto"]}
+    with serving(published_files()) as (address, _):
+        parameters = write_parameters(tmp_path, encoder(), changes | {"data.mirror": address})
+        pack.main(parameters, Path("fever.pyz"), [], "3.12")
+
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/sitecustomize.py").write_text(
+        f"import sys; sys.modules.update(dict.fromkeys({MISSING.split()}))\n"
+        "sys.path[:] = [path for path in sys.path if not path.endswith('src')]"
+    )
+    node = os.environ | {"PYTHONPATH": str(tmp_path / "bare")}
+    command = [sys.executable, "fever.pyz", "--jobs=2"]
+    done = subprocess.run(command, env=node, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Table 1" in done.stdout
+
+    (weights,) = map(load_file, tmp_path.glob("fever-*/encoder/model.safetensors"))
+    words = weights["embeddings.word_embeddings.weight"]
+    assert words.dtype == "float16"
+    assert 0 < (words == 0).all(1).sum() < len(words) - 50
+
+    tables.main(["fever-scores.zip"], Path("tables"))
+    assert done.stdout.strip().endswith(capsys.readouterr().out.partition("Table 1")[2].strip())
+    assert len(pd.read_csv("tables/table-1-toy.csv")) == 4
+    with pytest.raises(HuaslimError, match="two of these"):
+        tables.main(["fever-scores.zip"] * 2, Path("tables"))
