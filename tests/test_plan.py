@@ -51,6 +51,16 @@ def test_a_stages_code_is_what_it_can_import(stage, used, unused):
     assert not [name for name in files if re.match(f"src/huaslim/({unused})", name)]
 
 
+def test_imports_point_one_way():
+    order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+    packages = [path.parent for path in (ROOT / "src/huaslim").glob("*/__init__.py")]
+    assert sorted(order) == sorted(package.name for package in packages)
+    for package in packages:
+        source = "".join(path.read_text() for path in package.rglob("*.py"))
+        used = set(re.findall(r"(?:from|import) huaslim\.(\w+)", source))
+        assert used <= set(order[: order.index(package.name) + 1]), package.name
+
+
 def test_a_setting_reaches_only_the_stages_that_read_it():
     assert changed_files({"distill.lambda": 0.5}) == {"estimate", "student"}
     assert changed_files({"report.top": 3}) == {"report"}
