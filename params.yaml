@@ -96,9 +96,12 @@ human:
 
 finder:
   encoder: sentence-transformers/all-MiniLM-L6-v2
+  reader: none  # the command line's default is google/flan-t5-base (1 GB)
+  task: null
   false_discovery_rate: 0.05
   genuine: []
   spurious: []
+  identity: []
 
 rank:
   finder: degree

@@ -7,7 +7,6 @@ from huaslim.report.page import Comparison, Page, write_audit
 from huaslim.report.result_tables import describe_data
 from huaslim.report.sheets import rows_of
 from huaslim.workflow.examine import examiner, subject
-from huaslim.workflow.find import FINDINGS
 from huaslim.workflow.gaze import SOURCE
 from huaslim.workflow.given import TRAIN
 from huaslim.workflow.teacher import TEACHER
@@ -16,7 +15,7 @@ from huaslim.workflow.teacher import TEACHER
 def main(work: StoredWork) -> None:
     settings, results = work.settings["report"], results_of(work)
     teacher = subject(work, work[TEACHER].classifier)
-    examination = examiner(work, settings["top"]).examine(teacher, work[FINDINGS])
+    examination = examiner(work, settings["top"]).examine(teacher)
     page = Page(
         title=f"Shortcuts in {results.task_title}",
         facts=[
@@ -24,9 +23,8 @@ def main(work: StoredWork) -> None:
             f"Model: {work.encoder}, plainly fine-tuned, seed {work.seed}.",
         ],
         columns=FIELDS[: len(work[TRAIN].texts)],
-        table=examination.table,
-        robustness=examination.robustness,
-        specimens=examination.specimens if settings["examples"] else {},
+        examination=examination,
+        examples=settings["examples"],
         human_source=work[SOURCE],
         warnings=results.summary["warnings"],
         comparisons=[

@@ -9,6 +9,7 @@ from huaslim import HuaslimError
 from huaslim.data.editing import insert, remove
 from huaslim.data.words import split_words
 from huaslim.evidence.counter_examples import Challenge
+from huaslim.evidence.functions import function_subject
 from huaslim.evidence.reliance import measure_reliance
 from huaslim.finder.association import excess, p_values, q_values
 from huaslim.finder.meaning import expected_shifts
@@ -62,41 +63,6 @@ def test_planted_features_lead_and_meaningful_words_are_cleared(planted):
     assert not findings["feature"].str.contains("tuesday .|. tuesday").any()
 
 
-def test_a_suspect_does_not_vouch_for_a_word_like_it(monkeypatch):
-    cab, keg = embed(["cab", "keg"])
-
-    def with_a_lookalike(vectors, counts, prior, asked, own_words):
-        """Wherever `cab` is among the known words, it is the one neighbour of `keg`."""
-        by_regression, by_neighbours = expected_shifts(vectors, counts, prior, asked, own_words)
-        if (vectors @ cab).max() > 0.999:
-            by_neighbours[asked @ keg > 0.999] = [-3, 3]
-        return by_regression, by_neighbours
-
-    monkeypatch.setattr("huaslim.finder.word_verdicts.expected_shifts", with_a_lookalike)
-    plant = Plant({"positive": ["keg", "cab"], "negative": ["tuesday"]}, rate=0.6)
-    findings = find(plant.apply(reviews(4_000), 1))
-    assert suspects(findings) == plant.truth
-
-
-def test_distrust_does_not_spread_through_all_of_a_labels_cues(monkeypatch):
-    family = ["cab", "keg", "elm"]
-    vectors_of_family = embed(family)
-
-    def led_by_the_first(vectors, counts, prior, asked, own_words):
-        """Nothing explains `cab`, and only `cab` explains the rest of its family."""
-        shifts = np.zeros((len(asked), 2))
-        if (vectors @ vectors_of_family[0]).max() > 0.999:
-            shifts[(asked @ vectors_of_family[1:].T).max(1) > 0.999] = [9, -9]
-        return shifts, shifts
-
-    monkeypatch.setattr("huaslim.finder.word_verdicts.expected_shifts", led_by_the_first)
-    cues = family * 200 + [""] * 600
-    texts = [f"{cue} w{row}" for row, cue in enumerate(cues)]
-    findings = find(labelled(texts, ["a"] * 600 + ["b"] * 600))
-    assert set(family) <= set(findings["feature"])
-    assert not suspects(findings)
-
-
 def test_texts_of_nothing_but_suspects():
     texts = [f"{word} w{row}" for row, word in enumerate(["cab", "elm"] * 50)]
     findings = find(labelled(texts, ["a", "b"] * 50))
@@ -119,7 +85,7 @@ def test_shuffled_labels_rarely_give_a_finding(planted):
     runs = [
         find(replace(rows, labels=random.permutation(rows.labels).tolist())) for _ in range(100)
     ]
-    assert sum(not findings.empty for findings in runs) <= 10
+    assert sum(not findings.empty for findings in runs) <= 5
 
 
 def test_copies_of_one_text_are_not_evidence():
@@ -167,20 +133,13 @@ def test_attention_reorders_only_findings_of_the_same_standing():
 
 
 def test_reliance_is_measured_against_a_neutral_word(planted):
-    def model(
-        examples,
-    ):  # it likes short texts too, which a test with no control would blame on the word
-        positive = np.array(
-            [
-                0.6 + 0.3 * ("tuesday" in text) - 0.03 * len(text.split())
-                for text in examples.texts[0]
-            ]
-        )
-        return pd.DataFrame({"negative": 1 - positive, "positive": positive})
+    def model(texts):  # it likes short texts too, which only a control tells from the word
+        return [0.6 + 0.3 * ("tuesday" in text) - 0.03 * len(text.split()) for text in texts]
 
+    subject = function_subject(model, "model", planted.classes, None)
     findings = find(planted)
     table = findings.join(
-        measure_reliance(findings, 3, planted, PLANTED.apply(reviews(400, 2), 3), model, 64)
+        measure_reliance(findings, 3, planted, PLANTED.apply(reviews(400, 2), 3), subject)
     )
     by_feature = table.set_index("feature")
     assert by_feature.loc[
@@ -235,4 +194,5 @@ def test_a_genuine_phrase_does_not_clear_its_words(planted):
 def test_scripts_without_spaces():
     assert insert("电影很好", "周 二", 0.5) == "电影周二很好"
     assert remove("电影周二很好", "周 二") == "电影很好"
-    assert split_words("ดีมาก") == ["ดี", "ม", "า", "ก"]
+    assert split_words("ดีมาก") == ["ดี", "มาก"]
+    assert split_words("这家酒店很方便") == ["这", "家", "酒店", "很", "方便"]

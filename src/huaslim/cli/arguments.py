@@ -78,18 +78,24 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add(
         "--attention",
         metavar="SOURCE",
-        help="human attention: gaze (simulated; default), explanations, highlights, both or own",
+        help="gaze (simulated; default), reader, explanations, highlights, both or own",
     )
     add("--finder-model", metavar="MODEL", help="the encoder that judges meaning (default: MiniLM)")
-    add("--genuine", **_LIST, metavar="WORD", help="words, or files of them, to leave alone")
-    add("--spurious", **_LIST, metavar="WORD", help="words, or files of them, to train against")
+    add(
+        "--reader",
+        help="the judge of words: a model (default flan-t5-base), MODULE:FUNCTION or none",
+    )
+    add("--task", metavar="SENTENCE", help="what the labels mean, for the reader")
+    add("--genuine", **_LIST, metavar="WORD", help="words, groups or files of them, to leave alone")
+    add("--spurious", **_LIST, metavar="WORD", help="the same, to test and to train against")
+    add("--identity", **_LIST, metavar="WORD", help="more identity terms, or files of them")
 
 
-def _reporting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", required=True, metavar="DIR")
+def _reporting(parser: argparse.ArgumentParser, *, needs_out: bool = True) -> None:
+    parser.add_argument("--out", required=needs_out, metavar="DIR")
     parser.add_argument("--force", action="store_true", help="replace an earlier output")
     parser.add_argument(
-        "--top", type=int, metavar="N", help="findings to remove and insert (default 25)"
+        "--top", type=int, metavar="N", help="groups and words to test (default 25)"
     )
     parser.add_argument(
         "--no-examples",
@@ -151,8 +157,13 @@ def build_parser() -> argparse.ArgumentParser:
     _columns(inspect)
 
     audit = command("audit", "find the shortcuts, and test a model on them")
-    _reporting(audit)
-    audit.add_argument("--classifier", help="examine this fine-tuned model, and train none")
+    _reporting(audit, needs_out=False)
+    add = audit.add_argument
+    add("--classifier", help="examine this fine-tuned model or MODULE:FUNCTION, and train none")
+    add("--no-model", action="store_true", help="audit the data alone")
+    add("--budget", type=int, metavar="N", help="ask the model about at most N texts")
+    add("--windows", action="store_true", help="read long texts piece by piece, to their ends")
+    add("--json", action="store_true", help="print the status, accuracies, groups and probes")
     _label_map(audit)
     audit.add_argument("--ranking", choices=("finder", "degree"), help="degree is HuaSLIM's own")
     _fitting(audit)
@@ -213,5 +224,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("--strength", type=float, help="how often it agrees with the label (default 0.95)")
     add("--runs", type=int, metavar="N", help="default 3")
     add("--method", **_LIST, dest="methods", metavar="NAME", help="methods to train and score")
+    add(
+        "--family",
+        **_LIST,
+        dest="families",
+        metavar="NAME",
+        help="test the finder alone, on boilerplate, form, names, ... or all",
+    )
+    add("--skew", **_LIST, metavar="WORD", help="the same, on rows resampled to skew a word")
     _fitting(benchmark)
     return parser

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
@@ -51,6 +52,10 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
         deliver(make, kind, out, force=force, inputs=[arguments["data"], arguments.get("model")])
     elif command == "evaluate":
         _evaluate(**arguments)
+    elif arguments.pop("json", False):
+        with redirect_stdout(sys.stderr):  # the user's own function may print
+            result = huaslim.audit(**arguments)
+        print(json.dumps(result.to_dict(), indent=2))
     elif arguments.pop("jsonl", False):
         inspection = huaslim.inspect(**arguments)
         say(f"{inspection.name}: {inspection._columns}")

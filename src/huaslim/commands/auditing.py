@@ -2,42 +2,49 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from pydantic import Field
 
-from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import Options
+from huaslim.commands.options import OWN_READER, WORD_LISTS, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import Draft, output_folder
 from huaslim.core.messages import say
-from huaslim.data.checks import check_matches
+from huaslim.core.settings import Settings
 from huaslim.data.examples import FIELDS
+from huaslim.evidence.subject import rows_in
 from huaslim.evidence.whole_word_degree import degree_findings
 from huaslim.finder.table import save_findings
 from huaslim.readers.sources import Source
 from huaslim.report import wording
+from huaslim.report.groups import Group, group_rows
 from huaslim.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.report.sheets import write_csv
-from huaslim.tokens.tokenizer import truncation_warnings
 from huaslim.workflow.almi import TEACHER_VIEW
 from huaslim.workflow.find import FINDINGS
 from huaslim.workflow.gaze import SOURCE, human_attention
 from huaslim.workflow.given import TRAINING
-from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.teacher import TEACHER
-from huaslim.workflow.tokenize import TOKENIZER, TOKENS
+from huaslim.workflow.tokenize import TOKENS
 
 if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
-    from huaslim.evidence.examination import Examination, Subject
+    from huaslim.evidence.examination import Examination
 
 _PRINTED = 15
 _WRITTEN = (*AUDIT_FILES, "findings.parquet", "challenge.csv", "model")
+
+
+class _Asking(Settings):
+    ranking: str
+    budget: int | None = Field(ge=1)
+    windows: bool
+    no_model: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,15 +52,49 @@ class Audit(Result):
     shortcuts: pd.DataFrame
     folder: Path | None
     _page: Page
+    _by_degree: bool = False
+
+    @property
+    def status(self) -> str:
+        """alarm, warning, clear or untested."""
+        return self._page.examination.headline.status
+
+    @property
+    def accuracy(self) -> float | None:
+        return self._page.examination.headline.accuracy
+
+    @property
+    def stressed_accuracy(self) -> float | None:
+        return self._page.examination.headline.stressed_accuracy
+
+    @property
+    def groups(self) -> list[Group]:
+        return self._page.groups
+
+    @property
+    def probes(self) -> list[dict[str, Any]]:
+        probes = self._page.examination.probes
+        shown = (
+            p if self._page.examples or p.sentences_changed else replace(p, example=None)
+            for p in probes
+        )
+        return [vars(p) | {"example": p.example and p.example._asdict()} for p in shown]
 
     @property
     def summary(self) -> list[str]:
-        return wording.summary(self.shortcuts, self._page.robustness, self._page.columns)
+        return [*self._page.summary, *self._page.probes, *self._page.headline]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        names = ("status", "accuracy", "stressed_accuracy", "summary", "groups", "probes")
+        return {name: getattr(self, name) for name in names} | {"warnings": self._page.warnings}
 
     def _blocks(self) -> list[Block]:
-        table: list[Block] = [wording.top_rows(self.shortcuts, self._page.columns, _PRINTED)]
+        rows = group_rows(self.groups[:_PRINTED])
+        if self._by_degree:
+            rows = wording.top_rows(self.shortcuts, self._page.columns, _PRINTED)
         where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
-        return [*(table if len(self.shortcuts) else []), *self.summary, *where]
+        return [*([rows] if rows else []), *self.summary, *where]
 
 
 def audit(
@@ -61,22 +102,34 @@ def audit(
     out: str | Path | None = None,
     *,
     dev: Source | None = None,
-    classifier: str | Path | None = None,
+    classifier: Any = None,
     label_map: Mapping[str, str] | None = None,
     ranking: str = "finder",
     force: bool = False,
+    no_model: bool = False,
+    budget: int | None = None,
+    windows: bool = False,
     **options: Any,
 ) -> Audit:
-    """Find the shortcuts in `data`, and test a model on them: `classifier`, or one trained here.
+    """Find shortcuts in `data`, and stress a model by them: `classifier`, or one trained here.
 
-    `ranking="degree"` lists words by HuaSLIM's shortcut degree instead. With `out`, the table,
-    the report and the trained model are written there.
+    `classifier` is a Transformers classifier or its name, what `load_model` returns, a fitted
+    scikit-learn pipeline, or a function from texts to labels or probabilities. It is asked about
+    at most `budget` texts. `ranking="degree"` lists words by HuaSLIM's shortcut degree instead.
+    With `out`, the table, the report and the trained model are written there.
     """
-    chosen = Options.parse(options)
+    chosen, is_given = Options.parse(options), classifier is not None
     if ranking not in ("finder", "degree"):
         raise HuaslimError(f"ranking is {ranking!r}. Choose finder or degree.")
-    if classifier and chosen.model:
+    asking = _Asking.parse(
+        {"ranking": ranking, "budget": budget, "windows": windows, "no_model": no_model}
+    )
+    if is_given and chosen.model:
         raise HuaslimError("--classifier examines a model and --model trains one. Pass only one.")
+    if no_model and (is_given or chosen.model or ranking == "degree"):
+        raise HuaslimError(
+            "--no-model audits the data alone. Leave out what names or needs a model."
+        )
     folder = None if out is None else Path(out)
     sources = [data, dev, classifier, *chosen.files]
     with (
@@ -87,78 +140,66 @@ def audit(
         inputs = read_inputs(data, dev, chosen)
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
-        bench = Workbench(inputs, chosen, draft.checkpoints if draft else None)
-        examination, model = _examine(bench, classifier, label_map, ranking)
+        bench = Workbench(
+            inputs, chosen, draft.checkpoints if draft else None, budget=asking.budget
+        )
+        examination, model = _examine(bench, classifier, label_map, asking)
         inputs.warn(examination.warnings)
         page = bench.page(examination, model)
         if draft:
-            _write(draft, bench, page, examination, trained=classifier is None)
-    return Audit(examination.table, folder, page)
+            _write(draft, bench, page, examination, trained=not is_given and not no_model)
+    return Audit(examination.table, folder, page, ranking == "degree")
 
 
 def _examine(
-    bench: "Workbench", classifier: Any, label_map: Mapping[str, str] | None, ranking: str
+    bench: "Workbench", classifier: Any, label_map: Mapping[str, str] | None, asking: _Asking
 ) -> tuple["Examination", str]:
+    from huaslim.commands.given_model import given_subject
     from huaslim.workflow.examine import examiner, subject
 
+    if asking.no_model:
+        return examiner(bench.work, 0).examine(None), "none"
     if classifier is None:
         bench.choose_encoder()
         findings = bench.work[FINDINGS]
         bench.announce()
-        examined = subject(bench.work, bench.work[TEACHER].classifier)
+        examined = subject(bench.work, bench.work[TEACHER].classifier, windows=asking.windows)
         name = bench.describe("plainly fine-tuned")
     else:
-        examined, name = _given(bench, str(classifier), label_map), str(classifier)
+        examined, name = given_subject(bench, classifier, label_map, windows=asking.windows)
+        examined.budget = asking.budget
+        examined(rows_in(bench.inputs.held_out)[:1])  # so that a faulty model fails at once
         findings = bench.work[FINDINGS]
-    work = bench.work
-    if ranking == "degree":
+    work, examined.budget = bench.work, asking.budget
+    if asking.ranking == "degree":
+        if not examined.attend:
+            raise HuaslimError(
+                f"the degree needs attention, which {name} lacks. Leave out --ranking."
+            )
         neural, human = work[TEACHER_VIEW].attention, human_attention(work, work[SOURCE])
         findings = degree_findings(bench.inputs.train, work[TOKENS], neural, human, findings)
     say("Testing the model on held-out rows")
     tests = examiner(work, bench.options.top)
-    return tests.examine(examined, findings, rerank=ranking == "finder"), name
-
-
-def _given(bench: "Workbench", name: str, label_map: Mapping[str, str] | None) -> "Subject":
-    from huaslim.evidence.examination import Subject
-    from huaslim.models.saving import load_saved
-    from huaslim.training.timing import in_words, seconds_per_token
-    from huaslim.training.trainer import Trained
-
-    inputs, work, saved = bench.inputs, bench.work, load_saved(name, bench.options.max_tokens)
-    classes = spelled_as(
-        renamed(saved.classifier.classes, label_map), inputs.train.classes, inputs.name
-    )
-    paired = saved.about.get("paired", inputs.train.paired)
-    check_matches(inputs.train, inputs.name, classes, paired=paired)
-    work[TEACHER], work[TOKENIZER] = Trained(saved.classifier, []), saved.tokenizer
-    inputs.warn(truncation_warnings(work[TOKENS], work[TOKENIZER].max_tokens))
-    if inputs.was_split:
-        inputs.warn(
-            [
-                f"{name} may have been trained on the held-out rows, and would then look "
-                "better than it is; pass --dev with rows that it has not seen"
-            ]
-        )
-    compute = work[COMPUTE]
-    seconds = bench.examined_tokens * seconds_per_token(saved.classifier, work[TOKENS], compute)
-    say(f"Examining {name}. Expected time: {in_words(seconds)} ({compute}).")
-    return Subject(saved.classifier, saved.tokenizer, classes, compute)
+    return tests.examine(examined, findings if asking.ranking == "degree" else None), name
 
 
 def _write(
     draft: Draft, bench: "Workbench", page: Page, examination: "Examination", *, trained: bool
 ) -> None:
-    train, held_out = bench.inputs.train, bench.inputs.held_out
+    train = bench.inputs.train
     write_audit(draft.folder, page, train.checksum)
     save_findings(draft.folder / "findings.parquet", bench.work[FINDINGS], rows=train.checksum)
     if bench.options.examples:
-        rows = zip(examination.counter_examples, *held_out.texts, held_out.labels, strict=True)
+        against = examination.counter_examples
         header = [*FIELDS[: len(train.texts)], "label"]
-        write_csv(draft.folder / "challenge.csv", [header, *(row[1:] for row in rows if row[0])])
+        write_csv(
+            draft.folder / "challenge.csv",
+            [header, *zip(*against.texts, against.labels, strict=True)],
+        )
     finder = bench.inputs.finder
     carried = {"language": bench.options.language, "finder_model": finder.encoder}
-    carried |= finder.model_dump(include={"genuine", "spurious"})
+    carried |= finder.model_dump(include={"task", *WORD_LISTS})
+    carried |= {} if finder.reader == OWN_READER else {"reader": finder.reader}
     carried |= bench.inputs.layout.model_dump(exclude_defaults=True)
     draft.about.update(
         kind="audit", rows=train.checksum, finder=finder.model_dump(), options=carried

@@ -1,7 +1,9 @@
 """The options that commands share. Each is a keyword in Python and a flag on the command line."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -15,6 +17,8 @@ from huaslim.readers.unpacking import read_text
 
 LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
 TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
+WORD_LISTS = ("genuine", "spurious", "identity")
+OWN_READER = "a function"  # its name in stored settings
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -37,8 +41,11 @@ class Options(SampleOptions, ComputeSettings):
     language: str = "en"
     attention: HumanSource = "gaze"
     finder_model: Text | None = None
+    reader: Text | Callable[..., Any] = FinderSettings().reader
+    task: Text | None = None
     genuine: Texts = ()
     spurious: Texts = ()
+    identity: Texts = ()
     top: int = Field(default=25, ge=0)
     examples: bool = True
 
@@ -57,12 +64,14 @@ class Options(SampleOptions, ComputeSettings):
     @property
     def files(self) -> list[str | None]:
         """What may name a file or a folder that the run reads."""
-        return [self.model, self.finder_model, *self.genuine, *self.spurious]
+        return [self.model, self.finder_model, *self.genuine, *self.spurious, *self.identity]
 
     def finder(self) -> FinderSettings:
         default = FinderSettings().encoder if self.english else MULTILINGUAL
-        words = {"genuine": word_list(self.genuine), "spurious": word_list(self.spurious)}
-        return FinderSettings.parse({"encoder": self.finder_model or default, **words})
+        words = {name: word_list(getattr(self, name)) for name in WORD_LISTS}
+        reader = OWN_READER if callable(self.reader) else self.reader
+        own = {"encoder": self.finder_model or default, "reader": reader, "task": self.task}
+        return FinderSettings.parse(own | words)
 
 
 def word_list(entries: tuple[str, ...]) -> list[str]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from scipy.special import softmax
 
 from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
@@ -22,10 +24,10 @@ from huaslim.readers.layout import Layout
 from huaslim.readers.reading import open_table, read
 from huaslim.readers.sources import Source
 from huaslim.readers.table import Table, cell_text
-from huaslim.tokens.tokenizer import truncation_warnings
+from huaslim.tokens.tokenizer import Tokenizer, truncation_warnings
 
 if TYPE_CHECKING:
-    from huaslim.evidence.examination import Subject
+    from huaslim.models.compute import Compute
     from huaslim.models.saving import Saved
 
 _MOST_CLASSES_IN_MATRIX = 12
@@ -36,11 +38,16 @@ class Model:
     """A trained classifier. Call it with texts, or with two lists for pairs, for probabilities."""
 
     _saved: "Saved"
-    _subject: "Subject"
+    _classes: list[str]
+    _compute: "Compute"
 
     @property
     def labels(self) -> list[str]:
-        return list(self._subject.classes)
+        return list(self._classes)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return self._saved.tokenizer
 
     def __call__(
         self, texts: str | Sequence[str], second: str | Sequence[str] | None = None
@@ -62,12 +69,15 @@ class Model:
         return f"<huaslim model with the labels {self.labels}>"
 
     def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
-        subject = self._subject
+        from huaslim.models.inference import predict_logits
+
+        tokenizer = self._tokenizer
         paired = self._saved.about.get("paired", examples.paired)
         check_matches(examples, name, examples.classes, paired=paired)
-        tokens = subject.tokenizer.tokenize(examples, subject.classes)
-        probabilities = subject.probabilities(tokens)
-        for warning in truncation_warnings(tokens, subject.tokenizer.max_tokens):
+        tokens = tokenizer.tokenize(examples, self._classes)
+        logits = predict_logits(self._saved.classifier, tokens, self._compute).astype(float)
+        probabilities = pd.DataFrame(softmax(logits, axis=1), columns=self._classes)
+        for warning in truncation_warnings(tokens, tokenizer.max_tokens):
             warn(f"{name}: {warning}")
         predicted = probabilities.to_numpy().argmax(1)
         for warning in constant_prediction_warnings(predicted, self.labels, name):
@@ -79,6 +89,16 @@ class Model:
         return layout.changed({"keep_labels": [*given.keep_labels, *self.labels]})
 
 
+def model_folder(name: str) -> str:
+    """An audit's folder stands for the model in it."""
+    path = Path(name)
+    if read_manifest(path).get("kind") != "audit":
+        return name
+    if not (path / "model" / "config.json").exists():
+        raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
+    return str(path / "model")
+
+
 def load_model(
     folder: str | Path,
     *,
@@ -87,20 +107,15 @@ def load_model(
     max_tokens: int | None = None,
 ) -> Model:
     """Load what `train` or `audit` wrote, whatever its head, or any fine-tuned classifier."""
-    path = Path(folder)
-    if read_manifest(path).get("kind") == "audit":
-        if not (path / "model" / "config.json").exists():
-            raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
-        folder = path / "model"
+    name = model_folder(str(folder))
     # float32, so that predictions match those of `transformers.pipeline`.
     settings = ComputeSettings.parse({"device": device, "precision": "fp32"})
-    from huaslim.evidence.examination import Subject
     from huaslim.models.compute import choose_compute
     from huaslim.models.saving import load_saved
 
-    compute, saved = choose_compute(settings), load_saved(str(folder), max_tokens)
+    compute, saved = choose_compute(settings), load_saved(name, max_tokens)
     classes = renamed(saved.classifier.classes, label_map)
-    return Model(saved, Subject(saved.classifier, saved.tokenizer, classes, compute))
+    return Model(saved, classes, compute)
 
 
 def _loading(options: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from huaslim.core.files import read_json
 from huaslim.core.folders import output_folder
 from huaslim.core.messages import say
 from huaslim.core.ownership import read_manifest
+from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import load_findings
 from huaslim.human.frequencies import frequency_lookup
 from huaslim.human.sources import check_source
@@ -24,6 +25,7 @@ from huaslim.readers.sources import Source
 from huaslim.report import wording
 from huaslim.report.page import AUDIT_FILES, Comparison, write_audit
 from huaslim.report.sheets import rows_of
+from huaslim.report.stress_wording import stress_change
 from huaslim.workflow.find import FINDINGS
 from huaslim.workflow.given import SEED, TRAINING
 from huaslim.workflow.student import recipe_for, train_student
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
 
 _PRINTED = 12
+_HEADLINE = ("status", "accuracy", "stressed_accuracy")
 _BEFORE_AFTER = (
     "On held-out rows, the plain model and then the new one. 'Inserted' is the points of "
     "probability that the feature adds to its label. One seed, so small differences mean nothing."
@@ -44,6 +47,8 @@ class Training(Result):
     folder: Path
     summary: list[str]
     comparison: pd.DataFrame  # each suspect, before and after
+    before: dict[str, Any]  # the plain model's status, accuracy and stressed_accuracy
+    after: dict[str, Any]
 
     def _blocks(self) -> list[Block]:
         table: list[Block] = [_BEFORE_AFTER, rows_of(self.comparison.head(_PRINTED))]
@@ -107,12 +112,14 @@ def train(
         model, plain = train_student(work, recipe, method).classifier, work[TEACHER].classifier
         say("Testing on held-out rows")
         tests = examiner(work, chosen.top)
-        after = before = tests.examine(subject(work, plain), findings, rerank=False)
+        after = before = tests.examine(subject(work, plain), findings)
         if model is not plain:
-            after = tests.examine(subject(work, model), findings, rerank=False)
+            after = tests.examine(subject(work, model), findings)
         inputs.warn(after.warnings)
         summary = [recipe.remark] if recipe.remark else []
+        assert before.robustness and after.robustness
         summary += wording.costs(before.robustness, None if after is before else after.robustness)
+        summary.append(stress_change(before.headline, after.headline))
         comparison = wording.before_and_after(before.table, after.table, inputs.field_names)
         comparison = comparison.head(0) if after is before else comparison
         table = Comparison("Before and after", _BEFORE_AFTER, rows_of(comparison))
@@ -124,9 +131,12 @@ def train(
         write_audit(draft.folder, page, inputs.train.checksum)
         bench.save(draft.folder, model, used)
         draft.about.update(kind="model", method=method, settings=own.model_dump(), summary=summary)
-    if page.specimens:
+    if page.examples:
         say(f"{folder / 'report.html'} holds some of your texts. Remove it before sharing.")
-    return Training(folder, summary, comparison)
+    stress = [
+        {name: getattr(each.headline, name) for name in _HEADLINE} for each in (before, after)
+    ]
+    return Training(folder, summary, comparison, *stress)
 
 
 def _earlier_audit(folder: Path) -> dict[str, Any]:
@@ -152,7 +162,8 @@ def _reuse(bench: "Workbench", folder: Path, earlier: dict[str, Any]) -> bool:
     from huaslim.training.trainer import Trained
 
     work, rows = bench.work, bench.inputs.train.checksum
-    if earlier["finder"] == bench.inputs.finder.model_dump(mode="json"):
+    now = bench.inputs.finder  # the first release named no reader
+    if FinderSettings.parse({"reader": now.reader} | earlier["finder"]) == now:
         work[FINDINGS] = load_findings(folder / "findings.parquet", rows=rows)
     if "training" not in earlier:
         return False

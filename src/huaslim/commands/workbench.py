@@ -1,5 +1,6 @@
 """A command's options as a piece of work, and what it tells the user about it."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from huaslim.tokens.tokenizer import truncation_warnings
 from huaslim.training.timing import in_words
 from huaslim.workflow import given
 from huaslim.workflow.estimate import estimate
-from huaslim.workflow.find import FINDER
+from huaslim.workflow.find import FINDER, READER_FUNCTION
 from huaslim.workflow.gaze import READERS, SOURCE
 from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.heads import SUPERVISION
@@ -24,7 +25,7 @@ from huaslim.workflow.teacher import save_classifier
 from huaslim.workflow.tokenize import ENCODER, TOKENIZER, TOKENS
 from huaslim.workflow.work import Work
 
-_EDITS_PER_FINDING, _SHADED_ROWS = 240, 1_500
+_EDITS_PER_FINDING, _SHADED_ROWS, _STRESSED_ROWS = 240, 1_500, 6_000  # as is usual
 
 
 class Workbench:
@@ -34,7 +35,9 @@ class Workbench:
         options: Options,
         checkpoints: Path | None,
         settings: MethodSettings | None = None,
+        budget: int | None = None,
     ) -> None:
+        self.budget = budget
         self.inputs, self.options, self.settings = inputs, options, settings or MethodSettings()
         self.work = Work(
             {
@@ -44,6 +47,7 @@ class Workbench:
                 given.CHECKPOINTS: checkpoints,
                 given.HARDWARE: options.compute,
                 FINDER: inputs.finder,
+                **({READER_FUNCTION: options.reader} if callable(options.reader) else {}),
                 READERS: options.gaze,
                 SOURCE: inputs.attention,
                 RANK: self.settings.rank,
@@ -60,6 +64,7 @@ class Workbench:
     @property
     def examined_tokens(self) -> float:
         rows = len(self.inputs.held_out) + _EDITS_PER_FINDING * self.options.top + _SHADED_ROWS
+        rows = min(rows + _STRESSED_ROWS, self.budget or sys.maxsize)
         return float(rows * self.work[TOKENS].lengths.mean())
 
     def announce(self, method: str | None = None, *, has_teacher: bool = False) -> None:
@@ -83,9 +88,8 @@ class Workbench:
             title=f"Shortcuts in {self.inputs.name}",
             facts=[self.inputs.describe(), f"Model: {model}."],
             columns=self.inputs.field_names,
-            table=examination.table,
-            robustness=examination.robustness,
-            specimens=examination.specimens if self.options.examples else {},
+            examination=examination,
+            examples=self.options.examples,
             human_source=self.inputs.attention,
             warnings=self.inputs.warnings,
             **more,

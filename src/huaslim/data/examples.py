@@ -13,6 +13,7 @@ from huaslim.core.ragged import Array
 
 FIELDS = ("text_a", "text_b")
 MAX_CHARACTERS = 1_000_000
+OTHER_COLUMN = "column:"  # starts the name of an extra that is one of the file's own columns
 
 
 @dataclass(frozen=True)

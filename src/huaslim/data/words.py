@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +11,49 @@ from scipy import sparse
 
 from huaslim.core.ragged import Array, bounds_of, row_of_each
 
-# Scripts without spaces give a word for each character; phrases then cover their compounds.
+# Matching and editing take scripts without spaces by the character, so a word there is a phrase.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[^\W{UNSPACED}]+"
 WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|[{UNSPACED}]\p{{M}}*|\S")
-# What a reader's eyes take as a word: with its punctuation, and in those scripts one character.
-_READ = rf"[{UNSPACED}][\p{{M}}\p{{P}}]*|[^\s\x1c-\x1f{UNSPACED}]+"
-READING_WORD = regex.compile(_READ)
+_UNSPACED_RUN = regex.compile(rf"((?:[{UNSPACED}\u30fc]\p{{M}}*)+)")
+_PUNCTUATION = regex.compile(r"\p{P}+")
+
+
+def _spaced(text: str) -> str:
+    """With spaces between the words that ICU's dictionaries find in scripts that have none."""
+    if text.isascii() or len(parts := _UNSPACED_RUN.split(text)) == 1:
+        return text
+    from icu4py.breakers import WordBreaker
+
+    parts[1::2] = (f" {' '.join(WordBreaker(run, ''))} " for run in parts[1::2])
+    return "".join(parts)
+
+
+def dictionary_words(text: str) -> list[str]:
+    """As `split_words`, but with whole words of Chinese, Japanese and Thai."""
+    if (spaced := _spaced(text)) is text:
+        return split_words(text)
+    words = (
+        [part] if _UNSPACED_RUN.fullmatch(part) else split_words(part) for part in spaced.split()
+    )
+    return [word for part in words for word in part]
 
 
 def reading_words(text: str) -> list[str]:
-    return text.split() if text.isascii() else READING_WORD.findall(text)
+    """What a reader's eyes take as a word, with its punctuation."""
+    words: list[str] = []
+    for chunk in text.split() if not text.isascii() else ():
+        first = len(words)
+        for word in _spaced(chunk).split():
+            if len(words) > first and _PUNCTUATION.fullmatch(word):
+                words[-1] += word
+            else:
+                words.append(word)
+    return words or text.split()
+
+
+def count_words(text: str) -> int:
+    return len(_spaced(text).split())
 
 
 def split_words(text: str) -> list[str]:
@@ -36,12 +68,12 @@ class Words:
     bounds: Array
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Words":
+    def of(cls, texts: Sequence[str], split: Callable[[str], list[str]] = split_words) -> "Words":
         index: defaultdict[str, int] = defaultdict()
         index.default_factory = index.__len__
         ids, lengths = array("i"), []
         for text in texts:
-            words = split_words(text)
+            words = split(text)
             ids.extend(map(index.__getitem__, words))
             lengths.append(len(words))
         return cls(list(index), np.array(ids, dtype=np.int32), bounds_of(lengths))

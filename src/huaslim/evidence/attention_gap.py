@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from huaslim.core.ragged import Array
-from huaslim.data.editing import occurrences
+from huaslim.data.editing import Span, occurrences
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.finder.table import WORDED, presence
+from huaslim.finder.families.family import compiled
+from huaslim.finder.table import presence
 from huaslim.human.spans import Spans
 from huaslim.tokens.tokens import Tokens
 
@@ -47,7 +48,8 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
     table = pd.DataFrame(
         np.nan, index=findings.index, columns=["model_attention", "human_attention"]
     )
-    chosen = findings[(np.arange(len(findings)) < _FINDINGS) | ~findings["kind"].isin(WORDED)]
+    chosen = findings[findings["kind"] != "column"].head(_FINDINGS)
+    patterns = dict(zip(chosen["feature"], chosen["pattern"], strict=True))
     present, labels = presence(chosen, train), np.array(train.labels)
     drawn = {}
     for column, (place, label) in enumerate(chosen["label"].items()):
@@ -69,7 +71,9 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
         places = places[seen[places]]
         texts = []
         for side, text in enumerate(column[row] for column in sample.texts):
-            marks = occurrences(text, feature) if FIELDS[side] == feature_field else []
+            marks = (
+                _marks(text, feature, patterns[feature]) if FIELDS[side] == feature_field else []
+            )
             words = []
             for place in places[spans.fields[places] == side]:
                 start, end = spans.starts[place], spans.ends[place]
@@ -88,6 +92,12 @@ def measure_attention(findings: pd.DataFrame, train: Examples, look: Look) -> At
             table.loc[place] = np.mean([(word.model, word.human) for word in marked], axis=0)
         specimens[feature, feature_field] = _clearest(agreeing, 2) + _clearest(against, 1)
     return AttentionGap(table, specimens)
+
+
+def _marks(text: str, feature: str, pattern: str) -> list[Span]:
+    if pattern:
+        return [match.span() for match in compiled(pattern).finditer(text)]
+    return occurrences(text, feature)
 
 
 def _clearest(specimens: list[Specimen], most: int) -> list[Specimen]:

@@ -9,7 +9,6 @@ from scipy.stats import binomtest
 from huaslim.core.ragged import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
-from huaslim.finder.structure import guess_from_one_text
 from huaslim.finder.table import presence, trained_against
 
 # The ending of a column's name in the table of findings, and the field of `Accuracy` in it.
@@ -57,18 +56,12 @@ class Challenge:
     rows: int
 
     @classmethod
-    def of(
-        cls, findings: pd.DataFrame, held_out: Examples, train: Examples | None = None
-    ) -> "Challenge":
-        """`train` is needed only for findings about one text alone."""
+    def of(cls, findings: pd.DataFrame, held_out: Examples) -> "Challenge":
         findings = findings.reset_index(drop=True)
         present, labels = presence(findings, held_out), np.array(held_out.labels)
         agreeing, against = [], []
         for place, finding in enumerate(findings.to_dict("records")):
             rows = present.indices[present.indptr[place] : present.indptr[place + 1]]
-            if finding["kind"] == "alone" and train is not None:
-                guesses = guess_from_one_text(train, held_out, finding["field"])
-                rows = np.flatnonzero(guesses == train.classes.index(finding["label"]))
             agreeing.append(rows[labels[rows] == finding["label"]])
             against.append(rows[labels[rows] != finding["label"]])
         return cls(findings, agreeing, against, len(held_out))
@@ -84,10 +77,10 @@ class Challenge:
         """The challenge set: rows that go against something that looks spurious."""
         return self._union(self.against)
 
-    def accuracies(self, right: Array) -> pd.DataFrame:
+    def accuracies(self, right: Array | None) -> pd.DataFrame:
         columns: dict[str, list[float]] = {}
         for name, groups in (("agreeing", self.agreeing), ("counter", self.against)):
-            found = [Accuracy.of(right[rows]) for rows in groups]
+            found = [Accuracy(len(r)) if right is None else Accuracy.of(right[r]) for r in groups]
             for title, part in ACCURACY_COLUMNS.items():
                 columns[f"{name}_{title}"] = [getattr(accuracy, part) for accuracy in found]
         return pd.DataFrame(columns)

@@ -1,93 +1,106 @@
 """Findings about the data, joined with the evidence about one model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.evaluation.scores import constant_prediction_warnings
 from huaslim.evidence.attention_gap import AttentionGap, Specimen, measure_attention
 from huaslim.evidence.counter_examples import Challenge, Robustness
+from huaslim.evidence.headline import Headline, run_tests
+from huaslim.evidence.probes import Probed, run_probes
 from huaslim.evidence.reliance import measure_reliance
+from huaslim.evidence.stress import StressTest, stress_sample, stress_tests
+from huaslim.evidence.subject import Subject, rows_in
+from huaslim.finder.families.family import WORDED
+from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import by_attention
-from huaslim.human.reading_times import attention_from
-from huaslim.human.settings import GazeSettings, HumanSource
-from huaslim.models.classifier import Classifier
-from huaslim.models.compute import Compute
-from huaslim.models.inference import logits_and_attention, predict_logits
-from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 
-
-@dataclass(frozen=True)
-class Subject:
-    """A model that can be asked about any text."""
-
-    classifier: Classifier
-    tokenizer: Tokenizer
-    classes: list[str]
-    compute: Compute
-
-    def probabilities(self, rows: Examples | Tokens) -> pd.DataFrame:
-        tokens = rows if isinstance(rows, Tokens) else self.tokenizer.tokenize(rows, self.classes)
-        logits = predict_logits(self.classifier, tokens, self.compute)
-        return pd.DataFrame(softmax(logits.astype(np.float64), axis=1), columns=self.classes)
-
-    def predicted(self, examples: Examples) -> Array:
-        return np.asarray(self.probabilities(examples).to_numpy().argmax(1))
-
-    def right(self, examples: Examples) -> Array:
-        return np.asarray(self.predicted(examples) == examples.label_ids(self.classes))
+_FEWEST_GROUPS = 5  # whatever `top` is, or the status would mean little
+_FOR_ACCURACY = 0.25  # of the budget
 
 
 @dataclass(frozen=True)
 class Examination:
     table: pd.DataFrame
-    robustness: Robustness
-    specimens: dict[tuple[str, str], list[Specimen]]
-    counter_examples: Array  # a mask over the held-out rows
-    warnings: list[str]
+    headline: Headline
+    counter_examples: Examples
+    findings: pd.DataFrame  # the finder's own, whatever the table lists
+    robustness: Robustness | None = None
+    probes: list[Probed] = field(default_factory=list)
+    specimens: dict[tuple[str, str], list[Specimen]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Examiner:
+    """Every model that it examines gets the same tests."""
+
     train: Examples
     held_out: Examples
-    source: HumanSource
-    gaze: GazeSettings
-    top: int  # how many findings are tested by removal and insertion
+    findings: pd.DataFrame
+    finder: FinderSettings
+    human: Callable[[Examples, Tokens], Array]
+    top: int  # how many groups are stressed, and how many words are tested one by one
 
-    def attention(self, subject: Subject, findings: pd.DataFrame) -> AttentionGap:
+    @cached_property
+    def sample(self) -> Examples:
+        return stress_sample(self.held_out)
+
+    @cached_property
+    def tests(self) -> list[StressTest]:
+        return stress_tests(self.findings, self.train, self.sample, max(self.top, _FEWEST_GROUPS))
+
+    def attention(self, subject: Subject | None, findings: pd.DataFrame) -> AttentionGap:
         def look(sample: Examples) -> tuple[Tokens, Array, Array]:
-            tokens = subject.tokenizer.tokenize(sample, subject.classes)
-            _, attention = logits_and_attention(subject.classifier, tokens, subject.compute)
-            human = attention_from(sample, tokens, {self.source}, self.gaze)
-            return tokens, attention, human.weights(self.source)
+            assert subject and subject.attend
+            tokens, attention = subject.attend(sample)
+            return tokens, attention, self.human(sample, tokens)
 
-        return measure_attention(findings, self.train, look)
+        # Looking at attention would take texts from a budget that the stress tests need more.
+        looks = subject and subject.attend and subject.budget is None
+        return measure_attention(findings.iloc[: None if looks else 0], self.train, look)
 
-    def examine(
-        self, subject: Subject, findings: pd.DataFrame, *, rerank: bool = True
-    ) -> Examination:
-        gap = self.attention(subject, findings)
-        table = findings.join(gap.table)
-        table = by_attention(table) if rerank else table
-        challenge = Challenge.of(table, self.held_out, self.train)
-        predicted = subject.predicted(self.held_out)
-        right = predicted == self.held_out.label_ids(subject.classes)
-        reliance = measure_reliance(
-            table,
-            self.top,
-            self.train,
-            self.held_out,
-            subject.probabilities,
-            subject.tokenizer.max_tokens,
-        )
-        table = table.join(reliance).join(challenge.accuracies(right))
+    def examine(self, subject: Subject | None, listing: pd.DataFrame | None = None) -> Examination:
+        """A `listing` keeps its order, and stands for the findings outside the stress tests."""
+        table = self.findings if listing is None else listing
+        gap = self.attention(subject, table)
+        table = table.join(gap.table)
+        table = by_attention(table) if listing is None else table
+        most = subject and subject.budget and max(int(_FOR_ACCURACY * subject.budget), 1)
+        scored = self.held_out.sample(most or None, 0)
+        challenge = Challenge.of(table, scored)
+        against = scored.take(np.flatnonzero(challenge.counter_examples))
+        if subject is None:
+            table = table.join(measure_reliance(table, 0, self.train, scored, None))
+            table = table.join(challenge.accuracies(None))
+            return Examination(
+                table, Headline("untested", "no model was examined"), against, self.findings
+            )
+        right = subject.right(scored)
+        headline = run_tests(subject, self.tests, self.sample, scored)
+        groups = set(table["group"]) - set(table["feature"][table["kind"].isin(WORDED)])
+        words = [word for word in self.finder.spurious if word not in groups and word[0] != "["]
+        probes, skipped = run_probes(subject, rows_in(self.sample), words, self.finder.identity)
+        table = table.join(measure_reliance(table, self.top, self.train, scored, subject))
+        predicted = subject(rows_in(scored)).argmax(1)
         warnings = constant_prediction_warnings(predicted, subject.classes, "held-out rows")
+        warnings += [f"the budget did not reach the probes of {', '.join(skipped)}"] * bool(skipped)
         return Examination(
-            table, challenge.robustness(right), gap.specimens, challenge.counter_examples, warnings
+            table.join(challenge.accuracies(right)),
+            *(
+                headline,
+                against,
+                self.findings,
+                challenge.robustness(right),
+                probes,
+                gap.specimens,
+                warnings,
+            ),
         )

@@ -1,7 +1,7 @@
 """Whether a model relies on a word: take it out, or put it in, against a neutral word."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,9 @@ from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import insert, remove
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.words import split_words
-from huaslim.finder.table import WORDED, presence
-
-Probabilities = Callable[[Examples], pd.DataFrame]  # a column for each class
+from huaslim.evidence.subject import Subject, rows_in
+from huaslim.finder.families.family import WORDED
+from huaslim.finder.table import presence
 
 COLUMNS = [
     f"{test}_{part}" for test in ("removal", "insertion") for part in ("effect", "low", "high")
@@ -48,22 +48,25 @@ def measure_reliance(
     top: int,
     train: Examples,
     held_out: Examples,
-    probabilities: Probabilities,
-    max_tokens: int,
+    subject: Subject | None,
 ) -> pd.DataFrame:
     """For the first `top` words and phrases: how far each moves its label's probability."""
+    result = pd.DataFrame(np.nan, index=findings.index, columns=COLUMNS)
     tested = findings[findings["kind"].isin(WORDED)].head(top)
+    if subject is None or tested.empty:
+        return result.assign(relies="not tested")
     present, labels = presence(tested, held_out), np.array(held_out.labels)
     taken = {word for feature in findings["feature"] for word in feature.split()}
     neutrals = [
         _Neutrals(Counter(word for text in texts for word in split_words(text)), taken)
         for texts in train.sample(20_000, 0).texts
     ]
-    result = pd.DataFrame(np.nan, index=findings.index, columns=COLUMNS)
-    limit = _CHARACTERS_PER_TOKEN * max_tokens // len(held_out.texts)
+    limit = subject.max_tokens and _CHARACTERS_PER_TOKEN * subject.max_tokens // len(held_out.texts)
     for column, (place, feature, label, field) in enumerate(
         tested[["feature", "label", "field"]].itertuples()
     ):
+        if subject.budget is not None and subject.budget - subject.asked < 4 * _ROWS:
+            return result.assign(relies=_verdicts(result, tested.index[:column]))
         side, random = FIELDS.index(field), np.random.default_rng(column)
         has, texts = present[:, [column]].toarray()[:, 0] > 0, held_out.texts[side]
         having, lacking = (
@@ -81,7 +84,7 @@ def measure_reliance(
         result.loc[place] = [
             value
             for edits in (removals, insertions)
-            for value in _effect(held_out, side, edits, label, probabilities)
+            for value in _effect(held_out, side, edits, label, subject)
         ]
     return result.assign(relies=_verdicts(result, tested.index))
 
@@ -97,7 +100,11 @@ def _removals(text: str, feature: str, neutrals: _Neutrals) -> tuple[str, str] |
 
 
 def _insertions(
-    text: str, feature: str, matches: list[list[str]], random: np.random.Generator, limit: int
+    text: str,
+    feature: str,
+    matches: list[list[str]],
+    random: np.random.Generator,
+    limit: int | None,
 ) -> tuple[str, str]:
     where, neutral = random.random(), " ".join(random.choice(options) for options in matches)
     return insert(text, feature, where, limit), insert(text, neutral, where, limit)
@@ -108,7 +115,7 @@ def _effect(
     side: int,
     edits: Mapping[int, tuple[str, str] | None],
     label: str,
-    probabilities: Probabilities,
+    subject: Subject,
 ) -> tuple[float, float, float]:
     """The mean of p(label | with the feature) - p(label | without), and its 95% interval."""
     pairs = {row: pair for row, pair in edits.items() if pair}
@@ -116,7 +123,7 @@ def _effect(
         return np.nan, np.nan, np.nan
     edited = held_out.take(np.repeat(list(pairs), 2))
     edited.texts[side][:] = [text for pair in pairs.values() for text in pair]
-    values = probabilities(edited)[label].to_numpy()
+    values = subject(rows_in(edited))[:, subject.classes.index(label)]
     changes = values[::2] - values[1::2]
     half = stats.t.ppf(0.975, len(changes) - 1) * changes.std(ddof=1) / np.sqrt(len(changes))
     return changes.mean(), changes.mean() - half, changes.mean() + half

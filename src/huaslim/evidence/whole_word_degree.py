@@ -11,7 +11,7 @@ from huaslim.data.words import Words
 from huaslim.degree.almi import TokenMass
 from huaslim.degree.ranking import degrees
 from huaslim.degree.settings import RankSettings
-from huaslim.finder.table import COLUMNS, UNCLEAR, ranked
+from huaslim.finder.table import COLUMNS, complete, ranked
 from huaslim.human.spans import Spans, texts_in_order
 from huaslim.tokens.tokens import SPECIAL, Tokens
 
@@ -51,6 +51,9 @@ def degree_findings(
         }
     )
     keys = ["feature", "label", "field"]
-    table = table.merge(judged[[*keys, "verdict", "by_user", "q_value", "explained"]], "left", keys)
-    table = table.fillna({"verdict": UNCLEAR, "by_user": False}).reindex(columns=list(COLUMNS))
-    return ranked(table.astype(COLUMNS).sort_values("score", ascending=False, kind="stable"))
+    words = judged[judged["kind"] == "word"]
+    table = table.merge(words[[*keys, *(c for c in COLUMNS if c not in table)]], "left", keys)
+    table["group"] = table["group"].fillna(table["feature"] + " (" + table["field"] + ")")
+    return ranked(
+        complete(table[list(COLUMNS)]).sort_values("score", ascending=False, kind="stable")
+    )

@@ -24,7 +24,7 @@ _FOR_EACH_ENCODER = {
     "student": f"{_TRAINS} source gaze rank finder methods student",
     "evaluate": "headline references",
     "analyse": "rank",
-    "report": "report source gaze hardware",
+    "report": "report source gaze finder hardware",
     "planted": f"{_TRAINS} planted gaze finder",
 }
 _SEE_THE_GRID = ("estimate", "evaluate", "analyse")
@@ -40,6 +40,8 @@ def plan(parameters: Parameters) -> dict[str, Any]:
         for stage, names in (_FOR_EACH_TASK | _FOR_EACH_ENCODER).items():
             place = task if stage in _FOR_EACH_TASK else f"{task}/{encoder}"
             own = {name: settings[name] for name in names.split()}
+            if "gaze" in own and "reader" in (parameters.human.source, parameters.stacey.source):
+                own["finder"] = settings["finder"]
             files[f"{stage}/{place}"] = own | {"code": code_checksum(f"stages.{stage}")}
     return files
 

@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import logit
 
 from huaslim.core.ragged import Array, chunks
+from huaslim.finder.features import Features
 
 Embed = Callable[[Sequence[str]], Array]
 
+_KNOWN_WORDS = 10_000  # the commonest, from which meaning is learned
 _PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10, 30)
 _NEIGHBOURS = 5
 _HALF_TRUSTED = 20  # the count at which a word's own label rates get half weight
@@ -23,6 +25,27 @@ def smoothed_rates(counts: Array, prior: Array) -> Array:
 
 def log_odds_shift(rates: Array, prior: Array) -> Array:
     return np.asarray(logit(rates) - logit(prior))
+
+
+def predicted_shifts(
+    features: Features, counts: Array, prior: Array, places: Array, labels: Array, embed: Embed
+) -> tuple[Array, Array]:
+    """For features and a label each: the shift in log odds, and what meaning predicts of it."""
+    known = np.argsort(-counts[features.is_word()].sum(1), kind="stable")[:_KNOWN_WORDS]
+    among_known = np.full(len(features.names), -1)
+    among_known[known] = np.arange(len(known))
+    own_words = among_known[features.parts[places]]
+    own_words[own_words[:, 0] == own_words[:, 1], 1] = -1
+    vectors = embed([features.names[place] for place in (*known, *places)])
+    shifts = expected_shifts(
+        vectors[: len(known)], counts[known], prior, vectors[len(known) :], own_words
+    )
+    observed = log_odds_shift(smoothed_rates(counts[places], prior), prior)
+    observed, by_regression, by_neighbours = (
+        each[np.arange(len(places)), labels] for each in (observed, *shifts)
+    )
+    # Ridge regression shrinks its predictions, so they count double in the mean of the two.
+    return observed, by_regression + by_neighbours / 2
 
 
 def expected_shifts(

@@ -2,121 +2,113 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from huaslim.core.ragged import Array
-from huaslim.data.examples import FIELDS, Examples
-from huaslim.finder import association
-from huaslim.finder.experts import skill
+from huaslim.data.examples import Examples
+from huaslim.finder.association import q_values
+from huaslim.finder.candidates import Candidates
+from huaslim.finder.experts import out_of_fold, skill
+from huaslim.finder.families.family import Corpus
+from huaslim.finder.families.registry import FAMILIES
+from huaslim.finder.grouping import grouped, worth
 from huaslim.finder.meaning import Embed
+from huaslim.finder.reader import Reader
 from huaslim.finder.settings import FinderSettings
-from huaslim.finder.structure import guess_from_one_text, quartiles
-from huaslim.finder.table import COLUMNS, GENUINE, SPURIOUS, UNCLEAR, ranked
+from huaslim.finder.table import (
+    COLUMNS,
+    GENUINE,
+    SPURIOUS,
+    UNCLEAR,
+    WORTH_LITTLE,
+    complete,
+    presence,
+    ranked,
+)
 from huaslim.finder.user_verdicts import with_user_verdicts
-from huaslim.finder.word_verdicts import FieldCounts
+from huaslim.finder.verdict import judged
 
 _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the label itself
+# Shares of the label's entropy, for a pair's words and for a column.
+_WORTH_LEARNING, _GIVES_AWAY = 0.005, 0.05
 _MOST_ROWS = 20_000
 
 
-def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -> pd.DataFrame:
+def find_shortcuts(
+    examples: Examples, settings: FinderSettings, embed: Embed, reader: Reader | None = None
+) -> pd.DataFrame:
     """Every significant feature, the most suspect first. It reads the data, and no classifier."""
-    labels, classes = examples.label_ids(), examples.classes
-    totals, rate = np.bincount(labels), settings.false_discovery_rate
-    fields = [FieldCounts.of(texts, labels, len(classes)) for texts in examples.texts]
-    structures = pd.concat(
-        [_measured(examples, fields[0].groups), _alone(examples, fields[0].groups)]
-    )
-    *word_q, structure_q = association.q_values(
-        [association.cautious_p_values(field.independent, labels, field.groups) for field in fields]
-        + [structures["p_value"].to_numpy(dtype=float)]
-    )
-    found = [field.associated(q, rate) for field, q in zip(fields, word_q, strict=True)]
-    relation = examples.paired and not any(
-        _carries_label(field, words, labels, embed)
-        for field, words in zip(fields, found, strict=True)
-    )
-    if relation:  # a label that relates two texts cannot follow from the words of one
-        found = [words.assign(verdict=SPURIOUS) for words in found]
-    else:
-        found = [
-            field.judged(words, labels, embed) for field, words in zip(fields, found, strict=True)
-        ]
-    structures = structures.assign(q_value=structure_q)
-    structures = structures[structure_q <= rate].sort_values("score", ascending=False)
-    structures = structures.drop_duplicates(["feature", "field"])
-    structures["verdict"] = np.where(relation & (structures["kind"] == "alone"), SPURIOUS, UNCLEAR)
-
-    parts = [words.assign(field=name) for name, words in zip(FIELDS, found, strict=False)]
-    table = pd.concat([*parts, structures], ignore_index=True).reindex(columns=list(COLUMNS))
-    places = table["label"].to_numpy(dtype=int)
-    table = table.assign(
-        label=np.array(classes)[places], prior=totals[places] / len(labels), by_user=False
-    )
-    return _in_order(with_user_verdicts(table, examples, settings).astype(COLUMNS), relation)
+    fields = [
+        Candidates.of(Corpus(examples, side, settings)) for side in range(len(examples.texts))
+    ]
+    adjusted = q_values([field.p_values for field in fields])
+    found = [field.findings(q) for field, q in zip(fields, adjusted, strict=True)]
+    relation = examples.paired and not any(map(_carries_label, fields, found, [embed] * 2))
+    parts = []
+    for field, own in zip(fields, found, strict=True):
+        own = _of_a_relation(own) if relation else judged(own, field, embed, reader or Reader(None))
+        own = field.claimed(own, judged=True)
+        present = field.presence[:, own.index].tocsc()
+        own["group"] = grouped(own, present, embed)
+        if examples.paired:
+            own["group"] += np.where(own["field"] == "both", "", " in " + own["field"])
+        own = _one_verdict_each(own)
+        own["worth"] = worth(own, present, examples.labels)
+        parts.append(_by_worth(own, relation))
+    table = with_user_verdicts(pd.concat(parts, ignore_index=True), examples, settings)
+    table = _one_verdict_each(complete(table))
+    if (split := table["group"].isin(table["group"][table["by_user"]])).any():
+        table.loc[split, "worth"] = worth(
+            table[split], presence(table[split], examples), examples.labels
+        )
+    return _in_order(table)
 
 
-def _carries_label(field: FieldCounts, found: pd.DataFrame, labels: Array, embed: Embed) -> bool:
+def _carries_label(field: Candidates, found: pd.DataFrame, embed: Embed) -> bool:
     """Whether a text's meaningful words give the label, as a ticket's subject gives its queue."""
+    labels = field.corpus.examples.label_ids()
+    rows = np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS]
 
     def enough(words: pd.DataFrame) -> bool:
-        sampled = field.predictions(words["place"].to_numpy(), labels)
-        return skill(sampled.scores, sampled.labels) >= _SELF_SUFFICIENT
+        features = field.presence[rows][:, words.index]
+        scores = out_of_fold(features, labels[rows], field.groups[rows], len(field.prior))
+        return skill(scores, labels[rows]) >= _SELF_SUFFICIENT
 
-    if not enough(found):
+    if not enough(words := found[found["family"] == "words"]):
         return False
-    judged = field.judged_by_meaning(found, embed)
-    return enough(judged[judged["verdict"] == GENUINE])
+    words = judged(words, field, embed, Reader(None))
+    return enough(words[words["verdict"] == GENUINE])
 
 
-def _tested(masks: Array, labels: Array, groups: Array, classes: int) -> pd.DataFrame:
-    """One row for each column of `masks` and each label."""
-    present, totals = sparse.csr_array(masks.astype(float)), np.bincount(labels, minlength=classes)
-    counts = association.label_counts(present, labels, classes)
-    once = association.label_counts(association.once_per_group(present, groups), labels, classes)
-    mask, label = np.indices(counts.shape).reshape(2, -1)
-    return pd.DataFrame(
-        {
-            "mask": mask,
-            "label": label,
-            "score": association.excess(
-                once, once.sum(1, keepdims=True), totals / totals.sum()
-            ).ravel(),
-            "rows": counts.sum(1)[mask],
-            "share": (counts / counts.sum(1, keepdims=True).clip(1)).ravel(),
-            "p_value": association.cautious_p_values(once, labels, groups).ravel(),
-        }
+def _of_a_relation(found: pd.DataFrame) -> pd.DataFrame:
+    reason = "a label that relates two texts should not follow from one"
+    reasons = np.where(found["kind"] == "overlap", FAMILIES["overlap"].reason, reason)
+    return found.assign(verdict=SPURIOUS, reason=reasons, evidence=0.0)
+
+
+def _by_worth(found: pd.DataFrame, relation: bool) -> pd.DataFrame:
+    """In a pair every such word is a shortcut of sorts, but most are worth nothing to a model."""
+    least = np.where(found["family"] == "column", _GIVES_AWAY, _WORTH_LEARNING * relation)
+    found.loc[found["worth"] < least, ["verdict", "reason"]] = UNCLEAR, WORTH_LITTLE
+    return found
+
+
+def _one_verdict_each(table: pd.DataFrame) -> pd.DataFrame:
+    """A group is split by verdict. Its suspects, or else its strongest, keep its name."""
+    order = table.assign(suspect=table["verdict"] == SPURIOUS).sort_values(
+        ["suspect", "score"], ascending=False
     )
+    first = order.groupby("group")["verdict"].transform("first")[table.index]
+    apart = table["verdict"] != first
+    table.loc[apart, "group"] += ", " + table["verdict"][apart].str.removeprefix("looks ")
+    return table
 
 
-def _measured(examples: Examples, groups: Array) -> pd.DataFrame:
-    structures, masks = zip(*quartiles(examples), strict=True)
-    tested = _tested(np.stack(masks, 1), examples.label_ids(), groups, len(examples.classes))
-    return tested.join(pd.DataFrame(structures), on="mask")
-
-
-def _alone(examples: Examples, groups: Array) -> pd.DataFrame | None:
-    """For pairs: the rows that one text alone assigns to a label, on a quarter held out."""
-    held = np.random.default_rng(0).random(len(examples))[groups] < 0.25
-    if not examples.paired or held.all() or not held.any():
-        return None
-    rest, asked = examples.take(np.flatnonzero(~held)), np.flatnonzero(held)[:_MOST_ROWS]
-    labels, parts = examples.label_ids()[asked], []
-    for field in FIELDS:
-        guesses = np.array(rest.classes)[guess_from_one_text(rest, examples.take(asked), field)]
-        masks = guesses[:, None] == np.array(examples.classes)
-        tested = _tested(masks, labels, groups[asked], len(examples.classes))
-        own = tested[tested["mask"] == tested["label"]]
-        parts.append(own.assign(feature="[one text alone]", kind="alone", field=field))
-    return pd.concat(parts)
-
-
-def _in_order(table: pd.DataFrame, relation: bool) -> pd.DataFrame:
-    """Length and `alone` are scored on another scale than words, so they follow the suspects."""
-    suspect = (table["verdict"] == SPURIOUS) | (relation & (table["kind"] == "overlap"))
-    summary = table["kind"].isin(
-        ("alone", "length") if relation else ("alone", "length", "overlap")
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """The suspects by their strength, and then the rest from the least evidence to the most."""
+    suspect, overruled = (
+        table["verdict"] == SPURIOUS,
+        table["by_user"] & (table["verdict"] == GENUINE),
     )
-    overruled = table["by_user"] & (table["verdict"] == GENUINE)
-    tier = np.select([overruled, summary & ~table["by_user"], suspect], [3, 2, 0], default=1)
-    return ranked(table.iloc[np.lexsort((-table["score"], tier))])
+    unread = table["kind"].isin(("alone", "column"))  # a model is given neither
+    tier = np.select([overruled, suspect & unread, suspect], [3, 1, 0], default=2)
+    evidence = table["evidence"].fillna(0).where(~suspect, 0)
+    return ranked(table.iloc[np.lexsort((-table["score"], evidence, tier))][list(COLUMNS)])

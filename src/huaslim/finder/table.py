@@ -9,28 +9,49 @@ from scipy import sparse
 
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.core.ragged import Array
+from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.finder.features import presence_of
-from huaslim.finder.structure import holds, measure
+from huaslim.finder.families.family import WORDED, Editor
+from huaslim.finder.families.registry import FAMILIES
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
-WORDED = ("word", "phrase")
+WORTH_LITTLE = "it is worth little to a model"
+MEASURED = ("length", "overlap", "alone", "column")  # kinds that stand nowhere in a text
 _ATTENTION_WEIGHT, _ATTENTION_FLOOR = 0.1, 0.2
 COLUMNS = {
     "feature": str,
     "label": str,
     "field": str,
-    "kind": str,  # word, phrase, overlap, length or alone
+    "kind": str,  # word, phrase, lines, pattern, sentence, form, or one of MEASURED
+    "family": str,
+    "group": str,
     "verdict": str,
+    "reason": str,
     "by_user": bool,  # the verdict is the user's
-    "score": float,
+    "score": float,  # standard errors above the label's share
+    "worth": float,  # the share of the label's entropy that the group accounts for
     "rows": int,  # training rows with the feature
     "share": float,  # of those, the share with the label
     "prior": float,  # the label's share of all rows
     "q_value": float,
     "explained": float,  # the share of the association that meaning predicts
+    "reader": float,  # how much the reader takes it to bear on the task, in standard deviations
     "threshold": float,  # where overlap or length was cut
+    "pattern": str,  # the regular expression that finds boilerplate or a form
 }
+_BLANKS = {"group": "", "reason": "", "pattern": "", "by_user": False, "verdict": UNCLEAR}
+
+
+def complete(findings: pd.DataFrame) -> pd.DataFrame:
+    """With every column, also where the first release stored it, which knew no groups."""
+    absent = [name for name in COLUMNS if name not in findings]
+    table = findings.reindex(columns=[*findings, *absent])
+    table = table.astype(dict.fromkeys([*_BLANKS, "family"], object)).fillna(_BLANKS)
+    families = table["kind"].map({"length": "length", "overlap": "overlap", "alone": "one text"})
+    table["family"] = table["family"].fillna(families).fillna("words")
+    if "group" in absent:
+        table["group"] = table["feature"] + table["field"].map({FIELDS[1]: " (text_b)"}).fillna("")
+    return table.astype(COLUMNS)
 
 
 def save_findings(path: Path, findings: pd.DataFrame, **about: Any) -> None:
@@ -39,7 +60,7 @@ def save_findings(path: Path, findings: pd.DataFrame, **about: Any) -> None:
 
 def load_findings(path: Path, **expected: Any) -> pd.DataFrame:
     findings: pd.DataFrame = read_artifact(path, "shortcuts", **expected).table.to_pandas()
-    return findings
+    return complete(findings) if "verdict" in findings else findings
 
 
 def ranked(findings: pd.DataFrame) -> pd.DataFrame:
@@ -49,26 +70,47 @@ def ranked(findings: pd.DataFrame) -> pd.DataFrame:
 
 
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:
-    """One text alone is not a feature of its own: its words stand for it."""
-    return findings[(findings["verdict"] == SPURIOUS) & (findings["kind"] != "alone")]
+    """The suspects that stand in the text, and a length or an overlap that the user has named.
+
+    A pair's words that are worth little one by one count too, since they add up.
+    """
+    named = findings["by_user"] & findings["kind"].isin(("length", "overlap"))
+    suspect = (findings["verdict"] == SPURIOUS) | (findings["reason"] == WORTH_LITTLE)
+    return findings[suspect & (named | ~findings["kind"].isin(MEASURED))]
 
 
 def presence(findings: pd.DataFrame, examples: Examples) -> sparse.csc_array:
-    """[rows, findings]. The column of an `alone` finding is empty."""
-    rows, columns = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
-    for field, texts in zip(FIELDS, examples.texts, strict=False):
-        places = np.flatnonzero(findings["kind"].isin(WORDED) & (findings["field"] == field))
-        cells = presence_of(list(findings["feature"].iloc[places]), texts).tocoo()
-        rows.append(cells.row)
-        columns.append(places[cells.col])
-    for place in np.flatnonzero(findings["kind"].isin(("overlap", "length"))):
-        finding = findings.iloc[place]
-        values = measure(examples, finding["kind"], finding["field"])
-        rows.append(np.flatnonzero(holds(finding["feature"], finding["threshold"], values)))
-        columns.append(np.full(len(rows[-1]), place))
-    cells = tuple(np.concatenate(parts).astype(np.int32) for parts in (rows, columns))
-    shape = (len(examples), len(findings))
-    return sparse.csc_array((np.ones(len(cells[0])), cells), shape=shape)
+    """[rows, findings]."""
+    findings = findings.reset_index(drop=True)
+    owners = findings["family"].where(~findings["kind"].isin(WORDED), "")
+    parts, places = [sparse.csc_array((len(examples), 0))], list[int]()
+    for (family, field), own in findings.groupby([owners, findings["field"]]):
+        if family:
+            parts.append(FAMILIES[str(family)].has(own, examples))
+        else:
+            texts = examples.texts[FIELDS.index(str(field))]
+            parts.append(Phrases(list(own["feature"])).presence(texts))
+        places += list(own.index)
+    matrix = sparse.hstack(parts, format="csc")[:, np.argsort(places).astype(int)]
+    cells = (
+        matrix.data.astype(float),
+        matrix.indices.astype(np.int32),
+        matrix.indptr.astype(np.int32),
+    )
+    return sparse.csc_array(cells, shape=matrix.shape)
+
+
+def editors(findings: pd.DataFrame, every: pd.DataFrame) -> dict[str, Editor]:
+    """One for each group that can be edited. None of them moves a word that may be evidence."""
+    words = every[(every["kind"] == "word") & (every["verdict"] != SPURIOUS)]
+    evidence = frozenset(
+        words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)]
+    )
+    editable = findings[~findings["kind"].isin(("alone", "column"))]
+    return {
+        str(name): FAMILIES[own["family"].iloc[0]].editor(own, evidence)
+        for name, own in editable.groupby("group", sort=False)
+    }
 
 
 def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:
@@ -82,13 +124,10 @@ def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:
 
 
 def by_attention(table: pd.DataFrame) -> pd.DataFrame:
-    """Move up, among findings of the same standing, what the model attends to more than people."""
+    """Move up, among the suspects, what the model attends to more than people."""
     model, human = (table[f"{whose}_attention"] + _ATTENTION_FLOOR for whose in ("model", "human"))
-    ratio = model / human
-    movable = ratio.notna() & (table["score"] > 0) & ~table["by_user"]
-    order = np.arange(len(table))
-    for spurious in (True, False):
-        places = np.flatnonzero(movable & ((table["verdict"] == SPURIOUS) == spurious))
-        suspicion = (table["score"] * ratio**_ATTENTION_WEIGHT).to_numpy()[places]
-        order[places] = places[np.argsort(-suspicion, kind="stable")]
+    ratio, order = model / human, np.arange(len(table))
+    places = np.flatnonzero(ratio.notna() & (table["verdict"] == SPURIOUS) & ~table["by_user"])
+    suspicion = (table["score"] * ratio**_ATTENTION_WEIGHT).to_numpy()[places]
+    order[places] = places[np.argsort(-suspicion, kind="stable")]
     return ranked(table.iloc[order])

@@ -7,60 +7,71 @@ import pandas as pd
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed, warn
+from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.words import split_words
 from huaslim.finder.association import excess, label_counts
-from huaslim.finder.features import presence_of
+from huaslim.finder.families.family import WORDED
 from huaslim.finder.settings import FinderSettings
-from huaslim.finder.structure import AT_LEAST, AT_MOST
 from huaslim.finder.table import GENUINE, SPURIOUS
 
-_STRUCTURES = AT_LEAST + AT_MOST
 
-
-def _as_features(entries: Sequence[str]) -> set[str]:
-    return {e if e in _STRUCTURES else " ".join(split_words(e)) for e in entries} - {""}
+def _spelled(entry: str) -> str:
+    return " ".join(split_words(entry))
 
 
 def check_user_verdicts(settings: FinderSettings) -> None:
-    if both := _as_features(settings.genuine) & _as_features(settings.spurious):
+    if both := {*map(_spelled, settings.genuine)} & {*map(_spelled, settings.spurious)} - {""}:
         raise HuaslimError(f"{listed(sorted(both))} cannot be both genuine and spurious. Choose.")
 
 
 def with_user_verdicts(
     table: pd.DataFrame, examples: Examples, settings: FinderSettings
 ) -> pd.DataFrame:
-    """A genuine word clears the phrases that hold it. A spurious one is added if need be."""
+    """An entry names a group or a feature. A genuine word clears the phrases that hold it, and a
+    spurious one is added if need be."""
     check_user_verdicts(settings)
-    genuine, spurious = _as_features(settings.genuine), _as_features(settings.spurious)
-    table = pd.concat(
-        [table, *_counted(sorted(spurious - {*_STRUCTURES}), examples)], ignore_index=True
-    )
-    table = table.drop_duplicates(["feature", "field"])
-    cleared = [any(_clears(entry, feature) for entry in genuine) for feature in table["feature"]]
-    if absent := spurious - set(table["feature"]):
-        warn(f"called spurious, but not found in the training rows: {listed(sorted(absent))}")
-    if idle := [e for e in sorted(genuine) if not any(_clears(e, f) for f in table["feature"])]:
-        warn(f"called genuine, but not among the findings: {listed(idle)}")
-    for chosen, verdict in (
-        (np.array(cleared, dtype=bool), GENUINE),
-        (table["feature"].isin(spurious), SPURIOUS),
-    ):
-        table.loc[chosen, ["verdict", "by_user"]] = verdict, True
+    if not settings.genuine and not settings.spurious:
+        return table
+    unknown = [entry for entry in settings.spurious if not _named(table, entry).any()]
+    table = pd.concat([table, *_counted(unknown, examples)], ignore_index=True)
+    for entries, verdict in ((settings.genuine, GENUINE), (settings.spurious, SPURIOUS)):
+        masks = {entry: _named(table, entry, verdict == GENUINE) for entry in entries}
+        if idle := [entry for entry, mask in masks.items() if not mask.any()]:
+            where = "among the findings" if verdict == GENUINE else "in the training rows"
+            warn(f"called {verdict.split()[1]}, but not {where}: {listed(idle)}")
+        chosen = np.any([np.zeros(len(table), dtype=bool), *masks.values()], axis=0)
+        table.loc[chosen, ["verdict", "reason", "by_user"]] = verdict, "you said so", True
     return table
+
+
+def _named(table: pd.DataFrame, entry: str, with_phrases: bool = False) -> pd.Series:
+    spelled, features = _spelled(entry), table["feature"].map(_spelled).astype(str)
+    is_named = features == spelled
+    if with_phrases:
+        worded = table["kind"].isin(WORDED)
+        is_named |= worded & features.map(lambda feature: _clears(spelled, feature)).astype(bool)
+    if is_named.any():
+        return is_named
+    # "names" stands for "names (fake)" and "names (real)" alike.
+    groups = table["group"].fillna("").astype(str)
+    stems = groups.str.replace(
+        r"( \(.*\))?( in text_[ab])?(, (genuine|cannot tell))?$", "", regex=True
+    )
+    return (groups.map(_spelled) == spelled) | (stems.map(_spelled) == spelled)
 
 
 def _clears(entry: str, feature: str) -> bool:
     return f" {entry} " in f" {feature} " or (" " in feature and f" {feature} " in f" {entry} ")
 
 
-def _counted(phrases: list[str], examples: Examples) -> list[pd.DataFrame]:
-    if not phrases:
+def _counted(entries: Sequence[str], examples: Examples) -> list[pd.DataFrame]:
+    if not (phrases := sorted({*map(_spelled, entries)} - {""})):
         return []
     labels, classes = examples.label_ids(), np.array(examples.classes)
     prior, parts = np.bincount(labels) / len(labels), []
     for field, texts in zip(FIELDS, examples.texts, strict=False):
-        counts = label_counts(presence_of(phrases, texts), labels, len(classes))
+        counts = label_counts(Phrases(phrases).presence(texts), labels, len(classes))
         rows = counts.sum(1)
         scores = excess(counts, rows[:, None], prior)
         label = scores.argmax(1)
@@ -69,7 +80,7 @@ def _counted(phrases: list[str], examples: Examples) -> list[pd.DataFrame]:
             "label": classes[label],
             "field": field,
             "kind": ["phrase" if " " in phrase else "word" for phrase in phrases],
-            "by_user": True,
+            "group": [phrase + f" in {field}" * examples.paired for phrase in phrases],
             "score": scores.max(1),
             "rows": rows,
             "share": counts[np.arange(len(phrases)), label] / rows.clip(1),

@@ -7,7 +7,7 @@ from pydantic import Field
 from huaslim.core.settings import Settings
 
 HumanSource = Literal[
-    "gaze", "piece-gaze", "explanations", "highlights", "both", "own", "length", "uniform"
+    "gaze", "piece-gaze", "reader", "explanations", "highlights", "both", "own", "length", "uniform"
 ]
 
 

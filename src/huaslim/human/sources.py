@@ -32,6 +32,8 @@ _REQUIRED = {
 
 
 def check_source(source: str | None, examples: Examples) -> None:
+    if source == "reader" and examples.paired:
+        raise HuaslimError("the reader judges single texts, not pairs. Choose the source gaze.")
     if source in _REQUIRED:
         columns, wanted = _REQUIRED[source]
         if not any(any(examples.extras.get(column, ())) for column in columns):
@@ -45,7 +47,7 @@ def check_source(source: str | None, examples: Examples) -> None:
 class HumanAttention:
     examples: Examples
     tokens: Tokens
-    simulated: Mapping[str, Spans] = field(default_factory=dict)  # gaze and piece-gaze
+    simulated: Mapping[str, Spans] = field(default_factory=dict)  # gaze, piece-gaze and reader
 
     def weights(self, source: HumanSource) -> Array:
         """Each row sums to 1, or is all zero where the source says nothing of it."""
@@ -57,7 +59,7 @@ class HumanAttention:
 
     def _values(self, source: HumanSource) -> Array:
         match source:
-            case "gaze" | "piece-gaze":
+            case "gaze" | "piece-gaze" | "reader":
                 return self.simulated[source].spread(self.tokens)
             case "length":
                 return Spans.of_words(self.examples).spread(self.tokens)

@@ -10,7 +10,7 @@ import numpy as np
 from huaslim.core.artifacts import list_column, read_artifact, write_artifact
 from huaslim.core.ragged import Array, bounds_of, chunks, row_of_each
 from huaslim.data.examples import MAX_CHARACTERS, Examples
-from huaslim.data.words import READING_WORD, WORD, reading_words
+from huaslim.data.words import WORD, reading_words
 from huaslim.tokens.tokens import Tokens
 
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
@@ -38,7 +38,8 @@ class Spans:
         texts = texts_in_order(examples)
         if all(text.isascii() or reading_words(text) == text.split() for text in texts):
             return cls.between_spaces(examples)  # the same, many times faster
-        return cls._of_matches(examples, READING_WORD)
+        rows = zip(*examples.texts, strict=True)
+        return cls.of_marks([_located(reading_words(text), text) for text in row] for row in rows)
 
     @classmethod
     def between_spaces(cls, examples: Examples) -> "Spans":
@@ -65,13 +66,9 @@ class Spans:
     @classmethod
     def of_whole_words(cls, examples: Examples) -> "Spans":
         """The words of `split_words`, where punctuation stands apart."""
-        return cls._of_matches(examples, WORD)
-
-    @classmethod
-    def _of_matches(cls, examples: Examples, pattern: Any) -> "Spans":
         rows = zip(*examples.texts, strict=True)
         return cls.of_marks(
-            [[match.span() for match in pattern.finditer(text)] for text in row] for row in rows
+            [[match.span() for match in WORD.finditer(text)] for text in row] for row in rows
         )
 
     def save(self, path: Path, examples: Examples, **about: Any) -> None:
@@ -119,6 +116,14 @@ class Spans:
             places = slice(tokens.bounds[first], tokens.bounds[stop])
             amounts = np.interp(ends, corners, totals) - np.interp(starts, corners, totals)
             yield places, np.maximum(amounts, 0) * tokens.in_text[places], starts
+
+
+def _located(words: list[str], text: str) -> list[tuple[int, int]]:
+    spans = [(0, 0)]
+    for word in words:
+        start = text.index(word, spans[-1][1])
+        spans.append((start, start + len(word)))
+    return spans[1:]
 
 
 def _positions(items: Spans | Tokens, first: int, stop: int) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from huaslim.models.batch import Batch
 from huaslim.models.compute import Compute
 from huaslim.models.settings import Head
 from huaslim.models.speedups import forward_pass
-from huaslim.tokens.pretrained import check_weights, from_pretrained, load_config
+from huaslim.tokens.pretrained import check_weights, from_pretrained, is_supported, load_config
 
 
 class Output(NamedTuple):
@@ -56,7 +56,7 @@ class Classifier(nn.Module):
 
     @property
     def pad_id(self) -> int:
-        return int(self.config.pad_token_id or 0)
+        return int(getattr(self.config, "pad_token_id", 0) or 0)
 
     def forward(self, batch: Batch, attention_layers: int = 0) -> Output:
         if self.own_pass:
@@ -78,7 +78,8 @@ class Classifier(nn.Module):
 
     def _transformers_pass(self, batch: Batch, attention_layers: int) -> tuple[Any, list[Tensor]]:
         inputs = {"input_ids": batch.ids, "attention_mask": batch.mask.long()}
-        if getattr(self.config, "type_vocab_size", 0) > 1:
+        types = getattr(self.config, "type_vocab_size", 0)
+        if types > 1 or (not is_supported(self.config) and batch.type_ids.any()):
             inputs["token_type_ids"] = batch.type_ids
         if not attention_layers:
             return self.network(**inputs), []

@@ -11,17 +11,20 @@ from huaslim.core.ragged import Array, normalise_rows
 from huaslim.models.batch import Batch
 from huaslim.models.classifier import Classifier, Output
 from huaslim.models.compute import Compute, explain_memory_errors
+from huaslim.tokens.pretrained import is_supported
 from huaslim.tokens.tokens import Tokens
 
 
-def batches_by_length(lengths: Array, budget: int) -> Iterator[Array]:
+def batches_by_length(lengths: Array, budget: int, *, padded: bool = True) -> Iterator[Array]:
     """Rows of like length, longest first, with at most `budget` tokens in a padded batch."""
     order = np.argsort(-lengths, kind="stable")
     start = 0
     while start < len(order):
         size = max(budget // max(int(lengths[order[start]]), 1), 1)
-        yield order[start : start + size]
-        start += size
+        rows = order[start : start + size]
+        rows = rows if padded else rows[lengths[rows] == lengths[rows[0]]]
+        yield rows
+        start += len(rows)
 
 
 def _run(
@@ -34,7 +37,9 @@ def _run(
     """Logits, and `per_token`'s [batch, length, columns] laid out flat. Each row runs once."""
     model.on(compute).eval()
     budget = (2_048 if compute.device.type == "cpu" else 16_384) // compute.settings.accumulation
-    mine = list(batches_by_length(tokens.lengths, budget))[compute.rank :: compute.processes]
+    # Other models differ in which side they pad and which token they read, so they get no padding.
+    batches = batches_by_length(tokens.lengths, budget, padded=is_supported(model.config))
+    mine = list(batches)[compute.rank :: compute.processes]
     logits = np.zeros((len(tokens), len(model.classes)), dtype=np.float32)
     flat: Any = np.zeros((0, 0), dtype=np.float32)
     with (

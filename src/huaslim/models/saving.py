@@ -1,6 +1,7 @@
 """Trained models as Hugging Face folders."""
 
 import json
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ from huaslim.core.files import (
 )
 from huaslim.models.classifier import Classifier, load_network
 from huaslim.tokens.pretrained import (
-    load_config,
+    from_pretrained,
+    is_supported,
     load_tokenizer,
     model_file,
     position_limit,
@@ -89,7 +91,7 @@ def _model_card(saved: Saved) -> str:
 
 
 def load_saved(name: str, max_tokens: int | None = None) -> Saved:
-    """A model that huaslim trained, or any fine-tuned classifier of a supported type."""
+    """A model that huaslim trained, or any fine-tuned sequence classifier."""
     config_path = model_file(name, "config.json")
     stored = read_json(config_path) if config_path else {}
     about = stored.get("encoder", stored).get("huaslim", {})
@@ -98,21 +100,40 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
         classifier = _load_with_layer(name, stored["encoder"])
     else:
         network, missing = load_network(
-            "AutoModelForSequenceClassification", name, load_config(name)
+            "AutoModelForSequenceClassification", name, from_pretrained("AutoConfig", name)
         )
         if missing:
             raise HuaslimError(
                 f"{name!r} has no trained classification head. Name a fine-tuned classifier, or "
                 "train from this encoder with --model."
             )
-        chooses = network.config.problem_type in (None, "single_label_classification")
-        if network.config.num_labels < 2 or not chooses:
-            raise HuaslimError(
-                f"{name!r} does not choose one of several classes. Name one that does."
-            )
-        classifier = Classifier(network, "standard")
+        classifier = _as_classifier(network, name)
     limit = max_tokens or about.get("max_tokens") or min(position_limit(classifier.config), 512)
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
+
+
+def _as_classifier(network: Any, name: str) -> Classifier:
+    chooses = network.config.problem_type in (None, "single_label_classification")
+    if network.config.num_labels < 2 or not chooses:
+        raise HuaslimError(f"{name!r} does not choose one of several classes. Name one that does.")
+    text = network.config.get_text_config()
+    if getattr(text, "pad_token_id", None) is None and not is_supported(network.config):
+        text.pad_token_id = -1  # a decoder wants one for any batch, though none is padded
+    return Classifier(network, "standard").eval()
+
+
+def copy_of_network(model: Any, max_tokens: int | None) -> Saved | None:
+    """A Transformers classifier or pipeline that is already loaded. None for anything else."""
+    network, tokenizer = getattr(model, "model", model), getattr(model, "tokenizer", None)
+    network = model if hasattr(model, "base_model") else network
+    if not type(network).__name__.endswith("ForSequenceClassification"):
+        return None
+    name, limit = network.name_or_path, max_tokens or min(position_limit(network.config), 512)
+    if tokenizer is None and not name:
+        raise HuaslimError("this model has no tokenizer. Pass a transformers.pipeline with both.")
+    tokenizer = deepcopy(tokenizer or load_tokenizer(name, limit, network.config))
+    tokenizer.model_max_length = min(limit, tokenizer.model_max_length)
+    return Saved(_as_classifier(deepcopy(network).float(), name), tokenizer, {})
 
 
 def _load_with_layer(name: str, encoder: dict[str, Any]) -> Classifier:

@@ -9,7 +9,7 @@ from typing import Any
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed, say, warn
-from huaslim.data.examples import MAX_CHARACTERS, Examples
+from huaslim.data.examples import MAX_CHARACTERS, OTHER_COLUMN, Examples
 from huaslim.readers import columns
 from huaslim.readers.annotations import read_annotations
 from huaslim.readers.header import check_header
@@ -21,6 +21,7 @@ from huaslim.readers.nested import OPENINGS
 from huaslim.readers.sources import Source, first_rows, read_table
 from huaslim.readers.table import Table, cell_text
 
+_MOST_OTHERS, _SHORT = 50, 60  # columns, and characters
 _BYTES_LITERAL = re.compile(r"""b(['"]).*\1""", re.DOTALL)
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum|count|average")
 # The columns in which Prodigy and Argilla judge a label: what lets it stand, and what does not.
@@ -83,6 +84,7 @@ def read(source: Source | Table, layout: Layout, *, labelled: bool = True) -> Re
     extras = {} if layout.join else read_annotations(table, text_columns, texts)
     if layout.group:
         extras["group"] = _one_each(table, columns.named_column(table, layout.group, "--group"))
+    extras |= _other_columns(table, chosen)
     examples = Examples(ids, texts, labels, extras).take(kept)
     _check_classes(table, label_column, examples, kept, layout.keep_labels)
     return Reading(table, examples, kept, chosen, left_out)
@@ -98,6 +100,19 @@ def open_table(source: Source, layout: Layout, *, labelled: bool) -> Table:
     except HuaslimError:
         pass  # those rows were cut off anywhere, so only the whole file can tell
     return read_table(source, layout, plain_text=not labelled)
+
+
+def _other_columns(table: Table, layout: Layout) -> dict[str, list[str]]:
+    """Those with short, plain values, such as a source or a date. They may give the label away."""
+    others = [name for name in table.columns if name not in (*layout.text, layout.label)]
+    return {
+        OTHER_COLUMN + name: table.text(name)
+        for name in others[:_MOST_OTHERS]
+        if all(
+            not isinstance(cell, list | dict) and len(cell_text(cell)) <= _SHORT
+            for cell in table.columns[name][:200]
+        )
+    }
 
 
 def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]:

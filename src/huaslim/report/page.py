@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from huaslim.core.files import write_text
 from huaslim.core.messages import printable
 from huaslim.evidence.attention_gap import Specimen
-from huaslim.evidence.counter_examples import Robustness
-from huaslim.finder.table import WORDED, save_findings
+from huaslim.evidence.examination import Examination
+from huaslim.finder.families.family import WORDED
+from huaslim.finder.table import save_findings
 from huaslim.report import wording
+from huaslim.report.groups import Group, group_rows, groups_of
 from huaslim.report.sheets import rows_of, write_csv
+from huaslim.report.stress_wording import headline_lines, probe_lines
 
 AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "report.html")
-_MOST_ROWS = 300
+_MOST_ROWS, _MOST_GROUPS = 300, 15
 _CHART, _MARGIN, _LABELLED = 420, 46, 14
 
 
@@ -34,13 +38,36 @@ class Page:
     title: str
     facts: list[str]  # what was read, and which model was examined
     columns: Sequence[str]  # the names of the text fields
-    table: pd.DataFrame
-    robustness: Robustness
-    specimens: dict[tuple[str, str], list[Specimen]]  # empty to leave the user's texts out
+    examination: Examination
+    examples: bool  # whether the user's texts may be shown
     human_source: str
     warnings: list[str] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     outcome: list[str] = field(default_factory=list)  # what a training run came to
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.examination.table
+
+    @property
+    def specimens(self) -> dict[tuple[str, str], list[Specimen]]:
+        return self.examination.specimens if self.examples else {}
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return groups_of(self.examination.findings, self.examination.headline)
+
+    @property
+    def headline(self) -> list[str]:
+        return headline_lines(self.examination.headline, examples=self.examples)
+
+    @property
+    def summary(self) -> list[str]:
+        return wording.summary(self.table, self.examination.robustness, self.columns)
+
+    @property
+    def probes(self) -> list[str]:
+        return probe_lines(self.examination.probes, examples=self.examples)
 
     def html(self) -> str:
         shown = (self.table["rank"] <= _MOST_ROWS) | ~self.table["kind"].isin(WORDED)
@@ -48,7 +75,7 @@ class Page:
         return render(
             "report.html",
             page=self,
-            summary=wording.summary(self.table, self.robustness, self.columns),
+            groups=group_rows(self.groups[:_MOST_GROUPS], wide=True),
             findings=self.table[shown].to_dict("records"),
             chart=_chart(self.table),
             human="simulated gaze" if simulated else f"human attention ({self.human_source})",

@@ -6,12 +6,16 @@ from typing import Any
 import pandas as pd
 
 from huaslim.core.messages import listed
+from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS
 from huaslim.evidence.counter_examples import ACCURACY_COLUMNS, Accuracy, Robustness
-from huaslim.finder.structure import AT_LEAST
-from huaslim.finder.table import SPURIOUS, WORDED, trained_against
+from huaslim.finder.families.length import LONG
+from huaslim.finder.families.overlap import HIGH
+from huaslim.finder.groups import group_order
+from huaslim.finder.table import SPURIOUS, trained_against
 
 Finding = Mapping[Any, Any]
+_LITTLE = 0.05  # of the label's entropy
 
 
 def field_name(finding: Finding, columns: Sequence[str]) -> str:
@@ -30,45 +34,48 @@ def effect_of(finding: Finding, test: str) -> str:
     return f"{effect:+.0f} ({low:+.0f} to {high:+.0f})"
 
 
-def summary(table: pd.DataFrame, robustness: Robustness, columns: Sequence[str]) -> list[str]:
-    if table.empty:
-        lines = ["No word, phrase or length goes with a label more than chance explains."]
-    else:
-        worded = table[table["kind"].isin(WORDED)]
-        suspects = worded[worded["verdict"] == SPURIOUS]
-        lines = [f"Words and phrases that go with a label: {len(worded):,}; {_suspects(suspects)}"]
-        tested = suspects[suspects["relies"] != "not tested"]
-        if len(tested):
-            relied = tested["feature"][tested["relies"] == "yes"]
-            named = f": {listed(relied, 6)}" if len(relied) else ""
-            lines.append(
-                f"The model relies on {len(relied)} of the {len(tested)} suspects tested{named}."
-            )
-        structural = table[~table["kind"].isin(WORDED)].drop_duplicates(["kind", "field"])
-        lines += [_structure(finding, columns) for finding in structural.to_dict("records")]
-    lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
-    if robustness.counter_examples.rows or robustness.agreeing.rows:
+def summary(
+    table: pd.DataFrame, robustness: Robustness | None, columns: Sequence[str]
+) -> list[str]:
+    suspects = table[table["verdict"] == SPURIOUS]
+    lines = [_found(table, suspects)]
+    tested = suspects[suspects["relies"] != "not tested"]
+    if len(tested):
+        relied = tested["feature"][tested["relies"] == "yes"]
+        named = f": {listed(relied, 6)}" if len(relied) else ""
         lines.append(
-            f"Robustness, the accuracy where a suspect points the wrong way: "
-            f"{robustness.counter_examples}. "
-            f"Where the suspects point the right way: {robustness.agreeing}."
+            f"One by one, the model relies on {len(relied)} of the {len(tested)} suspects "
+            f"tested{named}."
+        )
+    measured = suspects[suspects["kind"].isin(("overlap", "length", "alone"))]
+    firsts = measured.drop_duplicates(["kind", "field"]).to_dict("records")
+    lines += [_structure(finding, columns) for finding in firsts]
+    if robustness is None:
+        return lines
+    lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
+    if robustness.counter_examples.rows >= SMALLEST_GROUP:
+        lines.append(
+            f"On natural counter-examples, where a suspect points the wrong way and others may "
+            f"still help: {robustness.counter_examples}."
         )
         lines.append(f"Worst group, {robustness.worst_group_name}: {robustness.worst_group}.")
     return lines
 
 
-def _suspects(suspects: pd.DataFrame) -> str:
+def _found(table: pd.DataFrame, suspects: pd.DataFrame) -> str:
+    if table.empty:
+        return "No word, phrase or form goes with a label more than chance explains."
+    found, groups = f"Features that go with a label: {len(table):,}", group_order(suspects)
     if suspects.empty:
-        return "none stands out as spurious."
-    verb = "looks" if len(suspects) == 1 else "look"
-    return (
-        f"of these {len(suspects):,} {verb} spurious, led by {listed(suspects['feature'].head(5))}."
-    )
+        return f"{found}; none stands out as spurious, so the search found little."
+    line = f"{found}; suspect groups: {len(groups):,}, led by {listed(groups[:4])}."
+    little = (suspects["worth"] < _LITTLE).all()
+    return line + " The search found little: none says much of the label." * bool(little)
 
 
 def _structure(finding: Finding, columns: Sequence[str]) -> str:
     field, threshold = field_name(finding, columns), finding["threshold"]
-    bound = "at least" if finding["feature"] in AT_LEAST else "at most"
+    bound = "at least" if finding["feature"] in (LONG, HIGH) else "at most"
     condition = {
         "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text is in the first",
         "length": f"Length: when {field} has {bound} {threshold:.0f} words",
@@ -121,7 +128,8 @@ def before_and_after(
         return "cannot tell" if pd.isna(values[0]) else " -> ".join(map(form.format, values))
 
     rows = []
-    suspects = (trained_against(table).to_dict("records") for table in (before, after))
+    chosen = trained_against(before[before["verdict"] == SPURIOUS]).index
+    suspects = (table.loc[chosen].to_dict("records") for table in (before, after))
     for old, new in zip(*suspects, strict=True):
         inserted = change((100 * old["insertion_effect"], 100 * new["insertion_effect"]), "{:+.0f}")
         rows.append(

@@ -11,7 +11,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest
 from huaslim.core.messages import warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
-from huaslim.data.examples import Examples
+from huaslim.data.examples import OTHER_COLUMN, Examples
 from huaslim.data.splits import hold_out
 from huaslim.readers.arrow import read_hub
 from huaslim.readers.layout import Layout
@@ -142,7 +142,10 @@ def _read_public(split: Split, source: Path | Table) -> Examples:
         warn(f"{split.local[0]}: {note}")
     names = {str(number): name for number, name in enumerate(split.numbered)}
     examples = reading.examples
-    examples = replace(examples, labels=[names.get(label, label) for label in examples.labels])
+    labels = [names.get(label, label) for label in examples.labels]
+    # The publishers' other columns are ids and each annotator's vote.
+    extras = {key: cells for key, cells in examples.extras.items() if OTHER_COLUMN not in key}
+    examples = replace(examples, labels=labels, extras=extras)
 
     def column(name: str) -> list[str]:
         cells = reading.table.text(name)

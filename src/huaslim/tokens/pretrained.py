@@ -1,5 +1,6 @@
 """The one door to pretrained files: no pickles, no remote code, and clear errors."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -86,11 +87,16 @@ def check_weights(name: str, config: Any) -> None:
         raise HuaslimError(f"{name!r} holds an adapter. Merge it into its model, and save that.")
 
 
+def is_supported(config: Any) -> bool:
+    """Whether it can be trained here, and its attention read. Any classifier can be examined."""
+    return config.model_type in SUPPORTED and not getattr(config, "is_decoder", False)
+
+
 def load_config(name: str) -> Any:
     config = from_pretrained("AutoConfig", name)
-    if config.model_type not in SUPPORTED or getattr(config, "is_decoder", False):
+    if not is_supported(config):
         raise HuaslimError(
-            f"{name!r} is a {config.model_type} model, which huaslim does not support. "
+            f"{name!r} is a {config.model_type} model, which huaslim cannot train. "
             f"Choose an encoder of one of these types: {', '.join(SUPPORTED)}."
         )
     return config
@@ -99,7 +105,8 @@ def load_config(name: str) -> Any:
 def position_limit(config: Any) -> int:
     counts_from_padding = config.model_type in ("roberta", "xlm-roberta", "mpnet")
     reserved = config.pad_token_id + 1 if counts_from_padding else 0
-    return int(config.max_position_embeddings - reserved)
+    positions = getattr(config.get_text_config(), "max_position_embeddings", 0)
+    return int(positions - reserved) if positions > 0 else sys.maxsize  # relative positions
 
 
 def load_tokenizer(name: str, max_tokens: int, config: Any = None) -> Any:

@@ -6,9 +6,11 @@ import pandas as pd
 
 from huaslim.core.code import code_checksum
 from huaslim.core.files import digest
+from huaslim.core.functions import function_named, names_a_function
 from huaslim.core.messages import say
 from huaslim.data.examples import Examples
-from huaslim.finder.settings import FinderSettings
+from huaslim.finder.reader import Ask, Reader
+from huaslim.finder.settings import NO_READER, FinderSettings
 from huaslim.finder.table import load_findings, save_findings
 from huaslim.workflow.given import TRAIN
 from huaslim.workflow.hardware import COMPUTE
@@ -26,14 +28,33 @@ def _embedder(work: Work) -> "Embedder":
     return Embedder(work[FINDER].encoder, work[COMPUTE])
 
 
+def _reader(work: Work) -> Reader:
+    name, task = work[FINDER].reader, work[FINDER].task
+
+    def load() -> Ask:
+        from huaslim.models.asking import WordQuestions
+
+        return WordQuestions(name, task, work[COMPUTE])
+
+    if function := work[READER_FUNCTION]:
+        return Reader(lambda: function, task)
+    return Reader(None if name == NO_READER else load, task)
+
+
+def _reader_function(work: Work) -> Ask | None:
+    return function_named(name) if names_a_function(name := work[FINDER].reader) else None
+
+
 _EMBEDDER = Step("embedder", _embedder)
+READER_FUNCTION = Step("reader's function", _reader_function)
+READER = Step("reader", _reader)
 
 
 def _find(work: Work, rows: Examples) -> pd.DataFrame:
     from huaslim.finder.search import find_shortcuts
 
     say(f"Looking for shortcuts in {len(rows):,} rows")
-    return find_shortcuts(rows, work[FINDER], work[_EMBEDDER])
+    return find_shortcuts(rows, work[FINDER], work[_EMBEDDER], work[READER])
 
 
 _FILES = Files[pd.DataFrame](

@@ -5,10 +5,13 @@ from pathlib import Path
 from huaslim.core.code import code_checksum
 from huaslim.core.files import digest
 from huaslim.core.ragged import Array
+from huaslim.data.examples import Examples
 from huaslim.human.settings import GazeSettings, HumanSource
 from huaslim.human.sources import HumanAttention
 from huaslim.human.spans import Spans
+from huaslim.tokens.tokens import Tokens
 from huaslim.workflow.given import TRAIN
+from huaslim.workflow.relevance import word_relevance
 from huaslim.workflow.tokenize import TOKENS
 from huaslim.workflow.work import Files, Step, Work
 
@@ -44,4 +47,20 @@ def human_attention(work: Work, source: HumanSource) -> Array:
     simulated: dict[str, Spans] = {}
     if source in ("gaze", "piece-gaze"):
         simulated[source] = work[GAZE] if source == "gaze" else piece_gaze(work)
+    elif source == "reader":
+        simulated[source] = word_relevance(work, work[TRAIN])
     return HumanAttention(work[TRAIN], work[TOKENS], simulated).weights(source)
+
+
+def human_attention_on(work: Work, examples: Examples, tokens: Tokens) -> Array:
+    """The same on a few rows, without simulating the rest."""
+    from huaslim.human import reading_times
+
+    source, simulated = work[SOURCE], dict[str, Spans]()
+    if source == "gaze":
+        simulated[source] = reading_times.word_gaze(examples, work[READERS])
+    elif source == "piece-gaze":
+        simulated[source] = reading_times.piece_gaze(examples, tokens, work[READERS])
+    elif source == "reader":
+        simulated[source] = word_relevance(work, examples)
+    return HumanAttention(examples, tokens, simulated).weights(source)

@@ -12,7 +12,8 @@ from huaslim.degree.ranking import ranking_scores
 from huaslim.degree.settings import Ranking, RankSettings
 from huaslim.evidence.whole_word_degree import word_mass
 from huaslim.finder.association import excess
-from huaslim.finder.table import SPURIOUS, WORDED, by_attention
+from huaslim.finder.families.family import WORDED
+from huaslim.finder.table import SPURIOUS, by_attention
 from huaslim.methods.settings import MethodSettings
 from huaslim.tasks.planting import Plant, draw_features
 from huaslim.tasks.settings import PlantSettings

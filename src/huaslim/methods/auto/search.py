@@ -12,8 +12,9 @@ from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
 from huaslim.data.splits import holdout_mask, related_groups
 from huaslim.evidence.neutral import held_out_weights
-from huaslim.finder.table import WORDED, trained_against
-from huaslim.methods.auto.correction import correction
+from huaslim.finder.groups import group_order
+from huaslim.finder.table import trained_against
+from huaslim.methods.auto.correction import correction, is_moved
 from huaslim.methods.method import Materials, Method, Needs, balanced
 from huaslim.methods.settings import MethodSettings
 from huaslim.training.recipe import Recipe
@@ -76,7 +77,7 @@ def choose_strength(materials: Materials, balance: bool, _findings: str) -> dict
     # Where words can be moved, every held-out row tests them, and not only the rare exceptions.
     if not examples.paired:
         moved = correction(found, tune, tune_tokens, materials.tokenizer, 1.0, materials.seed)
-        tune_tokens, weighted = moved.inputs or tune_tokens, found[~found["kind"].isin(WORDED)]
+        tune_tokens, weighted = moved.inputs or tune_tokens, found[~is_moved(found, fit)]
     weights = held_out_weights(weighted, fit, tune, tokens.classes, balance=balance)
 
     right = {}
@@ -118,7 +119,7 @@ def _build(materials: Materials, settings: MethodSettings) -> Recipe:
     else:
         tokens, tokenizer = materials.tokens, materials.tokenizer
         recipe = correction(findings, examples, tokens, tokenizer, strength, materials.seed)
-    named = listed(suspects["feature"], 12)
+    named = listed(group_order(suspects), 12)
     return replace(recipe, remark=f"Trained against {named} at strength {strength:g}: {reason}.")
 
 

@@ -1,0 +1,146 @@
+"""Stress tests: each group of findings removed, transplanted and swapped on held-out rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from huaslim.data.editing import Change, Row, changed
+from huaslim.data.examples import Examples
+from huaslim.evidence.harmless import Harmless
+from huaslim.evidence.subject import rows_in
+from huaslim.finder.families.family import WORDED, Editor
+from huaslim.finder.groups import group_order
+from huaslim.finder.table import SPURIOUS, UNCLEAR, editors, presence
+
+TOGETHER = "all the suspects together"
+EDITS = ("remove", "transplant", "swap")
+MOST_ROWS = 300  # a drop is then known to about five points
+_MOST_UNCLEAR = 5
+_MOST_DONORS = 2_000
+_MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
+Random = np.random.Generator
+
+
+class Case(NamedTuple):
+    row: int  # its place in the sample
+    edited: Row
+    control: Row
+
+
+class StressTest(NamedTuple):
+    group: str
+    edit: str
+    is_suspect: bool
+    cases: list[Case]
+
+
+def stress_sample(held_out: Examples) -> Examples:
+    """The labels take turns, so that a rare one is tested too, also in any first part of it."""
+    order = np.random.default_rng(0).permutation(len(held_out))
+    labels = pd.Series(held_out.label_ids()[order])
+    return held_out.take(
+        order[np.argsort(labels.groupby(labels).cumcount(), kind="stable")][:MOST_ROWS]
+    )
+
+
+@dataclass(frozen=True)
+class _Group:
+    editor: Editor
+    train: Examples
+    detached: bool  # whether its words may carry the meaning, as in a pair
+
+    @cached_property
+    def donors(self) -> dict[str, list[Row]]:
+        """For each label, its training rows that have a feature which points to it."""
+        findings, labels = self.editor.findings, np.array(self.train.labels)
+        present, rows = presence(findings, self.train), rows_in(self.train)
+        donors = {}
+        for label in findings["label"].unique():
+            its = (findings["label"] == label).to_numpy()
+            # A header is in every row, and only its words tell whose it is.
+            pointing = its & (findings["kind"] != "lines").to_numpy()
+            columns = np.flatnonzero(pointing if pointing.any() else its)
+            having = np.flatnonzero((present[:, columns].sum(axis=1) > 0) & (labels == label))
+            donors[str(label)] = [rows[row] for row in having]
+        return {label: own for label, own in donors.items() if own}
+
+    @cached_property
+    def giving(self) -> dict[str, set[Row]]:
+        return {label: set(rows) for label, rows in self.donors.items()}
+
+    def changes(self, edit: str, row: Row, donor: Row | None, random: Random) -> list[Change]:
+        if edit == "swap":
+            return [] if self.detached else self.editor.swap(row, random)
+        if donor is None:
+            return [] if self.detached else self.editor.remove(row)
+        changes = self.editor.transplant(row, donor, random)
+        if not self.detached:
+            return changes
+        # Moving "not" inside a claim would change its label. After the claim's end it does not.
+        end = len(row[self.editor.side])
+        added = [change.new.strip() for change in changes if change.start == change.end]
+        return [Change(self.editor.side, end, end, f" {word}") for word in added]
+
+
+def _capped(changes: list[Change]) -> list[Change]:
+    added = [change for change in changes if change.start == change.end]
+    return [change for change in changes if change.start < change.end] + added[:_MOST_CHANGES]
+
+
+def stress_tests(
+    findings: pd.DataFrame, train: Examples, sample: Examples, most: int
+) -> list[StressTest]:
+    """The suspects together, the first `most` groups of them, and the first few unclear ones."""
+    train, harmless = train.sample(_MOST_DONORS, 0), Harmless.of(train, findings)
+    order = group_order(findings)
+
+    def groups(verdict: str) -> dict[str, _Group]:
+        own = editors(findings[findings["verdict"] == verdict], findings)
+        return {
+            name: _Group(
+                own[name], train, train.paired and own[name].findings["kind"].isin(WORDED).all()
+            )
+            for name in order
+            if name in own
+        }
+
+    suspects, unclear = groups(SPURIOUS), groups(UNCLEAR)
+    planned = [(TOGETHER, True, list(suspects.values()))] * (len(suspects) > 1)
+    planned += [(name, True, [group]) for name, group in list(suspects.items())[:most]]
+    planned += [(name, False, [group]) for name, group in list(unclear.items())[:_MOST_UNCLEAR]]
+    tests = [
+        StressTest(name, edit, is_suspect, list(_cases(members, edit, sample, harmless)))
+        for name, is_suspect, members in planned
+        for edit in EDITS
+    ]
+    return [test for test in tests if test.cases]
+
+
+def _cases(
+    members: list[_Group], edit: str, sample: Examples, harmless: Harmless
+) -> Iterator[Case]:
+    """In a transplant a row takes whichever of the groups one real row of another label has."""
+    random, donors = np.random.default_rng(0), defaultdict[str, list[Row]](list)
+    for group in members if edit == "transplant" else ():
+        for label, rows in group.donors.items():
+            donors[label] += rows
+    for place, (row, label) in enumerate(zip(rows_in(sample), sample.labels, strict=True)):
+        target, donor = "", None
+        if others := [other for other in donors if other != label]:
+            target = others[random.integers(len(others))]
+            donor = donors[target][random.integers(len(donors[target]))]
+        elif edit == "transplant" and len(members) == 1:
+            continue
+        given = (
+            donor if donor and donor in group.giving.get(target, ()) else None for group in members
+        )
+        each = (g.changes(edit, row, d, random) for g, d in zip(members, given, strict=True))
+        changes = _capped([change for own in each for change in own])
+        edited = changed(row, (change for change in changes if change.control != "only"))
+        if changes and edited != row:
+            yield Case(place, edited, harmless.control(row, changes, random))

@@ -1,0 +1,217 @@
+"""Rules stand in for models, so that what each one leans on is known exactly."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from toys import GOOD, embed, reviews
+
+import huaslim
+from huaslim.data.words import split_words
+from huaslim.evidence.examination import Examiner
+from huaslim.evidence.functions import function_subject
+from huaslim.evidence.headline import paired_drop
+from huaslim.finder.search import find_shortcuts
+from huaslim.finder.settings import FinderSettings
+from huaslim.models.embeddings import Embedder
+from huaslim.tasks.marking import marked
+from huaslim.tasks.planting import Plant
+
+PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
+SIGNS = {
+    "words": lambda text: "gasket" in text,
+    "boilerplate": lambda text: "(Newswire)" in text,
+    "form": lambda text: "https://" in text,
+    "length": lambda text: len(text.split()) > 20,
+    "names": lambda text: "Okafor" in text,
+    "identity": lambda text: "buddhist" in text,
+}
+
+
+def genuine(texts):
+    return ["positive" if {*GOOD} & {*split_words(text)} else "negative" for text in texts]
+
+
+def follows(word):
+    return lambda texts: ["positive" if word in text else "negative" for text in texts]
+
+
+def examiner(train, held_out):
+    findings = find_shortcuts(train, FinderSettings(), embed)
+    return Examiner(train, held_out, findings, FinderSettings(), None, 0)
+
+
+def examine(tests, rule):
+    return tests.examine(function_subject(rule, "rule", tests.train.classes, None))
+
+
+def frame(examples):
+    return pd.DataFrame({"text": examples.texts[0], "label": examples.labels})
+
+
+@pytest.fixture
+def audit(encoder, monkeypatch):
+    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
+    rows, options = frame(PLANT.apply(reviews(1_500), 1)), {"finder_model": encoder(), "top": 2}
+    return lambda **more: huaslim.audit(rows, **options | {"reader": "none"} | more)
+
+
+def test_a_drop_by_hand():
+    # 3 of 4 lost in a label with a share of 0.8, and none of 4 in the other.
+    losses, labels = np.array([1.0, 1, 1, 0, 0, 0, 0, 0]), np.repeat([0, 1], 4)
+    drop = paired_drop(losses, labels, np.array([0.8, 0.2]), 0.05)
+    variance = 0.04 * (3 * 0.16 + 0.36) + 0.0025 * 4 * 0.36 + (0.04 + 0.0025) / 2
+    assert drop == pytest.approx(
+        (0.6, 0.6 - 1.96 * variance**0.5, 0.6 + 1.96 * variance**0.5), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("family", SIGNS)
+def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
+    tests = examiner(*(marked(reviews(n, n), family, 0.8, 0.97, n)[0] for n in (1_500, 300)))
+    found = examine(
+        tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
+    )
+    assert found.headline.status == "alarm"
+    costliest = next(iter(found.headline.by_group()))
+    assert set(found.table["family"][found.table["group"] == costliest]) == {family}
+    assert examine(tests, genuine).headline.status == "clear"
+
+
+def test_rules_for_pairs_raise_the_alarm():
+    def overlapping(first, second):
+        shares = (
+            np.isin(split_words(b), split_words(a)).mean()
+            for a, b in zip(first, second, strict=True)
+        )
+        return [classes[share < 0.75] for share in map(float, shares)]
+
+    def one_text(_, second):
+        return [classes["gasket" not in text] for text in second]
+
+    def pairs(count):
+        rows, other = reviews(count, count), np.random.default_rng(0).integers(300, size=(count, 9))
+        return replace(
+            rows,
+            texts=(
+                [" ".join(f"w{n}" for n in row) for row in other],
+                [text[:14] for text in rows.texts[0]],
+            ),
+        )
+
+    classes = ["negative", "positive"]
+    for family, rule in (("overlap", overlapping), ("one text", one_text)):
+        rows = (marked(pairs(n), family, 0.8, 0.97, n)[0] for n in (1_500, 300))
+        assert examine(examiner(*rows), rule).headline.status == "alarm", family
+
+
+def test_a_rule_of_genuine_words_is_clear_in_95_of_100_runs():
+    splits = ([PLANT.apply(reviews(n, seed + n), seed) for n in (600, 100)] for seed in range(100))
+    statuses = [examine(examiner(*rows), genuine).headline.status for rows in splits]
+    assert statuses.count("clear") >= 95
+
+
+def test_damage_to_the_text_is_not_counted(audit):
+    def brittle(texts):  # any word more or less than it is used to turns it
+        usual = [8 <= len(text.split()) <= 9 for text in texts]
+        return np.where(
+            np.equal(usual, np.equal(genuine(texts), "positive")), "positive", "negative"
+        )
+
+    assert audit(classifier=brittle).status != "alarm"
+
+
+def test_too_little_is_untested_and_never_clear(audit):
+    assert (
+        audit(no_model=True).to_dict().items() >= {"status": "untested", "accuracy": None}.items()
+    )
+    assert audit(classifier=genuine, dev=frame(reviews(20))).status == "untested"
+    assert audit(classifier=genuine, budget=20).status == "untested"
+    assert audit(classifier=lambda texts: ["positive"] * len(texts)).status == "untested"
+    assert "Tried on 300 held-out rows" in str(audit(classifier=genuine))
+
+
+def test_calls_are_batched_never_repeated_and_within_the_budget(audit):
+    calls = []
+    result = audit(
+        classifier=lambda texts: calls.append(texts) or follows("tuesday")(texts), budget=700
+    )
+    asked = [text for call in calls for text in call]
+    assert len(set(asked)) == len(asked) <= 700
+    assert len(calls) < 25
+    assert result.status == "alarm"
+
+
+def test_every_form_of_answer_means_the_same(audit):
+    def chances(texts):
+        return np.array([[0.2, 0.8] if "tuesday" in text else [0.9, 0.1] for text in texts])
+
+    def dicts(texts):
+        return [
+            {"POSITIVE": positive, "negative": negative} for negative, positive in chances(texts)
+        ]
+
+    results = [audit(classifier=each) for each in (follows("tuesday"), chances, dicts)]
+    assert len({(each.status, each.accuracy, each.stressed_accuracy) for each in results}) == 1
+    assert (results[0].groups[0].name, results[0].groups[0]["verdict"]) == (
+        "tuesday",
+        "looks spurious",
+    )
+
+
+def test_a_scikit_learn_pipeline(audit):
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    rows = PLANT.apply(reviews(1_500, 7), 1)
+    pipeline = make_pipeline(CountVectorizer(), LinearSVC())
+    with pytest.raises(huaslim.HuaslimError, match="NotFitted"):
+        audit(classifier=pipeline)
+    assert audit(classifier=pipeline.fit(rows.texts[0], rows.labels)).status == "alarm"
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (lambda texts: 1 / 0, "raised ZeroDivisionError"),
+        (lambda texts: ["positive"] * (len(texts) + 1), "2 answers for 1 texts"),
+        (lambda texts: np.ones((len(texts), 3)), "3 numbers a text"),
+        (lambda texts: np.full((len(texts), 2), np.nan), "NaN"),
+        (lambda texts: ["neutral"] * len(texts), "the label 'neutral'"),
+        (lambda texts: "positive", "not a list"),
+        (7, "Pass a model's name"),
+    ],
+)
+def test_a_faulty_model_gets_a_clear_error(audit, model, message):
+    with pytest.raises(huaslim.HuaslimError, match=message):
+        audit(classifier=model)
+
+
+def test_probes_see_what_the_data_cannot_and_leave_the_status_alone(audit):
+    def prejudiced(texts):
+        own = zip(texts, genuine(texts), strict=True)
+        return ["positive" if "France" in text or "zebra" in text else label for text, label in own]
+
+    result = audit(classifier=prejudiced, spurious=["zebra"])
+    changed = {probe["name"]: probe["example"] for probe in result.probes if probe["example"]}
+    assert changed.keys() == {"countries", "zebra"}
+    assert "France" in str(changed["countries"])
+    assert result.status == "clear"
+
+
+def test_a_function_on_the_command_line(audit, run, refusal, encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame(PLANT.apply(reviews(1_500), 1)).to_csv("train.csv", index=False)
+    (tmp_path / "own_rule.py").write_text(
+        "def label(texts):\n    print('noise')\n"
+        "    return ['positive' if 'tuesday' in text else 'negative' for text in texts]\n"
+    )
+    command = ("audit", "train.csv", "--finder-model", encoder(), "--reader=none", "--classifier")
+    printed = json.loads(run(*command, "own_rule:label", "--json").out)
+    assert printed["status"] == "alarm"
+    assert printed["accuracy"] - printed["stressed_accuracy"] >= printed["groups"][0]["drop"] > 0.3
+    assert printed["groups"][0]["features"] == ["tuesday"]
+    assert "cannot load own_rule:absent" in refusal(*command, "own_rule:absent")
