@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import time
 
 import pandas as pd
 import pytest
-from toys import embed, reviews
+from toys import BAD, GOOD, embed, reviews
 
 import huaslim
 from huaslim.models.embeddings import Embedder
@@ -60,7 +61,9 @@ def test_an_audit_that_is_told_nothing_shows_what_the_model_relies_on(folder, op
     table = pd.read_parquet(audited.folder / "shortcuts.parquet")
     assert set(zip(table["feature"][:2], table["label"][:2], strict=True)) == PLANT.truth
     assert list(table["relies"][:2]) == ["yes", "yes"]
-    assert list(table["verdict"] == "looks genuine") == [False] * 2 + [True] * (len(table) - 2)
+    assert list(table["verdict"][:2]) == ["looks spurious"] * 2
+    assert set(table["feature"][table["verdict"] == "looks genuine"]) >= {*GOOD, *BAD}
+    assert audited.status == "alarm"
     assert not table["by_user"].any()
     assert list(table["rank"]) == list(range(1, len(table) + 1))
     assert list(pd.read_csv(audited.folder / "shortcuts.csv")["feature"]) == list(table["feature"])
@@ -75,6 +78,7 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the plain model" in printed.err
     assert "at strength 1: you named" in printed.out
+    assert re.search(r"Under stress: from \S+ \(alarm\) to \S+ \((clear|warning)\)", printed.out)
     assert "report.html holds some of your texts" in printed.err
     path = folder / "misleading.csv"
     before, after = (

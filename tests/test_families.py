@@ -67,9 +67,8 @@ def test_a_dateline_is_one_group_and_goes_whole(datelined):
     rows, mask, findings = datelined
     (editor,) = editors(findings[findings["family"] == "boilerplate"], findings).values()
     assert {"lisbon", "newswire"} & set(findings["feature"]) <= set(editor.findings["feature"])
-    assert changed(row := ("OSLO (Newswire) - a good hotel",), editor.remove(row)) == (
-        "a good hotel",
-    )
+    row = ("OSLO (Newswire) - a good hotel",)
+    assert changed(row, editor.remove(row)) == ("a good hotel",)
     assert list(presence(editor.findings, rows).sum(axis=1) > 0) == list(mask)
 
 

@@ -83,7 +83,7 @@ def test_other_languages():
 
 @pytest.mark.parametrize(
     ("language", "text", "words"),
-    [("zh", "酒店很好。ok 吧", "酒 店 很 好。 ok 吧"), ("ja", "部屋は、広い", "部 屋 は、 広 い")],
+    [("zh", "酒店很好。ok 吧", "酒店 很好。 ok 吧"), ("ja", "部屋は、広い", "部屋 は、 広い")],
 )
 def test_a_sentence_without_spaces_is_not_one_word(language, text, words):
     table = huaslim.gaze([text], language=language, readers=200)

@@ -72,9 +72,9 @@ def test_explanations_and_their_mean_with_highlights():
     assert only_highlights == pytest.approx([0, 0, 0, 0, 1, 0, 0, 0, 0])
 
 
-def test_each_chinese_character_has_a_reading_time_of_its_own():
+def test_each_chinese_word_has_a_reading_time_of_its_own():
     rows = labelled(["酒店很好 dog"])
-    assert word_gaze(rows, GazeSettings(readers=3)).starts.tolist() == [0, 1, 2, 3, 5]
+    assert word_gaze(rows, GazeSettings(readers=3)).starts.tolist() == [0, 2, 5]
 
 
 def test_shuffling_stays_within_each_text():

@@ -10,7 +10,7 @@ from huaslim import HuaslimError
 from huaslim.core.ragged import normalise_rows, row_sums
 from huaslim.degree.settings import RankSettings
 from huaslim.evidence.neutral import neutral_weights
-from huaslim.finder.table import SPURIOUS
+from huaslim.finder.table import SPURIOUS, complete
 from huaslim.human.settings import GazeSettings
 from huaslim.methods.auto.correction import correction
 from huaslim.methods.auto.search import best_strength, choose_strength
@@ -174,6 +174,9 @@ def test_a_tie_goes_to_the_stronger_correction():
     assert best_strength({0.0: poor, 0.5: good, 1.0: ~poor}, weights) == 0.5
 
 
+COUNTED = {"label": "positive", "rows": 1}
+
+
 def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer):
     single = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8).apply(
         reviews(2_000), 0
@@ -181,6 +184,7 @@ def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer
     findings = pd.DataFrame(
         {"feature": ["tuesday"], "kind": "word", "field": "text_a", "verdict": SPURIOUS}
     )
+    findings = complete(findings.assign(**COUNTED))
     positive, word = np.array(single.labels) == "positive", tokenizer.backend.token_to_id("tuesday")
 
     def corrected(examples, strength):
@@ -205,7 +209,7 @@ def test_the_search_needs_no_counter_example_to_see_that_moving_words_helps(
 ):
     rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1).apply(reviews(1_500), 0)
     findings = pd.DataFrame({"feature": ["tuesday", "dog"], "kind": "word", "field": "text_a"})
-    findings = findings.assign(verdict=SPURIOUS, by_user=False)
+    findings = complete(findings.assign(verdict=SPURIOUS, **COUNTED))
     monkeypatch.setattr(WorkMaterials, "findings", lambda *_: findings)
     work = work_on(rows, tokenizer)
     work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)

@@ -57,7 +57,7 @@ def test_an_audit_takes_a_pipeline_or_a_loaded_model(encoder, small_audit):
     rows = pd.DataFrame({"text": reviews(200).texts[0], "label": reviews(200).labels})
     pipeline = pipeline_of("gpt2", encoder)
     answers = [answer["label"] for answer in pipeline(list(rows["text"]))]
-    found = huaslim.audit(rows, dev=rows, classifier=pipeline, **options)
+    found = huaslim.audit(rows, dev=rows, classifier=pipeline, precision="fp32", **options)
     assert found.accuracy == np.mean(answers == rows["label"])
     model, path = huaslim.load_model(small_audit), small_audit.parent / "train.csv"
     found = huaslim.audit(path, dev=path, classifier=model, precision="fp32", **options)

@@ -155,8 +155,8 @@ def test_every_form_of_answer_means_the_same(audit):
 
     results = [audit(classifier=each) for each in (follows("tuesday"), chances, dicts)]
     assert len({(each.status, each.accuracy, each.stressed_accuracy) for each in results}) == 1
-    assert (results[0].groups[0].name, results[0].groups[0]["verdict"]) == (
-        "tuesday",
+    assert (results[0].groups[0].features, results[0].groups[0]["verdict"]) == (
+        ["tuesday"],
         "looks spurious",
     )
 

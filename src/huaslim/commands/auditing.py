@@ -11,7 +11,7 @@ from pydantic import Field
 
 from huaslim.commands.display import Block, Result
 from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import OWN_READER, WORD_LISTS, Options
+from huaslim.commands.options import WORD_LISTS, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import Draft, output_folder
 from huaslim.core.messages import say
@@ -19,6 +19,7 @@ from huaslim.core.settings import Settings
 from huaslim.data.examples import FIELDS
 from huaslim.evidence.subject import rows_in
 from huaslim.evidence.whole_word_degree import degree_findings
+from huaslim.finder.settings import OWN_READER
 from huaslim.finder.table import save_findings
 from huaslim.readers.sources import Source
 from huaslim.report import wording

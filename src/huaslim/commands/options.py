@@ -9,7 +9,7 @@ from pydantic import Field
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Text, Texts
-from huaslim.finder.settings import FinderSettings
+from huaslim.finder.settings import OWN_READER, FinderSettings
 from huaslim.human.settings import GazeSettings, HumanSource
 from huaslim.models.settings import ComputeSettings
 from huaslim.readers.layout import Layout
@@ -18,7 +18,6 @@ from huaslim.readers.unpacking import read_text
 LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
 TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
 WORD_LISTS = ("genuine", "spurious", "identity")
-OWN_READER = "a function"  # its name in stored settings
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 

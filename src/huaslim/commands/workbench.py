@@ -47,7 +47,7 @@ class Workbench:
                 given.CHECKPOINTS: checkpoints,
                 given.HARDWARE: options.compute,
                 FINDER: inputs.finder,
-                **({READER_FUNCTION: options.reader} if callable(options.reader) else {}),
+                READER_FUNCTION: options.reader,
                 READERS: options.gaze,
                 SOURCE: inputs.attention,
                 RANK: self.settings.rank,

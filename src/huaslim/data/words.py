@@ -45,10 +45,10 @@ def reading_words(text: str) -> list[str]:
     for chunk in text.split() if not text.isascii() else ():
         first = len(words)
         for word in _spaced(chunk).split():
-            if len(words) > first and _PUNCTUATION.fullmatch(word):
-                words[-1] += word
-            else:
-                words.append(word)
+            marks = _PUNCTUATION.match(word) if len(words) > first else None
+            if marks:
+                words[-1] += marks[0]
+            words += filter(None, [word[marks.end() if marks else 0 :]])
     return words or text.split()
 
 

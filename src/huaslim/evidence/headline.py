@@ -168,7 +168,7 @@ def _status(outcomes: list[Outcome], guessing: bool) -> tuple[Status, str]:
             worst = max(each.worst.value for each in costly)
             why = f"with every label counting alike, the drop is {100 * worst:.1f} points"
             return status, "" if plainly else why
-    if unclear := [each for each in outcomes if costs(each, ALARM)]:
+    if unclear := [each for each in outcomes if costs(each, WARNING)]:
         return "warning", f"it leans on {unclear[0].group!r}, which may or may not be evidence"
     if not outcomes:
         return "untested", "nothing was found in these rows that could be put to a stress test"

@@ -14,6 +14,8 @@ from huaslim.tokens.pretrained import is_supported
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 
+_MOST_CHARACTERS = 7  # for each token, as a rule; where it is not enough, the whole text is read
+
 
 def network_subject(
     classifier: Classifier,
@@ -26,6 +28,21 @@ def network_subject(
     """With `windows`, a long text is read piece by piece, and the pieces count by their length."""
 
     def answer(rows: list[Row]) -> Array:
+        if windows or len(rows[0]) > 1:
+            return read(rows)
+        # Many edits of a long text differ only past its cut, and tokenizing it all is slow.
+        starts: list[Row] = [(row[0][: _MOST_CHARACTERS * tokenizer.max_tokens],) for row in rows]
+        long = list({start: None for start, row in zip(starts, rows, strict=True) if start != row})
+        is_enough = dict(
+            zip(long, tokenizer.tokenize(examples_of(long, 1), classes).truncated, strict=True)
+        )
+        rows = [
+            start if is_enough.get(start) else row for start, row in zip(starts, rows, strict=True)
+        ]
+        places = {row: place for place, row in enumerate(dict.fromkeys(rows))}
+        return np.asarray(read(list(places))[[places[row] for row in rows]])
+
+    def read(rows: list[Row]) -> Array:
         sums, weights = np.zeros((len(rows), len(classes))), np.zeros((len(rows), 1))
         owners = np.arange(len(rows))
         while rows:

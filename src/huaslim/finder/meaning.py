@@ -16,6 +16,7 @@ Embed = Callable[[Sequence[str]], Array]
 _KNOWN_WORDS = 10_000  # the commonest, from which meaning is learned
 _PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10, 30)
 _NEIGHBOURS = 5
+_UNRELATED = 0.1  # a cosine that chance gives; in a small vocabulary the nearest may be no nearer
 _HALF_TRUSTED = 20  # the count at which a word's own label rates get half weight
 
 
@@ -68,6 +69,9 @@ def expected_shifts(
 
 
 def _ridge(known: Array, shifts: Array, trust: Array, asked: Array, own_words: Array) -> Array:
+    # Without an intercept, centring would let the rest of a small vocabulary give a word away.
+    known, asked = (np.c_[each, np.ones(len(each))] for each in (known, asked))
+    shifts = shifts - np.average(shifts, axis=0, weights=trust)
     spectrum, basis = np.linalg.eigh((known.T * trust) @ known)
     known, asked = known @ basis, asked @ basis
     moments = known.T @ (trust[:, None] * shifts)
@@ -95,7 +99,7 @@ def _neighbour_rates(
         for words in own_words[chunk].T:
             similarity[words >= 0, words[words >= 0]] = -np.inf
         nearest = np.argpartition(-similarity, min(_NEIGHBOURS, len(known)) - 1)[:, :_NEIGHBOURS]
-        weights = np.take_along_axis(similarity, nearest, 1).clip(0) * trust[nearest]
-        summed = (weights[..., None] * rates[nearest]).sum(1) + 1e-6 * prior
+        weights = (np.take_along_axis(similarity, nearest, 1) - _UNRELATED).clip(0) * trust[nearest]
+        summed = (weights[..., None] * rates[nearest]).sum(1) + _UNRELATED / 2 * prior
         result[chunk] = summed / summed.sum(1, keepdims=True)
     return result

@@ -11,7 +11,7 @@ from huaslim.finder.families.family import Corpus
 from huaslim.finder.families.registry import FAMILIES
 from huaslim.finder.grouping import grouped, worth
 from huaslim.finder.meaning import Embed
-from huaslim.finder.reader import Reader
+from huaslim.finder.reader import FEW_LABELS, Reader
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import (
     COLUMNS,
@@ -27,8 +27,8 @@ from huaslim.finder.user_verdicts import with_user_verdicts
 from huaslim.finder.verdict import judged
 
 _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the label itself
-# Shares of the label's entropy, for a pair's words and for a column.
-_WORTH_LEARNING, _GIVES_AWAY = 0.005, 0.05
+# Shares of the label's entropy, for a pair's words, a word among many labels, and a column.
+_WORTH_LEARNING, _AMONG_MANY, _GIVES_AWAY = 0.005, 0.01, 0.05
 _MOST_ROWS = 20_000
 
 
@@ -52,7 +52,7 @@ def find_shortcuts(
             own["group"] += np.where(own["field"] == "both", "", " in " + own["field"])
         own = _one_verdict_each(own)
         own["worth"] = worth(own, present, examples.labels)
-        parts.append(_by_worth(own, relation))
+        parts.append(_by_worth(own, relation, len(examples.classes)))
     table = with_user_verdicts(pd.concat(parts, ignore_index=True), examples, settings)
     table = _one_verdict_each(complete(table))
     if (split := table["group"].isin(table["group"][table["by_user"]])).any():
@@ -84,10 +84,14 @@ def _of_a_relation(found: pd.DataFrame) -> pd.DataFrame:
     return found.assign(verdict=SPURIOUS, reason=reasons, evidence=0.0)
 
 
-def _by_worth(found: pd.DataFrame, relation: bool) -> pd.DataFrame:
+def _by_worth(found: pd.DataFrame, relation: bool, labels: int) -> pd.DataFrame:
     """In a pair every such word is a shortcut of sorts, but most are worth nothing to a model."""
     least = np.where(found["family"] == "column", _GIVES_AWAY, _WORTH_LEARNING * relation)
     found.loc[found["worth"] < least, ["verdict", "reason"]] = UNCLEAR, WORTH_LITTLE
+    # Among many labels, a rare word of one may be all that tells it, with none like it to vouch.
+    rare = (found["family"] == "words") & (found["worth"] < _AMONG_MANY) & (labels > FEW_LABELS)
+    rare &= found["verdict"] == SPURIOUS
+    found.loc[rare, ["verdict", "reason"]] = UNCLEAR, "it may be its label's own word"
     return found
 
 

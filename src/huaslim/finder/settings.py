@@ -4,7 +4,7 @@ from pydantic import Field
 
 from huaslim.core.settings import Settings, Texts
 
-NO_READER = "none"
+NO_READER, OWN_READER = "none", "a function"  # a function stands outside the settings
 
 
 class FinderSettings(Settings):

@@ -41,7 +41,7 @@ def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
     lines.append(
         f"Tried on {headline.rows:,} held-out rows, each against a harmless edit: {edits} for "
         f"{listed(list(groups), 4)}{f', and for {TOGETHER}' * together}."
-        + " A shortcut that these rows do not show was not tried."
+        + " What looks genuine, or is not in the data, was not tried."
         * (headline.status == "clear")
     )
     return lines

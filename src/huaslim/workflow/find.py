@@ -10,7 +10,7 @@ from huaslim.core.functions import function_named, names_a_function
 from huaslim.core.messages import say
 from huaslim.data.examples import Examples
 from huaslim.finder.reader import Ask, Reader
-from huaslim.finder.settings import NO_READER, FinderSettings
+from huaslim.finder.settings import NO_READER, OWN_READER, FinderSettings
 from huaslim.finder.table import load_findings, save_findings
 from huaslim.workflow.given import TRAIN
 from huaslim.workflow.hardware import COMPUTE
@@ -36,17 +36,14 @@ def _reader(work: Work) -> Reader:
 
         return WordQuestions(name, task, work[COMPUTE])
 
-    if function := work[READER_FUNCTION]:
+    if name == OWN_READER or names_a_function(name):
+        function = work[READER_FUNCTION] if name == OWN_READER else function_named(name)
         return Reader(lambda: function, task)
     return Reader(None if name == NO_READER else load, task)
 
 
-def _reader_function(work: Work) -> Ask | None:
-    return function_named(name) if names_a_function(name := work[FINDER].reader) else None
-
-
 _EMBEDDER = Step("embedder", _embedder)
-READER_FUNCTION = Step("reader's function", _reader_function)
+READER_FUNCTION = Step[Ask]("reader's function")
 READER = Step("reader", _reader)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import regex
 
 from huaslim.data.words import UNSPACED
-from huaslim.finder.families.family import MIN_ROWS, Corpus, Family, mostly_inside
+from huaslim.finder.families.family import MIN_ROWS, Corpus, Family, compiled, mostly_inside
 
 _MOST_TEXTS = 5_000  # what is rarer than one in a thousand is worth little
 _USUALLY = 0.8
@@ -189,9 +189,26 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
             continue
         placed = _placed(key, times, is_whole, is_long)
         # Common words start sentences anywhere. Boilerplate is nearly always in its place.
-        if placed and (key[0] in "([" or len(times) >= _USUALLY * lowered.count(key)):
+        in_place = key[0] in "([" or len(times) >= _USUALLY * lowered.count(key)
+        if (
+            placed
+            and in_place
+            and not _within([p for g, _, p in found if g != placed[0]], times, texts)
+        ):
             found.append((placed[0], spelled[key], placed[1]))
     return _without_repeats(found)
+
+
+def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:
+    """Whether commoner boilerplate already takes it in, as a dateline does its town."""
+    return all(
+        any(
+            m.start() <= each.before < m.end()
+            for p in patterns
+            for m in compiled(p).finditer(texts[each.row])
+        )
+        for each in seen[:MIN_ROWS]
+    )
 
 
 def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple[str, str] | None:
