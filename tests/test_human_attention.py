@@ -1,3 +1,4 @@
+import sys
 from functools import cache
 
 import numpy as np
@@ -75,6 +76,12 @@ def test_explanations_and_their_mean_with_highlights():
 def test_each_chinese_word_has_a_reading_time_of_its_own():
     rows = labelled(["酒店很好 dog"])
     assert word_gaze(rows, GazeSettings(readers=3)).starts.tolist() == [0, 2, 5]
+
+
+def test_a_few_quoted_characters_need_no_dictionary(monkeypatch):
+    monkeypatch.setitem(sys.modules, "icu4py.breakers", None)  # as on a node without it
+    rows = labelled(["What does 酒店 mean?"])
+    assert word_gaze(rows, GazeSettings(readers=3)).starts.tolist() == [0, 5, 10, 11, 13]
 
 
 def test_shuffling_stays_within_each_text():

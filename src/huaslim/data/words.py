@@ -19,13 +19,23 @@ _UNSPACED_RUN = regex.compile(rf"((?:[{UNSPACED}\u30fc]\p{{M}}*)+)")
 _PUNCTUATION = regex.compile(r"\p{P}+")
 
 
-def _spaced(text: str) -> str:
-    """With spaces between the words that ICU's dictionaries find in scripts that have none."""
+def _is_unspaced(text: str) -> bool:
+    return 2 * sum(map(len, _UNSPACED_RUN.findall(text))) >= len(text)
+
+
+def _spaced(text: str, whole: str | None = None) -> str:
+    """With spaces between the words that ICU's dictionaries find in scripts that have none.
+
+    What is only quoted in a `whole` of another script goes by the character, and needs no ICU.
+    """
     if text.isascii() or len(parts := _UNSPACED_RUN.split(text)) == 1:
         return text
-    from icu4py.breakers import WordBreaker
+    if _is_unspaced(whole or text):
+        from icu4py.breakers import WordBreaker
 
-    parts[1::2] = (f" {' '.join(WordBreaker(run, ''))} " for run in parts[1::2])
+        parts[1::2] = (f" {' '.join(WordBreaker(run, ''))} " for run in parts[1::2])
+    else:
+        parts[1::2] = (f" {' '.join(WORD.findall(run))} " for run in parts[1::2])
     return "".join(parts)
 
 
@@ -44,7 +54,7 @@ def reading_words(text: str) -> list[str]:
     words: list[str] = []
     for chunk in text.split() if not text.isascii() else ():
         first = len(words)
-        for word in _spaced(chunk).split():
+        for word in _spaced(chunk, text).split():
             marks = _PUNCTUATION.match(word) if len(words) > first else None
             if marks:
                 words[-1] += marks[0]
