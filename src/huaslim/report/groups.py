@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from huaslim.evidence.headline import Headline
+from huaslim.finder.families.family import WORDED
 from huaslim.finder.groups import group_order
 from huaslim.finder.table import SPURIOUS
 
@@ -29,6 +30,7 @@ def groups_of(table: pd.DataFrame, headline: Headline) -> list[Group]:
     outcomes, groups = headline.by_group(), []
     for name, own in members.items():
         outcome = outcomes.get(name)
+        own.sort(key=lambda finding: finding["kind"] in WORDED)  # the pattern, and then its words
         groups.append(
             Group(
                 name=name,

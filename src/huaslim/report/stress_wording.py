@@ -21,6 +21,7 @@ def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
         accuracy = "" if headline.accuracy is None else f" Accuracy is {headline.accuracy:.1%}."
         return [f"{status}: {headline.why}.{accuracy}"]
     drop = f": a drop of {_points(worst)}" if worst and worst.drop.value > 0 else ""
+    drop += f" by {TOGETHER}" if drop and worst and worst.group == TOGETHER else ""
     lines = [
         f"{status}: accuracy is {headline.accuracy:.1%} as it is, and "
         f"{headline.stressed_accuracy:.1%} under stress{drop}.{why}"

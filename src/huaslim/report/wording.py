@@ -53,7 +53,8 @@ def summary(
     if robustness is None:
         return lines
     lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
-    if robustness.counter_examples.rows >= SMALLEST_GROUP:
+    # Where most rows go against one suspect or another, their accuracy would only flatter.
+    if SMALLEST_GROUP <= robustness.counter_examples.rows <= robustness.overall.rows / 2:
         lines.append(
             f"On natural counter-examples, where a suspect points the wrong way and others may "
             f"still help: {robustness.counter_examples}."
