@@ -81,7 +81,7 @@ def _carries_label(field: Candidates, found: pd.DataFrame, embed: Embed) -> bool
 def _of_a_relation(found: pd.DataFrame) -> pd.DataFrame:
     reason = "a label that relates two texts should not follow from one"
     reasons = np.where(found["kind"] == "overlap", FAMILIES["overlap"].reason, reason)
-    return found.assign(verdict=SPURIOUS, reason=reasons, evidence=0.0)
+    return found.assign(verdict=SPURIOUS, reason=reasons, evidence=0.0, outruns=False)
 
 
 def _by_worth(found: pd.DataFrame, relation: bool, labels: int) -> pd.DataFrame:
@@ -107,11 +107,12 @@ def _one_verdict_each(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    """The suspects by their strength, and then the rest from the least evidence to the most."""
+    """Suspects and unexplained words by their strength, and then the rest by their evidence."""
     suspect, overruled = (
         table["verdict"] == SPURIOUS,
         table["by_user"] & (table["verdict"] == GENUINE),
     )
+    suspect |= table["outruns"].eq(True) & (table["verdict"] == UNCLEAR)
     unread = table["kind"].isin(("alone", "column"))  # a model is given neither
     tier = np.select([overruled, suspect & unread, suspect], [3, 1, 0], default=2)
     evidence = table["evidence"].fillna(0).where(~suspect, 0)

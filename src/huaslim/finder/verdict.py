@@ -56,6 +56,7 @@ def judged(
     leaning = (table["lean"] > 0) | (table["kind"] == "sentence")
     doubted = is_open & ~much & ~(table["reader"] >= _MUCH + table["lean"])
     doubted &= table["stands_out"] | (little & (heard | leaning))
+    table["outruns"] = table["stands_out"] & (table["evidence"] < 2 * _MUCH)
     implied = families.map(lambda family: family.reason)
     cases = [
         (named, GENUINE, "it is in a label's name"),
@@ -70,6 +71,7 @@ def judged(
             UNCLEAR,
             "the encoder reads only English: pass --language",
         ),
+        (~doubted & table["outruns"], UNCLEAR, "its pull outruns what can be said for it"),
         (much & (table["reader"] >= _LITTLE), GENUINE, "the reader says that it bears on the task"),
         (much, GENUINE, "words of like meaning go with the label too"),
         (~doubted, UNCLEAR, "there is too little for it or against it"),
