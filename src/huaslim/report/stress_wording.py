@@ -69,8 +69,9 @@ def probe_lines(probes: list[Probed], *, examples: bool) -> list[str]:
     for probe in (probe for probe in probes if probe.changes):
         line = (
             f"Probe of {probe.name}: the answer changes in {probe.sentences_changed} of "
-            f"{probe.sentences} neutral sentences and {probe.rows_changed} of {probe.rows} rows."
+            f"{probe.sentences} neutral sentences"
         )
+        line += f" and {probe.rows_changed} of {probe.rows} rows." if probe.rows else "."
         if (example := probe.example) and (examples or probe.sentences_changed):
             first, second = contrasted(example.first, example.second)
             line += f" {first} is {example.first_answer}, but {second} is {example.second_answer}."
@@ -89,4 +90,7 @@ def stress_change(before: Headline, after: Headline) -> str:
 
     if after is before:
         return f"Under stress: {state(before)}."
-    return f"Under stress: from {state(before)} to {state(after)}."
+    return (
+        f"Under stress: from {state(before)} to {state(after)}. That covers the suspects found "
+        "here, and promises nothing about data from elsewhere."
+    )
