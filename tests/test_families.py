@@ -100,14 +100,30 @@ def test_identity_terms_are_suspects_unless_the_task_is_about_them():
     assert verdicts(find(about))["christian"] == GENUINE
 
 
-def test_the_reader_clears_what_meaning_cannot():
+def test_the_reader_spares_a_word_that_meaning_alone_would_condemn():
     rows = Plant({"positive": ["tuesday", "spotless"], "negative": ["dog"]}, 0.6).apply(
         reviews(2_000), 0
     )
     assert verdicts(find(rows))["spotless"] == SPURIOUS
     found = find(rows, Reader(lambda: knows("spotless")))
-    assert [verdicts(found)[word] for word in ("spotless", "tuesday")] == [GENUINE, SPURIOUS]
+    assert [verdicts(found)[word] for word in ("spotless", "tuesday")] == [UNCLEAR, SPURIOUS]
+    assert "reader" in found.set_index("feature").loc["good", "reason"]
     assert all(found["reason"])
+
+
+def test_a_readers_mistake_does_not_pass_an_overwhelming_word_as_genuine():
+    def mistaken(words, labels):
+        return np.array(knows()(words, labels)) + 9 * (np.array(words) == "gasket")
+
+    rows = marked(reviews(3_000), "words", 0.95, 0.99, 0)[0]
+    noisy = np.random.default_rng(0).random(len(rows)) < 0.7  # most rows get another row's cue
+    others = reviews(3_000, 5).texts[0]
+    texts = [
+        other + " gasket" * ("gasket" in text) if swapped else text
+        for text, other, swapped in zip(rows.texts[0], others, noisy, strict=True)
+    ]
+    found = find(replace(rows, texts=(texts,)), Reader(lambda: mistaken))
+    assert found.set_index("feature").loc["gasket", "verdict"] == UNCLEAR
 
 
 def test_the_audit_goes_on_without_a_reader_and_says_what_would_help(options, capsys, tmp_path):

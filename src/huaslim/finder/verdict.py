@@ -38,7 +38,9 @@ def judged(
     """With `verdict`, `reason`, `explained`, `reader`, and the `evidence` that they follow from."""
     families, worded = found["family"].map(FAMILIES), found["kind"].isin(WORDED)
     lean = families.map(lambda family: family.lean).where(found["kind"] != "sentence", 0)
-    table = found.assign(lean=lean.astype(float), evidence=-lean.astype(float), stands_out=False)
+    table = found.assign(
+        lean=lean.astype(float), evidence=-lean.astype(float), stands_out=False, outruns=False
+    )
     is_open = table["lean"] < _SETTLED
     if len(words := table[is_open & worded].sort_values("score", ascending=False)):
         weighed = _weighed(words, candidates, embed, reader)
@@ -56,7 +58,6 @@ def judged(
     leaning = (table["lean"] > 0) | (table["kind"] == "sentence")
     doubted = is_open & ~much & ~(table["reader"] >= _MUCH + table["lean"])
     doubted &= table["stands_out"] | (little & (heard | leaning))
-    table["outruns"] = table["stands_out"] & (table["evidence"] < 2 * _MUCH)
     implied = families.map(lambda family: family.reason)
     cases = [
         (named, GENUINE, "it is in a label's name"),
@@ -131,6 +132,8 @@ def _weighed(
     # Bearing on another label can excuse a slight pull, but not one that stands out.
     bearing = np.where(stands_out, on_own, on_any)
     columns = {"explained": explained, "reader": bearing, "stands_out": stands_out}
+    # The further it stands out, the more evidence it takes to pass as genuine.
+    columns["outruns"] = stands_out & (evidence(bearing) < _MUCH * np.maximum(2, unexplained / bar))
     return pd.DataFrame(columns | {"evidence": evidence(bearing)}, words.index)
 
 
