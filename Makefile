@@ -8,9 +8,9 @@ SET ?=
 SEEDS ?= 1
 TASKS ?= mnli,fever,qqp
 
-TABLE_1 := finetune,reweight,poe,confidence,huaslim
+TABLE_1 := finetune,prior,reweight,poe,confidence,interpoll,huaslim
 TABLE_2 := no-lexical-bias,no-model-bias,no-identification,no-dynamic-temperature,no-attention-layer,no-attention-loss
-MORE := prior,huaslim-literal,auto,shuffled-beta,length-for-gaze,uniform-for-gaze
+MORE := huaslim-literal,auto,shuffled-beta,length-for-gaze,uniform-for-gaze
 TABLE_3 := mask-lmi,mask-attention,mask-neural-almi,mask-human-almi,mask-degree,mask-random
 STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled
 

@@ -117,6 +117,8 @@ distill:
   lambda: 0.8
   beta: degree
   attention_layer: true
+  layer_start: first-token
+  layer_pooler: false
   attention_weight: 1.0
 
 stacey:
@@ -128,8 +130,13 @@ bias:
   model: task
   strength: 1.0
 
+interpoll:
+  model: shallow
+  ratio: 0.5
+
 mask:
   share: 0.05
+  of: occurrences
 
 auto:
   strength: null

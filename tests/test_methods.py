@@ -15,6 +15,7 @@ from huaslim.human.settings import GazeSettings
 from huaslim.methods.auto.correction import correction
 from huaslim.methods.auto.search import best_strength, choose_strength
 from huaslim.methods.baselines.bias_models import overlap_features
+from huaslim.methods.interpoll import minority
 from huaslim.methods.masking import matched_at_random
 from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
@@ -127,14 +128,32 @@ def test_balance_does_not_count_the_prior_twice(materials):
     assert softmax(recipe("poe", skewed, balance=True).offsets[0]) == pytest.approx([0.25, 0.75])
 
 
-def test_every_ranking_masks_the_same_number_of_types(materials):
+@pytest.mark.parametrize("name", [name for name in METHODS if name.startswith("mask-")])
+def test_every_ranking_masks_as_many_occurrences_and_corrects_the_prior(name, materials):
+    tokens, made = materials.tokens, recipe(name, materials)
+    masked = made.inputs.ids != tokens.ids
+    assert masked.sum() == masked[tokens.in_text].sum() == round(0.05 * tokens.in_text.sum())
+    in_part = set(tokens.ids[masked]) & set(tokens.ids[~masked & tokens.in_text])
+    assert len(in_part) <= 1
+    assert np.exp(made.offsets[0]) == pytest.approx(np.bincount(tokens.labels) / 400, abs=0.01)
+    assert recipe(name, materials, balance=True).offsets == pytest.approx(made.offsets)
+
+
+def test_interpolls_minority_is_the_weak_models_errors():
+    weak = np.log([[0.6, 0.2, 0.2], [0.6, 0.2, 0.2], [0.2, 0.4, 0.4], [0.2, 0.4, 0.4]])
+    assert minority(weak, np.array([0, 1, 2, 0])).tolist() == [False, True, False, True]
+
+
+def test_the_share_may_be_one_of_types(materials):
     ids, text = materials.tokens.ids, materials.tokens.in_text
     wanted = int(np.ceil(0.05 * len(set(ids[text]))))
     for name in (name for name in METHODS if name.startswith("mask-")):
-        masked = recipe(name, materials).inputs.ids != ids
+        made = recipe(name, materials, **{"mask.of": "types"})
+        masked = made.inputs.ids != ids
+        assert made.offsets is None
         assert len(set(ids[masked])) == wanted
         assert text[masked].all()
-        assert set(recipe(name, materials).inputs.ids[masked]) == {materials.tokenizer.mask_id}
+        assert set(made.inputs.ids[masked]) == {materials.tokenizer.mask_id}
 
 
 def test_the_random_mask_is_matched_for_frequency():

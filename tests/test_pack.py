@@ -14,7 +14,7 @@ from toy_grid import write_parameters
 from huaslim import HuaslimError
 from stages import pack, tables
 
-MISSING = "datasets dvc wordfreq openpyxl textblob langcodes pooch ruamel numba icu4py"
+MISSING = "datasets dvc wordfreq openpyxl langcodes pooch ruamel numba icu4py"
 
 
 def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(

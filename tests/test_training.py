@@ -17,7 +17,9 @@ from huaslim.models.inference import attention_by_layer, predict_logits
 from huaslim.tokens.pretrained import load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training import checkpoints
+from huaslim.training.feed import Feed
 from huaslim.training.gradient import Gradient
+from huaslim.training.losses import interpolated
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.schedule import batches
 from huaslim.training.settings import TrainSettings
@@ -67,7 +69,9 @@ def test_a_batchs_loss_by_hand(recipe, expected, tokens, compute):
         return Output(torch.tensor([[0.8, 0.2]] * 2, requires_grad=True).log(), [], None)
 
     two = replace(tokens.take(np.arange(2)), labels=np.array([0, 1]))
-    step = Gradient(model, 0, two, recipe, compute, torch.amp.GradScaler(enabled=False))
+    step = Gradient(
+        model, Feed(two, recipe, 0, compute.device), compute, torch.amp.GradScaler(enabled=False)
+    )
     assert step.backward(np.arange(2)).tolist() == pytest.approx([expected, 0])
 
 
@@ -95,6 +99,52 @@ def test_each_attention_loss_moves_attention_to_its_target(objective, trainer, t
     assert share_on_target(objective.attention_weight) > share_on_target(0) + 0.05
 
 
+def test_interpolation_by_hand():
+    logits = torch.tensor([[4.0, 0], [1, 1], [0, 8], [9, 9]])
+    assert interpolated(logits, torch.tensor([0.25, 0])).tolist() == [[3, 2], [1, 1]]
+
+
+def test_a_majority_row_is_mixed_with_a_minority_row_of_its_class(tokens, compute):
+    rows = np.arange(len(tokens))
+    minority = (rows % 5 == 0) & (tokens.labels == 0)  # the other class has none
+    feed = Feed(tokens, Recipe(Objective(mixing=0.5), minority=minority), 0, compute.device)
+    partners, ratios = feed.partners(rows)
+    mixed = ~minority & (tokens.labels == 0)
+    assert minority[partners[mixed]].all()
+    assert ((ratios > 0) == mixed).all()
+    assert 0.4 < ratios.max() < 0.5
+    assert feed.partners(rows[::-1])[1][::-1].tolist() != ratios.tolist()
+    part = feed.tensors(rows, rows[3:6])
+    assert part["ratios"].tolist() == pytest.approx(ratios[3:6])
+    assert part["mask"].sum(1).tolist() == tokens.lengths[[3, 4, 5, *partners[3:6]]].tolist()
+
+
+def test_a_wider_batch_has_the_same_loss(trainer, tokens, compute):
+    recipe = Recipe(Objective(attention_weight=1), attention=np.ones(len(tokens.ids)) / 20)
+    model, rows = trainer.untrained(tokens).on(compute).eval(), np.argsort(tokens.lengths)[:4]
+    feeds = [Feed(tokens, recipe, model.pad_id, compute.device, step) for step in (1, 512)]
+    assert feeds[1].tensors(rows, np.arange(4))["ids"].shape[1] == tokens.lengths.max()
+    scaler = torch.amp.GradScaler(enabled=False)
+    tight, wide = (Gradient(model, feed, compute, scaler).backward(rows) for feed in feeds)
+    assert wide.tolist() == pytest.approx(tight.tolist(), rel=1e-5)
+
+
+@pytest.mark.parametrize("head", ["softmax-layer", "pooler-layer"])
+def test_the_attention_layer_can_start_at_the_first_token(head, trainer, tokens):
+    idle = replace(
+        trainer, settings=trainer.settings.changed({"max_steps": 1, "learning_rate": 1e-9})
+    )
+
+    def on_first(start):
+        model = idle.train(
+            tokens, Recipe(Objective(head=head, layer_start=start)), "toy"
+        ).classifier
+        return attention_by_layer(model, tokens, trainer.compute)[tokens.bounds[:-1], -1].mean()
+
+    assert on_first("random") < 0.1
+    assert on_first("first-token") > 0.8
+
+
 def test_length_groups_can_be_turned_off():
     lengths = np.random.default_rng(0).integers(5, 100, 1_000)
     settings = TrainSettings(model="any", epochs=1, batch_size=10)
@@ -108,7 +158,9 @@ def test_a_batch_of_light_rows_stays_light(tokens, compute):
         return Output(torch.zeros(2, 2, requires_grad=True), [], None)
 
     recipe = Recipe(weights=np.array([0.1, 0.1, 1.9, 1.9]))
-    step = Gradient(model, 0, tokens, recipe, compute, torch.amp.GradScaler(enabled=False))
+    step = Gradient(
+        model, Feed(tokens, recipe, 0, compute.device), compute, torch.amp.GradScaler(enabled=False)
+    )
     light, heavy = (step.backward(np.array(rows))[0].item() for rows in ([0, 1], [2, 3]))
     assert (light, heavy) == pytest.approx((0.1 * log(2), 1.9 * log(2)))
 

@@ -14,6 +14,7 @@ from huaslim.models.inference import logits_and_attention
 from huaslim.models.settings import ComputeSettings
 from huaslim.tokens.pretrained import load_tokenizer
 from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.training.feed import Feed
 from huaslim.training.gradient import Gradient
 from huaslim.training.recipe import Objective, Recipe
 from huaslim.training.settings import TrainSettings
@@ -38,7 +39,10 @@ def gradients_and_predictions(encoder, accumulation):
     model.train()
     wrapped = compute.accelerator.prepare_model(model) if compute.accelerator else model
     step = Gradient(
-        wrapped, model.pad_id, tokens, recipe, compute, torch.amp.GradScaler(enabled=False)
+        wrapped,
+        Feed(tokens, recipe, model.pad_id, compute.device),
+        compute,
+        torch.amp.GradScaler(enabled=False),
     )
     for size in (7, 1):  # an uneven split, and one that leaves a process with no row
         model.zero_grad()

@@ -35,7 +35,8 @@ from huaslim.workflow.given import SPLITS, TRAIN
 from huaslim.workflow.tokenize import PRETRAINED_TOKENIZER, TOKENIZER, TOKENS
 
 # What huaslim needs beyond the usual image of torch, Transformers and the scientific packages.
-WHEELS = ("pydantic", "pydantic-core", "annotated-types", "typing-inspection")
+WHEELS: tuple[str, ...] = ("pydantic", "pydantic-core", "annotated-types", "typing-inspection")
+WHEELS += ("textblob", "nltk", "defusedxml")
 _PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64", "manylinux2014_x86_64")
 _CHECKOUT = Path(__file__).parents[3]
 

@@ -130,6 +130,5 @@ class Parameters(MethodSettings):
             settings = settings.changed(self.variants.get(row, Variant()).changes)
         except HuaslimError as error:
             raise HuaslimError(f"variants.{row}: {error}") from None
-        if settings.bias.model == "task":
-            settings = settings.changed({"bias.model": known.bias_model})
-        return method, settings
+        unset = [name for name in ("bias", "interpoll") if getattr(settings, name).model == "task"]
+        return method, settings.changed({f"{name}.model": known.bias_model for name in unset})

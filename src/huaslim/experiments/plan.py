@@ -64,5 +64,6 @@ def _settings(parameters: Parameters, task: str, encoder: str) -> Iterator[tuple
     yield "supervision", values["stacey"] | {"heads": []} if selects else None
     yield "planted", parameters.planted.model_dump(exclude={"tasks"})
     yield "headline", TASKS.get(task, Task()).headline
-    yield "references", {row: METHODS[name].reference for row, (name, _) in rows.items()}
+    wanted = {row: METHODS[name].reference for row, (name, _) in rows.items()}
+    yield "references", {row: name if name in rows else "finetune" for row, name in wanted.items()}
     yield "methods", {row: [name, own.model_dump(mode="json")] for row, (name, own) in rows.items()}

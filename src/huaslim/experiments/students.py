@@ -12,6 +12,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest, write_json
 from huaslim.core.process import claim_process
 from huaslim.experiments.stored import STUDENTS, StoredWork, is_main
+from huaslim.methods.registry import METHODS
 from huaslim.methods.settings import MethodSettings
 from huaslim.training.recipe import Recipe
 from huaslim.workflow import outcome
@@ -50,7 +51,7 @@ def _job(place: tuple[str, str, str, int], row: str) -> None:
 
 def _produce(work: StoredWork, row: str) -> None:
     method, settings = work.settings["methods"][row]
-    recipe = recipe_for(work, method, MethodSettings.parse(settings))
+    recipe = recipe_for(work, method, own := MethodSettings.parse(settings))
     folder = work.path(STUDENTS) / row
     if recipe.is_plain:
         work.keep(outcome.student_outcome(row), work[outcome.TEACHER_OUTCOME])
@@ -61,9 +62,10 @@ def _produce(work: StoredWork, row: str) -> None:
     if work.has(TRAINER):
         work[TRAINER].forget_checkpoints()
     if is_main():
-        write_json(
-            folder / "notes.json", {"remark": recipe.remark, "masked": _masked(work, recipe)}
-        )
+        notes = {"remark": recipe.remark, "masked": _masked(work, recipe)}
+        source = METHODS[method].needs_under(own).source
+        supervised = {"heads": recipe.objective.attention_heads, "source": source}
+        write_json(folder / "notes.json", notes | supervised)
 
 
 def _finished(work: StoredWork, row: str, recipe: Recipe) -> Path:

@@ -19,6 +19,7 @@ STOP_WORDS = frozenset(
     | {"his", "i", "if", "in", "is", "it", "its", "just", "of", "on", "or", "so", "than", "the"}
     | {"their", "there", "they", "to", "too", "what", "with"}
 )
+SIMULATED = ("gaze", "piece-gaze", "reader")
 _WORD = re.compile(r"[^\W_]+")
 _EXPLANATION = "a column named explanation"
 _HIGHLIGHTS = "a column named after the text's with _marked added, where words are *starred*"
@@ -47,7 +48,7 @@ def check_source(source: str | None, examples: Examples) -> None:
 class HumanAttention:
     examples: Examples
     tokens: Tokens
-    simulated: Mapping[str, Spans] = field(default_factory=dict)  # gaze, piece-gaze and reader
+    simulated: Mapping[str, Spans] = field(default_factory=dict)
 
     def weights(self, source: HumanSource) -> Array:
         """Each row sums to 1, or is all zero where the source says nothing of it."""
@@ -59,7 +60,7 @@ class HumanAttention:
 
     def _values(self, source: HumanSource) -> Array:
         match source:
-            case "gaze" | "piece-gaze" | "reader":
+            case _ if source in SIMULATED:
                 return self.simulated[source].spread(self.tokens)
             case "length":
                 return Spans.of_words(self.examples).spread(self.tokens)

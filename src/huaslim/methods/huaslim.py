@@ -6,6 +6,7 @@ from scipy.special import softmax
 from huaslim.core.ragged import Array
 from huaslim.methods.method import Materials, Method, Needs
 from huaslim.methods.settings import MethodSettings
+from huaslim.models.settings import Head
 from huaslim.training.recipe import Objective, Recipe
 
 
@@ -31,9 +32,11 @@ def _beta(materials: Materials, settings: MethodSettings) -> Array:
 def _build(materials: Materials, settings: MethodSettings) -> Recipe:
     distill = settings.distill
     soft = soft_targets(materials.teacher_logits, distill.temperature, _beta(materials, settings))
+    layer: Head = "pooler-layer" if distill.layer_pooler else "softmax-layer"
     return Recipe(
         Objective(
-            head="softmax-layer" if distill.attention_layer else "standard",
+            head=layer if distill.attention_layer else "standard",
+            layer_start=distill.layer_start,
             attention_weight=distill.attention_weight,
         ),
         targets=mixed_targets(materials.tokens.labels, soft, distill.lambda_),

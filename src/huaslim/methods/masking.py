@@ -10,24 +10,24 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.ragged import Array
 from huaslim.degree.ranking import ranking_scores
 from huaslim.degree.settings import Ranking
-from huaslim.methods.method import Materials, Method, Needs
+from huaslim.methods.method import Materials, Method, Needs, balanced
 from huaslim.methods.settings import MethodSettings
 from huaslim.training.recipe import Recipe
 
 _MATCH_WINDOW = 10
 
 
-def matched_at_random(chosen: Array, counts: Array, seed: int) -> Array:
-    """As many types, each drawn from the ten nearest in frequency to one of the chosen."""
+def matched_at_random(order: Array, counts: Array, seed: int) -> Array:
+    """For each type, another that is drawn from the ten nearest in frequency."""
     random = np.random.default_rng(seed)
     by_count = np.lexsort((random.random(len(counts)), -counts))
-    windows = np.argsort(by_count) // _MATCH_WINDOW
-    wanted = np.bincount(windows[chosen])
-    drawn = [
-        random.permutation(by_count[window * _MATCH_WINDOW :][:_MATCH_WINDOW])[:count]
-        for window, count in enumerate(wanted)
-    ]
-    return np.concatenate(drawn)
+    shuffled = np.lexsort((random.random(len(counts)), np.arange(len(counts)) // _MATCH_WINDOW))
+    return np.asarray(by_count[shuffled][np.argsort(by_count)[order]])
+
+
+def first_occurrences(places: Array, budget: int, seed: int) -> Array:
+    """The `budget` occurrences whose types rank first. The last type is masked in part."""
+    return np.lexsort((np.random.default_rng(seed).random(len(places)), places))[:budget]
 
 
 def _build(
@@ -36,17 +36,24 @@ def _build(
     tokens, mask_id = materials.tokens, materials.tokenizer.mask_id
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
-    mass = materials.token_mass(settings.human.source)
-    count = math.ceil(settings.mask.share * len(mass.ids))
-    scores = ranking_scores(mass, ranking, settings.rank.changed({"candidates": 2 * count})).max(1)
+    mass, rank = materials.token_mass(settings.human.source), settings.rank
+    types, by_types = math.ceil(settings.mask.share * len(mass.ids)), settings.mask.of == "types"
+    rank = rank.changed({"candidates": 2 * types}) if by_types else rank
     # Where too few types have a degree, the neural ALMI fills the remaining places.
-    fallback = ranking_scores(mass, "neural-almi", settings.rank).max(1)
-    chosen = np.lexsort((-fallback, -scores))[:count]
+    scores = [ranking_scores(mass, name, rank).max(1) for name in ("neural-almi", ranking)]
+    order = np.lexsort(np.negative(scores))
     if at_random:
-        chosen = matched_at_random(chosen, mass.counts.sum(1), materials.seed)
-    masked = np.isin(tokens.ids, mass.ids[chosen]) & tokens.in_text
-    return Recipe(inputs=replace(tokens, ids=np.where(masked, mask_id, tokens.ids)))
+        order = matched_at_random(order, mass.counts.sum(1), materials.seed)
+    place_of, text = np.zeros(tokens.ids.max() + 1, dtype=int), np.flatnonzero(tokens.in_text)
+    place_of[mass.ids[order]] = np.arange(len(order))
+    places, ids = place_of[tokens.ids[text]], tokens.ids.copy()
+    budget = (places < types).sum() if by_types else round(settings.mask.share * len(text))
+    ids[text[first_occurrences(places, int(budget), materials.seed)]] = mask_id
+    recipe = Recipe(inputs=replace(tokens, ids=ids))
+    # A model that has lost evidence falls back on the class prior, which would hide the effect.
+    return recipe if by_types or settings.balance else balanced(recipe, tokens)
 
 
 def masking(ranking: Ranking, *, at_random: bool = False) -> Method:
-    return Method(partial(_build, ranking, at_random), lambda s: Needs(s.human.source))
+    build = partial(_build, ranking, at_random)
+    return Method(build, lambda settings: Needs(settings.human.source), reference="prior")

@@ -57,7 +57,8 @@ class Needs:
 
     source: HumanSource | None = None
     findings: bool = False
-    bias: bool = False
+    bias: str | None = None  # the bias-only model
+    passes: int = 1  # through the encoder, for each row
     heads: bool = False
     trials: bool = False
     attention_layer: bool = False

@@ -6,6 +6,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.methods.auto.search import AUTO
 from huaslim.methods.baselines import objectives as baselines
 from huaslim.methods.huaslim import HUASLIM
+from huaslim.methods.interpoll import INTERPOLL
 from huaslim.methods.masking import masking
 from huaslim.methods.method import Method
 from huaslim.methods.stacey import supervision as stacey
@@ -16,9 +17,12 @@ METHODS: dict[str, Method] = {
     "reweight": baselines.REWEIGHT,
     "poe": baselines.PRODUCT_OF_EXPERTS,
     "confidence": baselines.CONFIDENCE,
+    "interpoll": INTERPOLL,
     "huaslim": HUASLIM,
     "huaslim-literal": HUASLIM.variant(
-        "finetune", {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
+        "finetune",
+        {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
+        | {"distill.layer_pooler": False},
     ),
     "auto": AUTO,
     # HuaSLIM's ablations

@@ -7,6 +7,7 @@ from pydantic import Field
 from huaslim.core.settings import Settings
 from huaslim.degree.settings import RankSettings
 from huaslim.human.settings import HumanSource
+from huaslim.models.settings import LayerStart
 
 
 class HumanSettings(Settings):
@@ -18,6 +19,8 @@ class DistillSettings(Settings):
     lambda_: float = Field(default=0.8, ge=0, le=1, alias="lambda")
     beta: Literal["degree", "zero", "shuffled"] = "degree"
     attention_layer: bool = True
+    layer_start: LayerStart = "first-token"
+    layer_pooler: bool = False
     attention_weight: float = Field(default=1.0, ge=0)
 
 
@@ -27,13 +30,22 @@ class StaceySettings(Settings):
     heads: tuple[Annotated[int, Field(ge=0)], ...] = ()  # with none, they are selected
 
 
+BiasModel = Literal["task", "overlap", "second-text", "shallow"]
+
+
 class BiasSettings(Settings):
-    model: Literal["task", "overlap", "second-text", "shallow"] = "task"
+    model: BiasModel = "task"
     strength: float = Field(default=1.0, ge=0)
+
+
+class InterpollSettings(Settings):
+    model: BiasModel = "shallow"
+    ratio: float = Field(default=0.5, gt=0, le=1)
 
 
 class MaskSettings(Settings):
     share: float = Field(default=0.05, gt=0, lt=1)
+    of: Literal["occurrences", "types"] = "occurrences"
 
 
 class AutoSettings(Settings):
@@ -47,5 +59,6 @@ class MethodSettings(Settings):
     distill: DistillSettings = DistillSettings()
     stacey: StaceySettings = StaceySettings()
     bias: BiasSettings = BiasSettings()
+    interpoll: InterpollSettings = InterpollSettings()
     mask: MaskSettings = MaskSettings()
     auto: AutoSettings = AutoSettings()

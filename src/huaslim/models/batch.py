@@ -1,6 +1,7 @@
 """Rows of tokens as padded tensors."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,26 +19,32 @@ def to_device(array: Array, device: torch.device) -> Tensor:
     return tensor.to(device)
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     ids: Tensor  # [batch, length]
     type_ids: Tensor
     mask: Tensor  # True at real tokens
+
+
+@dataclass(frozen=True)
+class Padding:
+    """How some rows lie in a rectangle."""
+
+    tokens: Tokens
     places: Array  # where each cell stands in the flat per-token arrays
-    real: Array  # `mask` on the host
+    real: Array  # False at padding
 
     @classmethod
-    def of(cls, tokens: Tokens, rows: Array, pad_id: int, device: torch.device) -> "Batch":
+    def of(cls, tokens: Tokens, rows: Array, width: int | None = None) -> "Padding":
         starts = tokens.bounds[rows]
         lengths = tokens.bounds[rows + 1] - starts
-        steps = np.arange(lengths.max())
+        steps = np.arange(width or lengths.max())
         real = steps < lengths[:, None]
-        places = np.where(real, starts[:, None] + steps, 0)
-        ids = np.where(real, tokens.ids[places], pad_id).astype(np.int64)
-        type_ids = np.where(real, tokens.type_ids[places], 0).astype(np.int64)
-        tensors = [to_device(array, device) for array in (ids, type_ids, real)]
-        return cls(tensors[0], tensors[1], tensors[2], places, real)
+        return cls(tokens, np.where(real, starts[:, None] + steps, 0), real)
 
-    def padded(self, values: Array) -> Tensor:
-        """Flat per-token values in the batch's shape, with 0 at padding."""
-        return to_device((values[self.places] * self.real).astype(np.float32), self.ids.device)
+    def padded(self, values: Array, filler: int = 0) -> Array:
+        return np.where(self.real, values[self.places], filler)
+
+    def batch(self, pad_id: int, device: torch.device) -> Batch:
+        ids, type_ids = self.padded(self.tokens.ids, pad_id), self.padded(self.tokens.type_ids)
+        arrays = (ids.astype(np.int64), type_ids.astype(np.int64), self.real)
+        return Batch(*(to_device(array, device) for array in arrays))

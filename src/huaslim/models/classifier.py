@@ -73,8 +73,16 @@ class Classifier(nn.Module):
             if self.layer is None:
                 return Output(result.logits.float(), layers, None)
             hidden = result.last_hidden_state
-        logits, pooling = self.layer(hidden, batch.mask)
+        # Of the poolers, only BERT's kind was pretrained.
+        pools = self.head == "pooler-layer" and self.config.model_type == "bert"
+        logits, pooling = self.layer(hidden, batch.mask, self.network.pooler if pools else None)
         return Output(logits, layers, pooling)
+
+    @torch.no_grad()
+    def start_at_first_token(self, batch: Batch) -> None:
+        assert self.layer
+        hidden = self.eval()._transformers_pass(batch, 0)[0].last_hidden_state
+        self.layer.start_at_first_token(hidden, batch.mask)
 
     def _transformers_pass(self, batch: Batch, attention_layers: int) -> tuple[Any, list[Tensor]]:
         inputs = {"input_ids": batch.ids, "attention_mask": batch.mask.long()}

@@ -12,7 +12,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
-from huaslim.models.batch import Batch
+from huaslim.models.batch import Padding, to_device
 from huaslim.models.classifier import load_network
 from huaslim.models.compute import Compute
 from huaslim.models.inference import batches_by_length
@@ -59,12 +59,12 @@ class Embedder:
             progress("embedding words", len(phrases)) as bar,
         ):
             for rows in batches_by_length(tokens.lengths, 2_048):
-                batch = Batch.of(
-                    tokens, rows, network.config.pad_token_id or 0, self._compute.device
-                )
+                padding = Padding.of(tokens, rows)
+                batch = padding.batch(network.config.pad_token_id or 0, self._compute.device)
+                words = to_device(padding.padded(in_text).astype(np.float32), batch.ids.device)
                 hidden = network(input_ids=batch.ids, attention_mask=batch.mask.long())[0].float()
                 inputs = network.get_input_embeddings()(batch.ids).float()
-                sums = (inputs * batch.padded(in_text)[..., None], hidden * batch.mask[..., None])
+                sums = (inputs * words[..., None], hidden * batch.mask[..., None])
                 halves = torch.cat([normalize(each.sum(1)) for each in sums], dim=1) / 2**0.5
                 vectors.update(zip(rows, halves.cpu().numpy(), strict=True))
                 bar.update(len(rows))

@@ -8,7 +8,7 @@ import torch
 
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array, normalise_rows
-from huaslim.models.batch import Batch
+from huaslim.models.batch import Padding
 from huaslim.models.classifier import Classifier, Output
 from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.tokens.pretrained import is_supported
@@ -49,14 +49,14 @@ def _run(
         progress("predicting", sum(map(len, mine)), show=compute.is_main) as bar,
     ):
         for rows in mine:
-            batch = Batch.of(tokens, rows, model.pad_id, compute.device)
-            output = model(batch, attention_layers)
+            padding = Padding.of(tokens, rows)
+            output = model(padding.batch(model.pad_id, compute.device), attention_layers)
             logits[rows] = output.logits.cpu().numpy()
             if per_token is not None:
-                values = per_token(output).cpu().numpy()[batch.real]
+                values = per_token(output).cpu().numpy()[padding.real]
                 if not flat.size:
                     flat = np.zeros((len(tokens.ids), values.shape[1]), dtype=np.float32)
-                flat[batch.places[batch.real]] = values
+                flat[padding.places[padding.real]] = values
             bar.update(len(rows))
     if compute.processes > 1:  # every other process holds zeros for this one's rows
         logits = np.sum(compute.gather([logits]), axis=0)
@@ -74,6 +74,11 @@ def logits_and_attention(
     """Attention has special tokens dropped and each row renormalised."""
     logits, flat = _run(model, tokens, compute, 1, lambda output: output.attention.unsqueeze(-1))
     return logits, normalise_rows(flat[:, 0] * tokens.in_text, tokens.bounds)
+
+
+def attention_by_head(model: Classifier, tokens: Tokens, compute: Compute) -> Array:
+    """[tokens, heads]: the first token's row in the last layer."""
+    return _run(model, tokens, compute, 1, lambda output: output.layers[-1].mT)[1]
 
 
 def attention_by_layer(model: Classifier, tokens: Tokens, compute: Compute) -> Array:

@@ -6,8 +6,10 @@ from pydantic import Field
 
 from huaslim.core.settings import Settings
 
-# The model's own head, HuaSLIM's attention layer, or the extra layer of Stacey et al.
-Head = Literal["standard", "softmax-layer", "sigmoid-layer"]
+# The model's own head, HuaSLIM's attention layer, that layer before the encoder's pretrained
+# pooler, or the extra layer of Stacey et al.
+Head = Literal["standard", "softmax-layer", "pooler-layer", "sigmoid-layer"]
+LayerStart = Literal["first-token", "random"]
 
 
 class ComputeSettings(Settings):

@@ -10,7 +10,12 @@ import pandas as pd
 
 from huaslim.core.ragged import Array
 from huaslim.evaluation.scores import confidence_shares
-from huaslim.report.attention_tables import WordAttention, attention_tables
+from huaslim.report.attention_tables import (
+    SupervisedHeads,
+    WordAttention,
+    attention_tables,
+    supervised_shares,
+)
 from huaslim.report.figures import attention_figure, confidence_figure
 from huaslim.report.result_tables import Results, Sheet
 from huaslim.report.token_tables import beside_the_papers
@@ -29,6 +34,7 @@ class Analysis:
     dev_logits: Mapping[str, list[Array]]  # by method, then seed
     words: WordAttention  # of a sample of dev
     attention: Mapping[str, list[Array]]  # on that sample, by method, then seed
+    supervised: Mapping[str, SupervisedHeads]
     top_tokens: pd.DataFrame
     masked: pd.DataFrame
 
@@ -49,6 +55,10 @@ class Analysis:
         caption = f"Percentages on {len(sample):,} dev rows, over the seeds {self.seeds}."
         for title, table in attention_tables(self.words, self.attention).items():
             yield self._sheet(title, caption, table)
+        if self.supervised:
+            caption += " Only rows that have a target count."
+            shares = supervised_shares(self.words, self.supervised)
+            yield self._sheet("supervised heads", caption, shares)
 
     def draw(self, folder: Path) -> None:
         name, title = self.results.name, self.results.title

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from huaslim.core.ragged import Array, row_of_each
+from huaslim.core.ragged import Array, row_of_each, row_sums
 from huaslim.data.examples import Examples
 from huaslim.data.words import WORD
 from huaslim.human.spans import Spans, texts_in_order
@@ -28,7 +29,7 @@ def first_text_share(tokens: Tokens, attention: Array) -> Array:
     """For each column of `attention`: its share on the first text and the separator after it."""
     first = tokens.fields == 0
     counted = first | (np.roll(first, 1) & ~tokens.in_text)
-    return np.asarray(attention[counted].sum(0) / len(tokens))
+    return np.asarray(attention[counted].sum(0) / attention.sum(0))
 
 
 def part_of_speech(words: list[str]) -> list[str]:
@@ -65,6 +66,33 @@ class WordAttention:
         places = slice(self.spans.bounds[row], self.spans.bounds[row + 1])
         values = self.spans.gather(self.tokens, attention)[places]
         return list(zip(self.words[places], values / values.sum(), strict=True))
+
+
+class SupervisedHeads(NamedTuple):
+    """For each token, the mean over those heads and over the seeds."""
+
+    heads: list[int]
+    plain: Array  # the same heads in the plain model
+    supervised: Array
+    target: Array | None
+
+
+def supervised_shares(words: WordAttention, methods: Mapping[str, SupervisedHeads]) -> pd.DataFrame:
+    """A mean over all heads would mix these with heads that nothing asked to move."""
+    tokens, rows = words.tokens, []
+    for method, (heads, plain, supervised, target) in methods.items():
+        series = {"plain model": plain, "supervised": supervised}
+        counted = np.ones(len(tokens.ids), dtype=bool)
+        if target is not None and target.any():
+            series["target"] = target
+            counted = np.repeat(row_sums(target, tokens.bounds) > 0, tokens.lengths)
+        for name, attention in series.items():
+            shares = words.by_part_of_speech(attention * counted)
+            if words.examples.paired:
+                shares["first text"] = first_text_share(tokens, attention * counted)
+            about = {"method": method, "heads": " ".join(map(str, heads)), "attention": name}
+            rows.append(about | (100 * shares.astype(float)).round(1).to_dict())
+    return pd.DataFrame(rows)
 
 
 def attention_tables(

@@ -12,6 +12,7 @@ _ROWS = {
     "reweight": "Re-weighting",
     "poe": "Product of experts",
     "confidence": "Confidence regularisation",
+    "interpoll": "InterpoLL",
     "huaslim": "HuaSLIM",
     "no-lexical-bias": "w/o lexical bias",
     "no-model-bias": "w/o model bias",

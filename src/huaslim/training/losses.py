@@ -9,6 +9,15 @@ def soft_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return -(targets * logits.float().log_softmax(-1)).sum(-1)
 
 
+def interpolated(logits: Tensor, ratios: Tensor) -> Tensor:
+    """InterpoLL, from the rows' logits and then their partners'. [2 x batch, classes] to half.
+
+    The last layer is linear, so to mix the logits is to mix the pooled vectors.
+    """
+    own, partners = logits.chunk(2)
+    return torch.lerp(own, partners, ratios.unsqueeze(1))
+
+
 def mean_squared(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
     """HuaSLIM Eq. 8, over real tokens. [batch, heads, length] against [batch, length]."""
     return summed_squared(attention, target, mask) / mask.sum(-1).clamp_min(1)

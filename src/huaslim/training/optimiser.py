@@ -9,8 +9,10 @@ from torch import Tensor
 from huaslim.core.ragged import Array
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute
+from huaslim.models.speedups.replay import WIDTH_STEP, Inputs, Replay
 from huaslim.tokens.tokens import Tokens
 from huaslim.training import schedule
+from huaslim.training.feed import Feed
 from huaslim.training.gradient import Gradient
 from huaslim.training.recipe import Recipe
 from huaslim.training.settings import TrainSettings
@@ -33,15 +35,28 @@ class Optimiser:
         self._parameters = list(model.parameters())
         self.adam = _adam(self._parameters, settings.weight_decay)
         self.scaler = torch.amp.GradScaler(compute.device.type, enabled=compute.precision == "fp16")
-        wrapped = _wrapped(model, compute)
-        self._gradient = Gradient(wrapped, model.pad_id, tokens, recipe, compute, self.scaler)
+        self._replay = Replay(compute.device) if _can_replay(model, compute) else None
+        feed = Feed(tokens, recipe, model.pad_id, compute.device, WIDTH_STEP if self._replay else 1)
+        self._gradient = Gradient(_wrapped(model, compute), feed, compute, self.scaler)
+        self._rate = torch.zeros((), device=compute.device)  # a recorded step reads it from here
 
     def update(self, rows: Array, step: int) -> Tensor:
         """The task loss, the attention loss and the gradient's norm, still on the device."""
         self._seed_dropout(step)
+        rate = schedule.learning_rate(step, self.steps, self._settings)
+        if self._replay:
+            self._rate.fill_(rate)
+            fed = self._gradient.feed.tensors(rows, np.arange(len(rows)))
+            return self._replay(self._recordable_step, fed)
+        return self._descend(self._gradient.backward(rows), lr=rate)
+
+    def _recordable_step(self, fed: Inputs) -> Tensor:
+        recording = torch.cuda.is_current_stream_capturing()
+        return self._descend(self._gradient.accumulate(fed), lr=self._rate, capturable=recording)
+
+    def _descend(self, losses: Tensor, **options: Any) -> Tensor:
         for group in self.adam.param_groups:
-            group["lr"] = schedule.learning_rate(step, self.steps, self._settings)
-        losses = self._gradient.backward(rows)
+            group.update(options)
         self.scaler.unscale_(self.adam)
         norm = torch.nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM).reshape(1)
         self.scaler.step(self.adam)
@@ -56,6 +71,13 @@ class Optimiser:
         kind = self._compute.device.type
         generator = torch.default_generator if kind == "cpu" else getattr(torch, kind)
         generator.manual_seed(int(sequence.generate_state(1)[0]))
+
+
+def _can_replay(model: Classifier, compute: Compute) -> bool:
+    """Transformers' own pass and fp16's scaler both read values back, which no graph can hold."""
+    whole = compute.processes == compute.settings.accumulation == 1
+    recordable = model.own_pass and compute.precision != "fp16" and not compute.settings.compile
+    return compute.device.type == "cuda" and whole and recordable
 
 
 def _adam(parameters: list[torch.nn.Parameter], weight_decay: float) -> torch.optim.Optimizer:

@@ -8,18 +8,20 @@ import numpy as np
 from huaslim.core.files import digest
 from huaslim.core.ragged import Array, select
 from huaslim.core.settings import Settings
-from huaslim.models.settings import Head
+from huaslim.models.settings import Head, LayerStart
 from huaslim.tokens.tokens import Tokens
 
-_ARRAYS = ("targets", "offsets", "weights", "attention")
+_ARRAYS = ("targets", "offsets", "weights", "attention", "minority")
 
 
 class Objective(Settings):
     head: Head = "standard"
+    layer_start: LayerStart = "random"
     attention_loss: Literal["mean-squared", "summed-squared", "kl"] = "mean-squared"
     attention_weight: float = 0.0
     # Last-layer heads to supervise one by one. With none: the attention behind the prediction.
     attention_heads: tuple[int, ...] = ()
+    mixing: float = 0.0  # the most of a minority row that is mixed into another
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Recipe:
     offsets: Array | None = None  # [rows, classes]; added in training only
     weights: Array | None = None  # [rows]
     attention: Array | None = None  # for each token read; a row of zeros has no attention loss
+    minority: Array | None = None  # [rows]; every other row is mixed with one of these
     inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
     remark: str = ""  # what the method decided, in words
 

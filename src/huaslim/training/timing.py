@@ -19,8 +19,10 @@ _QUANTILES = (1 / 6, 3 / 6, 5 / 6)  # of length: a short, a usual and a long bat
 _SHORTEST = 0.3  # seconds, under which a timing is mostly noise
 
 
-def _seconds(work: Callable[[], object]) -> float:
+def _seconds(work: Callable[[], object], compute: Compute) -> float:
     work()  # the first time builds kernels and the optimiser's state
+    if compute.device.type == "cuda":
+        work()  # and the second records graphs
     start, rounds = time.perf_counter(), 0
     while not rounds or time.perf_counter() - start < _SHORTEST:
         work()
@@ -39,7 +41,9 @@ def seconds_to_train(trainer: Trainer, tokens: Tokens, head: Head = "standard") 
     padded = np.array([lengths[rows].max() * len(rows) for rows in batches])
     chosen = [int(share * len(batches)) for share in _QUANTILES]
     with trainer.optimising(model, tokens, Recipe(Objective(head=head))) as optimiser:
-        taken = _seconds(lambda: [optimiser.update(batches[n], 0) for n in chosen][-1].tolist())
+        taken = _seconds(
+            lambda: [optimiser.update(batches[n], 0) for n in chosen][-1].tolist(), compute
+        )
     return float(taken * padded.mean() / padded[chosen].sum() * optimiser.steps)
 
 
@@ -48,7 +52,7 @@ def seconds_per_token(model: Classifier, tokens: Tokens, compute: Compute) -> fl
     most = 4_000 if compute.device.type == "cpu" else 64_000
     count = min(max(int(most / tokens.lengths.mean()), 1), len(tokens))
     sample = tokens.take(np.random.default_rng(0).permutation(len(tokens))[:count])
-    return _seconds(lambda: predict_logits(model, sample, compute)) / len(sample.ids)
+    return _seconds(lambda: predict_logits(model, sample, compute), compute) / len(sample.ids)
 
 
 def in_words(seconds: float) -> str:

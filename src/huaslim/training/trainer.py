@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from huaslim.core.code import code_checksum
@@ -16,6 +17,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array
+from huaslim.models.batch import Padding
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.models.inference import predict_logits
@@ -30,6 +32,7 @@ from huaslim.training.recipe import Recipe
 from huaslim.training.settings import TrainSettings
 
 _CURVE_POINTS = 40
+_STARTING_ROWS = 32  # a batch tells the first token from the others
 _STEPS_UNREAD = 100  # reading a loss makes the host wait for the GPU, so it is done seldom
 _LESS_MEMORY = "Raise accumulation, or lower batch_size or max_tokens."
 
@@ -53,7 +56,12 @@ class Trainer:
         return new_classifier(self.settings.model, tokens.classes, head, self.seed)
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
-        return self.fit(self.untrained(tokens, recipe.objective.head), tokens, recipe, name)
+        model = self.untrained(tokens, recipe.objective.head)
+        if model.layer and recipe.objective.layer_start == "first-token":
+            rows = np.random.default_rng(self.seed).permutation(len(tokens))[:_STARTING_ROWS]
+            batch = Padding.of(tokens, rows).batch(model.pad_id, torch.device("cpu"))
+            model.start_at_first_token(batch)
+        return self.fit(model, tokens, recipe, name)
 
     def logits(self, model: Classifier, tokens: Tokens) -> Array:
         return predict_logits(model, tokens, self.compute)

@@ -36,12 +36,9 @@ def estimate(work: Work, rows: Sequence[tuple[str, MethodSettings]]) -> Estimate
     layered = sum(each.attention_layer for each in needs)
     students = layered and layered * seconds_to_train(trainer, tokens, "softmax-layer")
     paired = bool(tokens.fields.max())
-    trainings = (
-        len(needs) - layered + sum(each.trials for each in needs) * trainings_to_search(paired)
-    )
-    for bias in {
-        own.bias.model for (_, own), each in zip(trained, needs, strict=True) if each.bias
-    }:
+    trainings = sum(each.passes + each.trials * trainings_to_search(paired) for each in needs)
+    trainings -= layered
+    for bias in {each.bias for each in needs if each.bias}:
         trainings += trainings_for_bias(bias, len(tokens), work[TRAINING].epochs)
     selecting = any(each.heads for each in needs)
     return Estimate(

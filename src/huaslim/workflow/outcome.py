@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class Outcome:
     logits: dict[str, Array]  # by scored split
     attention: Array  # on the sample of dev: [tokens, layers + 1]
+    heads: Array  # likewise, in the last layer: [tokens, heads]
     curve: list[dict[str, float]]
 
 
@@ -33,12 +34,13 @@ def _scored(work: Work) -> dict[str, Tokens]:
 
 
 def outcome_of(work: Work, trained: "Trained") -> Outcome:
-    from huaslim.models.inference import attention_by_layer, predict_logits
+    from huaslim.models.inference import attention_by_head, attention_by_layer, predict_logits
 
     model, compute = trained.classifier, work[COMPUTE]
     logits = {name: predict_logits(model, rows, compute) for name, rows in _scored(work).items()}
-    attention = attention_by_layer(model, work[SPLIT_TOKENS][SAMPLE], compute)
-    return Outcome(logits, attention, trained.curve)
+    sample = work[SPLIT_TOKENS][SAMPLE]
+    layers, heads = (way(model, sample, compute) for way in (attention_by_layer, attention_by_head))
+    return Outcome(logits, layers, heads, trained.curve)
 
 
 def outcome_files(whose: str, folder: str) -> Files[Outcome]:
@@ -46,7 +48,8 @@ def outcome_files(whose: str, folder: str) -> Files[Outcome]:
         for name, tokens in _scored(work).items():
             file = path / "predictions" / f"{name}.parquet"
             save_logits(file, outcome.logits[name], tokens, f"{work[ORIGIN]}/{whose}")
-        layers, rows = {"layers": matrix_column(outcome.attention)}, work[SPLIT_TOKENS][SAMPLE].rows
+        layers = {"layers": matrix_column(outcome.attention), "heads": matrix_column(outcome.heads)}
+        rows = work[SPLIT_TOKENS][SAMPLE].rows
         write_artifact(path / "attention.parquet", "attention by layer", layers, rows=rows)
         write_json(path / "loss.json", outcome.curve)
 
@@ -57,7 +60,8 @@ def outcome_files(whose: str, folder: str) -> Files[Outcome]:
             for name, of in _scored(work).items()
         }
         attention = read_artifact(path / "attention.parquet", "attention by layer", rows=rows)
-        return Outcome(logits, attention.matrix("layers"), read_json(path / "loss.json"))
+        layers, heads = map(attention.matrix, ("layers", "heads"))
+        return Outcome(logits, layers, heads, read_json(path / "loss.json"))
 
     return Files(f"runs/{{task}}/{{encoder}}/{{seed}}/{folder}", save, load)
 

@@ -18,7 +18,7 @@ from huaslim.methods.method import Materials
 from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.training.recipe import Recipe
 
-_SHALLOW_ROWS, _SHALLOW_EPOCHS = 2_000, 3
+_SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
 _SHALLOW = ("shallow", "task")  # a user's own task has no known bias
 
 
@@ -89,7 +89,11 @@ def _shallow(materials: Materials) -> Array:
     tokens, trainer = materials.tokens, materials.trainer
     order = np.random.default_rng(trainer.seed).permutation(len(tokens))
     size = min(_SHALLOW_ROWS, len(tokens) // 2)
-    trainer = replace(trainer, settings=trainer.settings.changed({"epochs": _SHALLOW_EPOCHS}))
+    brief = {
+        "epochs": _SHALLOW_EPOCHS,
+        "batch_size": min(trainer.settings.batch_size, _SHALLOW_BATCH),
+    }
+    trainer = replace(trainer, settings=trainer.settings.changed(brief))
     result = np.empty((len(tokens), len(tokens.classes)))
     for seen, asked in ((order[:size], order[size:]), (order[size : 2 * size], order[:size])):
         model = trainer.train(tokens.take(seen), Recipe(), "a bias-only model").classifier

@@ -19,8 +19,8 @@ def _bias(materials: Materials, settings: MethodSettings) -> Array:
     return materials.once(bias_log_probabilities, settings.bias.model)
 
 
-def _needs_bias(_: MethodSettings) -> Needs:
-    return Needs(bias=True)
+def _needs_bias(settings: MethodSettings) -> Needs:
+    return Needs(bias=settings.bias.model)
 
 
 def _bias_in_gold(materials: Materials, settings: MethodSettings) -> Array:
