@@ -140,6 +140,9 @@ mask:
 
 auto:
   strength: null
+  fine_tune: true
+  balance: true
+  tokens: 300000
 
 balance: false
 

@@ -25,7 +25,6 @@ from huaslim.commands.workbench import Workbench
 from huaslim.data.examples import Examples
 from huaslim.data.words import split_words
 from huaslim.evidence.functions import function_subject
-from huaslim.evidence.headline import run_tests
 from huaslim.evidence.subject import Subject, rows_in
 from huaslim.finder.groups import group_order
 from huaslim.finder.table import SPURIOUS, load_findings
@@ -84,7 +83,7 @@ def stress(data: Path, out: Path) -> None:
         path.name.split(".")[0]: read(path, Layout()).examples.sample(3_000, 0) for path in paths
     }
     for name, model in models.items():
-        headline = run_tests(model, tests.tests, tests.sample, tests.held_out)
+        headline = tests.suite.run(model)
         predicted = max((o.balanced.value for o in headline.outcomes if o.is_suspect), default=0)
         scores = {split: balanced_accuracy(model, rows) for split, rows in splits.items()}
         usual = scores.pop("test")

@@ -1,14 +1,16 @@
 """Examine the first seed's teacher, and write the HTML report."""
 
 from huaslim.data.examples import FIELDS
+from huaslim.data.repeats import repeat_rows
 from huaslim.experiments.results import results_of
 from huaslim.experiments.stored import StoredWork, run_stage
+from huaslim.report.advice import Commands
 from huaslim.report.page import Comparison, Page, write_audit
 from huaslim.report.result_tables import describe_data
 from huaslim.report.sheets import rows_of
 from huaslim.workflow.examine import examiner, subject
 from huaslim.workflow.gaze import SOURCE
-from huaslim.workflow.given import TRAIN
+from huaslim.workflow.given import SPLITS, TRAIN
 from huaslim.workflow.teacher import TEACHER
 
 
@@ -26,6 +28,10 @@ def main(work: StoredWork) -> None:
         examination=examination,
         examples=settings["examples"],
         human_source=work[SOURCE],
+        commands=Commands("YOUR_FILE", "YOUR_AUDIT"),
+        repeats=repeat_rows(
+            work[TRAIN], work[SPLITS]["dev"], lambda copy: copy.id, settings["examples"]
+        ),
         warnings=results.summary["warnings"],
         comparisons=[
             Comparison(sheet.title, sheet.caption, rows_of(sheet.frame))

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from huaslim.commands.auditing import audit
     from huaslim.commands.benchmarking import benchmark
+    from huaslim.commands.checking import check
+    from huaslim.commands.cleaning import clean
+    from huaslim.commands.example_rows import example
     from huaslim.commands.inspecting import inspect
     from huaslim.commands.reading_times import gaze
     from huaslim.commands.scoring import evaluate, load_model, predict
@@ -20,7 +23,10 @@ __all__ = [
     "HuaslimError",
     "audit",
     "benchmark",
+    "check",
+    "clean",
     "evaluate",
+    "example",
     "gaze",
     "inspect",
     "load_model",
@@ -33,7 +39,10 @@ _HOMES = {
     "HuaslimError": "core.errors",
     "audit": "commands.auditing",
     "benchmark": "commands.benchmarking",
+    "check": "commands.checking",
+    "clean": "commands.cleaning",
     "evaluate": "commands.scoring",
+    "example": "commands.example_rows",
     "gaze": "commands.reading_times",
     "inspect": "commands.inspecting",
     "load_model": "commands.scoring",

@@ -105,6 +105,17 @@ def _reporting(parser: argparse.ArgumentParser, *, needs_out: bool = True) -> No
     )
 
 
+def _marks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--marks", metavar="FILE", help="groups that you marked in the report")
+
+
+def _asking(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--budget", type=int, metavar="N", help="ask the model about at most N texts")
+    add("--windows", action="store_true", help="read long texts piece by piece, to their ends")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
 def _label_map(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--label-map",
@@ -115,8 +126,12 @@ def _label_map(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _trained(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="DIR", help="a trained model's folder, or a Hub name")
+def _trained(
+    parser: argparse.ArgumentParser,
+    name: str = "DIR",
+    meaning: str = "a trained model's folder, or a Hub name",
+) -> None:
+    parser.add_argument("model", metavar=name, help=meaning)
     parser.add_argument("--device", help="auto, cpu, cuda or mps")
     parser.add_argument("--max-tokens", type=int, metavar="N", help="default: as in training")
     _label_map(parser)
@@ -150,6 +165,8 @@ def build_parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
 
+    _table_out(command("example", "write generated rows to try the other commands on"))
+
     inspect = command("inspect", "show what is read from a file")
     inspect.add_argument("data", metavar="FILE", help=_DATA)
     inspect.add_argument("--jsonl", action="store_true", help="print the examples as read")
@@ -161,9 +178,8 @@ def build_parser() -> argparse.ArgumentParser:
     add = audit.add_argument
     add("--classifier", help="examine this fine-tuned model or MODULE:FUNCTION, and train none")
     add("--no-model", action="store_true", help="audit the data alone")
-    add("--budget", type=int, metavar="N", help="ask the model about at most N texts")
-    add("--windows", action="store_true", help="read long texts piece by piece, to their ends")
-    add("--json", action="store_true", help="print the status, accuracies, groups and probes")
+    _asking(audit)
+    _marks(audit)
     _label_map(audit)
     audit.add_argument("--ranking", choices=("finder", "degree"), help="degree is HuaSLIM's own")
     _fitting(audit)
@@ -183,7 +199,29 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="a method's setting, as in distill.lambda=0.5",
     )
+    train.add_argument(
+        "--test", **_LIST, metavar="FILE", help="more rows to report on; they choose nothing"
+    )
+    _marks(train)
     _fitting(train)
+
+    check = command("check", "put any classifier to an audit's stress tests; exits 1 if it fails")
+    _trained(check, "MODEL", "a model's folder, a Hub name or MODULE:FUNCTION")
+    add = check.add_argument
+    add("--audit", required=True, metavar="DIR", help="the folder that `audit` wrote")
+    add("--max-drop", type=float, metavar="POINTS", help="what a suspect may cost (default 3)")
+    add("--baseline", metavar="MODEL", help="compare with this model on the same rows")
+    _asking(check)
+
+    clean = command("clean", "write your rows with the suspects made useless, and a weight")
+    clean.add_argument("data", metavar="FILE", help=_DATA)
+    add = clean.add_argument
+    add("--audit", required=True, metavar="DIR", help="the folder that `audit` wrote")
+    add("--how", choices=("remove", "spread"), help="take them out (default), or deal them anew")
+    add("--seed", type=int, metavar="N", help="default 0")
+    _marks(clean)
+    _table_out(clean)
+    _columns(clean)
 
     evaluate = command("evaluate", "score a model on labelled files")
     _trained(evaluate)

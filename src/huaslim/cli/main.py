@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
@@ -14,6 +15,13 @@ from huaslim.cli.output import deliver
 from huaslim.core.errors import exit_on_error
 from huaslim.core.messages import say, warn
 from huaslim.core.process import claim_process
+
+_TABLES = {
+    "predict": "predictions",
+    "gaze": "simulated gaze",
+    "clean": "cleaned data",
+    "example": "generated messages",
+}
 
 
 def program() -> None:
@@ -45,11 +53,13 @@ def _value(text: str) -> Any:
 
 
 def _run(command: str, arguments: dict[str, Any]) -> None:
-    if command in ("predict", "gaze"):
+    if command in _TABLES:
         out, force = arguments.pop("out", None), arguments.pop("force", False)
-        kind = "predictions" if command == "predict" else "simulated gaze"
         make = partial(getattr(huaslim, command), **arguments)
-        deliver(make, kind, out, force=force, inputs=[arguments["data"], arguments.get("model")])
+        inputs = [arguments.get(name) for name in ("data", "model", "audit", "marks")]
+        deliver(make, _TABLES[command], out, force=force, inputs=inputs)
+    elif command == "check":
+        _check(**arguments)
     elif command == "evaluate":
         _evaluate(**arguments)
     elif arguments.pop("json", False):
@@ -64,6 +74,20 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
         sys.stdout.writelines(f"{line}\n" for line in inspection.json_lines())
     else:
         print(getattr(huaslim, command)(**arguments))
+
+
+def _check(**arguments: Any) -> None:
+    """Exits 1 for a model that did not pass and for nothing else, not even a fault of ours."""
+    as_json = arguments.pop("json", False)
+    try:
+        with exit_on_error(), redirect_stdout(sys.stderr):  # the user's own function may print
+            result = huaslim.check(**arguments)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)
+    print(json.dumps(result.to_dict(), indent=2) if as_json else result, flush=True)
+    if not result:
+        sys.exit(1)
 
 
 def _evaluate(model: str, files: list[str], **options: Any) -> None:

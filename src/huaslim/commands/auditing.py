@@ -9,21 +9,26 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from pydantic import Field
 
+from huaslim.commands.audit_folder import FINDINGS_FILE
 from huaslim.commands.display import Block, Result
-from huaslim.commands.inputs import read_inputs
+from huaslim.commands.given_model import given_model
+from huaslim.commands.inputs import read_inputs, same_rows
 from huaslim.commands.options import WORD_LISTS, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import Draft, output_folder
 from huaslim.core.messages import say
 from huaslim.core.settings import Settings
 from huaslim.data.examples import FIELDS
-from huaslim.evidence.subject import rows_in
+from huaslim.evidence.subject import Subject, rows_in
+from huaslim.evidence.suite import SUITE_FILE
 from huaslim.evidence.whole_word_degree import degree_findings
+from huaslim.finder.marks import Marks
 from huaslim.finder.settings import OWN_READER
 from huaslim.finder.table import save_findings
 from huaslim.readers.sources import Source
 from huaslim.report import wording
-from huaslim.report.groups import Group, group_rows
+from huaslim.report.advice import Commands, argument
+from huaslim.report.groups import Group
 from huaslim.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.report.sheets import write_csv
 from huaslim.workflow.almi import TEACHER_VIEW
@@ -38,14 +43,12 @@ if TYPE_CHECKING:
     from huaslim.evidence.examination import Examination
 
 _PRINTED = 15
-_WRITTEN = (*AUDIT_FILES, "findings.parquet", "challenge.csv", "model")
+_WRITTEN = (*AUDIT_FILES, FINDINGS_FILE, SUITE_FILE, "challenge.csv", "model")
 
 
 class _Asking(Settings):
-    ranking: str
     budget: int | None = Field(ge=1)
     windows: bool
-    no_model: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,11 +94,12 @@ class Audit(Result):
         return {name: getattr(self, name) for name in names} | {"warnings": self._page.warnings}
 
     def _blocks(self) -> list[Block]:
-        rows = group_rows(self.groups[:_PRINTED])
-        if self._by_degree:
-            rows = wording.top_rows(self.shortcuts, self._page.columns, _PRINTED)
         where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
-        return [*([rows] if rows else []), *self.summary, *where]
+        listing = self._by_degree and wording.top_rows(self.shortcuts, self._page.columns, _PRINTED)
+        return [*([listing] if listing else []), *self._page.brief, *where]
+
+    def _report(self) -> str:
+        return self._page.html()
 
 
 def audit(
@@ -110,6 +114,7 @@ def audit(
     no_model: bool = False,
     budget: int | None = None,
     windows: bool = False,
+    marks: str | Path | None = None,
     **options: Any,
 ) -> Audit:
     """Find shortcuts in `data`, and stress a model by them: `classifier`, or one trained here.
@@ -117,14 +122,13 @@ def audit(
     `classifier` is a Transformers classifier or its name, what `load_model` returns, a fitted
     scikit-learn pipeline, or a function from texts to labels or probabilities. It is asked about
     at most `budget` texts. `ranking="degree"` lists words by HuaSLIM's shortcut degree instead.
-    With `out`, the table, the report and the trained model are written there.
+    `marks` is a file saved from an earlier report. With `out`, the table, the report, the stress
+    tests and the trained model are written there.
     """
     chosen, is_given = Options.parse(options), classifier is not None
     if ranking not in ("finder", "degree"):
         raise HuaslimError(f"ranking is {ranking!r}. Choose finder or degree.")
-    asking = _Asking.parse(
-        {"ranking": ranking, "budget": budget, "windows": windows, "no_model": no_model}
-    )
+    asking, marked = _Asking.parse({"budget": budget, "windows": windows}), Marks.load(marks)
     if is_given and chosen.model:
         raise HuaslimError("--classifier examines a model and --model trains one. Pass only one.")
     if no_model and (is_given or chosen.model or ranking == "degree"):
@@ -132,7 +136,7 @@ def audit(
             "--no-model audits the data alone. Leave out what names or needs a model."
         )
     folder = None if out is None else Path(out)
-    sources = [data, dev, classifier, *chosen.files]
+    sources = [data, dev, classifier, marks, *chosen.files]
     with (
         nullcontext()
         if folder is None
@@ -144,44 +148,65 @@ def audit(
         bench = Workbench(
             inputs, chosen, draft.checkpoints if draft else None, budget=asking.budget
         )
-        examination, model = _examine(bench, classifier, label_map, asking)
+        examined, name = None, "none"
+        if is_given:
+            examined, name = _given(bench, classifier, label_map, asking.windows)
+        elif not no_model:
+            bench.choose_encoder()
+        bench.obey(marked)
+        if not is_given and not no_model:
+            examined, name = _trained(bench, asking.windows)
+        examination = _examine(bench, examined, name, ranking == "degree")
         inputs.warn(examination.warnings)
-        page = bench.page(examination, model)
+        commands = Commands(argument(data, "FILE"), argument(out, "AUDIT"), same_rows(dev, chosen))
+        page = bench.page(examination, name, commands)
         if draft:
             _write(draft, bench, page, examination, trained=not is_given and not no_model)
     return Audit(examination.table, folder, page, ranking == "degree")
 
 
-def _examine(
-    bench: "Workbench", classifier: Any, label_map: Mapping[str, str] | None, asking: _Asking
-) -> tuple["Examination", str]:
-    from huaslim.commands.given_model import given_subject
-    from huaslim.workflow.examine import examiner, subject
+def _trained(bench: "Workbench", windows: bool) -> tuple[Subject, str]:
+    from huaslim.workflow.examine import subject
 
-    if asking.no_model:
-        return examiner(bench.work, 0).examine(None), "none"
-    if classifier is None:
-        bench.choose_encoder()
-        findings = bench.work[FINDINGS]
-        bench.announce()
-        examined = subject(bench.work, bench.work[TEACHER].classifier, windows=asking.windows)
-        name = bench.describe("plainly fine-tuned")
-    else:
-        examined, name = given_subject(bench, classifier, label_map, windows=asking.windows)
-        examined.budget = asking.budget
-        examined(rows_in(bench.inputs.held_out)[:1])  # so that a faulty model fails at once
-        findings = bench.work[FINDINGS]
-    work, examined.budget = bench.work, asking.budget
-    if asking.ranking == "degree":
-        if not examined.attend:
+    bench.announce()
+    examined = subject(bench.work, bench.work[TEACHER].classifier, windows=windows)
+    examined.budget = bench.budget
+    return examined, bench.describe("plainly fine-tuned")
+
+
+def _given(
+    bench: "Workbench", model: Any, label_map: Mapping[str, str] | None, windows: bool
+) -> tuple[Subject, str]:
+    inputs, given = bench.inputs, given_model(model, bench.options.max_tokens)
+    reading = (inputs.train, inputs.train.classes, label_map, bench.options.compute)
+    examined = given.subject(*reading, windows=windows)
+    examined.budget = bench.budget
+    if given.network:
+        bench.adopt(given.network, given.name, windows=windows)
+    unseen = (
+        f"{given.name} may have been trained on the held-out rows, and would then look better "
+        "than it is; pass --dev with rows that it has not seen"
+    )
+    inputs.warn([unseen] * inputs.was_split)
+    examined(rows_in(inputs.held_out)[:1])  # so that a faulty model fails at once
+    return examined, given.name
+
+
+def _examine(
+    bench: "Workbench", examined: Subject | None, name: str, by_degree: bool
+) -> "Examination":
+    from huaslim.workflow.examine import examiner
+
+    work, listing = bench.work, None
+    if by_degree:
+        if not (examined and examined.attend):
             raise HuaslimError(
                 f"the degree needs attention, which {name} lacks. Leave out --ranking."
             )
         neural, human = work[TEACHER_VIEW].attention, human_attention(work, work[SOURCE])
-        findings = degree_findings(bench.inputs.train, work[TOKENS], neural, human, findings)
-    say("Testing the model on held-out rows")
-    tests = examiner(work, bench.options.top)
-    return tests.examine(examined, findings if asking.ranking == "degree" else None), name
+        listing = degree_findings(bench.inputs.train, work[TOKENS], neural, human, work[FINDINGS])
+    say("Testing the model on held-out rows" if examined else "Making the stress tests")
+    return examiner(work, bench.options.top).examine(examined, listing)
 
 
 def _write(
@@ -189,8 +214,9 @@ def _write(
 ) -> None:
     train = bench.inputs.train
     write_audit(draft.folder, page, train.checksum)
-    save_findings(draft.folder / "findings.parquet", bench.work[FINDINGS], rows=train.checksum)
+    save_findings(draft.folder / FINDINGS_FILE, bench.work[FINDINGS], rows=train.checksum)
     if bench.options.examples:
+        examination.suite.save(draft.folder / SUITE_FILE)
         against = examination.counter_examples
         header = [*FIELDS[: len(train.texts)], "label"]
         write_csv(

@@ -13,6 +13,10 @@ class Result:
     def _blocks(self) -> list[Block]:
         raise NotImplementedError
 
+    def _report(self) -> str | None:
+        """A page to show under the blocks, in a notebook."""
+        return None
+
     def __repr__(self) -> str:
         parts = (
             printable(b) if isinstance(b, str) else f"\n{as_columns(b)}\n" for b in self._blocks()
@@ -22,4 +26,4 @@ class Result:
     def _repr_html_(self) -> str:
         from huaslim.report.page import render
 
-        return render("notebook.html", blocks=self._blocks())
+        return render("notebook.html", blocks=self._blocks(), report=self._report())

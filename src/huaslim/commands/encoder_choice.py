@@ -24,6 +24,13 @@ def default_encoder(train: Examples, options: Options, compute: Compute) -> str:
     return "google/bert_uncased_L-2_H-128_A-2"
 
 
+def encoder_to_freeze(options: Options, compute: Compute) -> str:
+    """A sentence encoder, whose mean vector is worth keeping as it is."""
+    if compute.device.type == "cpu":
+        return "intfloat/e5-small-v2" if options.english else MULTILINGUAL
+    return "intfloat/e5-base-v2" if options.english else "intfloat/multilingual-e5-base"
+
+
 def default_learning_rate(config: Any) -> float:
     """As in params.yaml. Narrow encoders take higher rates, and BERT-base is steadier than most."""
     if config.hidden_size <= 512:

@@ -1,63 +1,70 @@
-"""Whatever the user passes as `classifier`, as a subject to examine."""
+"""Whatever the user passes as a classifier, as a subject to examine. A function needs no torch."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from huaslim.commands.audit_folder import model_folder
 from huaslim.commands.class_names import renamed, spelled_as
-from huaslim.commands.scoring import Model, model_folder
-from huaslim.commands.workbench import Workbench
+from huaslim.commands.scoring import Model
 from huaslim.core.functions import function_named, names_a_function
-from huaslim.core.messages import say
+from huaslim.core.messages import warn
 from huaslim.data.checks import check_matches
+from huaslim.data.examples import Examples
 from huaslim.evidence.functions import function_subject
-from huaslim.evidence.networks import network_subject
 from huaslim.evidence.subject import Subject
-from huaslim.models.saving import Saved, copy_of_network, load_saved
-from huaslim.tokens.tokenizer import truncation_warnings
-from huaslim.training.timing import in_words, seconds_per_token
-from huaslim.training.trainer import Trained
-from huaslim.workflow.hardware import COMPUTE
-from huaslim.workflow.teacher import TEACHER
-from huaslim.workflow.tokenize import TOKENIZER, TOKENS
+from huaslim.models.settings import ComputeSettings
+
+if TYPE_CHECKING:
+    from huaslim.models.saving import Saved
 
 
-def given_subject(
-    bench: Workbench, model: Any, label_map: Mapping[str, str] | None, *, windows: bool
-) -> tuple[Subject, str]:
-    """The subject, and what to call it."""
-    limit, inputs = bench.options.max_tokens, bench.inputs
+@dataclass(frozen=True)
+class GivenModel:
+    name: str
+    function: Any = None
+    network: "Saved | None" = None
+    labels: list[str] | None = None  # the network's, where `load_model` has renamed them
+
+    def subject(
+        self,
+        rows: Examples,
+        classes: list[str],
+        label_map: Mapping[str, str] | None,
+        hardware: ComputeSettings,
+        *,
+        windows: bool,
+    ) -> Subject:
+        if self.network is None:
+            if windows:
+                warn(f"{self.name} gets whole texts, so --windows does nothing")
+            return function_subject(self.function, self.name, classes, label_map)
+        from huaslim.evidence.networks import network_subject
+        from huaslim.models.compute import choose_compute
+
+        classifier, tokenizer = self.network.classifier, self.network.tokenizer
+        own = spelled_as(renamed(self.labels or classifier.classes, label_map), classes, "the data")
+        check_matches(rows, "the data", own, paired=self.network.about.get("paired", rows.paired))
+        return network_subject(
+            classifier, tokenizer, own, choose_compute(hardware), windows=windows
+        )
+
+
+def given_model(model: Any, max_tokens: int | None) -> GivenModel:
     is_named = isinstance(model, str | Path)
     name = str(model) if is_named else getattr(model, "__name__", f"the {type(model).__name__}")
-    if is_named:
-        is_function = names_a_function(name)
-        model = function_named(name) if is_function else load_saved(model_folder(name), limit)
+    if is_named and not names_a_function(name):
+        from huaslim.models.saving import load_saved
+
+        return GivenModel(name, network=load_saved(model_folder(name), max_tokens))
+    model = function_named(name) if is_named else model
     if isinstance(model, Model):
-        subject = _of_network(bench, model._saved, renamed(model.labels, label_map), name, windows)
-    elif saved := model if isinstance(model, Saved) else copy_of_network(model, limit):
-        classes = renamed(saved.classifier.classes, label_map)
-        subject = _of_network(bench, saved, classes, name, windows)
-    else:
-        subject = function_subject(model, name, inputs.train.classes, label_map)
-        inputs.warn([f"{name} gets whole texts, so --windows does nothing"] * windows)
-    unseen = (
-        f"{name} may have been trained on the held-out rows, and would then look better than it "
-        "is; pass --dev with rows that it has not seen"
-    )
-    inputs.warn([unseen] * inputs.was_split)
-    return subject, name
+        return GivenModel(name, network=model._saved, labels=model.labels)
+    network = model if hasattr(model, "base_model") else getattr(model, "model", model)
+    if type(network).__name__.endswith("ForSequenceClassification"):
+        from huaslim.models.saving import copy_of_network
 
-
-def _of_network(
-    bench: Workbench, saved: Saved, classes: list[str], name: str, windows: bool
-) -> Subject:
-    inputs, work, compute = bench.inputs, bench.work, bench.work[COMPUTE]
-    classes = spelled_as(classes, inputs.train.classes, inputs.name)
-    paired = saved.about.get("paired", inputs.train.paired)
-    check_matches(inputs.train, inputs.name, classes, paired=paired)
-    work[TEACHER], work[TOKENIZER] = Trained(saved.classifier, []), saved.tokenizer
-    if not windows:
-        inputs.warn(truncation_warnings(work[TOKENS], work[TOKENIZER].max_tokens))
-    seconds = bench.examined_tokens * seconds_per_token(saved.classifier, work[TOKENS], compute)
-    say(f"Examining {name}. Expected time: {in_words(seconds)} ({compute}).")
-    return network_subject(saved.classifier, saved.tokenizer, classes, compute, windows=windows)
+        tokenizer = getattr(model, "tokenizer", None)  # a pipeline has one
+        return GivenModel(name, network=copy_of_network(network, tokenizer, max_tokens))
+    return GivenModel(name, function=model)

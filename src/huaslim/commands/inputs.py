@@ -8,6 +8,7 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed, say, warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import Examples
+from huaslim.data.repeats import Copy, repeat_rows
 from huaslim.data.splits import hold_out
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.user_verdicts import check_user_verdicts
@@ -19,6 +20,7 @@ from huaslim.readers.layout import Layout
 from huaslim.readers.reading import open_table, read
 from huaslim.readers.sources import Source
 from huaslim.readers.table import Table
+from huaslim.report.advice import argument
 
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 5_000
 
@@ -33,6 +35,13 @@ class Inputs:
     attention: HumanSource  # what the model's attention is compared with
     finder: FinderSettings
     warnings: list[str]
+    places: tuple[Table, Table]  # where the training and the held-out rows stand; no cells
+
+    def repeats(self, *, examples: bool) -> list[list[str]]:
+        def where(copy: Copy) -> str:
+            return self.places[copy.held_out].where(int(copy.id))
+
+        return repeat_rows(self.train, self.held_out, where, examples)
 
     @property
     def field_names(self) -> list[str]:
@@ -59,6 +68,26 @@ def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
     return layout
 
 
+def same_rows(dev: Source | None, options: Options) -> list[str]:
+    """The flags with which a later command holds out the same rows."""
+    flags = ["--dev", argument(dev, "DEV_FILE")] * (dev is not None)
+    flags += ["--seed", str(options.seed)] * bool(options.seed)
+    return flags + ["--max-rows", str(options.max_rows)] * bool(options.max_rows)
+
+
+def read_beside(
+    source: Source, train: Examples, columns: Layout, options: Options
+) -> tuple[Table, Examples]:
+    """Rows to score a model on that learns from `train`, which was read by those columns."""
+    layout = options.layout.changed({"keep_labels": train.classes, "group": None})
+    table = open_table(source, layout, labelled=True)
+    unnamed = layout.changed({"text": (), "label": None, "join": False})
+    other = read(table, with_columns(unnamed, table, columns)).aloud()
+    rows = other.examples.sample(options.max_rows, options.seed)
+    check_matches(rows, table.name, train.classes, paired=train.paired)
+    return table, rows
+
+
 def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
     finder = options.finder()
     check_user_verdicts(finder)
@@ -70,20 +99,20 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
         raise HuaslimError(f"--max-rows leaves no row of {listed(lost)}. Raise it, or remove them.")
     check_trainable(examples, name)
     check_source(options.attention, examples)
+    table = reading.table
     if dev is None:
         train, held_out = hold_out(
             examples, min(_HELD_OUT, _MOST_HELD_OUT / len(examples)), options.seed
         )
     else:
-        layout = options.layout.changed({"keep_labels": examples.classes, "group": None})
-        table = open_table(dev, layout, labelled=True)
-        unnamed = layout.changed({"text": (), "label": None, "join": False})
-        other = read(table, with_columns(unnamed, table, reading.layout)).aloud()
-        train, held_out = examples, other.examples.sample(options.max_rows, options.seed)
-        check_matches(held_out, other.table.name, train.classes, paired=train.paired)
+        table, held_out = read_beside(dev, examples, reading.layout, options)
+        train = examples
     no_gaze = "gaze" in options.attention and not has_frequencies(options.language)
     attention = "length" if no_gaze else options.attention
-    inputs = Inputs(name, train, held_out, dev is None, reading.layout, attention, finder, [])
+    first, second = (Table(Path(t.name).name, {}, t.lines, t.unit) for t in (reading.table, table))
+    inputs = Inputs(
+        name, train, held_out, dev is None, reading.layout, attention, finder, [], (first, second)
+    )
     say(inputs.describe())
     inputs.warn(
         data_warnings(train, held_out) + language_warnings(train.texts[0], options.language)

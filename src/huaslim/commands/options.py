@@ -21,9 +21,12 @@ WORD_LISTS = ("genuine", "spurious", "identity")
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class SampleOptions(Layout):
-    max_rows: int | None = Field(default=None, ge=1)
+class SeededLayout(Layout):
     seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class SampleOptions(SeededLayout):
+    max_rows: int | None = Field(default=None, ge=1)
 
 
 class GazeOptions(SampleOptions):

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from scipy.special import softmax
 
+from huaslim.commands.audit_folder import model_folder
 from huaslim.commands.class_names import renamed, spelled_as
 from huaslim.commands.display import Block, Result
+from huaslim.commands.frames import frame_of, with_added
 from huaslim.commands.inputs import with_columns
 from huaslim.commands.options import LOADING, SampleOptions
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import warn
-from huaslim.core.ownership import read_manifest
 from huaslim.data.checks import check_matches
-from huaslim.data.examples import Examples
+from huaslim.data.examples import FIELDS, Examples
 from huaslim.evaluation.scores import classification_scores, constant_prediction_warnings
 from huaslim.models.settings import ComputeSettings
 from huaslim.readers.layout import Layout
@@ -69,16 +70,19 @@ class Model:
         return f"<huaslim model with the labels {self.labels}>"
 
     def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
-        from huaslim.models.inference import predict_logits
+        from huaslim.models.inference import logits_on
 
         tokenizer = self._tokenizer
         paired = self._saved.about.get("paired", examples.paired)
         check_matches(examples, name, examples.classes, paired=paired)
-        tokens = tokenizer.tokenize(examples, self._classes)
-        logits = predict_logits(self._saved.classifier, tokens, self._compute).astype(float)
+        classifier = self._saved.classifier
+        logits = logits_on(classifier, tokenizer, examples, self._compute).astype(float)
         probabilities = pd.DataFrame(softmax(logits, axis=1), columns=self._classes)
-        for warning in truncation_warnings(tokens, tokenizer.max_tokens):
-            warn(f"{name}: {warning}")
+        if not classifier.reads_windows:
+            for warning in truncation_warnings(
+                tokenizer.tokenize(examples, []), tokenizer.max_tokens
+            ):
+                warn(f"{name}: {warning}")
         predicted = probabilities.to_numpy().argmax(1)
         for warning in constant_prediction_warnings(predicted, self.labels, name):
             warn(warning)
@@ -87,16 +91,6 @@ class Model:
     def _layout(self, table: Table, given: Layout) -> Layout:
         layout = with_columns(given, table, Layout.parse(self._saved.about.get("columns", {})))
         return layout.changed({"keep_labels": [*given.keep_labels, *self.labels]})
-
-
-def model_folder(name: str) -> str:
-    """An audit's folder stands for the model in it."""
-    path = Path(name)
-    if read_manifest(path).get("kind") != "audit":
-        return name
-    if not (path / "model" / "config.json").exists():
-        raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
-    return str(path / "model")
 
 
 def load_model(
@@ -173,17 +167,28 @@ def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluat
 
 
 def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataFrame:
-    """Every row and column of `data`, in order, with `predicted_label` and the probabilities."""
+    """Every row and column of `data`, in order, with `predicted_label` and the probabilities.
+
+    `data` may also be a list of texts, or of pairs of texts.
+    """
     own, layout = _loading(options), Layout.parse(options)
+    data = _as_frame(data) if isinstance(data, list | tuple | pd.Series) else data
     table = open_table(data, layout, labelled=False)
     model = _loaded(model, own)
     examples = read(table, model._layout(table, layout), labelled=False).aloud().examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
     probabilities = model._probabilities(examples, table.name)
-    rows = data if isinstance(data, pd.DataFrame) else pd.DataFrame(table.columns, dtype=object)
-    added = probabilities.add_prefix("probability_").set_axis(rows.index)
-    added.insert(0, "predicted_label", probabilities.idxmax(axis=1).to_numpy())
-    while added.columns.isin(rows.columns).any():
-        added = added.add_suffix("_new")
-    return pd.concat([rows, added], axis=1)
+    added = {"predicted_label": probabilities.idxmax(axis=1)}
+    return with_added(
+        frame_of(data, table), added | dict(probabilities.add_prefix("probability_").items())
+    )
+
+
+def _as_frame(texts: Sequence[Any] | pd.Series) -> pd.DataFrame:
+    rows = [each if isinstance(each, list | tuple) else (each,) for each in texts]
+    sizes = set(map(len, rows))
+    if sizes not in ({1}, {2}) or any(isinstance(cell, Mapping) for row in rows for cell in row):
+        raise HuaslimError("pass a list with a text for each row, or one with a pair for each.")
+    index = texts.index if isinstance(texts, pd.Series) else None
+    return pd.DataFrame(rows, index, ["text"] if sizes == {1} else list(FIELDS), dtype=object)

@@ -1,20 +1,22 @@
-"""`huaslim train`: any method, compared with the plain model."""
+"""`huaslim train`: any method, compared with the plain model and a TF-IDF baseline."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from huaslim.commands import rivals
+from huaslim.commands.audit_folder import FINDINGS_FILE, audit_manifest
 from huaslim.commands.display import Block, Result
-from huaslim.commands.inputs import read_inputs
+from huaslim.commands.inputs import Inputs, read_beside, read_inputs, same_rows
 from huaslim.commands.options import TRAINING_OPTIONS, Options
 from huaslim.core.errors import HuaslimError
-from huaslim.core.files import read_json
 from huaslim.core.folders import output_folder
 from huaslim.core.messages import say
-from huaslim.core.ownership import read_manifest
+from huaslim.data.examples import Examples
+from huaslim.finder.marks import Marks
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import load_findings
 from huaslim.human.frequencies import frequency_lookup
@@ -23,18 +25,25 @@ from huaslim.methods.registry import method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.readers.sources import Source
 from huaslim.report import wording
-from huaslim.report.page import AUDIT_FILES, Comparison, write_audit
+from huaslim.report.advice import Commands, argument
+from huaslim.report.page import AUDIT_FILES, Comparison, Page, write_audit
 from huaslim.report.sheets import rows_of
 from huaslim.report.stress_wording import stress_change
 from huaslim.workflow.find import FINDINGS
 from huaslim.workflow.given import SEED, TRAINING
+from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.student import recipe_for, train_student
 from huaslim.workflow.teacher import TEACHER
+from huaslim.workflow.tokenize import TOKENIZER
+from huaslim.workflow.work import Work
 
 if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
+    from huaslim.evidence.examination import Examination
+    from huaslim.models.classifier import Classifier
 
-_PRINTED = 12
+# On a CPU, each of `auto`'s rivals is asked about as many texts as hold this many tokens.
+_EXAMINED_TOKENS, _FEW_TEXTS = 900_000, 15_000
 _HEADLINE = ("status", "accuracy", "stressed_accuracy")
 _BEFORE_AFTER = (
     "On held-out rows, the plain model and then the new one. 'Inserted' is the points of "
@@ -50,13 +59,15 @@ class Training(Result):
     before: dict[str, Any]  # the plain model's status, accuracy and stressed_accuracy
     after: dict[str, Any]
 
+    scores: pd.DataFrame  # of the new model, the plain one and TF-IDF, on each set of rows
+    _page: Page
+
     def _blocks(self) -> list[Block]:
-        table: list[Block] = [_BEFORE_AFTER, rows_of(self.comparison.head(_PRINTED))]
-        return [
-            *self.summary,
-            *(table if len(self.comparison) else []),
-            f"Model and report: {self.folder}",
-        ]
+        table = rivals.score_rows(self.scores)
+        return [*self.summary, table, rivals.NOTE, f"Model and report: {self.folder}"]
+
+    def _report(self) -> str:
+        return self._page.html()
 
 
 def train(
@@ -69,28 +80,32 @@ def train(
     audit: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
+    test: Source | Sequence[Source] = (),
+    marks: str | Path | None = None,
     **options: Any,
 ) -> Training:
     """Train a model by `method`, and write it to `out` as a Hugging Face folder.
 
     `audit` names an earlier audit's folder, whose model, findings and word lists are reused.
+    `marks` is a file saved from its report. `test` gives more rows to report on.
     `settings` takes the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
     """
-    earlier = None if audit is None else _earlier_audit(Path(audit))
+    earlier = None if audit is None else audit_manifest(Path(audit))
     chosen, folder = Options.parse((earlier["options"] if earlier else {}) | options), Path(out)
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     own = MethodSettings(balance=balance).changed(
         dict.fromkeys(sources, chosen.attention) | dict(settings or {})
     )
     needs = method_named(method).needs_under(own)
-    if (options.get("genuine") or options.get("spurious")) and not needs.findings:
+    marked, tests = Marks.load(marks), list(test) if isinstance(test, list | tuple) else [test]
+    if (options.get("genuine") or options.get("spurious") or marked) and not needs.findings:
         raise HuaslimError(
-            f"the method {method} cannot obey --genuine or --spurious. Use auto, or huaslim with "
-            "--set rank.finder=meaning."
+            f"the method {method} cannot obey --genuine, --spurious or --marks. Use auto, or "
+            "huaslim with --set rank.finder=meaning."
         )
     if needs.source in ("gaze", "piece-gaze"):
         frequency_lookup(chosen.language)
-    read = [data, dev, audit, *chosen.files]
+    read = [data, dev, audit, marks, *tests, *chosen.files]
     with output_folder(folder, force=force, inputs=read, names=AUDIT_FILES) as draft:
         inputs = read_inputs(data, dev, chosen)
         check_source(needs.source, inputs.train)
@@ -99,54 +114,94 @@ def train(
                 f"the audit in {audit} was made on other rows. Pass the same file, columns, --dev, "
                 "--seed and --max-rows, or leave out --audit."
             )
+        more = _test_rows(tests, inputs, chosen)
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
-        from huaslim.workflow.examine import examiner, subject
 
         bench = Workbench(inputs, _like(earlier, chosen), draft.checkpoints, own)
-        bench.choose_encoder()
-        work = bench.work
+        bench.choose_encoder(warns=method != "auto" or inputs.train.paired)
         has_teacher = earlier is not None and _reuse(bench, Path(audit or ""), earlier)
-        findings = work[FINDINGS]
-        bench.announce(method, has_teacher=has_teacher)
-        recipe = recipe_for(work, method, own)
-        model, plain = train_student(work, recipe, method).classifier, work[TEACHER].classifier
+        bench.obey(marked)
+        work, tuned = bench.for_auto(chosen) if method == "auto" else (bench.work, own)
+        if work is not bench.work:
+            say(f"The new model: {work[TRAINING].model}. It takes a few minutes on two cores.")
+            tuned = tuned.changed(dict(settings or {}))
+        bench.announce(method if work is bench.work else None, has_teacher=has_teacher)
+        recipe = recipe_for(work, method, tuned)
+        model = train_student(work, recipe, method).classifier
+        used = "finetune" if recipe.is_plain else method
         say("Testing on held-out rows")
-        tests = examiner(work, chosen.top)
-        after = before = tests.examine(subject(work, plain), findings)
-        if model is not plain:
-            after = tests.examine(subject(work, model), findings)
+        before, after, scores, beaten = _compare(bench, work, model, more)
         inputs.warn(after.warnings)
         summary = [recipe.remark] if recipe.remark else []
         assert before.robustness and after.robustness
         summary += wording.costs(before.robustness, None if after is before else after.robustness)
-        summary.append(stress_change(before.headline, after.headline))
+        summary += [stress_change(before.headline, after.headline), *beaten]
         comparison = wording.before_and_after(before.table, after.table, inputs.field_names)
         comparison = comparison.head(0) if after is before else comparison
-        table = Comparison("Before and after", _BEFORE_AFTER, rows_of(comparison))
-        tables = [] if comparison.empty else [table]
-        used = "finetune" if model is plain else method
+        table = Comparison("Each suspect, before and after", _BEFORE_AFTER, rows_of(comparison))
+        flags = same_rows(dev, chosen) + ["--audit", argument(audit, "")] * (audit is not None)
+        new_name = bench.describe(f"trained by {used}", work)
         page = bench.page(
-            after, bench.describe(f"trained by {used}"), outcome=summary, comparisons=tables
+            after,
+            f"{new_name}. The plain one: {bench.describe('fine-tuned')}",
+            Commands(argument(data, "FILE"), argument(out, ""), flags, is_audit=False),
+            outcome=summary,
+            rivals=Comparison("Scores", rivals.NOTE, rivals.score_rows(scores)),
+            comparisons=[] if comparison.empty else [table],
         )
         write_audit(draft.folder, page, inputs.train.checksum)
-        bench.save(draft.folder, model, used)
-        draft.about.update(kind="model", method=method, settings=own.model_dump(), summary=summary)
+        bench.save(draft.folder, model, used, work)
+        draft.about.update(
+            kind="model", method=method, settings=tuned.model_dump(), summary=summary
+        )
     if page.examples:
         say(f"{folder / 'report.html'} holds some of your texts. Remove it before sharing.")
-    stress = [
+    old, new = (
         {name: getattr(each.headline, name) for name in _HEADLINE} for each in (before, after)
-    ]
-    return Training(folder, summary, comparison, *stress)
+    )
+    return Training(folder, summary, comparison, old, new, scores, page)
 
 
-def _earlier_audit(folder: Path) -> dict[str, Any]:
-    manifest = read_manifest(folder)
-    if manifest.get("kind") != "audit":
-        raise HuaslimError(f"{folder} is not the folder of an audit. Check --audit.")
-    config = folder / "model" / "config.json"
-    if "text" not in manifest["options"] and config.exists():  # as the first release kept them
-        manifest["options"] |= read_json(config)["huaslim"]["columns"]
-    return manifest
+def _test_rows(tests: list[Source], inputs: Inputs, options: Options) -> dict[str, Examples]:
+    found: dict[str, Examples] = {}
+    for number, source in enumerate(tests, 1):
+        table, rows = read_beside(source, inputs.train, inputs.layout, options)
+        name = Path(table.name).name
+        found[f"{name} ({number})" if name in found else name] = rows
+    return found
+
+
+def _compare(
+    bench: "Workbench", work: Work, model: "Classifier", more: Mapping[str, Examples]
+) -> tuple["Examination", "Examination", pd.DataFrame, list[str]]:
+    from huaslim.evidence.examination import FEWEST_GROUPS
+    from huaslim.workflow.examine import examiner, subject
+
+    plain, tests = bench.work[TEACHER].classifier, examiner(bench.work, bench.options.top)
+    subjects = {
+        rivals.NEW: subject(work, model),
+        rivals.PLAIN: subject(bench.work, plain),
+        rivals.BASELINE: rivals.tfidf_subject(bench.inputs.train),
+    }
+    if model is plain:
+        subjects[rivals.NEW] = subjects[rivals.PLAIN]
+    if model.reads_windows and work[COMPUTE].device.type == "cpu":
+        sample = work[TOKENIZER].windows(some := tests.held_out.sample(500, 0), [])
+        budget = max(int(_EXAMINED_TOKENS * len(some) / len(sample.tokens.ids)), 1_500)
+        tests = replace(tests, most_groups=FEWEST_GROUPS if budget < _FEW_TEXTS else None)
+        for each in subjects.values():
+            each.budget = budget
+    new, old, baseline = subjects.values()
+    before = tests.examine(old, tests.findings)
+    after = before if new is old else tests.examine(new, tests.findings)
+    headlines = dict(
+        zip(subjects, (after.headline, before.headline, tests.suite.run(baseline)), strict=True)
+    )
+    sets = {rivals.HELD_OUT: tests.suite.scored(new), **more}
+    for each in subjects.values():
+        each.budget = None
+    scores = rivals.scoreboard(subjects, headlines, sets)
+    return before, after, scores, rivals.where_beaten(subjects, scores, sets)
 
 
 def _like(earlier: dict[str, Any] | None, options: Options) -> Options:
@@ -164,7 +219,7 @@ def _reuse(bench: "Workbench", folder: Path, earlier: dict[str, Any]) -> bool:
     work, rows = bench.work, bench.inputs.train.checksum
     now = bench.inputs.finder  # the first release named no reader
     if FinderSettings.parse({"reader": now.reader} | earlier["finder"]) == now:
-        work[FINDINGS] = load_findings(folder / "findings.parquet", rows=rows)
+        work[FINDINGS] = load_findings(folder / FINDINGS_FILE, rows=rows)
     if "training" not in earlier:
         return False
     if (earlier["training"], earlier["seed"]) != (work[TRAINING].model_dump(), work[SEED]):

@@ -4,24 +4,30 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from huaslim.commands.encoder_choice import training_settings
+import pandas as pd
+
+from huaslim.commands.encoder_choice import default_encoder, encoder_to_freeze, training_settings
 from huaslim.commands.inputs import Inputs
 from huaslim.commands.options import Options
 from huaslim.core.messages import say
 from huaslim.evidence.examination import Examination
+from huaslim.finder.marks import Marks
 from huaslim.methods.settings import MethodSettings
 from huaslim.models.classifier import Classifier
+from huaslim.models.saving import Saved
+from huaslim.report.advice import Commands
 from huaslim.report.page import Page
 from huaslim.tokens.tokenizer import truncation_warnings
-from huaslim.training.timing import in_words
+from huaslim.training.timing import in_words, seconds_per_token
+from huaslim.training.trainer import Trained
 from huaslim.workflow import given
 from huaslim.workflow.estimate import estimate
-from huaslim.workflow.find import FINDER, READER_FUNCTION
+from huaslim.workflow.find import FINDER, FINDINGS, READER_FUNCTION
 from huaslim.workflow.gaze import READERS, SOURCE
 from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.heads import SUPERVISION
 from huaslim.workflow.rank import RANK
-from huaslim.workflow.teacher import save_classifier
+from huaslim.workflow.teacher import TEACHER, save_classifier
 from huaslim.workflow.tokenize import ENCODER, TOKENIZER, TOKENS
 from huaslim.workflow.work import Work
 
@@ -55,11 +61,26 @@ class Workbench:
             }
         )
 
-    def choose_encoder(self) -> None:
-        training = training_settings(self.inputs.train, self.options, self.work[COMPUTE])
+    def choose_encoder(self, *, warns: bool = True) -> None:
+        self.work = self._with_encoder(self.options)
+        cut = truncation_warnings(self.work[TOKENS], self.work[TOKENIZER].max_tokens)
+        self.inputs.warn(cut if warns else [])
+
+    def _with_encoder(self, options: Options) -> Work:
+        training = training_settings(self.inputs.train, options, self.work[COMPUTE])
         encoder = (training.model, training.max_tokens)
-        self.work = self.work.with_given({given.TRAINING: training, ENCODER: encoder})
-        self.inputs.warn(truncation_warnings(self.work[TOKENS], self.work[TOKENIZER].max_tokens))
+        return self.work.with_given({given.TRAINING: training, ENCODER: encoder})
+
+    def for_auto(self, asked: Options) -> tuple[Work, MethodSettings]:
+        """Unless the user names an encoder, `auto` takes a stronger one than the plain model's,
+        which a CPU can afford only frozen."""
+        compute, train = self.work[COMPUTE], self.inputs.train
+        is_named = self.work[given.TRAINING].model != default_encoder(train, asked, compute)
+        if asked.model or is_named or train.paired:
+            return self.work, self.settings
+        work = self._with_encoder(asked.changed({"model": encoder_to_freeze(asked, compute)}))
+        work[FINDINGS] = self.work[FINDINGS]
+        return work, self.settings.changed({"auto.fine_tune": compute.device.type != "cpu"})
 
     @property
     def examined_tokens(self) -> float:
@@ -72,18 +93,34 @@ class Workbench:
         cost = estimate(self.work, [(method, self.settings)] if method else [])
         predicted = (1 + cost.runs) * self.examined_tokens + cost.runs * len(self.work[TOKENS].ids)
         seconds = cost.teacher * (not has_teacher) + cost.students + cost.head_selection
+        whose = "Encoder" if method else "The plain model"
         why = ", chosen for this data and hardware (--model takes another)"
         say(
-            f"Encoder: {training.model}{'' if self.options.model else why}. "
+            f"{whose}: {training.model}{'' if self.options.model else why}. "
             f"Epochs: {training.epochs:g}. Expected time: "
             f"{in_words(seconds + predicted * cost.per_token)} ({self.work[COMPUTE]})."
         )
 
-    def save(self, folder: Path, classifier: Classifier, method: str) -> None:
-        columns = self.inputs.layout.model_dump(include={"text", "label", "join"})
-        save_classifier(self.work, folder, classifier, method, columns=columns)
+    def adopt(self, saved: Saved, name: str, *, windows: bool) -> None:
+        """The user's network takes the place of the plain model."""
+        work, compute = self.work, self.work[COMPUTE]
+        work[TEACHER], work[TOKENIZER] = Trained(saved.classifier, []), saved.tokenizer
+        if not windows:
+            self.inputs.warn(truncation_warnings(work[TOKENS], work[TOKENIZER].max_tokens))
+        seconds = self.examined_tokens * seconds_per_token(saved.classifier, work[TOKENS], compute)
+        say(f"Examining {name}. Expected time: {in_words(seconds)} ({compute}).")
 
-    def page(self, examination: Examination, model: str, **more: Any) -> Page:
+    def obey(self, marks: Marks) -> pd.DataFrame:
+        self.work[FINDINGS] = marks.applied(self.work[FINDINGS])
+        return self.work[FINDINGS]
+
+    def save(
+        self, folder: Path, classifier: Classifier, method: str, work: Work | None = None
+    ) -> None:
+        columns = self.inputs.layout.model_dump(include={"text", "label", "join"})
+        save_classifier(work or self.work, folder, classifier, method, columns=columns)
+
+    def page(self, examination: Examination, model: str, commands: Commands, **more: Any) -> Page:
         return Page(
             title=f"Shortcuts in {self.inputs.name}",
             facts=[self.inputs.describe(), f"Model: {model}."],
@@ -91,9 +128,11 @@ class Workbench:
             examination=examination,
             examples=self.options.examples,
             human_source=self.inputs.attention,
+            commands=commands,
+            repeats=self.inputs.repeats(examples=self.options.examples),
             warnings=self.inputs.warnings,
             **more,
         )
 
-    def describe(self, how: str) -> str:
-        return f"{self.work[given.TRAINING].model}, {how}, seed {self.options.seed}"
+    def describe(self, how: str, work: Work | None = None) -> str:
+        return f"{(work or self.work)[given.TRAINING].model}, {how}, seed {self.options.seed}"

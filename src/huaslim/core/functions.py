@@ -21,7 +21,7 @@ def function_named(name: str) -> Any:
     try:
         found = import_module(module.removesuffix(".py").strip("./").replace("/", "."))
         return reduce(getattr, attribute.split("."), found)
-    except Exception as error:  # importing runs the user's code
+    except (Exception, SystemExit) as error:  # importing runs the user's code
         raise HuaslimError(
             f"cannot load {name} ({type(error).__name__}: {error}). Write it as MODULE:FUNCTION, "
             "for a function in MODULE.py in this folder."

@@ -1,18 +1,13 @@
 """Warnings about data that would spoil a result."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import listed
 from huaslim.data.examples import Examples
+from huaslim.data.repeats import text_keys
 
 SMALLEST_GROUP = 30  # below this many rows an accuracy says too little to report
-
-
-def _keys(examples: Examples) -> Iterator[int]:
-    for texts in zip(*examples.texts, strict=True):
-        yield hash(tuple(" ".join(text.casefold().split()) for text in texts))
 
 
 def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
@@ -20,12 +15,12 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
     first_label: dict[int, str] = {}
     conflicts = {
         key
-        for key, label in zip(_keys(train), train.labels, strict=True)
+        for key, label in zip(text_keys(train), train.labels, strict=True)
         if first_label.setdefault(key, label) != label
     }
     if conflicts:
         warnings.append(f"texts that appear with conflicting labels: {len(conflicts):,}")
-    if dev is not None and (shared := sum(key in first_label for key in _keys(dev))):
+    if dev is not None and (shared := sum(key in first_label for key in text_keys(dev))):
         warnings.append(
             f"{shared:,} of {len(dev):,} dev rows have the same text as a training row, "
             "so dev scores are too kind"

@@ -12,18 +12,18 @@ from huaslim.data.examples import Examples
 from huaslim.evaluation.scores import constant_prediction_warnings
 from huaslim.evidence.attention_gap import AttentionGap, Specimen, measure_attention
 from huaslim.evidence.counter_examples import Challenge, Robustness
-from huaslim.evidence.headline import Headline, run_tests
+from huaslim.evidence.headline import Headline
 from huaslim.evidence.probes import Probed, run_probes
 from huaslim.evidence.reliance import measure_reliance
-from huaslim.evidence.stress import StressTest, stress_sample, stress_tests
+from huaslim.evidence.stress import stress_sample, stress_tests
 from huaslim.evidence.subject import Subject, rows_in
+from huaslim.evidence.suite import Suite
 from huaslim.finder.families.family import WORDED
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import by_attention
 from huaslim.tokens.tokens import Tokens
 
-_FEWEST_GROUPS = 5  # whatever `top` is, or the status would mean little
-_FOR_ACCURACY = 0.25  # of the budget
+FEWEST_GROUPS = 5  # whatever `top` is, or the status would mean little
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Examination:
     headline: Headline
     counter_examples: Examples
     findings: pd.DataFrame  # the finder's own, whatever the table lists
+    suite: Suite
     robustness: Robustness | None = None
     probes: list[Probed] = field(default_factory=list)
     specimens: dict[tuple[str, str], list[Specimen]] = field(default_factory=dict)
@@ -48,14 +49,14 @@ class Examiner:
     finder: FinderSettings
     human: Callable[[Examples, Tokens], Array]
     top: int  # how many groups are stressed, and how many words are tested one by one
+    most_groups: int | None = None  # where texts are dear
 
     @cached_property
-    def sample(self) -> Examples:
-        return stress_sample(self.held_out)
-
-    @cached_property
-    def tests(self) -> list[StressTest]:
-        return stress_tests(self.findings, self.train, self.sample, max(self.top, _FEWEST_GROUPS))
+    def suite(self) -> Suite:
+        sample = stress_sample(self.held_out)
+        groups = max(min(self.top, self.most_groups or self.top), FEWEST_GROUPS)
+        tests = stress_tests(self.findings, self.train, sample, groups)
+        return Suite(self.train.classes, self.held_out, sample, tests)
 
     def attention(self, subject: Subject | None, findings: pd.DataFrame) -> AttentionGap:
         def look(sample: Examples) -> tuple[Tokens, Array, Array]:
@@ -73,34 +74,27 @@ class Examiner:
         gap = self.attention(subject, table)
         table = table.join(gap.table)
         table = by_attention(table) if listing is None else table
-        most = subject and subject.budget and max(int(_FOR_ACCURACY * subject.budget), 1)
-        scored = self.held_out.sample(most or None, 0)
+        scored = self.suite.scored(subject)
         challenge = Challenge.of(table, scored)
         against = scored.take(np.flatnonzero(challenge.counter_examples))
         if subject is None:
             table = table.join(measure_reliance(table, 0, self.train, scored, None))
             table = table.join(challenge.accuracies(None))
-            return Examination(
-                table, Headline("untested", "no model was examined"), against, self.findings
-            )
+            headline = Headline("untested", "no model was examined")
+            return Examination(table, headline, against, self.findings, self.suite)
         right = subject.right(scored)
-        headline = run_tests(subject, self.tests, self.sample, scored)
+        headline = self.suite.run(subject)
         groups = set(table["group"]) - set(table["feature"][table["kind"].isin(WORDED)])
         words = [word for word in self.finder.spurious if word not in groups and word[0] != "["]
-        probes, skipped = run_probes(subject, rows_in(self.sample), words, self.finder.identity)
+        probes, skipped = run_probes(
+            subject, rows_in(self.suite.sample), words, self.finder.identity
+        )
         table = table.join(measure_reliance(table, self.top, self.train, scored, subject))
         predicted = subject(rows_in(scored)).argmax(1)
         warnings = constant_prediction_warnings(predicted, subject.classes, "held-out rows")
         warnings += [f"the budget did not reach the probes of {', '.join(skipped)}"] * bool(skipped)
         return Examination(
             table.join(challenge.accuracies(right)),
-            *(
-                headline,
-                against,
-                self.findings,
-                challenge.robustness(right),
-                probes,
-                gap.specimens,
-                warnings,
-            ),
+            *(headline, against, self.findings, self.suite),
+            *(challenge.robustness(right), probes, gap.specimens, warnings),
         )

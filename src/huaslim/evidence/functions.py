@@ -40,7 +40,7 @@ def function_subject(
             for batch in (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)):
                 try:
                     answers = call(*map(list, zip(*batch, strict=True)))
-                except Exception as error:  # it is the user's own code
+                except (Exception, SystemExit) as error:  # it is the user's own code
                     given = "two lists of texts" if len(batch[0]) > 1 else "a list of texts"
                     raise HuaslimError(
                         f"{name} raised {type(error).__name__}: {error}. It was given {given}, "

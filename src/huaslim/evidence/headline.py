@@ -16,7 +16,7 @@ from huaslim.evidence.subject import Subject, rows_in
 Status = Literal["alarm", "warning", "clear", "untested"]
 ALARM, WARNING = 0.10, 0.03  # drops in accuracy
 _BARS: tuple[tuple[Status, float], ...] = (("alarm", ALARM), ("warning", WARNING))
-_LEVEL = 0.05
+LEVEL = 0.05
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
 
 
@@ -42,10 +42,20 @@ class Outcome:
     drop: Drop  # in accuracy on all the held-out rows, net of the harmless edit's
     balanced: Drop  # the same with every label counting alike
     flip: Flip | None
+    losses: Array = field(compare=False)  # for each stressed row: 1, 0 or -1
 
     @property
     def worst(self) -> Drop:
         return max(self.drop, self.balanced, key=lambda drop: drop.value * (drop.low > 0))
+
+    @property
+    def judged(self) -> Drop:
+        """The balanced drop where it is sure and larger by a point, and else the plain one."""
+        is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
+        return self.balanced if is_larger else self.drop
+
+    def costs(self, least: float) -> bool:
+        return self.worst.low > 0 and self.worst.value >= least
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,7 @@ class Headline:
     accuracy: float | None = None
     rows: int = 0  # that were stressed
     outcomes: list[Outcome] = field(default_factory=list)
+    doubt: str = ""  # why these tests could not clear the model, whatever they found
 
     @property
     def costliest(self) -> Outcome | None:
@@ -92,25 +103,30 @@ def paired_drop(losses: Array, labels: Array, shares: Array, level: float) -> Dr
 
 
 def run_tests(
-    subject: Subject, tests: list[StressTest], sample: Examples, scored: Examples
+    subject: Subject,
+    tests: list[StressTest],
+    sample: Examples,
+    scored: Examples,
+    bar: float = ALARM,
 ) -> Headline:
-    """`scored` gives the accuracy, and `sample` is what the tests edited."""
+    """`scored` gives the accuracy, and `sample` is what the tests edited. To clear a model, they
+    must rule out a drop of `bar`."""
     right, gold = subject.right(scored), scored.label_ids(subject.classes)
     accuracy, shares = float(right.mean()), np.bincount(gold) / len(gold)
     planned, (tests, count) = len(tests), _affordable(subject, tests, sample)
     if count < SMALLEST_GROUP:
         limited = count < len(sample)
         why = "the budget is too small" if limited else f"{count} held-out rows are too few"
-        return Headline("untested", why, accuracy)
+        return Headline("untested", why, accuracy, doubt=why)
     subject(_texts(tests) + rows_in(sample)[:count])  # in one go, for full batches
-    sample, level = sample.take(range(count)), _LEVEL / max(len(tests), 1)
+    sample, level = sample.take(range(count)), LEVEL / max(len(tests), 1)
     outcomes = [_outcome(subject, test, sample, shares, level) for test in tests if test.cases]
     recalls = [right[gold == label].mean() for label in np.unique(gold)]
     guessing = np.mean(recalls) <= 1 / len(subject.classes) + 1 / np.sqrt(len(gold))
-    status, why = _status(outcomes, guessing)
-    if status == "clear" and len(tests) < planned:
-        status, why = "untested", f"the budget reached only {len(tests)} of {planned} tests"
-    return Headline(status, why, accuracy, count, outcomes)
+    doubt = _doubt(outcomes, guessing, bar)
+    if not doubt and len(tests) < planned:
+        doubt = f"the budget reached only {len(tests)} of {planned} tests"
+    return Headline(*_status(outcomes, doubt), accuracy, count, outcomes, doubt)
 
 
 def _texts(tests: list[StressTest]) -> list[Row]:
@@ -154,26 +170,28 @@ def _outcome(
         paired_drop(losses, labels, shares, level),
         paired_drop(losses, labels, np.ones(len(shares)), level),
         min(was_right, key=lambda each: sum(map(len, each.after)), default=None),
+        losses,
     )
 
 
-def _status(outcomes: list[Outcome], guessing: bool) -> tuple[Status, str]:
-    def costs(each: Outcome, least: float) -> bool:
-        return each.worst.low > 0 and each.worst.value >= least
-
+def _status(outcomes: list[Outcome], doubt: str) -> tuple[Status, str]:
     suspects = [each for each in outcomes if each.is_suspect]
     for status, least in _BARS:
-        if costly := [each for each in suspects if costs(each, least)]:
+        if costly := [each for each in suspects if each.costs(least)]:
             plainly = any(each.drop.value >= least for each in costly)
             worst = max(each.worst.value for each in costly)
             why = f"with every label counting alike, the drop is {100 * worst:.1f} points"
             return status, "" if plainly else why
-    if unclear := [each for each in outcomes if costs(each, WARNING)]:
+    if unclear := [each for each in outcomes if each.costs(WARNING)]:
         return "warning", f"it leans on {unclear[0].group!r}, which may or may not be evidence"
+    return ("untested", doubt) if doubt else ("clear", "")
+
+
+def _doubt(outcomes: list[Outcome], guessing: bool, bar: float) -> str:
     if not outcomes:
-        return "untested", "nothing was found in these rows that could be put to a stress test"
+        return "nothing was found in these rows that could be put to a stress test"
     if guessing:
-        return "untested", "the model is no better than guessing, so it has nothing to lose"
-    if any(each.drop.high >= ALARM and each.drop.value > 0 for each in suspects):
-        return "untested", f"these rows are too few to rule out a drop of {100 * ALARM:.0f} points"
-    return "clear", ""
+        return "the model is no better than guessing, so it has nothing to lose"
+    if any(each.is_suspect and each.drop.high >= bar and each.drop.value > 0 for each in outcomes):
+        return f"these rows are too few to rule out a drop of {100 * bar:.0f} points"
+    return ""

@@ -15,7 +15,7 @@ from huaslim.evidence.harmless import Harmless
 from huaslim.evidence.subject import rows_in
 from huaslim.finder.families.family import WORDED, Editor
 from huaslim.finder.groups import group_order
-from huaslim.finder.table import SPURIOUS, UNCLEAR, editors, presence
+from huaslim.finder.table import SPURIOUS, UNCLEAR, editors, presence, trained_against
 
 TOGETHER = "all the suspects together"
 EDITS = ("remove", "transplant", "swap")
@@ -92,24 +92,33 @@ def _capped(changes: list[Change]) -> list[Change]:
     return [change for change in changes if change.start < change.end] + added[:_MOST_CHANGES]
 
 
+def _groups(findings: pd.DataFrame, chosen: pd.DataFrame, train: Examples) -> dict[str, _Group]:
+    own, donors = editors(chosen, findings), train.sample(_MOST_DONORS, 0)
+    return {
+        name: _Group(
+            own[name], donors, train.paired and own[name].findings["kind"].isin(WORDED).all()
+        )
+        for name in group_order(findings)
+        if name in own
+    }
+
+
+def suspects_together(findings: pd.DataFrame, train: Examples, sample: Examples) -> list[Case]:
+    """Every edit of all that a model is trained against."""
+    members = list(_groups(findings, trained_against(findings), train).values())
+    harmless = Harmless.of(train, findings)
+    return [case for edit in EDITS for case in _cases(members, edit, sample, harmless)]
+
+
 def stress_tests(
     findings: pd.DataFrame, train: Examples, sample: Examples, most: int
 ) -> list[StressTest]:
     """The suspects together, the first `most` groups of them, and the first few unclear ones."""
-    train, harmless = train.sample(_MOST_DONORS, 0), Harmless.of(train, findings)
-    order = group_order(findings)
-
-    def groups(verdict: str) -> dict[str, _Group]:
-        own = editors(findings[findings["verdict"] == verdict], findings)
-        return {
-            name: _Group(
-                own[name], train, train.paired and own[name].findings["kind"].isin(WORDED).all()
-            )
-            for name in order
-            if name in own
-        }
-
-    suspects, unclear = groups(SPURIOUS), groups(UNCLEAR)
+    harmless = Harmless.of(train, findings)
+    suspects, unclear = (
+        _groups(findings, findings[findings["verdict"] == verdict], train)
+        for verdict in (SPURIOUS, UNCLEAR)
+    )
     planned = [(TOGETHER, True, list(suspects.values()))] * (len(suspects) > 1)
     planned += [(name, True, [group]) for name, group in list(suspects.items())[:most]]
     planned += [(name, False, [group]) for name, group in list(unclear.items())[:_MOST_UNCLEAR]]

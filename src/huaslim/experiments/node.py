@@ -22,6 +22,7 @@ from huaslim.experiments.parameters import Parameters
 from huaslim.experiments.plan import write_plan
 from huaslim.experiments.stored import ARTIFACTS, METRICS, PLAN, StoredWork, summary_path
 from huaslim.human.spans import Spans
+from huaslim.models.settings import ComputeSettings
 from huaslim.workflow.gaze import GAZE
 from huaslim.workflow.given import TRAIN
 
@@ -81,14 +82,16 @@ def run_grid(parameters: Parameters, jobs: int) -> None:
         list(pool.map(seed_stages, parameters.seeds))
     _stage("evaluate")
     _stage("analyse")
-    write_json(RUN, {"parameters": parameters.model_dump(mode="json"), **_machine(parameters)})
+    write_json(
+        RUN, {"parameters": parameters.model_dump(mode="json"), **machine(parameters.compute)}
+    )
 
 
-def _machine(parameters: Parameters) -> dict[str, Any]:
+def machine(settings: ComputeSettings) -> dict[str, Any]:
     from huaslim.models.compute import choose_compute
 
     versions = {package: version(package) for package in ("torch", "transformers")}
-    return {"hardware": str(choose_compute(parameters.compute)), "versions": versions}
+    return {"hardware": str(choose_compute(settings)), "versions": versions}
 
 
 def write_scores(task: str, out: Path) -> None:

@@ -24,12 +24,11 @@ from huaslim.data.words import split_words
 from huaslim.experiments.node import ENCODER_FOLDER, GAZE_FILE, PARAMETERS, PLANES
 from huaslim.experiments.parameters import Parameters
 from huaslim.experiments.stored import ARTIFACTS, PLAN, StoredWork
-from huaslim.methods.auto.search import trial_rows
 from huaslim.methods.registry import METHODS
 from huaslim.models.classifier import new_classifier
 from huaslim.tokens.pretrained import quietly
 from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.workflow.find import FINDINGS, findings_among
+from huaslim.workflow.find import FINDINGS
 from huaslim.workflow.gaze import GAZE, piece_gaze
 from huaslim.workflow.given import SPLITS, TRAIN
 from huaslim.workflow.tokenize import PRETRAINED_TOKENIZER, TOKENIZER, TOKENS
@@ -50,8 +49,6 @@ def prepare_for_node(parameters: Parameters) -> None:
     needs = [METHODS[name].needs_under(own) for name, own in rows]
     if any(each.source == "piece-gaze" for each in needs):
         piece_gaze(work)
-    for seed in parameters.seeds if any(each.trials for each in needs) else ():
-        findings_among(work, work[TRAIN].take(trial_rows(work[TRAIN], seed)[0]))
     np.save(GAZE_FILE, work[GAZE].values.round().clip(max=2**16 - 1).astype(np.uint16))
     _save_encoder(work, parameters.training(task, encoder).model)
     for folder in (PLAN, ARTIFACTS / "gaze", ARTIFACTS / "encoders"):  # the node makes these again
@@ -84,7 +81,9 @@ def _used_ids(tokenizer: Tokenizer, splits: Sequence[Examples]) -> list[int]:
     words = {word for field in splits[0].texts for text in field for word in split_words(text)}
     alone = tokenizer.backend.encode_batch([f" {word}" for word in words])
     used = {token for encoding in alone for token in encoding.ids}
-    return sorted(used.union(*(np.unique(tokenizer.tokenize(s, []).ids).tolist() for s in splits)))
+    return sorted(
+        used.union(*(np.unique(tokenizer.windows(s, []).tokens.ids).tolist() for s in splits))
+    )
 
 
 def download_wheels(packages: Sequence[str], python: str, folder: Path) -> None:

@@ -41,12 +41,13 @@ class Materials(Protocol):
     def teacher_logits(self) -> Array: ...
     @property
     def heads(self) -> tuple[int, ...]: ...
+    @property
+    def findings(self) -> pd.DataFrame: ...
+    @property
+    def frozen(self) -> Callable[[Tokens], Array]: ...
     def human(self, source: HumanSource) -> Array: ...
     def token_mass(self, source: HumanSource) -> TokenMass: ...
     def beta(self, source: HumanSource, settings: RankSettings) -> Array: ...
-    def findings(self, rows: Examples | None = None) -> pd.DataFrame:
-        """In all the training rows, or in some of them."""
-
     def once(self, work: Callable[..., Kept], *arguments: Any) -> Kept:
         """`work(materials, *arguments)`, for what costs a training. Other runs may reuse it."""
 
@@ -80,7 +81,11 @@ class Method:
     def recipe(self, materials: Materials, settings: MethodSettings) -> Recipe:
         settings = settings.changed(self.changes)
         recipe = self.build(materials, settings)
-        return balanced(recipe, materials.tokens) if settings.balance else recipe
+        return (
+            balanced(recipe, materials.tokens)
+            if settings.balance and recipe.readout is None
+            else recipe
+        )
 
 
 def balanced(recipe: Recipe, tokens: Tokens) -> Recipe:

@@ -50,6 +50,12 @@ class MaskSettings(Settings):
 
 class AutoSettings(Settings):
     strength: float | None = Field(default=None, ge=0)  # with none, it is chosen on held-out rows
+    # The rest are for single texts.
+    fine_tune: bool = True  # whether fine-tuning is tried beside the frozen encoder
+    balance: bool = True  # whether every label counts alike
+    tokens: int = Field(
+        default=300_000, ge=1
+    )  # read frozen, for training; a GPU reads 50 times as many
 
 
 class MethodSettings(Settings):

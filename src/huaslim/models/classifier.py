@@ -39,6 +39,8 @@ class Classifier(nn.Module):
             self.layer = AttentionLayer(size, classes, sigmoid=head == "sigmoid-layer")
         self.every_token = self.layer is not None  # whether the head reads past the first token
         self.own_pass = False
+        self.reads_windows = False  # a long text piece by piece, and not its start alone
+        self.is_mean_pooled = False
 
     def on(self, compute: Compute) -> "Classifier":
         self.own_pass = (
@@ -77,6 +79,12 @@ class Classifier(nn.Module):
         pools = self.head == "pooler-layer" and self.config.model_type == "bert"
         logits, pooling = self.layer(hidden, batch.mask, self.network.pooler if pools else None)
         return Output(logits, layers, pooling)
+
+    def first_token_state(self, batch: Batch) -> Tensor:
+        base = self.network.base_model
+        if self.own_pass:
+            return forward_pass.encode(base, batch, every_token=False, attention_layers=0)[0][:, 0]
+        return base(input_ids=batch.ids, attention_mask=batch.mask.long())[0][:, 0]
 
     @torch.no_grad()
     def start_at_first_token(self, batch: Batch) -> None:

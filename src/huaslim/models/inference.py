@@ -1,6 +1,7 @@
 """Logits and attention for many rows, in one pass."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ import torch
 
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array, normalise_rows
+from huaslim.data.examples import Examples
 from huaslim.models.batch import Padding
 from huaslim.models.classifier import Classifier, Output
 from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.tokens.pretrained import is_supported
+from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 
 
@@ -33,14 +36,19 @@ def _run(
     compute: Compute,
     attention_layers: int = 0,
     per_token: Callable[[Output], torch.Tensor] | None = None,
+    states: bool = False,
 ) -> tuple[Array, Array]:
-    """Logits, and `per_token`'s [batch, length, columns] laid out flat. Each row runs once."""
+    """Logits, and `per_token`'s [batch, length, columns] laid out flat. Each row runs once.
+
+    With `states`, the first token's last hidden state takes the place of the logits.
+    """
     model.on(compute).eval()
     budget = (2_048 if compute.device.type == "cpu" else 16_384) // compute.settings.accumulation
     # Other models differ in which side they pad and which token they read, so they get no padding.
     batches = batches_by_length(tokens.lengths, budget, padded=is_supported(model.config))
     mine = list(batches)[compute.rank :: compute.processes]
-    logits = np.zeros((len(tokens), len(model.classes)), dtype=np.float32)
+    width = model.config.hidden_size if states else len(model.classes)
+    logits = np.zeros((len(tokens), width), dtype=np.float32)
     flat: Any = np.zeros((0, 0), dtype=np.float32)
     with (
         torch.no_grad(),
@@ -50,7 +58,11 @@ def _run(
     ):
         for rows in mine:
             padding = Padding.of(tokens, rows)
-            output = model(padding.batch(model.pad_id, compute.device), attention_layers)
+            batch = padding.batch(model.pad_id, compute.device)
+            if states:
+                output = Output(model.first_token_state(batch).float(), [], None)
+            else:
+                output = model(batch, attention_layers)
             logits[rows] = output.logits.cpu().numpy()
             if per_token is not None:
                 values = per_token(output).cpu().numpy()[padding.real]
@@ -66,6 +78,37 @@ def _run(
 
 def predict_logits(model: Classifier, tokens: Tokens, compute: Compute) -> Array:
     return _run(model, tokens, compute)[0]
+
+
+def first_token_states(model: Classifier, tokens: Tokens, compute: Compute) -> Array:
+    return _run(model, tokens, compute, states=True)[0]
+
+
+def once_each(tokens: Tokens, read: Callable[[Tokens], Array], known: dict[bytes, Array]) -> Array:
+    """`read` is given only the rows that are not `known` yet, and each of those once."""
+    keys = [tokens.ids[tokens.span(row)].tobytes() for row in range(len(tokens))]
+    if new := {key: row for row, key in enumerate(keys) if key not in known}:
+        known.update(zip(new, read(tokens.take(np.array(list(new.values())))), strict=True))
+    return np.array([known[key] for key in keys])
+
+
+def logits_on(
+    model: Classifier,
+    tokenizer: Tokenizer,
+    examples: Examples,
+    compute: Compute,
+    *,
+    windows: bool = False,
+    known: dict[bytes, Array] | None = None,
+) -> Array:
+    """For texts. Read in windows, a long one gets the mean of their logits."""
+    read, known = partial(predict_logits, model, compute=compute), {} if known is None else known
+    if not len(examples):
+        return np.zeros((0, len(model.classes)))
+    if not (windows or model.reads_windows):
+        return once_each(tokenizer.tokenize(examples, []), read, known)
+    pieces = tokenizer.windows(examples, [])
+    return pieces.mean(once_each(pieces.tokens, read, known))
 
 
 def logits_and_attention(

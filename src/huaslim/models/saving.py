@@ -50,6 +50,7 @@ class Saved:
 def save_model(folder: Path, saved: Saved) -> None:
     classifier, tokenizer = saved.classifier, saved.pretrained_tokenizer
     about = {**saved.about, "format_version": FORMAT_VERSION, "head": classifier.head}
+    about |= {"windows": classifier.reads_windows, "mean_pooled": classifier.is_mean_pooled}
     classifier.config.huaslim = about | {"max_tokens": tokenizer.model_max_length}
     tokenizer.save_pretrained(folder)
     write_text(folder / "README.md", _model_card(saved))
@@ -77,6 +78,9 @@ def _model_card(saved: Saved) -> str:
         "seed": about["seed"],
         "input": "a pair of texts" if about["paired"] else "one text",
         "most tokens": saved.pretrained_tokenizer.model_max_length,
+        "longer texts": "huaslim reads them whole, and Transformers cuts them"
+        if saved.classifier.reads_windows
+        else "are cut",
         "labels": saved.classifier.classes,
     }
     lines = "".join(
@@ -108,6 +112,8 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
                 "train from this encoder with --model."
             )
         classifier = _as_classifier(network, name)
+    classifier.reads_windows = about.get("windows", False)
+    classifier.is_mean_pooled = about.get("mean_pooled", False)
     limit = max_tokens or about.get("max_tokens") or min(position_limit(classifier.config), 512)
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
 
@@ -122,12 +128,8 @@ def _as_classifier(network: Any, name: str) -> Classifier:
     return Classifier(network, "standard").eval()
 
 
-def copy_of_network(model: Any, max_tokens: int | None) -> Saved | None:
-    """A Transformers classifier or pipeline that is already loaded. None for anything else."""
-    network, tokenizer = getattr(model, "model", model), getattr(model, "tokenizer", None)
-    network = model if hasattr(model, "base_model") else network
-    if not type(network).__name__.endswith("ForSequenceClassification"):
-        return None
+def copy_of_network(network: Any, tokenizer: Any, max_tokens: int | None) -> Saved:
+    """A Transformers classifier that is already loaded."""
     name, limit = network.name_or_path, max_tokens or min(position_limit(network.config), 512)
     if tokenizer is None and not name:
         raise HuaslimError("this model has no tokenizer. Pass a transformers.pipeline with both.")

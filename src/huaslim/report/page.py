@@ -1,6 +1,5 @@
 """The report: one HTML file that needs nothing else."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,19 +10,22 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from huaslim.core.files import write_text
-from huaslim.core.messages import printable
+from huaslim.core.messages import listed, printable
 from huaslim.evidence.attention_gap import Specimen
 from huaslim.evidence.examination import Examination
 from huaslim.finder.families.family import WORDED
-from huaslim.finder.table import save_findings
-from huaslim.report import wording
+from huaslim.finder.table import SPURIOUS, save_findings
+from huaslim.report import answer, wording
+from huaslim.report.advice import MARKS_FILE, Commands, Step
+from huaslim.report.attention_chart import attention_chart
+from huaslim.report.cards import Card, cards_of
 from huaslim.report.groups import Group, group_rows, groups_of
 from huaslim.report.sheets import rows_of, write_csv
-from huaslim.report.stress_wording import headline_lines, probe_lines
+from huaslim.report.stress_wording import flip_lines, headline_lines, probe_lines
 
-AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "report.html")
-_MOST_ROWS, _MOST_GROUPS = 300, 15
-_CHART, _MARGIN, _LABELLED = 420, 46, 14
+AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "duplicates.csv", "report.html")
+_MOST_ROWS, _MOST_GROUPS, _MOST_REPEATS = 300, 150, 200
+_BRIEF_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,11 @@ class Page:
     examination: Examination
     examples: bool  # whether the user's texts may be shown
     human_source: str
+    commands: Commands
+    repeats: list[list[str]]  # with a header, if there are any
     warnings: list[str] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    rivals: Comparison | None = None
     outcome: list[str] = field(default_factory=list)  # what a training run came to
 
     @property
@@ -56,6 +61,40 @@ class Page:
     @cached_property
     def groups(self) -> list[Group]:
         return groups_of(self.examination.findings, self.examination.headline)
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return cards_of(self.examination, self.groups, examples=self.examples)
+
+    @property
+    def verdict(self) -> str:
+        return answer.verdict(self.examination.headline, self.groups)
+
+    @property
+    def cost(self) -> str:
+        return answer.cost(self.examination.headline)
+
+    @property
+    def steps(self) -> list[Step]:
+        headline = self.examination.headline
+        suspects = bool((self.examination.findings["verdict"] == SPURIOUS).any())
+        has_model = headline.accuracy is not None
+        return self.commands.steps(headline.status, has_model=has_model, has_suspects=suspects)
+
+    @property
+    def brief(self) -> list[str]:
+        """The first screen in at most nine lines, for a terminal."""
+        headline = self.examination.headline
+        lines = [f"{headline.status.upper()}: {self.verdict}"]
+        lines += [self.cost] * (headline.accuracy is not None)
+        for card in self.cards[:_BRIEF_GROUPS]:
+            said = card.what if headline.accuracy is None else card.cost
+            lines.append(f"  {listed([card.group.name])}: {said}")
+        if self.examples and self.cards and self.cards[0].is_costly:
+            lines += flip_lines(headline.by_group()[self.cards[0].group.name])
+        if moved := [probe.name for probe in self.examination.probes if probe.changes]:
+            lines.append(f"Probes also changed some answers: {', '.join(moved)}.")
+        return lines + [f"{step.purpose}: {step.command}" for step in self.steps]
 
     @property
     def headline(self) -> list[str]:
@@ -77,7 +116,10 @@ class Page:
             page=self,
             groups=group_rows(self.groups[:_MOST_GROUPS], wide=True),
             findings=self.table[shown].to_dict("records"),
-            chart=_chart(self.table),
+            chart=attention_chart(self.table),
+            bars=answer.bars(self.examination.headline),
+            repeats=self.repeats[: _MOST_REPEATS + 1],
+            marks_file=MARKS_FILE,
             human="simulated gaze" if simulated else f"human attention ({self.human_source})",
             wording=wording,
         )
@@ -86,6 +128,8 @@ class Page:
 def write_audit(folder: Path, page: Page, rows: str) -> None:
     save_findings(folder / "shortcuts.parquet", page.table, rows=rows)
     write_csv(folder / "shortcuts.csv", rows_of(page.table))
+    if page.repeats:
+        write_csv(folder / "duplicates.csv", page.repeats)
     write_text(folder / "report.html", page.html())
 
 
@@ -100,29 +144,3 @@ def render(template: str, **values: Any) -> str:
     )
     environment.tests["missing"] = pd.isna
     return environment.get_template(template).render(**values)
-
-
-def _chart(table: pd.DataFrame) -> dict[str, Any] | None:
-    """Model attention against human attention, on equal logarithmic axes."""
-    points = table.dropna(subset=["model_attention", "human_attention"])
-    if points.empty:
-        return None
-    values = points[["model_attention", "human_attention"]].clip(lower=1 / 16).to_numpy()
-    low, high = math.floor(math.log2(values.min())) - 0.3, math.ceil(math.log2(values.max())) + 0.3
-
-    def along(value: float) -> float:
-        return round(_CHART * (math.log2(value) - low) / (high - low), 1)
-
-    marks: list[dict[str, Any]] = []
-    for finding, (model, human) in zip(points.to_dict("records"), values, strict=True):
-        x, y = along(human), _CHART - along(model)
-        named = [mark for mark in marks if mark["named"]]
-        crowded = any(abs(mark["y"] - y) < 12 and abs(mark["x"] - x) < 70 for mark in named)
-        marks.append(
-            {"finding": finding, "x": x, "y": y, "named": len(named) < _LABELLED and not crowded}
-        )
-    ticks = [
-        (f"{2.0**power:.2g}" if power < 0 else str(2**power), along(2.0**power))
-        for power in range(math.ceil(low), math.floor(high) + 1)
-    ]
-    return {"size": _CHART, "margin": _MARGIN, "marks": marks[::-1], "ticks": ticks}

@@ -2,16 +2,23 @@
 
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
-from huaslim.evidence.headline import Headline, Outcome
+from huaslim.evidence.headline import Drop, Headline, Outcome
 from huaslim.evidence.probes import Probed
 from huaslim.evidence.stress import TOGETHER
 
-_SHOWN, _LEAD = 160, 40  # characters of an example, and those before its first change
+_SHOWN, _LEAD = 100, 30  # characters of an example, and those before its first change
 
 
-def _points(outcome: Outcome) -> str:
-    value, low, high = (100 * part for part in outcome.drop)
-    return f"{value:.1f} points ({low:.1f} to {high:.1f})"
+def points(drop: Drop, unit: str = " points") -> str:
+    value, low, high = (round(100 * part, 1) + 0.0 for part in drop)
+    return f"{value:.1f}{unit} ({low:.1f} to {high:.1f})"
+
+
+def flip_lines(outcome: Outcome) -> list[str]:
+    if not (flip := outcome.flip):
+        return []
+    before, after = contrasted(flip.before, flip.after)
+    return [f"It is right on {before} ({flip.label}), and calls {after} {flip.answer}."]
 
 
 def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
@@ -20,7 +27,7 @@ def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
     if headline.status == "untested":
         accuracy = "" if headline.accuracy is None else f" Accuracy is {headline.accuracy:.1%}."
         return [f"{status}: {headline.why}.{accuracy}"]
-    drop = f": a drop of {_points(worst)}" if worst and worst.drop.value > 0 else ""
+    drop = f": a drop of {points(worst.drop)}" if worst and worst.drop.value > 0 else ""
     drop += f" by {TOGETHER}" if drop and worst and worst.group == TOGETHER else ""
     lines = [
         f"{status}: accuracy is {headline.accuracy:.1%} as it is, and "
@@ -30,13 +37,9 @@ def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
     leader = next((each for each in groups.values() if each.is_suspect), None)
     if leader and leader.drop.low > 0:
         lines.append(
-            f"The costliest group is {leader.group!r}: {_points(leader)} by {leader.edit}."
+            f"The costliest group is {leader.group!r}: {points(leader.drop)} by {leader.edit}."
         )
-        if examples and (flip := leader.flip):
-            before, after = contrasted(flip.before, flip.after)
-            lines.append(
-                f"It is right on {before} ({flip.label}), and calls {after} {flip.answer}."
-            )
+        lines += flip_lines(leader) if examples else []
     edits = ", ".join(dict.fromkeys(each.edit for each in headline.outcomes))
     together = any(each.group == TOGETHER for each in headline.outcomes)
     lines.append(

@@ -13,6 +13,7 @@ SUPPORTED = (
     *("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "modernbert"),
     *("electra", "albert", "mpnet"),
 )
+MEAN_POOLED = ("bert", "roberta", "xlm-roberta", "distilbert")  # their layers can be written to
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
 
 

@@ -1,7 +1,8 @@
 """An encoder's tokenizer, used through its Rust backend."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ import tokenizers
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import read_json, write_json
 from huaslim.core.messages import progress
-from huaslim.core.ragged import Array, bounds_of, chunks
+from huaslim.core.ragged import Array, bounds_of
 from huaslim.data.examples import Examples
 from huaslim.tokens.tokens import SPECIAL, Tokens
+from huaslim.tokens.windows import Windows
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Tokenizer:
         return cls(backend, max_tokens, mask_id, "token_type_ids" in pretrained.model_input_names)
 
     def save(self, path: Path) -> None:
-        write_json(path, {**vars(self), "backend": self.backend.to_str()})
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        write_json(path, own | {"backend": self.backend.to_str()})
 
     @classmethod
     def load(cls, path: Path) -> "Tokenizer":
@@ -55,10 +58,19 @@ class Tokenizer:
             text if starts else f"##{text}" for text, starts in zip(texts, starts_word, strict=True)
         ]
 
+    @cached_property
+    def _uncut(self) -> "Tokenizer":
+        backend = tokenizers.Tokenizer.from_str(self.backend.to_str())
+        backend.no_truncation()
+        return replace(self, backend=backend)
+
+    def windows(self, examples: Examples, classes: Sequence[str]) -> Windows:
+        return Windows.of(self._uncut.tokenize(examples, classes), self.max_tokens)
+
     def tokenize(self, examples: Examples, classes: Sequence[str]) -> Tokens:
         parts = []
         with progress("tokenizing", len(examples)) as bar:
-            for rows in list(chunks(len(examples), 5_000)) or [np.arange(0)]:
+            for rows in _batches(examples):
                 texts = [[field[row] for row in rows] for field in examples.texts]
                 inputs = list(zip(*texts, strict=True)) if examples.paired else texts[0]
                 parts.append(_arrays(self.backend.encode_batch(inputs)))
@@ -75,18 +87,24 @@ class Tokenizer:
         )
 
 
+def _batches(examples: Examples) -> list[Array]:
+    """Of about a megabyte each, since an encoding takes a hundred bytes for each token."""
+    sizes = np.sum([list(map(len, field)) for field in examples.texts], axis=0, dtype=int)
+    return np.split(np.arange(len(examples)), np.flatnonzero(np.diff(sizes.cumsum() >> 20)) + 1)
+
+
 def _arrays(encodings: list[tokenizers.Encoding]) -> dict[str, Array]:
     def flat(name: str) -> Iterable[Any]:
         return chain.from_iterable(getattr(encoding, name) for encoding in encodings)
 
     offsets = np.fromiter(chain.from_iterable(flat("offsets")), np.int32)
-    fields = (SPECIAL if field is None else field for field in flat("sequence_ids"))
+    sides = (SPECIAL if field is None else field for field in flat("sequence_ids"))
     return {
         "lengths": np.array([len(encoding) for encoding in encodings], dtype=np.int64),
         "truncated": np.array([bool(encoding.overflowing) for encoding in encodings], dtype=bool),
         "ids": np.fromiter(flat("ids"), np.int32),
         "type_ids": np.fromiter(flat("type_ids"), np.int8),
-        "fields": np.fromiter(fields, np.int8),
+        "fields": np.fromiter(sides, np.int8),
         "starts": offsets[::2],
         "ends": offsets[1::2],
     }

@@ -50,7 +50,10 @@ class Tokens:
         return slice(self.bounds[row], self.bounds[row + 1])
 
     def take(self, rows: Array) -> "Tokens":
-        places, bounds = select(self.bounds, rows)
+        return self.gathered(rows, *select(self.bounds, rows))
+
+    def gathered(self, rows: Array, places: Array, bounds: Array) -> "Tokens":
+        """New rows, of the tokens at `places`, with the labels of `rows`."""
         per_token: dict[str, Any] = {name: getattr(self, name)[places] for name in _PER_TOKEN}
         return replace(
             self,

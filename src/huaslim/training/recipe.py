@@ -35,6 +35,8 @@ class Recipe:
     attention: Array | None = None  # for each token read; a row of zeros has no attention loss
     minority: Array | None = None  # [rows]; every other row is mixed with one of these
     inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
+    readout: Array | None = None  # [classes, hidden + 1]: a fitted head, and nothing to train
+    windows: bool = False  # whether the model is to read long texts piece by piece
     remark: str = ""  # what the method decided, in words
 
     @property
@@ -43,13 +45,15 @@ class Recipe:
 
     @property
     def is_plain(self) -> bool:
-        return not self.arrays and self.inputs is None and self.objective == Objective()
+        is_whole = self.inputs is None and self.readout is None
+        return not self.arrays and is_whole and self.objective == Objective()
 
     @property
     def checksum(self) -> str:
         stored = (array.astype(np.float32) for array in self.arrays.values())
         inputs = self.inputs and self.inputs.checksum
-        return digest(self.objective.model_dump(), inputs, list(self.arrays), *stored)
+        own = (self.objective.model_dump(), inputs, self.readout, self.windows)
+        return digest(*own, list(self.arrays), *stored)
 
     def take(self, rows: Array, tokens: Tokens) -> "Recipe":
         places, _ = select((self.inputs or tokens).bounds, rows)

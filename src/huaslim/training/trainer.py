@@ -17,13 +17,16 @@ from huaslim.core.errors import HuaslimError
 from huaslim.core.files import digest
 from huaslim.core.messages import progress
 from huaslim.core.ragged import Array
+from huaslim.data.examples import Examples
 from huaslim.models.batch import Padding
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import Compute, explain_memory_errors
-from huaslim.models.inference import predict_logits
+from huaslim.models.frozen import mean_pooled, with_linear_head
+from huaslim.models.inference import logits_on, predict_logits
 from huaslim.models.settings import Head
 from huaslim.models.speedups.allocator import keeping_all_freed_memory
 from huaslim.models.speedups.seen_words import only_seen_words
+from huaslim.tokens.tokenizer import Tokenizer
 from huaslim.tokens.tokens import Tokens
 from huaslim.training import checkpoints, schedule
 from huaslim.training.checkpoints import Progress
@@ -56,15 +59,28 @@ class Trainer:
         return new_classifier(self.settings.model, tokens.classes, head, self.seed)
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
+        if recipe.readout is None:
+            trained = self.fit(self._starting(tokens, recipe), tokens, recipe, name)
+        else:
+            frozen = mean_pooled(self.settings.model, tokens.classes)
+            weights, bias = recipe.readout[:, :-1], recipe.readout[:, -1]
+            trained = Trained(with_linear_head(frozen, weights, bias), [])
+        trained.classifier.reads_windows = recipe.windows
+        return trained
+
+    def _starting(self, tokens: Tokens, recipe: Recipe) -> Classifier:
         model = self.untrained(tokens, recipe.objective.head)
         if model.layer and recipe.objective.layer_start == "first-token":
             rows = np.random.default_rng(self.seed).permutation(len(tokens))[:_STARTING_ROWS]
             batch = Padding.of(tokens, rows).batch(model.pad_id, torch.device("cpu"))
             model.start_at_first_token(batch)
-        return self.fit(model, tokens, recipe, name)
+        return model
 
     def logits(self, model: Classifier, tokens: Tokens) -> Array:
         return predict_logits(model, tokens, self.compute)
+
+    def logits_on(self, model: Classifier, tokenizer: Tokenizer, examples: Examples) -> Array:
+        return logits_on(model, tokenizer, examples, self.compute)
 
     def fit(self, model: Classifier, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
         tokens = recipe.inputs or tokens

@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from huaslim.core.code import code_checksum
-from huaslim.core.files import digest
 from huaslim.core.functions import function_named, names_a_function
 from huaslim.core.messages import say
 from huaslim.data.examples import Examples
@@ -47,7 +45,7 @@ READER_FUNCTION = Step[Ask]("reader's function")
 READER = Step("reader", _reader)
 
 
-def _find(work: Work, rows: Examples) -> pd.DataFrame:
+def findings_in(work: Work, rows: Examples) -> pd.DataFrame:
     from huaslim.finder.search import find_shortcuts
 
     say(f"Looking for shortcuts in {len(rows):,} rows")
@@ -59,11 +57,4 @@ _FILES = Files[pd.DataFrame](
     lambda work, path, findings: save_findings(path, findings, rows=work[TRAIN].checksum),
     lambda work, path: load_findings(path, rows=work[TRAIN].checksum),
 )
-FINDINGS = Step("findings", lambda work: _find(work, work[TRAIN]), _FILES)
-
-
-def findings_among(work: Work, rows: Examples) -> pd.DataFrame:
-    """The same search on some of the training rows."""
-    inputs = (work[TRAIN].checksum, rows.checksum, work[FINDER].model_dump())
-    key = f"findings-{digest(code_checksum(__name__), *inputs)}"
-    return work.once(key, lambda: _find(work, rows), _FILES)
+FINDINGS = Step("findings", lambda work: findings_in(work, work[TRAIN]), _FILES)

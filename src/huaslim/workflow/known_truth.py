@@ -8,7 +8,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.finder.groups import group_order
 from huaslim.finder.table import presence
-from huaslim.workflow.find import findings_among
+from huaslim.workflow.find import findings_in
 from huaslim.workflow.work import Work
 
 _SAME_ROWS = 0.5  # the correlation from which a finding counts as the planted one
@@ -16,7 +16,7 @@ _SAME_ROWS = 0.5  # the correlation from which a finding counts as the planted o
 
 def recovery(work: Work, examples: Examples, mask: Array) -> dict[str, Any]:
     """The first group with a finding in much the same rows as the truth."""
-    table = findings_among(work, examples)
+    table = findings_in(work, examples)
     present, share = presence(table, examples), mask.mean()
     rates, together = present.mean(axis=0), (present.T @ mask) / len(mask)
     spread = np.sqrt(rates * (1 - rates) * share * (1 - share)).clip(1e-9)

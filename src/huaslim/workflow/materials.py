@@ -26,6 +26,7 @@ from huaslim.workflow.tokenize import TOKENIZER, TOKENS
 from huaslim.workflow.work import Files, Step, Work
 
 if TYPE_CHECKING:
+    from huaslim.models.frozen import FrozenEncoder
     from huaslim.training.trainer import Trainer
 
 
@@ -43,6 +44,13 @@ def _load(_: Work, path: Path) -> Any:
     return value if isinstance(value, dict) else np.array(value)
 
 
+def _frozen(work: Work) -> "FrozenEncoder":
+    from huaslim.models.frozen import FrozenEncoder
+
+    return FrozenEncoder(work[TRAINER].settings.model, work[TRAINER].compute)
+
+
+FROZEN = Step("frozen encoder", _frozen)
 IDENTITY = Step("all that a training depends on, but for its recipe", _identity)
 
 
@@ -87,8 +95,13 @@ class WorkMaterials:
     def beta(self, source: HumanSource, settings: RankSettings) -> Array:
         return rank.beta(self.work, source, settings)
 
-    def findings(self, rows: Examples | None = None) -> pd.DataFrame:
-        return self.work[find.FINDINGS] if rows is None else find.findings_among(self.work, rows)
+    @property
+    def findings(self) -> pd.DataFrame:
+        return self.work[find.FINDINGS]
+
+    @property
+    def frozen(self) -> "FrozenEncoder":
+        return self.work[FROZEN]
 
     def once(self, work: Callable[..., Kept], *arguments: Any) -> Kept:
         inputs = (self.work[IDENTITY], self.examples.checksum, self.examples.extras.get("group"))

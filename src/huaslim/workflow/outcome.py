@@ -10,10 +10,10 @@ from huaslim.core.files import read_json, write_json
 from huaslim.core.ragged import Array
 from huaslim.evaluation.predictions import load_logits, save_logits
 from huaslim.tokens.tokens import Tokens
-from huaslim.workflow.given import ORIGIN, SAMPLE, SELECTION
+from huaslim.workflow.given import ORIGIN, SAMPLE, SELECTION, SPLITS
 from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.teacher import TEACHER
-from huaslim.workflow.tokenize import SPLIT_TOKENS
+from huaslim.workflow.tokenize import SPLIT_TOKENS, TOKENIZER
 from huaslim.workflow.work import Files, Step, Work
 
 if TYPE_CHECKING:
@@ -34,10 +34,23 @@ def _scored(work: Work) -> dict[str, Tokens]:
 
 
 def outcome_of(work: Work, trained: "Trained") -> Outcome:
-    from huaslim.models.inference import attention_by_head, attention_by_layer, predict_logits
+    from huaslim.models.inference import (
+        attention_by_head,
+        attention_by_layer,
+        logits_on,
+        predict_logits,
+    )
 
     model, compute = trained.classifier, work[COMPUTE]
-    logits = {name: predict_logits(model, rows, compute) for name, rows in _scored(work).items()}
+    if model.reads_windows:
+        logits = {
+            name: logits_on(model, work[TOKENIZER], work[SPLITS][name], compute)
+            for name in _scored(work)
+        }
+    else:
+        logits = {
+            name: predict_logits(model, rows, compute) for name, rows in _scored(work).items()
+        }
     sample = work[SPLIT_TOKENS][SAMPLE]
     layers, heads = (way(model, sample, compute) for way in (attention_by_layer, attention_by_head))
     return Outcome(logits, layers, heads, trained.curve)

@@ -1,126 +1,160 @@
-"""How hard `auto` should push, chosen on rows held out of training."""
+"""`auto`: make the suspects useless, and keep whichever candidate holds up best.
+
+For single texts the first candidate is the frozen encoder, and the second is the encoder fine-tuned
+on rows whose suspects were dealt out anew. Pairs need fine-tuning, beside an expert that takes the
+credit for the suspects, and there the plain model stands unless it is clearly beaten.
+"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from huaslim.core.files import digest
-from huaslim.core.messages import listed
+from huaslim.core.messages import listed, say
 from huaslim.core.ragged import Array
 from huaslim.data.checks import SMALLEST_GROUP
-from huaslim.data.examples import Examples
-from huaslim.data.splits import holdout_mask, related_groups
-from huaslim.evidence.neutral import held_out_weights
 from huaslim.finder.groups import group_order
+from huaslim.finder.neutralising import Editing, expert_offsets, is_edited
 from huaslim.finder.table import trained_against
-from huaslim.methods.auto.correction import correction, is_moved
+from huaslim.methods.auto.frozen import FrozenCandidate
+from huaslim.methods.auto.judging import Judge, first_not_beaten, trial_rows
 from huaslim.methods.method import Materials, Method, Needs, balanced
 from huaslim.methods.settings import MethodSettings
+from huaslim.tokens.pretrained import MEAN_POOLED, load_config
 from huaslim.training.recipe import Recipe
 
-_HELD_OUT = 0.2
-
-
-def _strengths(paired: bool) -> tuple[float, ...]:
-    """Moving words has no overshoot for a half strength to guard against."""
-    return (0.0, 0.5, 1.0) if paired else (0.0, 1.0)
+_PAIR_STRENGTHS = (0.0, 0.5, 1.0)
+_FOR_JUDGING = 0.2  # of the budget, for the rows as they are, and again for their edits
+_MORE_WINDOWS = 2  # fine-tuning reads at most this many times the plain model's tokens
 
 
 def trainings_to_search(paired: bool) -> float:
     """Beyond the final one, which for pairs is a trial."""
-    return len(_strengths(paired)) * (1 - _HELD_OUT) - paired
+    return len(_PAIR_STRENGTHS) - 1 if paired else 1
 
 
-def best_strength(right: dict[float, Array], weights: Array) -> float:
-    """The strongest correction that is not clearly worse than the best, if any correction helps.
-
-    Weighted accuracy is flat near its peak while reliance keeps falling, so a tie goes to the
-    stronger one.
-    """
-
-    def leads(first: float, second: float, standard_errors: float) -> bool:
-        gains = right[first].astype(float) - right[second]
-        gain = weights @ gains
-        return bool(gain > standard_errors * np.sqrt(weights**2 @ (gains - gain) ** 2))
-
-    best = max(right, key=lambda strength: weights @ right[strength])
-    if not leads(best, 0.0, 1):
-        return 0.0
-    return max(strength for strength in right if not leads(best, strength, 2))
-
-
-def trial_rows(examples: Examples, seed: int) -> tuple[Array, Array]:
-    """The rows that trials train on, and those that judge them."""
-    held = holdout_mask(examples.label_ids(), related_groups(examples), _HELD_OUT, seed)
-    return np.flatnonzero(~held), np.flatnonzero(held)
-
-
-def _trial(materials: Materials, rows: Array, strength: float) -> Recipe:
-    """A trial finds its own shortcuts, so that the held-out rows have chosen nothing yet."""
-    fit, tokens = materials.examples.take(rows), materials.tokens.take(rows)
-    found = materials.findings(fit)
-    recipe = correction(found, fit, tokens, materials.tokenizer, strength, materials.seed)
-    return replace(recipe, inputs=recipe.inputs or tokens)
-
-
-def choose_strength(materials: Materials, balance: bool, _findings: str) -> dict[str, Any]:
-    """The findings' checksum is an argument so that a choice is reused only for the same."""
-    examples, tokens, trainer = materials.examples, materials.tokens, materials.trainer
-    fit_rows, tune_rows = trial_rows(examples, materials.seed)
-    if len(tune_rows) < SMALLEST_GROUP:
-        return {"strength": 0.0, "reason": "too few rows could be held out to try a correction"}
-    fit, tune, tune_tokens = *map(examples.take, (fit_rows, tune_rows)), tokens.take(tune_rows)
-    weighted = found = materials.findings(fit)
-    if trained_against(found).empty:
-        return {"strength": 0.0, "reason": "the suspects did not stand out again in fewer rows"}
-    # Where words can be moved, every held-out row tests them, and not only the rare exceptions.
+def tuning_recipe(
+    materials: Materials, rows: Array, strength: float, *, balance: bool = False
+) -> Recipe:
+    examples, findings = materials.examples.take(rows), materials.findings
+    suspects, tokens = trained_against(findings), materials.tokens.take(rows)
+    weighed = suspects[~is_edited(suspects, examples)]
+    offsets = strength * expert_offsets(weighed, examples) if strength and len(weighed) else None
     if not examples.paired:
-        moved = correction(found, tune, tune_tokens, materials.tokenizer, 1.0, materials.seed)
-        tune_tokens, weighted = moved.inputs or tune_tokens, found[~is_moved(found, fit)]
-    weights = held_out_weights(weighted, fit, tune, tokens.classes, balance=balance)
+        edited = Editing(suspects, findings, examples).spread(materials.seed, strength).examples
+        windows = materials.tokenizer.windows(edited, tokens.classes)
+        windows = windows.within(_MORE_WINDOWS * len(tokens.ids))
+        tokens, offsets = windows.tokens, None if offsets is None else offsets[windows.owners]
+    recipe = Recipe(inputs=tokens, offsets=offsets, windows=not examples.paired)
+    return balanced(recipe, tokens) if balance else recipe
 
-    right = {}
-    for strength in _strengths(examples.paired):
-        recipe = _trial(materials, fit_rows, strength)
-        recipe = balanced(recipe, tokens) if balance else recipe
-        model = trainer.train(tokens, recipe, f"a trial at strength {strength:g}").classifier
-        right[strength] = trainer.logits(model, tune_tokens).argmax(1) == tune_tokens.labels
-    best = best_strength(right, weights)
-    outcome = "correcting helped" if best else "no correction helped"
-    return {
-        "strength": best,
-        "reason": f"{outcome} on {len(tune_rows):,} held-out training rows",
-        "neutral_accuracies": [float(weights @ hits) for hits in right.values()],
-    }
+
+def _judge(materials: Materials, settings: MethodSettings) -> tuple[Array, Judge | None]:
+    examples, balance = materials.examples, _balances(materials, settings)
+    fit_rows, held = trial_rows(examples, materials.seed)
+    if len(held) < SMALLEST_GROUP:
+        return fit_rows, None
+    rows = examples.take(held)
+    length = materials.tokenizer.windows(rows, []).tokens.lengths.sum() / len(rows)
+    most = max(int(_FOR_JUDGING * _budget(materials, settings) / length), 2 * SMALLEST_GROUP)
+    fit, rows = examples.take(fit_rows), rows.sample(2 * most, materials.seed)
+    return fit_rows, Judge.of(materials.findings, fit, rows, most, balance=balance)
+
+
+def _balances(materials: Materials, settings: MethodSettings) -> bool:
+    return settings.balance or (settings.auto.balance and not materials.examples.paired)
+
+
+def _budget(materials: Materials, settings: MethodSettings) -> int:
+    return settings.auto.tokens * (1 if materials.trainer.compute.device.type == "cpu" else 50)
+
+
+def _tuned_merits(
+    materials: Materials, rows: Array, strength: float, judge: Judge, balance: bool
+) -> Array:
+    recipe, trainer = tuning_recipe(materials, rows, strength, balance=balance), materials.trainer
+    model = trainer.train(materials.tokens, recipe, f"a trial at strength {strength:g}").classifier
+    return judge.merits(partial(trainer.logits_on, model, materials.tokenizer))
+
+
+def choose(materials: Materials, values: dict[str, Any], _findings: str) -> dict[str, Any]:
+    """The findings' checksum is an argument so that a choice is reused only for the same."""
+    settings, examples = MethodSettings.parse(values), materials.examples
+    (rows, judge), balance = _judge(materials, settings), _balances(materials, settings)
+    how = f"on {len(judge.rows):,} held-out training rows" if judge else "with too few rows to try"
+    if examples.paired:
+        trial = partial(_tuned_merits, materials, rows, balance=balance)
+        merits = {each: trial(each, judge) for each in _PAIR_STRENGTHS} if judge else {}
+        helps = merits and first_not_beaten(merits) > 0
+        return {"strength": max(merits, key=lambda s: merits[s].sum()) if helps else 0, "how": how}
+    strength, findings = _strength(settings), materials.findings
+    editing = Editing(trained_against(findings), findings, examples)
+    say("Reading the rows, less their suspects, with the frozen encoder")
+    edited = editing.removed(materials.seed, strength)
+    frozen = FrozenCandidate(materials, edited, _budget(materials, settings), balance)
+    head, own = frozen.best(rows, judge)
+    if settings.auto.fine_tune and judge:
+        tuned = _tuned_merits(materials, rows, strength, judge, balance)
+        if first_not_beaten({"frozen": own, "tuned": tuned}) == "tuned":
+            return {"strength": strength, "how": how}
+    elif settings.auto.fine_tune:
+        return {"strength": strength, "how": how}
+    readout = np.column_stack([head.weights, head.bias]).tolist()
+    return {"strength": strength, "how": how, "readout": readout, "rows": frozen.rows_read}
+
+
+def _strength(settings: MethodSettings) -> float:
+    return 1.0 if settings.auto.strength is None else settings.auto.strength
 
 
 def _build(materials: Materials, settings: MethodSettings) -> Recipe:
-    examples, findings = materials.examples, materials.findings()
-    suspects, searched = trained_against(findings), False
-    if suspects.empty:
-        strength, reason = 0.0, "nothing looks spurious"
-    elif settings.auto.strength is not None:
-        strength, reason = settings.auto.strength, "you set it"
-    elif suspects["by_user"].any():
-        strength, reason = 1.0, "you named spurious features"
+    examples, findings = materials.examples, materials.findings
+    suspects, rows = trained_against(findings), np.arange(len(examples))
+    is_idle, choice = suspects.empty or settings.auto.strength == 0, dict[str, Any]()
+    can_freeze = load_config(materials.trainer.settings.model).model_type in MEAN_POOLED
+    if examples.paired:
+        searches = not is_idle and settings.auto.strength is None and not suspects["by_user"].any()
     else:
-        rows = trial_rows(examples, materials.seed)[0]
-        found = digest(materials.findings(examples.take(rows)).to_json())
-        choice = materials.once(choose_strength, settings.balance, found)
-        strength, reason, searched = choice["strength"], choice["reason"], True
-    if not strength:
+        searches = can_freeze and not (is_idle and settings.auto.fine_tune)
+    if searches:
+        own = settings.model_dump(mode="json", include={"auto", "balance"})
+        choice = materials.once(choose, own, digest(findings.to_json()))
+    strength = 0 if is_idle else choice.get("strength", _strength(settings))
+    remark = _remark(suspects, settings, strength, choice.get("how"))
+    if "readout" in choice:
+        some = f" It read {choice['rows']:,} of the rows." * (choice["rows"] < len(examples))
+        remark = f"{remark} The encoder is frozen, under a linear head.{some}"
+        return Recipe(readout=np.array(choice["readout"]), windows=True, remark=remark)
+    if not strength and (examples.paired or not materials.tokens.truncated.any()):
         result = "corrected only for the class prior" if settings.balance else "the plain model"
-        return Recipe(remark=f"Trained against nothing: {reason}. This is {result}.")
+        return Recipe(remark=f"{remark} This is {result}.")
     # Beside an expert, a model can fail to start learning at all. A fresh run on every row could
     # do so unseen, so pairs keep the run that was checked.
-    if searched and examples.paired:
-        recipe = _trial(materials, rows, strength)
-    else:
-        tokens, tokenizer = materials.tokens, materials.tokenizer
-        recipe = correction(findings, examples, tokens, tokenizer, strength, materials.seed)
-    named = listed(group_order(suspects), 12)
-    return replace(recipe, remark=f"Trained against {named} at strength {strength:g}: {reason}.")
+    rows = trial_rows(examples, materials.seed)[0] if searches and examples.paired else rows
+    balance = _balances(materials, settings) and not settings.balance  # that is added to any method
+    recipe = tuning_recipe(materials, rows, strength, balance=balance)
+    return replace(recipe, remark=f"{remark} The encoder is fine-tuned.")
 
 
-AUTO = Method(_build, lambda s: Needs(findings=True, trials=s.auto.strength is None))
+def _remark(
+    suspects: pd.DataFrame, settings: MethodSettings, strength: float, how: str | None
+) -> str:
+    if suspects.empty:
+        return "Trained against nothing: nothing looks spurious."
+    if not strength:
+        why = "you set it" if settings.auto.strength == 0 else f"no correction helped {how}"
+        return f"Trained against nothing: {why}."
+    why = f": chosen {how}" if how else ""
+    why = ": you named spurious features" if suspects["by_user"].any() else why
+    why = ": you set it" if settings.auto.strength else why
+    return f"Trained against {listed(group_order(suspects), 6)} at strength {strength:g}{why}."
+
+
+def _needs(settings: MethodSettings) -> Needs:
+    return Needs(findings=True, trials=settings.auto.strength is None)
+
+
+AUTO = Method(_build, _needs)

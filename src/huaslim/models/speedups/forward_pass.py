@@ -35,7 +35,7 @@ class _Layer:
     output_dropout: float
 
 
-def _layers(base: Any) -> list[_Layer]:
+def layers_of(base: Any) -> list[_Layer]:
     config = base.config
     if config.model_type == "distilbert":
         return [
@@ -81,7 +81,7 @@ def encode(
 
     Shapes: [batch, length or 1, hidden], and [batch, heads, length] for each layer.
     """
-    heads, layers = base.config.num_attention_heads, _layers(base)
+    heads, layers = base.config.num_attention_heads, layers_of(base)
     hidden = _embed(base, batch)
     padding = torch.zeros_like(batch.mask, dtype=torch.float32).masked_fill(~batch.mask, -torch.inf)
     attention = []
@@ -103,11 +103,13 @@ def encode(
 
 def classify(model: Any, hidden: Tensor) -> Tensor:
     """The model's own head, which reads the first token."""
-    if model.config.model_type == "bert":
-        return model.classifier(model.dropout(model.bert.pooler(hidden)))
-    if model.config.model_type == "distilbert":
-        return model.classifier(model.dropout(model.pre_classifier(hidden[:, 0]).relu()))
-    return model.classifier(hidden)
+    with in_float32(hidden):
+        hidden = hidden.float()
+        if model.config.model_type == "bert":
+            return model.classifier(model.dropout(model.bert.pooler(hidden)))
+        if model.config.model_type == "distilbert":
+            return model.classifier(model.dropout(model.pre_classifier(hidden[:, 0]).relu()))
+        return model.classifier(hidden)
 
 
 def _embed(base: Any, batch: Batch) -> Tensor:

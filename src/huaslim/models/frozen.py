@@ -1,0 +1,80 @@
+"""A frozen encoder under mean pooling and a linear head, written as a stock Transformers model.
+
+One more layer does the pooling. Its queries and keys are zero, so it attends to every token alike,
+and its values are so large that the first token's own state is lost beside their mean.
+"""
+
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from huaslim.core.ragged import Array
+from huaslim.models.classifier import Classifier, new_classifier
+from huaslim.models.compute import Compute
+from huaslim.models.inference import first_token_states, once_each
+from huaslim.models.speedups import forward_pass
+from huaslim.tokens.tokens import Tokens
+
+_OUTWEIGHS = 1_000.0  # and stays within float16
+_NEARLY_LINEAR = 1e-3  # a scale at which the stock head's tanh changes nothing
+
+
+@torch.no_grad()
+def mean_pooled(encoder: str, classes: list[str]) -> Classifier:
+    classifier = new_classifier(encoder, classes, "standard", 0)
+    base = classifier.network.base_model
+    blocks = (base.transformer if hasattr(base, "transformer") else base.encoder).layer
+    blocks.append(deepcopy(blocks[-1]))
+    classifier.config.num_hidden_layers += 1
+    for weights in blocks[-1].parameters():
+        weights.zero_()
+    layer, same = forward_pass.layers_of(base)[-1], torch.eye(classifier.config.hidden_size)
+    layer.value.weight.copy_(_OUTWEIGHS * same)
+    layer.merge.weight.copy_(same)
+    for norm in (layer.first_norm, layer.second_norm):
+        norm.weight.fill_(1)
+    classifier.is_mean_pooled = True
+    return classifier.eval()
+
+
+@torch.no_grad()
+def with_linear_head(classifier: Classifier, weights: Array, bias: Array) -> Classifier:
+    """The stock head has a hidden layer, which is set to pass its input on."""
+    hidden, last = _head(classifier.network)
+    size = classifier.config.hidden_size
+    shift = size**0.5 * (classifier.config.model_type == "distilbert")  # clear of its ReLU
+    hidden.weight.copy_(_NEARLY_LINEAR * torch.eye(size))
+    hidden.bias.fill_(_NEARLY_LINEAR * shift)
+    last.weight.copy_(torch.from_numpy(weights / _NEARLY_LINEAR))
+    last.bias.copy_(torch.from_numpy(bias - shift * weights.sum(1)))
+    return classifier
+
+
+def _head(network: Any) -> tuple[nn.Linear, nn.Linear]:
+    if network.config.model_type == "bert":
+        return network.bert.pooler.dense, network.classifier
+    if network.config.model_type == "distilbert":
+        return network.pre_classifier, network.classifier
+    return network.classifier.dense, network.classifier.out_proj
+
+
+class FrozenEncoder:
+    """What that head is given: [rows, hidden]. It reads each distinct row once."""
+
+    def __init__(self, encoder: str, compute: Compute) -> None:
+        self._encoder, self._compute = encoder, compute
+        self.known: dict[bytes, Array] = {}
+
+    @cached_property
+    def _model(self) -> Classifier:
+        return mean_pooled(self._encoder, ["a", "b"])
+
+    def __call__(self, tokens: Tokens) -> Array:
+        def read(new: Tokens) -> Array:
+            return first_token_states(self._model, new, self._compute)
+
+        return once_each(tokens, read, self.known).astype(np.float64)

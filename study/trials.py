@@ -1,0 +1,56 @@
+"""What each method is tried with, on rows carved from training. Every method gets eight trials."""
+
+from typing import Any
+
+from study.kept import Kept
+
+CRITERION = "neutral accuracy"
+
+_DISTILL = [  # T, lambda, N, the attention weight, the pooler
+    (1, 0.8, 50, 1, False),
+    (1, 0.8, 50, 100, True),
+    (1, 0.5, 10, 1000, False),
+    (1, 1.0, 100, 10, True),
+    (2, 0.5, 100, 1, True),
+    (2, 0.95, 10, 100, False),
+    (4, 0.8, 10, 1, True),
+    (4, 0.5, 50, 100, False),
+]
+_BIASES = [("task", strength) for strength in (0.25, 0.5, 0.75, 1, 1.5, 2)]
+_BIASES += [("shallow", 0.5), ("shallow", 1)]
+TRIALS: dict[str, list[dict[str, Any]]] = {
+    **{
+        method: [{"bias": {"model": model, "strength": strength}} for model, strength in _BIASES]
+        for method in ("reweight", "poe", "confidence")
+    },
+    "interpoll": [
+        {"interpoll": {"model": model, "ratio": ratio}}
+        for model in ("shallow", "task")
+        for ratio in (0.25, 0.5, 0.75, 1)
+    ],
+    "huaslim": [
+        {
+            "distill": {
+                "temperature": t,
+                "lambda": mix,
+                "attention_weight": weight,
+                "layer_pooler": pooler,
+            },
+            "rank": {"top": top},
+        }
+        for t, mix, top, weight, pooler in _DISTILL
+    ],
+}
+
+
+def trial_names(method: str) -> list[str]:
+    return [f"{method}-{number}" for number, _ in enumerate(TRIALS[method], 1)]
+
+
+def trial_scores(task: str, method: str) -> list[float]:
+    return list(Kept(f"tune-{task}").scores(CRITERION)[trial_names(method)])
+
+
+def chosen(task: str, method: str) -> dict[str, Any]:
+    scores = trial_scores(task, method)
+    return TRIALS[method][scores.index(max(scores))]
