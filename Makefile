@@ -12,7 +12,7 @@ TABLE_1 := finetune,prior,reweight,poe,confidence,interpoll,huaslim
 TABLE_2 := no-lexical-bias,no-model-bias,no-identification,no-dynamic-temperature,no-attention-layer,no-attention-loss
 MORE := huaslim-literal,auto,shuffled-beta,length-for-gaze,uniform-for-gaze
 TABLE_3 := mask-lmi,mask-attention,mask-neural-almi,mask-human-almi,mask-degree,mask-random
-STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled
+STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled,lirex
 
 BOTH := bert-base,roberta-base
 ENCODERS ?= $(if $(SMALL),small,bert-base)

@@ -134,6 +134,12 @@ interpoll:
   model: shallow
   ratio: 0.5
 
+lirex:
+  generator: distilbert/distilgpt2
+  epochs: 1
+  learning_rate: 0.0001
+  batch_size: 8
+
 mask:
   share: 0.05
   of: occurrences

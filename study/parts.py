@@ -8,10 +8,9 @@ from typing import Any
 from study.trials import TRIALS, chosen, trial_names
 
 SEEDS = [1, 2, 3]
-TABLE_1 = ["finetune", "prior", "reweight", "poe", "confidence", "interpoll", "huaslim", "auto"]
+TABLE_1 = ["finetune", "auto", "interpoll", "huaslim", "poe", "prior", "reweight", "confidence"]
 ABLATIONS = ["no-lexical-bias", "no-model-bias", "no-identification", "no-dynamic-temperature"]
 ABLATIONS += ["no-attention-layer", "no-attention-loss"]
-CONTROLS = ["shuffled-beta", "length-for-gaze"]
 MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "mask-degree"]
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
@@ -56,20 +55,22 @@ def _tune(task: str) -> Part:
     return Part(_small(task) | fewer | grid)
 
 
-def _tables(task: str) -> Part:
+def _fever() -> Part:
     """HuaSLIM's choice is the grid's own setting, so that its ablations share it."""
     shared = {
         f"{section}.{key}": value
-        for section, values in chosen(task, "huaslim").items()
+        for section, values in chosen("fever", "huaslim").items()
         for key, value in values.items()
     }
-    variants = {method: chosen(task, method) for method in TRIALS if method != "huaslim"}
-    methods = [*TABLE_1, *ABLATIONS]
-    if task == "fever":
-        more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
-        variants, methods = variants | more, [*methods, *more, *MASKS, *CONTROLS]
-    grid = {"seeds": SEEDS, "methods": methods, "variants": variants}
-    return Part(_small(task) | shared | grid, ["top-tokens", "confidence"])
+    variants = {method: chosen("fever", method) for method in TRIALS if method != "huaslim"}
+    more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
+    grid = {"methods": [*TABLE_1, *more, *ABLATIONS, *MASKS], "variants": variants | more}
+    return Part(_small("fever") | shared | grid | {"seeds": SEEDS}, ["top-tokens", "confidence"])
+
+
+def _untuned(task: str) -> Part:
+    grid = {"seeds": SEEDS, "methods": [*TABLE_1, *ABLATIONS]}
+    return Part(_small(task) | grid, ["top-tokens", "confidence"])
 
 
 def _stacey() -> Part:
@@ -78,8 +79,16 @@ def _stacey() -> Part:
     return Part(_small("esnli") | grid | {"encoder.small.epochs": 2}, ["supervised-heads"])
 
 
+def _lirex() -> Part:
+    rows = {"data.dev_to_train": 0.8, "data.max_rows": 2_000, "data.eval_rows": 100}
+    grid = {"tasks": ["esnli"], "encoders": ["small"], "methods": ["finetune", "lirex"]}
+    return Part(grid | rows | {"encoder.small.epochs": 2, "student.keep_weights": False})
+
+
 PARTS: dict[str, Callable[[], Part]] = {
-    **{f"tune-{task}": partial(_tune, task) for task in ("fever", "mnli", "qqp")},
-    **{task: partial(_tables, task) for task in ("fever", "mnli", "qqp")},
+    "tune-fever": partial(_tune, "fever"),
+    "fever": _fever,
+    **{task: partial(_untuned, task) for task in ("mnli", "qqp")},
     "esnli": _stacey,
+    "lirex": _lirex,
 }

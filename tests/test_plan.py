@@ -83,7 +83,7 @@ def test_both_doors_give_an_encoder_the_same_learning_rate(encoder, kind, width)
 
 @pytest.mark.parametrize(
     ("target", "runs"),
-    [("table-1", 21), ("ablations", 24), ("huaslim-paper", 720), ("stacey-paper", 175)],
+    [("table-1", 21), ("ablations", 24), ("huaslim-paper", 720), ("stacey-paper", 200)],
 )
 def test_a_papers_grid_is_one_experiment_of_under_200_stages(target, runs):
     make = ["make", "--dry-run", "--old-file=.venv/installed", target, "DATA=/my data"]

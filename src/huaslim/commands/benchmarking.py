@@ -12,7 +12,7 @@ from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options, word_list
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Texts
-from huaslim.methods.registry import method_named
+from huaslim.methods.registry import single_model
 from huaslim.readers.sources import Source
 from huaslim.report.sheets import plus_minus, rows_of
 from huaslim.tasks.marking import FOR_PAIRS, MARKS, marked, skewed
@@ -89,7 +89,7 @@ def benchmark(
     if len(given) == 1:
         raise HuaslimError("one feature cannot be both planted and misleading. Give at least two.")
     for name in design.methods:
-        method_named(name)
+        single_model(name)
     if unknown := [name for name in design.families if name not in (*MARKS, "all")]:
         raise HuaslimError(
             f"there is no family {unknown[0]!r}. Choose all, or from {', '.join(MARKS)}."

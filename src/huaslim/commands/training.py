@@ -21,7 +21,7 @@ from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import load_findings
 from huaslim.human.frequencies import frequency_lookup
 from huaslim.human.sources import check_source
-from huaslim.methods.registry import method_named
+from huaslim.methods.registry import single_model
 from huaslim.methods.settings import MethodSettings
 from huaslim.readers.sources import Source
 from huaslim.report import wording
@@ -96,7 +96,7 @@ def train(
     own = MethodSettings(balance=balance).changed(
         dict.fromkeys(sources, chosen.attention) | dict(settings or {})
     )
-    needs = method_named(method).needs_under(own)
+    needs = single_model(method).needs_under(own)
     marked, tests = Marks.load(marks), list(test) if isinstance(test, list | tuple) else [test]
     if (options.get("genuine") or options.get("spurious") or marked) and not needs.findings:
         raise HuaslimError(

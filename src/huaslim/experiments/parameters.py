@@ -13,7 +13,7 @@ from huaslim.core.settings import Settings
 from huaslim.experiments.variants import Variant
 from huaslim.finder.settings import FinderSettings
 from huaslim.human.settings import GazeSettings
-from huaslim.methods.registry import method_named
+from huaslim.methods.registry import method_named, single_model
 from huaslim.methods.settings import MethodSettings
 from huaslim.models.settings import ComputeSettings
 from huaslim.tasks.catalog import TASKS, Task
@@ -70,11 +70,10 @@ class Parameters(MethodSettings):
 
     @model_validator(mode="after")
     def _known(self) -> Self:
-        for method in [
-            *map(self.method_of, [*self.methods, *self.variants]),
-            *self.planted.methods,
-        ]:
-            method_named(method)
+        for row in [*self.methods, *self.variants]:
+            method_named(self.method_of(row))
+        for method in self.planted.methods:
+            single_model(method)
         if absent := [name for name in self.planted.tasks if name not in self.tasks]:
             raise ValueError(f"planted.tasks names {absent[0]!r}; add it to tasks too")
         if unknown := [name for name in self.encoders if name not in self.encoder]:

@@ -76,7 +76,7 @@ def _finished(work: StoredWork, row: str, recipe: Recipe) -> Path:
         scored = outcome.outcome_of(work, trained)
         if folder:
             outcome.outcome_files(row, row).save(work, folder, scored)
-            if keep_weights:
+            if keep_weights and not recipe.system:  # its last model is no use alone
                 save_classifier(work, folder / "model", trained.classifier, row)
 
     splits = {name: (tokens.rows, tokens.checksum) for name, tokens in work[SPLIT_TOKENS].items()}

@@ -19,6 +19,7 @@ from huaslim.tokens.tokens import Tokens
 from huaslim.training.recipe import Recipe
 
 if TYPE_CHECKING:
+    from huaslim.models.classifier import Classifier
     from huaslim.training.trainer import Trainer
 
 Kept = TypeVar("Kept", Array, dict[str, Any])
@@ -37,6 +38,8 @@ class Materials(Protocol):
     def seed(self) -> int: ...
     @property
     def trainer(self) -> "Trainer": ...
+    @property
+    def teacher(self) -> "Classifier": ...
     @property
     def teacher_logits(self) -> Array: ...
     @property
@@ -63,6 +66,7 @@ class Needs:
     heads: bool = False
     trials: bool = False
     attention_layer: bool = False
+    is_system: bool = False  # of several models, which no one folder can hold
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from huaslim.methods.auto.search import AUTO
 from huaslim.methods.baselines import objectives as baselines
 from huaslim.methods.huaslim import HUASLIM
 from huaslim.methods.interpoll import INTERPOLL
+from huaslim.methods.lirex.system import LIREX
 from huaslim.methods.masking import masking
 from huaslim.methods.method import Method
+from huaslim.methods.settings import MethodSettings
 from huaslim.methods.stacey import supervision as stacey
 
 METHODS: dict[str, Method] = {
@@ -52,7 +54,15 @@ METHODS: dict[str, Method] = {
     "stacey-layer": stacey.EXTRA_LAYER,
     "stacey-pruthi": stacey.PRUTHI,
     "stacey-shuffled": stacey.SHUFFLED,
+    "lirex": LIREX,
 }
+
+
+def single_model(name: str) -> Method:
+    """For the commands, which train and examine one classifier."""
+    if method_named(name).needs_under(MethodSettings()).is_system:
+        raise HuaslimError(f"{name} is several models. Run it in the pipeline: docs/table-1.md.")
+    return METHODS[name]
 
 
 def method_named(name: str) -> Method:

@@ -43,6 +43,15 @@ class InterpollSettings(Settings):
     ratio: float = Field(default=0.5, gt=0, le=1)
 
 
+class LirexSettings(Settings):
+    """Of its generator. Its other three models train as the encoder does."""
+
+    generator: str = Field(default="distilbert/distilgpt2", min_length=1)
+    epochs: float = Field(default=1, gt=0)
+    learning_rate: float = Field(default=1e-4, gt=0, lt=1)
+    batch_size: int = Field(default=8, ge=1)
+
+
 class MaskSettings(Settings):
     share: float = Field(default=0.05, gt=0, lt=1)
     of: Literal["occurrences", "types"] = "occurrences"
@@ -66,5 +75,6 @@ class MethodSettings(Settings):
     stacey: StaceySettings = StaceySettings()
     bias: BiasSettings = BiasSettings()
     interpoll: InterpollSettings = InterpollSettings()
+    lirex: LirexSettings = LirexSettings()
     mask: MaskSettings = MaskSettings()
     auto: AutoSettings = AutoSettings()

@@ -20,11 +20,14 @@ class AttentionLayer(nn.Module):
         self.score = nn.Linear(hidden_size, 1, bias=sigmoid)
         self.classify = nn.Linear(hidden_size, classes)
 
+    def scores(self, hidden: Tensor) -> Tensor:
+        return self.score(self.project(hidden).tanh()).squeeze(-1).float()
+
     def forward(
         self, hidden: Tensor, mask: Tensor, pooler: nn.Module | None = None
     ) -> tuple[Tensor, Tensor]:
         """[batch, length, hidden] to logits [batch, classes] and weights [batch, length]."""
-        scores = self.score(self.project(hidden).tanh()).squeeze(-1).float()
+        scores = self.scores(hidden)
         if self.sigmoid:
             scores = nn.functional.logsigmoid(scores)  # its softmax is sigmoid / sum of sigmoids
         weights = scores.masked_fill(~mask, -torch.inf).softmax(-1)

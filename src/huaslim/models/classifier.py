@@ -36,7 +36,7 @@ class Classifier(nn.Module):
         self.layer = None
         if head != "standard":
             size, classes = self.config.hidden_size, self.config.num_labels
-            self.layer = AttentionLayer(size, classes, sigmoid=head == "sigmoid-layer")
+            self.layer = AttentionLayer(size, classes, sigmoid=head in ("sigmoid-layer", "tagger"))
         self.every_token = self.layer is not None  # whether the head reads past the first token
         self.own_pass = False
         self.reads_windows = False  # a long text piece by piece, and not its start alone
@@ -78,7 +78,11 @@ class Classifier(nn.Module):
         # Of the poolers, only BERT's kind was pretrained.
         pools = self.head == "pooler-layer" and self.config.model_type == "bert"
         logits, pooling = self.layer(hidden, batch.mask, self.network.pooler if pools else None)
-        return Output(logits, layers, pooling)
+        return Output(
+            logits,
+            layers,
+            self.layer.scores(hidden).sigmoid() if self.head == "tagger" else pooling,
+        )
 
     def first_token_state(self, batch: Batch) -> Tensor:
         base = self.network.base_model

@@ -7,8 +7,8 @@ from pydantic import Field
 from huaslim.core.settings import Settings
 
 # The model's own head, HuaSLIM's attention layer, that layer before the encoder's pretrained
-# pooler, or the extra layer of Stacey et al.
-Head = Literal["standard", "softmax-layer", "pooler-layer", "sigmoid-layer"]
+# pooler, the extra layer of Stacey et al., or a probability for each token.
+Head = Literal["standard", "softmax-layer", "pooler-layer", "sigmoid-layer", "tagger"]
 LayerStart = Literal["first-token", "random"]
 
 

@@ -59,7 +59,7 @@ def describe_data(summary: Mapping[str, Any]) -> str:
 
 
 def _group(method: str) -> str:
-    prefixes = {"no-": "ablations", "mask-": "masking", "stacey-": "stacey"}
+    prefixes = {"no-": "ablations", "mask-": "masking", "stacey-": "stacey", "lirex": "stacey"}
     named = (group for prefix, group in prefixes.items() if method.startswith(prefix))
     return "controls" if method in _CONTROLS else next(named, "methods")
 

@@ -36,7 +36,14 @@ def kl_divergence(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
     return (target * (target.log() - log_attention) * mask).sum(-1)
 
 
+def tag_entropy(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
+    """For a tagger: binary cross-entropy, averaged over real tokens."""
+    each = torch.nn.functional.binary_cross_entropy(attention[:, 0], target, reduction="none")
+    return (each * mask).sum(-1) / mask.sum(-1).clamp_min(1)
+
+
 ATTENTION_LOSSES = {
+    "tags": tag_entropy,
     "mean-squared": mean_squared,
     "summed-squared": summed_squared,
     "kl": kl_divergence,

@@ -1,7 +1,7 @@
 """Everything that sets one method's training apart from plain fine-tuning."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import numpy as np
 
@@ -11,17 +11,28 @@ from huaslim.core.settings import Settings
 from huaslim.models.settings import Head, LayerStart
 from huaslim.tokens.tokens import Tokens
 
+if TYPE_CHECKING:
+    from huaslim.training.trainer import Trained
+
 _ARRAYS = ("targets", "offsets", "weights", "attention", "minority")
 
 
 class Objective(Settings):
     head: Head = "standard"
     layer_start: LayerStart = "random"
-    attention_loss: Literal["mean-squared", "summed-squared", "kl"] = "mean-squared"
+    attention_loss: Literal["mean-squared", "summed-squared", "kl", "tags"] = "mean-squared"
     attention_weight: float = 0.0
     # Last-layer heads to supervise one by one. With none: the attention behind the prediction.
     attention_heads: tuple[int, ...] = ()
     mixing: float = 0.0  # the most of a minority row that is mixed into another
+
+
+class System(Protocol):
+    """Several models that train in turn."""
+
+    @property
+    def checksum(self) -> str: ...
+    def train(self) -> "Trained": ...
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,7 @@ class Recipe:
     inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
     readout: Array | None = None  # [classes, hidden + 1]: a fitted head, and nothing to train
     windows: bool = False  # whether the model is to read long texts piece by piece
+    system: System | None = None  # in place of all the above
     remark: str = ""  # what the method decided, in words
 
     @property
@@ -45,7 +57,7 @@ class Recipe:
 
     @property
     def is_plain(self) -> bool:
-        is_whole = self.inputs is None and self.readout is None
+        is_whole = self.inputs is None and self.readout is None and self.system is None
         return not self.arrays and is_whole and self.objective == Objective()
 
     @property
@@ -53,7 +65,7 @@ class Recipe:
         stored = (array.astype(np.float32) for array in self.arrays.values())
         inputs = self.inputs and self.inputs.checksum
         own = (self.objective.model_dump(), inputs, self.readout, self.windows)
-        return digest(*own, list(self.arrays), *stored)
+        return digest(*own, self.system and self.system.checksum, list(self.arrays), *stored)
 
     def take(self, rows: Array, tokens: Tokens) -> "Recipe":
         places, _ = select((self.inputs or tokens).bounds, rows)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -43,6 +43,7 @@ _LESS_MEMORY = "Raise accumulation, or lower batch_size or max_tokens."
 class Trained(NamedTuple):
     classifier: Classifier
     curve: list[dict[str, float]]  # step, task_loss, attention_loss
+    as_read: Callable[[Examples], Examples] | None = None  # what other models first make of rows
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Trainer:
         return new_classifier(self.settings.model, tokens.classes, head, self.seed)
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
+        if recipe.system:
+            return recipe.system.train()
         if recipe.readout is None:
             trained = self.fit(self._starting(tokens, recipe), tokens, recipe, name)
         else:

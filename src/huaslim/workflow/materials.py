@@ -21,11 +21,12 @@ from huaslim.tokens.tokens import Tokens
 from huaslim.workflow import almi, find, gaze, rank
 from huaslim.workflow.given import SEED, TRAIN
 from huaslim.workflow.heads import HEADS
-from huaslim.workflow.teacher import TRAINER
+from huaslim.workflow.teacher import TEACHER, TRAINER
 from huaslim.workflow.tokenize import TOKENIZER, TOKENS
 from huaslim.workflow.work import Files, Step, Work
 
 if TYPE_CHECKING:
+    from huaslim.models.classifier import Classifier
     from huaslim.models.frozen import FrozenEncoder
     from huaslim.training.trainer import Trainer
 
@@ -77,6 +78,10 @@ class WorkMaterials:
     @property
     def trainer(self) -> "Trainer":
         return self.work[TRAINER]
+
+    @property
+    def teacher(self) -> "Classifier":
+        return self.work[TEACHER].classifier
 
     @property
     def teacher_logits(self) -> Array:

@@ -42,15 +42,14 @@ def outcome_of(work: Work, trained: "Trained") -> Outcome:
     )
 
     model, compute = trained.classifier, work[COMPUTE]
-    if model.reads_windows:
-        logits = {
-            name: logits_on(model, work[TOKENIZER], work[SPLITS][name], compute)
-            for name in _scored(work)
-        }
-    else:
-        logits = {
-            name: predict_logits(model, rows, compute) for name, rows in _scored(work).items()
-        }
+
+    def logits_of(name: str, tokens: Tokens) -> Array:
+        if not (model.reads_windows or trained.as_read):
+            return predict_logits(model, tokens, compute)
+        rows = trained.as_read(work[SPLITS][name]) if trained.as_read else work[SPLITS][name]
+        return logits_on(model, work[TOKENIZER], rows, compute)
+
+    logits = {name: logits_of(name, tokens) for name, tokens in _scored(work).items()}
     sample = work[SPLIT_TOKENS][SAMPLE]
     layers, heads = (way(model, sample, compute) for way in (attention_by_layer, attention_by_head))
     return Outcome(logits, layers, heads, trained.curve)
