@@ -8,6 +8,7 @@ from typing import Any
 from study.trials import TRIALS, chosen, trial_names
 
 SEEDS = [1, 2, 3]
+PAPERS_TASKS = ("fever", "mnli", "qqp")
 TABLE_1 = ["finetune", "auto", "interpoll", "huaslim", "poe", "prior", "reweight", "confidence"]
 ABLATIONS = ["no-lexical-bias", "no-model-bias", "no-identification", "no-dynamic-temperature"]
 ABLATIONS += ["no-attention-layer", "no-attention-loss"]
@@ -55,22 +56,20 @@ def _tune(task: str) -> Part:
     return Part(_small(task) | fewer | grid)
 
 
-def _fever() -> Part:
+def _tuned(task: str) -> Part:
     """HuaSLIM's choice is the grid's own setting, so that its ablations share it."""
     shared = {
         f"{section}.{key}": value
-        for section, values in chosen("fever", "huaslim").items()
+        for section, values in chosen(task, "huaslim").items()
         for key, value in values.items()
     }
-    variants = {method: chosen("fever", method) for method in TRIALS if method != "huaslim"}
-    more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
-    grid = {"methods": [*TABLE_1, *more, *ABLATIONS, *MASKS], "variants": variants | more}
-    return Part(_small("fever") | shared | grid | {"seeds": SEEDS}, ["top-tokens", "confidence"])
-
-
-def _untuned(task: str) -> Part:
-    grid = {"seeds": SEEDS, "methods": [*TABLE_1, *ABLATIONS]}
-    return Part(_small(task) | grid, ["top-tokens", "confidence"])
+    variants = {method: chosen(task, method) for method in TRIALS if method != "huaslim"}
+    methods = [*TABLE_1, *ABLATIONS]
+    if task == "fever":
+        more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
+        methods, variants = [*TABLE_1, *more, *ABLATIONS, *MASKS], variants | more
+    grid = {"methods": methods, "variants": variants, "seeds": SEEDS}
+    return Part(_small(task) | shared | grid, ["top-tokens", "confidence"])
 
 
 def _stacey() -> Part:
@@ -86,9 +85,8 @@ def _lirex() -> Part:
 
 
 PARTS: dict[str, Callable[[], Part]] = {
-    "tune-fever": partial(_tune, "fever"),
-    "fever": _fever,
-    **{task: partial(_untuned, task) for task in ("mnli", "qqp")},
+    **{f"tune-{task}": partial(_tune, task) for task in PAPERS_TASKS},
+    **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
     "lirex": _lirex,
 }
