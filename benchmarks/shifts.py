@@ -57,7 +57,7 @@ def scores_of(
         bench.work[READER] = shared.setdefault(READER, bench.work[READER])
         save_findings(kept, bench.work[FINDINGS], rows=train.checksum)
     bench.work[FINDINGS] = load_findings(kept, rows=train.checksum)
-    work, settings = bench.for_auto(options)
+    work, settings = bench.for_method("auto", options)
     frozen = work[FROZEN] = shared.setdefault(FROZEN, work[FROZEN])
     head, baseline, scores = recipe_for(work, "auto", settings).readout, tfidf_subject(train), []
     assert head is not None, "on a GPU, hide it: this measures the default for a CPU"

@@ -9,11 +9,11 @@ from toys import BAD, GOOD, embed, reviews
 
 import huaslim
 from huaslim.data.editing import changed
+from huaslim.finder.neutralising import Editing
 from huaslim.finder.reader import Reader
 from huaslim.finder.search import find_shortcuts
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import GENUINE, SPURIOUS, UNCLEAR, editors, presence
-from huaslim.methods.auto.correction import dealt_anew
 from huaslim.models.embeddings import Embedder
 from huaslim.tasks.marking import marked
 from huaslim.tasks.planting import Plant
@@ -75,7 +75,7 @@ def test_a_dateline_is_one_group_and_goes_whole(datelined):
 def test_training_deals_boilerplate_out_and_keeps_the_evidence(datelined):
     rows, mask, findings = datelined
     suspects = findings[findings["family"] == "boilerplate"]
-    texts = dealt_anew(suspects, findings, rows, np.full(len(rows), 99), 1.0, 0).texts[0]
+    texts = Editing(suspects, findings, rows).spread(0).examples.texts[0]
     has = np.array(["(Newswire)" in text for text in texts])
     assert has.sum() == mask.sum()
     assert abs(np.corrcoef(has, rows.label_ids())[0, 1]) < 0.1
@@ -150,3 +150,15 @@ def test_the_reader_as_human_attention(options, encoder):
     assert table["human_attention"]["good"] > 3 * table["human_attention"]["tuesday"]
     with pytest.raises(huaslim.HuaslimError, match="needs a reader"):
         huaslim.audit(rows, **options)
+
+
+def test_a_suspect_sentence_and_its_words_are_one_group():
+    rows = reviews(1_000)
+    tagged = [
+        "Verified purchase. " * (label == "positive" and row % 5 > 0) + text
+        for row, (text, label) in enumerate(zip(rows.texts[0], rows.labels, strict=True))
+    ]
+    found = find(replace(rows, texts=(tagged,)))
+    own = found[found["feature"].str.contains("verified|purchase", case=False)]
+    assert len(own) > 1
+    assert set(zip(own["group"], own["verdict"], strict=True)) == {("opening (positive)", SPURIOUS)}

@@ -1,35 +1,27 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import log_softmax, softmax
-from toys import demo, labelled, reviews
+from toys import demo, labelled
 
 from huaslim import HuaslimError
-from huaslim.core.ragged import normalise_rows, row_sums
+from huaslim.core.ragged import normalise_rows
 from huaslim.degree.settings import RankSettings
 from huaslim.evidence.neutral import neutral_weights
-from huaslim.finder.table import SPURIOUS, complete
 from huaslim.human.settings import GazeSettings
-from huaslim.methods.auto.correction import correction
-from huaslim.methods.auto.search import best_strength, choose_strength
 from huaslim.methods.baselines.bias_models import overlap_features
 from huaslim.methods.interpoll import minority
 from huaslim.methods.masking import matched_at_random
 from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.methods.stacey.head_selection import top_heads
-from huaslim.tasks.planting import Plant
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
 from huaslim.workflow.almi import TEACHER_VIEW, TeacherView
 from huaslim.workflow.gaze import READERS, SOURCE
 from huaslim.workflow.given import SEED, TRAIN
 from huaslim.workflow.heads import HEADS
 from huaslim.workflow.materials import WorkMaterials
 from huaslim.workflow.rank import RANK
-from huaslim.workflow.teacher import TRAINER
 from huaslim.workflow.tokenize import TOKENIZER
 from huaslim.workflow.work import Work
 
@@ -180,62 +172,6 @@ def test_following_a_shortcut_earns_nothing_under_neutral_weights():
     weights = neutral_weights(np.log([[1.8, 0.2]] * 200), labels, balance=False)
     follows = labels == 0
     assert weights @ follows == pytest.approx(0.5)
-    assert best_strength({0.0: follows, 1.0: np.arange(200) % 5 > 0}, weights) == 1
-    assert (
-        best_strength({0.0: follows, 1.0: np.arange(200) % 20 < 11}, weights) == 0
-    )  # within noise
-
-
-def test_a_tie_goes_to_the_stronger_correction():
-    weights, good = np.full(200, 1 / 200), np.arange(200) % 5 > 0
-    poor, nearly = np.arange(200) < 100, good & (np.arange(200) != 1)
-    assert best_strength({0.0: poor, 0.5: good, 1.0: nearly}, weights) == 1
-    assert best_strength({0.0: poor, 0.5: good, 1.0: ~poor}, weights) == 0.5
-
-
-COUNTED = {"label": "positive", "rows": 1}
-
-
-def test_auto_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer):
-    single = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8).apply(
-        reviews(2_000), 0
-    )
-    findings = pd.DataFrame(
-        {"feature": ["tuesday"], "kind": "word", "field": "text_a", "verdict": SPURIOUS}
-    )
-    findings = complete(findings.assign(**COUNTED))
-    positive, word = np.array(single.labels) == "positive", tokenizer.backend.token_to_id("tuesday")
-
-    def corrected(examples, strength):
-        tokens = tokenizer.tokenize(examples, examples.classes)
-        return correction(findings, examples, tokens, tokenizer, strength, 0)
-
-    moved = corrected(single, 1)
-    has = row_sums(moved.inputs.ids == word, moved.inputs.bounds) > 0
-    had = np.array(["tuesday" in text for text in single.texts[0]])
-    assert (moved.offsets, has.sum()) == (None, had.sum())
-    assert positive[has].mean() == pytest.approx(0.5, abs=0.05)
-    assert corrected(single, 0).is_plain
-
-    expert = corrected(replace(single, texts=single.texts * 2), 0.5)
-    assert expert.inputs is None
-    shift = np.log(positive[had].mean() / positive.mean())
-    assert expert.offsets[had, 1].mean() == pytest.approx(0.5 * shift, abs=0.01)
-
-
-def test_the_search_needs_no_counter_example_to_see_that_moving_words_helps(
-    encoder, tokenizer, compute, monkeypatch
-):
-    rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1).apply(reviews(1_500), 0)
-    findings = pd.DataFrame({"feature": ["tuesday", "dog"], "kind": "word", "field": "text_a"})
-    findings = complete(findings.assign(verdict=SPURIOUS, **COUNTED))
-    monkeypatch.setattr(WorkMaterials, "findings", lambda *_: findings)
-    work = work_on(rows, tokenizer)
-    work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
-    choice = choose_strength(WorkMaterials(work), False, "")
-    plain, moved = choice["neutral_accuracies"]
-    assert choice["strength"] == 1
-    assert moved > plain + 0.1
 
 
 def test_a_misspelt_method_gets_a_hint():

@@ -46,7 +46,10 @@ def test_decoders_and_others_give_their_own_probabilities(architecture, encoder,
         {a["label"]: a["score"] for a in pipeline(text, top_k=None)}["positive"] for text in texts
     ]
     pipeline.save_pretrained(tmp_path)
-    for saved in (load_saved(str(tmp_path)), copy_of_network(pipeline, None)):
+    for saved in (
+        load_saved(str(tmp_path)),
+        copy_of_network(pipeline.model, pipeline.tokenizer, None),
+    ):
         subject = network_subject(saved.classifier, saved.tokenizer, CLASSES, compute)
         assert subject([(text,) for text in texts])[:, 1] == pytest.approx(expected, abs=1e-4)
         assert subject.attend is None

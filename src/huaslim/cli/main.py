@@ -20,7 +20,7 @@ _TABLES = {
     "predict": "predictions",
     "gaze": "simulated gaze",
     "clean": "cleaned data",
-    "example": "generated messages",
+    "example": "generated reviews",
 }
 
 

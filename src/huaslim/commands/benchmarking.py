@@ -13,6 +13,7 @@ from huaslim.commands.options import Options, word_list
 from huaslim.core.errors import HuaslimError
 from huaslim.core.settings import Texts
 from huaslim.methods.registry import single_model
+from huaslim.methods.settings import MethodSettings
 from huaslim.readers.sources import Source
 from huaslim.report.sheets import plus_minus, rows_of
 from huaslim.tasks.marking import FOR_PAIRS, MARKS, marked, skewed
@@ -109,9 +110,13 @@ def benchmark(
         found = [row for seed in seeds for row in _recoveries(bench.work, design, seed)]
         return Benchmark(pd.DataFrame(), pd.DataFrame(), pd.DataFrame(found, dtype=object))
     bench.choose_encoder()
+
+    def as_in_train(method: str, work: Work) -> tuple[Work, MethodSettings]:
+        return bench.for_method(method, chosen, work)
+
     scores = [
-        planted_scores(bench.work.with_given({SEED: seed}), design, design.methods, given)
-        for seed in seeds
+        planted_scores(work, design, design.methods, given, as_in_train)
+        for work in (bench.work.with_given({SEED: seed}) for seed in seeds)
     ]
     accuracies = [row for _, rows in scores for row in rows]
     return Benchmark(

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from huaslim.tasks.help_desk import help_desk
+from huaslim.tasks.shop_reviews import shop_reviews
 
 
 def example() -> pd.DataFrame:
-    """Generated messages to a help desk. The urgent ones mostly came through one web form."""
-    rows = help_desk(1_500, 0)
+    """Generated reviews, in which a tag and a signature go with the label."""
+    rows = shop_reviews(1_500, 0)
     return pd.DataFrame({"text": rows.texts[0], "label": rows.labels})

@@ -121,7 +121,7 @@ def train(
         bench.choose_encoder(warns=method != "auto" or inputs.train.paired)
         has_teacher = earlier is not None and _reuse(bench, Path(audit or ""), earlier)
         bench.obey(marked)
-        work, tuned = bench.for_auto(chosen) if method == "auto" else (bench.work, own)
+        work, tuned = bench.for_method(method, chosen)
         if work is not bench.work:
             say(f"The new model: {work[TRAINING].model}. It takes a few minutes on two cores.")
             tuned = tuned.changed(dict(settings or {}))

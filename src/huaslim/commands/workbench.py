@@ -62,24 +62,28 @@ class Workbench:
         )
 
     def choose_encoder(self, *, warns: bool = True) -> None:
-        self.work = self._with_encoder(self.options)
+        self.work = self._with_encoder(self.options, self.work)
         cut = truncation_warnings(self.work[TOKENS], self.work[TOKENIZER].max_tokens)
         self.inputs.warn(cut if warns else [])
 
-    def _with_encoder(self, options: Options) -> Work:
-        training = training_settings(self.inputs.train, options, self.work[COMPUTE])
+    def _with_encoder(self, options: Options, work: Work) -> Work:
+        training = training_settings(self.inputs.train, options, work[COMPUTE])
         encoder = (training.model, training.max_tokens)
-        return self.work.with_given({given.TRAINING: training, ENCODER: encoder})
+        return work.with_given({given.TRAINING: training, ENCODER: encoder})
 
-    def for_auto(self, asked: Options) -> tuple[Work, MethodSettings]:
+    def for_method(
+        self, method: str, asked: Options, plain: Work | None = None
+    ) -> tuple[Work, MethodSettings]:
         """Unless the user names an encoder, `auto` takes a stronger one than the plain model's,
         which a CPU can afford only frozen."""
-        compute, train = self.work[COMPUTE], self.inputs.train
-        is_named = self.work[given.TRAINING].model != default_encoder(train, asked, compute)
-        if asked.model or is_named or train.paired:
-            return self.work, self.settings
-        work = self._with_encoder(asked.changed({"model": encoder_to_freeze(asked, compute)}))
-        work[FINDINGS] = self.work[FINDINGS]
+        plain = plain or self.work
+        compute, train = plain[COMPUTE], self.inputs.train
+        is_named = plain[given.TRAINING].model != default_encoder(train, asked, compute)
+        if method != "auto" or asked.model or is_named or train.paired:
+            return plain, self.settings
+        stronger = asked.changed({"model": encoder_to_freeze(asked, compute)})
+        work = self._with_encoder(stronger, plain)
+        work[FINDINGS] = plain[FINDINGS]
         return work, self.settings.changed({"auto.fine_tune": compute.device.type != "cpu"})
 
     @property

@@ -1,5 +1,6 @@
 """Every family's candidates in one text field, and which of them go with a label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.examples import FIELDS
 from huaslim.data.splits import containers_of
 from huaslim.finder.association import cautious_p_values, excess, label_counts, once_per_group
+from huaslim.finder.families.boilerplate import Boilerplate, in_sentences
 from huaslim.finder.families.family import Corpus
 from huaslim.finder.families.registry import FAMILIES
 from huaslim.finder.features import Features
@@ -85,7 +87,14 @@ class Candidates:
             words = found[offered & (found["verdict"] == SPURIOUS if judged else True)]
             if len(words):
                 own = found[found["family"] == name]
-                groups = pd.Series(family.claim(words, own, self.corpus), words.index, dtype=str)
-                taken = groups.index[groups != ""]
-                found.loc[taken, "group"], found.loc[taken, "family"] = groups[taken], name
+                _give(found, words.index, family.claim(words, own, self.corpus), name)
+        suspects = found[found["verdict"] == SPURIOUS]
+        if judged and len(words := suspects[suspects["family"] == "words"]):
+            _give(found, words.index, in_sentences(words, suspects, self.corpus), Boilerplate.name)
         return found
+
+
+def _give(found: pd.DataFrame, words: pd.Index, groups: Sequence[str], family: str) -> None:
+    claims = pd.Series(groups, words, dtype=str)
+    taken = claims.index[claims != ""]
+    found.loc[taken, "group"], found.loc[taken, "family"] = claims[taken], family

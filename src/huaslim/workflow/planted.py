@@ -1,6 +1,6 @@
 """Plant known shortcuts, and score each ranking and method against them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,16 @@ _ROOM = 8  # tokens kept free for the planted feature
 
 
 def planted_scores(
-    clean: Work, settings: PlantSettings, methods: Sequence[str], features: Sequence[str] = ()
+    clean: Work,
+    settings: PlantSettings,
+    methods: Sequence[str],
+    features: Sequence[str] = (),
+    set_up: Callable[[str, Work], tuple[Work, MethodSettings]] | None = None,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """How many planted features each ranking finds, and each method's accuracies."""
+    """How many planted features each ranking finds, and each method's accuracies.
+
+    `set_up` may give a method another encoder and other settings.
+    """
     seed, held_out = clean[SEED], clean[SPLITS]["dev"]
     words = features or draw_features(settings.count, seed)
     plant = Plant.dealt(words, clean[TRAIN].classes, settings.rate, settings.strength)
@@ -49,10 +56,10 @@ def planted_scores(
     accuracies = []
     for name in [*methods, "never planted"] if methods else []:
         if name == "never planted":
-            trained = clean[TEACHER]
+            model = subject(work, clean[TEACHER].classifier)
         else:
-            trained = train_student(work, recipe_for(work, name, MethodSettings()), name)
-        model = subject(work, trained.classifier)
+            own, chosen = set_up(name, work) if set_up else (work, MethodSettings())
+            model = subject(own, train_student(own, recipe_for(own, name, chosen), name).classifier)
         scores = {test: 100 * model.right(rows).mean() for test, rows in tests.items()}
         accuracies.append({"seed": seed, "method": name, **scores})
     return found, accuracies

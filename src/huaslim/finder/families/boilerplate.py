@@ -77,6 +77,12 @@ class Boilerplate(Family):
         return mostly_inside(words, patterns[order].to_dict(), corpus.texts)
 
 
+def in_sentences(words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+    """A repeated sentence may be evidence, so it claims its words only once both are suspect."""
+    sentences = own[own["kind"] == "sentence"].groupby("group", sort=False)["pattern"]
+    return mostly_inside(words, sentences.agg(_any_of).to_dict(), corpus.texts)
+
+
 def _are_long(texts: list[str]) -> bool:
     """Whether a place near either end means anything."""
     return bool(texts) and median(map(len, texts)) > 2 * (_OPENING + _CLOSING)

@@ -1,0 +1,100 @@
+"""The poster's LIREx row, on toy models."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from test_methods import work_on
+from toys import BAD, GOOD, reviews
+
+from huaslim import HuaslimError
+from huaslim.methods.lirex.rationalizer import Rationalizer, bracketed
+from huaslim.methods.lirex.system import sampled
+from huaslim.methods.registry import single_model
+from huaslim.methods.settings import MethodSettings
+from huaslim.models.writer import Writer
+from huaslim.training.settings import TrainSettings
+from huaslim.training.trainer import Trainer
+from huaslim.workflow.given import CHECKPOINTS
+from huaslim.workflow.hardware import COMPUTE
+from huaslim.workflow.materials import WorkMaterials
+from huaslim.workflow.student import recipe_for, train_student
+from huaslim.workflow.teacher import TRAINER
+
+
+def opinion(text):
+    return next(word for word in text.split() if word in GOOD + BAD)
+
+
+def explained(count, seed):
+    rows = reviews(count, seed)
+    starts = [text.index(opinion(text)) for text in rows.texts[0]]
+    words = list(map(opinion, rows.texts[0]))
+    extras = {
+        "highlights_b": [[(at, at + len(word))] for at, word in zip(starts, words, strict=True)],
+        "explanation": [f"it was {word}" for word in words],
+    }
+    return replace(rows, texts=(["the hotel"] * count, rows.texts[0]), extras=extras)
+
+
+@pytest.fixture(scope="module")
+def generator(encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generator")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder(), eos_token="<sep>")
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    sizes = {"n_embd": 32, "n_layer": 1, "n_head": 2, "vocab_size": len(tokenizer)}
+    torch.manual_seed(0)
+    transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def work(encoder, tokenizer, compute):
+    work = work_on(explained(600, 0), tokenizer)
+    work[COMPUTE], work[CHECKPOINTS] = compute, None
+    work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    return work
+
+
+def test_a_highlight_brackets_whole_words():
+    assert bracketed("A man is sleeping.", [(3, 4), (9, 12)]) == "A [man] is [sleeping]."
+
+
+def test_a_label_is_drawn_as_often_as_it_is_believed():
+    drawn = sampled(np.tile([0.7, 0, 0.3], (5_000, 1)), 0)
+    assert np.bincount(drawn) / 5_000 == pytest.approx([0.7, 0, 0.3], abs=0.02)
+
+
+def test_the_rationalizer_learns_what_was_highlighted(work):
+    rows = explained(50, 1)
+    marked = Rationalizer.trained(WorkMaterials(work))(rows, rows.labels)
+    assert marked == list(map(bracketed, rows.texts[1], rows.extras["highlights_b"]))
+
+
+def test_the_generator_learns_to_answer_a_prompt_and_to_stop(generator, compute):
+    settings = TrainSettings(model=generator, learning_rate=0.01, epochs=20, batch_size=8)
+    writer, asked = Writer(settings, compute, 10), ["good", "we saw the bad"]
+    writer.fit(asked * 20, ["the garden", "a dog in the hotel"] * 20, 0)
+    assert [text.split() for text in writer(asked)] == [
+        ["the", "garden"],
+        ["a", "dog", "in", "the", "hotel"],
+    ]
+
+
+def test_the_whole_system_predicts_without_seeing_a_label(work, generator, tokenizer):
+    settings = {"lirex.generator": generator, "lirex.learning_rate": 0.01}
+    trained = train_student(work, recipe_for(work, "lirex", MethodSettings().changed(settings)), "")
+    rows = explained(100, 1)
+    read = trained.as_read(rows)
+    assert trained.as_read(replace(rows, labels=rows.labels[::-1], extras={})).texts == read.texts
+    assert all(" it was" in text for text in read.texts[1])
+    answers = work[TRAINER].logits_on(trained.classifier, tokenizer, read).argmax(1)
+    assert np.mean(answers == rows.label_ids()) > 0.8
+
+
+def test_the_commands_send_it_to_the_pipeline():
+    with pytest.raises(HuaslimError, match="several models"):
+        single_model("lirex")
