@@ -55,7 +55,9 @@ def generator(encoder, tmp_path_factory):
 def work(encoder, tokenizer, compute):
     work = work_on(explained(600, 0), tokenizer)
     work[COMPUTE], work[CHECKPOINTS] = compute, None
-    work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    work[TRAINER] = Trainer(
+        TrainSettings(model=encoder(), learning_rate=0.005, epochs=8), compute, 0
+    )
     return work
 
 
@@ -85,7 +87,7 @@ def test_the_generator_learns_to_answer_a_prompt_and_to_stop(generator, compute)
 
 
 def test_the_whole_system_predicts_without_seeing_a_label(work, generator, tokenizer):
-    settings = {"lirex.generator": generator, "lirex.learning_rate": 0.01}
+    settings = {"lirex.generator": generator, "lirex.learning_rate": 0.01, "lirex.epochs": 3}
     trained = train_student(work, recipe_for(work, "lirex", MethodSettings().changed(settings)), "")
     rows = explained(100, 1)
     read = trained.as_read(rows)

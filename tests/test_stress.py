@@ -130,7 +130,7 @@ def test_too_little_is_untested_and_never_clear(audit):
     assert audit(classifier=genuine, dev=frame(reviews(20))).status == "untested"
     assert audit(classifier=genuine, budget=20).status == "untested"
     assert audit(classifier=lambda texts: ["positive"] * len(texts)).status == "untested"
-    assert "Tried on 300 held-out rows" in str(audit(classifier=genuine))
+    assert "Tried on 300 held-out rows" in " ".join(audit(classifier=genuine).summary)
 
 
 def test_calls_are_batched_never_repeated_and_within_the_budget(audit):
