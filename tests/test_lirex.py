@@ -92,7 +92,7 @@ def test_the_whole_system_predicts_without_seeing_a_label(work, generator, token
     rows = explained(100, 1)
     read = trained.as_read(rows)
     assert trained.as_read(replace(rows, labels=rows.labels[::-1], extras={})).texts == read.texts
-    assert all(" it was" in text for text in read.texts[1])
+    assert all(text.split()[-2] == "was" for text in read.texts[1])
     answers = work[TRAINER].logits_on(trained.classifier, tokenizer, read).argmax(1)
     assert np.mean(answers == rows.label_ids()) > 0.8
 
