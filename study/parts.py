@@ -72,6 +72,14 @@ def _tuned(task: str) -> Part:
     return Part(_small(task) | shared | grid, ["top-tokens", "confidence"])
 
 
+def _on_a_cpu() -> Part:
+    """Every setting is the default."""
+    methods = ["finetune", "prior", "poe", "huaslim", "interpoll", "auto"]
+    grid = {"tasks": ["fever"], "encoders": ["small"], "seeds": SEEDS, "methods": methods}
+    rows = {"data.max_rows": 6_000, "data.eval_rows": 1_500, "student.keep_weights": False}
+    return Part(grid | rows, ["top-tokens", "confidence"])
+
+
 def _stacey() -> Part:
     # Most of e-SNLI's highlights at hand are in its dev set.
     grid = {"data.dev_to_train": 0.8, "seeds": SEEDS, "methods": ["finetune", *STACEY]}
@@ -87,6 +95,7 @@ def _lirex() -> Part:
 PARTS: dict[str, Callable[[], Part]] = {
     **{f"tune-{task}": partial(_tune, task) for task in PAPERS_TASKS},
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
+    "fever-cpu": _on_a_cpu,
     "esnli": _stacey,
     "lirex": _lirex,
 }
