@@ -162,3 +162,15 @@ def test_a_suspect_sentence_and_its_words_are_one_group():
     own = found[found["feature"].str.contains("verified|purchase", case=False)]
     assert len(own) > 1
     assert set(zip(own["group"], own["verdict"], strict=True)) == {("opening (positive)", SPURIOUS)}
+
+
+def test_a_suspect_sentence_goes_whole_though_a_word_of_it_is_used_elsewhere():
+    rows = reviews(1_000)
+    signed = [
+        f"{text}. " + "Sent to the office" * (label == "negative" and row % 5 > 0)
+        for row, (text, label) in enumerate(zip(rows.texts[0], rows.labels, strict=True))
+    ]
+    found = find(rows := replace(rows, texts=(signed,)))
+    assert verdicts(found)["to"] != SPURIOUS
+    left = Editing(found[found["group"] == "closing (negative)"], found, rows).removed()
+    assert {text.split(".")[1].strip() for text in left.examples.texts[0]} == {""}

@@ -113,7 +113,7 @@ def costs(before: Robustness, after: Robustness | None) -> list[str]:
     change = 100 * (after.overall.value - before.overall.value)
     cost = "" if pd.isna(change) else f" The change in distribution is {change:+.1f} points."
     lines = [f"Accuracy on held-out rows: from {before.overall} to {after.overall}.{cost}"]
-    if before.counter_examples.rows:
+    if pd.notna(before.counter_examples.value):
         lines.append(
             f"On counter-examples: from {before.counter_examples} to {after.counter_examples}."
         )

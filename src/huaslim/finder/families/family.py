@@ -50,6 +50,10 @@ class Editor:
     def _patterns(self) -> list[Any]:
         return [compiled(pattern) for pattern in self.findings["pattern"] if pattern]
 
+    @cached_property
+    def _sentences(self) -> list[Any]:
+        return list(map(compiled, self.findings["pattern"][self.findings["kind"] == "sentence"]))
+
     def spans(self, text: str) -> list[Span]:
         found = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
         return merged(text, found + self._phrases.spans(text))
@@ -73,7 +77,8 @@ class Editor:
         """A span's words of evidence alone, or all the rest of it."""
         part = text[slice(*span)]
         kept = [m for m in regex.finditer(r"\w+", part) if m[0].lower() in self.evidence]
-        if not self._patterns:
+        # A fixed sentence was judged whole, and a word left of it would mark the row as it did.
+        if not self._patterns or any(not each.sub("", part).strip() for each in self._sentences):
             return "" if evidence else part
         if evidence:
             return "".join(f" {match[0]}" for match in kept) + " " * bool(kept)

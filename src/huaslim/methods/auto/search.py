@@ -123,10 +123,10 @@ def _build(materials: Materials, settings: MethodSettings) -> Recipe:
         own = settings.model_dump(mode="json", include={"auto", "balance"})
         choice = materials.once(choose, own, digest(findings.to_json()))
     strength = 0 if is_idle else choice.get("strength", _strength(settings))
-    remark = _remark(suspects, settings, strength, choice.get("how"))
+    remark = _remark(suspects, settings, strength, choice.get("how") if examples.paired else None)
     if "readout" in choice:
         some = f" It read {choice['rows']:,} of the rows." * (choice["rows"] < len(examples))
-        remark = f"{remark} The encoder is frozen, under a linear head.{some}"
+        remark = f"{remark} The encoder is frozen, under a head chosen {choice['how']}.{some}"
         return Recipe(readout=np.array(choice["readout"]), windows=True, remark=remark)
     if not strength and (examples.paired or not materials.tokens.truncated.any()):
         result = "corrected only for the class prior" if settings.balance else "the plain model"
