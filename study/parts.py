@@ -86,10 +86,13 @@ def _stacey() -> Part:
     return Part(_small("esnli") | grid | {"encoder.small.epochs": 2}, ["supervised-heads"])
 
 
-def _lirex() -> Part:
-    rows = {"data.dev_to_train": 0.8, "data.max_rows": 2_000, "data.eval_rows": 100}
-    grid = {"tasks": ["esnli"], "encoders": ["small"], "methods": ["finetune", "lirex"]}
-    return Part(grid | rows | {"encoder.small.epochs": 2, "student.keep_weights": False})
+def _explained_on_a_cpu() -> Part:
+    """To select heads would take twelve more trainings, so the first three are supervised."""
+    rows = {"data.dev_to_train": 0.8, "data.max_rows": 2_000, "data.eval_rows": 150}
+    methods = ["finetune", "stacey-heads", "stacey-layer", "lirex"]
+    grid = {"tasks": ["esnli"], "encoders": ["small"], "methods": methods}
+    more = {"stacey.heads": [0, 1, 2], "encoder.small.epochs": 2, "student.keep_weights": False}
+    return Part(grid | rows | more, ["supervised-heads"])
 
 
 PARTS: dict[str, Callable[[], Part]] = {
@@ -97,5 +100,5 @@ PARTS: dict[str, Callable[[], Part]] = {
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "fever-cpu": _on_a_cpu,
     "esnli": _stacey,
-    "lirex": _lirex,
+    "esnli-cpu": _explained_on_a_cpu,
 }

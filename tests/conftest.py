@@ -33,6 +33,21 @@ def encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def generator(encoder, tmp_path_factory):
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("generator")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder(), eos_token="<sep>")
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    sizes = {"n_embd": 32, "n_layer": 1, "n_head": 2, "vocab_size": len(tokenizer)}
+    torch.manual_seed(0)
+    transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
 def compute():
     from huaslim.models.compute import choose_compute
     from huaslim.models.settings import ComputeSettings

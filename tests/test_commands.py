@@ -46,9 +46,10 @@ def options(encoder):
 
 @pytest.fixture(scope="module")
 def audited(folder, options):
-    return huaslim.audit(
-        folder / "train.csv", folder / "audit", spurious=["tuesday", "dog"], **options
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
+        named = ["tuesday", "dog"]
+        return huaslim.audit(folder / "train.csv", folder / "audit", spurious=named, **options)
 
 
 def flags(options):
@@ -68,7 +69,7 @@ def test_an_audit_that_is_told_nothing_shows_what_the_model_relies_on(folder, op
     assert list(table["rank"]) == list(range(1, len(table) + 1))
     assert list(pd.read_csv(audited.folder / "shortcuts.csv")["feature"]) == list(table["feature"])
     assert "tuesday" in str(audited)
-    assert "<table>" in audited._repr_html_()
+    assert "<iframe" in audited._repr_html_()
 
 
 def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(

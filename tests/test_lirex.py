@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
-import transformers
 from test_methods import work_on
 from toys import BAD, GOOD, reviews
 
@@ -14,9 +12,9 @@ from huaslim.methods.lirex.rationalizer import Rationalizer, bracketed
 from huaslim.methods.lirex.system import sampled
 from huaslim.methods.registry import single_model
 from huaslim.methods.settings import MethodSettings
-from huaslim.models.writer import Writer
 from huaslim.training.settings import TrainSettings
 from huaslim.training.trainer import Trainer
+from huaslim.training.writer import Writer
 from huaslim.workflow.given import CHECKPOINTS
 from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.materials import WorkMaterials
@@ -37,18 +35,6 @@ def explained(count, seed):
         "explanation": [f"it was {word}" for word in words],
     }
     return replace(rows, texts=(["the hotel"] * count, rows.texts[0]), extras=extras)
-
-
-@pytest.fixture(scope="module")
-def generator(encoder, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("generator")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder(), eos_token="<sep>")
-    tokenizer.model_input_names = ["input_ids", "attention_mask"]
-    sizes = {"n_embd": 32, "n_layer": 1, "n_head": 2, "vocab_size": len(tokenizer)}
-    torch.manual_seed(0)
-    transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes)).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,7 @@ from huaslim.methods.masking import matched_at_random
 from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.settings import MethodSettings
 from huaslim.methods.stacey.head_selection import top_heads
+from huaslim.report.attention_tables import SupervisedHeads, WordAttention, supervised_shares
 from huaslim.workflow.almi import TEACHER_VIEW, TeacherView
 from huaslim.workflow.gaze import READERS, SOURCE
 from huaslim.workflow.given import SEED, TRAIN
@@ -177,3 +178,14 @@ def test_following_a_shortcut_earns_nothing_under_neutral_weights():
 def test_a_misspelt_method_gets_a_hint():
     with pytest.raises(HuaslimError, match="Did you mean 'huaslim'"):
         method_named("huaslm")
+
+
+def test_supervised_heads_are_set_beside_their_target_on_rows_that_have_one(tokenizer):
+    rows = labelled([("the dog", "good"), ("a hotel", "bad")])
+    tokens = tokenizer.tokenize(rows, [])  # <cls> the dog <sep> good <sep>, and likewise
+    plain = np.array([0, 0.1, 0.1, 0, 0.8, 0] * 2)
+    supervised = np.array([0, 0, 0.5, 0, 0.5, 0, 0, 1, 0, 0, 0, 0])
+    target = np.array([0, 0, 1.0, 0, 0, 0] + [0] * 6)
+    heads = {"own": SupervisedHeads([1], plain, supervised, target)}
+    shares = supervised_shares(WordAttention(rows, tokens), heads)
+    assert shares[["first text", "noun"]].to_numpy().tolist() == [[20, 10], [50, 50], [100, 100]]

@@ -51,8 +51,9 @@ def trained(capsys):
     return re.findall("Training (.*) on", capsys.readouterr().err)
 
 
-def test_every_method_runs_on_the_demo(encoder, tmp_path, inside_the_graph):
-    parameters = write_parameters(tmp_path, encoder(), {"methods": list(METHODS), "seeds": [1, 2]})
+def test_every_method_runs_on_the_demo(encoder, generator, tmp_path, inside_the_graph):
+    changes = {"methods": list(METHODS), "seeds": [1, 2], "lirex.generator": generator}
+    parameters = write_parameters(tmp_path, encoder(), changes)
     results = run_in_process(parameters, inside_the_graph)
     scores = results.query("split == 'misleading' and measure == 'accuracy'").set_index("method")
     assert list(scores.index) == list(METHODS)
@@ -72,6 +73,8 @@ def test_every_method_runs_on_the_demo(encoder, tmp_path, inside_the_graph):
         assert r"\begin{tabular}" in (tables / f"demo-toy-{name}.tex").read_text()
     shares = pd.read_csv(tables / "demo-toy-attention-by-part-of-speech.csv", index_col=0)
     assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(METHODS), abs=0.5)
+    heads = pd.read_csv(tables / "demo-toy-supervised-heads.csv").query("method == 'stacey-heads'")
+    assert list(heads["attention"]) == ["plain model", "supervised", "target"]
     assert "synthetic" in (tables / "README.md").read_text()
     assert len(list(Path("artifacts/figures").glob("*.png"))) == 2
 
@@ -126,7 +129,7 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("huaslim.methods.auto.search.best_strength", lambda *_: 0.5)
+    monkeypatch.setattr("huaslim.methods.auto.search._PAIR_STRENGTHS", (0.5,))
     changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)

@@ -48,7 +48,7 @@ class Lirex:
         return digest(self.settings.model_dump(), given, code_checksum(__name__))
 
     def _generator(self) -> Callable[[Sequence[str]], list[str]]:
-        from huaslim.models.writer import Writer
+        from huaslim.training.writer import Writer
 
         rows = highlighted_rows(self.materials.examples)
         rows = rows.take(np.flatnonzero(list(map(bool, rows.extras.get("explanation", [])))))
