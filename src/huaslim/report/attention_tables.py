@@ -89,9 +89,9 @@ def supervised_shares(words: WordAttention, methods: Mapping[str, SupervisedHead
         for name, attention in series.items():
             shares = words.by_part_of_speech(attention * counted)
             if words.examples.paired:
-                shares["first text"] = first_text_share(tokens, attention * counted)
+                shares["first text"] = float(first_text_share(tokens, attention * counted))
             about = {"method": method, "heads": " ".join(map(str, heads)), "attention": name}
-            rows.append(about | (100 * shares.astype(float)).round(1).to_dict())
+            rows.append(about | (100 * shares).round(1).to_dict())
     return pd.DataFrame(rows)
 
 
