@@ -80,6 +80,13 @@ def _on_a_cpu() -> Part:
     return Part(grid | rows, ["top-tokens", "confidence"])
 
 
+def _default_for_pairs(task: str) -> Part:
+    """`auto` with the encoder that a CPU gets for this many rows."""
+    grid = {"tasks": [task], "encoders": ["tiny"], "seeds": SEEDS, "methods": ["finetune", "auto"]}
+    more = {"data.max_rows": 30_000, "encoder.tiny.epochs": 1, "student.keep_weights": False}
+    return Part(grid | more)
+
+
 def _stacey() -> Part:
     # Most of e-SNLI's highlights at hand are in its dev set.
     grid = {"data.dev_to_train": 0.8, "seeds": SEEDS, "methods": ["finetune", *STACEY]}
@@ -99,6 +106,7 @@ PARTS: dict[str, Callable[[], Part]] = {
     **{f"tune-{task}": partial(_tune, task) for task in PAPERS_TASKS},
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "fever-cpu": _on_a_cpu,
+    **{f"{task}-tiny": partial(_default_for_pairs, task) for task in ("qqp", "mnli")},
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,
 }
