@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 from toy_grid import write_parameters
 
 from huaslim import HuaslimError
+from huaslim.experiments.node import adjusted
 from stages import pack, tables
 
 MISSING = "datasets dvc wordfreq openpyxl langcodes pooch ruamel numba icu4py"
@@ -47,3 +48,11 @@ def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(
     assert len(pd.read_csv("tables/table-1-toy.csv")) == 4
     with pytest.raises(HuaslimError, match="two of these"):
         tables.main(["fever-scores.zip"] * 2, Path("tables"))
+
+
+def test_a_node_may_change_how_it_trains_but_not_its_rows(tmp_path):
+    packed = write_parameters(tmp_path, "encoder", {})
+    assert adjusted(packed, {"encoder.toy.batch_size": 128}).encoder["toy"].batch_size == 128
+    for change in ({"data.max_rows": 5}, {"encoder.toy.max_tokens": 16}):
+        with pytest.raises(HuaslimError, match="Make another pack"):
+            adjusted(packed, change)

@@ -19,6 +19,7 @@ from huaslim.cli.arguments import build_parser
 from huaslim.commands.options import GazeOptions, Options
 from huaslim.core.artifacts import read_artifact
 from huaslim.experiments.parameters import Parameters
+from huaslim.finder.marks import Marks
 from huaslim.finder.table import load_findings
 from huaslim.methods.registry import METHODS
 
@@ -69,7 +70,7 @@ def test_released_parameters_keep_their_meaning():
     assert {key: kept[key] for key in flat} == flat
 
 
-@pytest.mark.parametrize("name", ["audit", "attention-layer"])
+@pytest.mark.parametrize("name", ["audit", "attention-layer", "frozen"])
 def test_a_stored_model_predicts_as_it_did(name):
     expected = pd.read_csv(STORED / f"{name}-predictions.csv", index_col="review")
     found = huaslim.load_model(STORED / name)(list(expected.index))
@@ -92,3 +93,15 @@ def test_a_stored_audit_is_reused(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     huaslim.train(STORED / "train.csv", "model", audit=STORED / "audit", top=0)
     assert "Reusing the plain model" in capsys.readouterr().err
+
+
+def test_stored_stress_tests_and_marks_still_serve():
+    def rule(texts):
+        return ["positive" if "tuesday" in text else "negative" for text in texts]
+
+    found = huaslim.check(rule, STORED / "suite").to_dict()
+    assert (found["status"], found["accuracy"], found["stressed_rows"]) == ("fail", 0.9, 40)
+    assert [test["drop"]["value"] for test in found["tests"][:3]] == pytest.approx(
+        [0.9, 0.5, 0.375]
+    )
+    assert Marks.load(STORED / "marks.json") == Marks(genuine=("dog",), spurious=("length",))
