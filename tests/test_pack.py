@@ -53,6 +53,6 @@ def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(
 def test_a_node_may_change_how_it_trains_but_not_its_rows(tmp_path):
     packed = write_parameters(tmp_path, "encoder", {})
     assert adjusted(packed, {"encoder.toy.batch_size": 128}).encoder["toy"].batch_size == 128
-    for change in ({"data.max_rows": 5}, {"encoder.toy.max_tokens": 16}):
+    for change in ({"data.max_rows": 50}, {"encoder.toy.max_tokens": 16}):
         with pytest.raises(HuaslimError, match="Make another pack"):
             adjusted(packed, change)
