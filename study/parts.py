@@ -74,7 +74,7 @@ def _tuned(task: str) -> Part:
 
 def _on_a_cpu() -> Part:
     """Every setting is the default."""
-    methods = ["finetune", "prior", "poe", "huaslim", "interpoll", "auto"]
+    methods = ["finetune", "prior", "poe", "huaslim", "interpoll"]
     grid = {"tasks": ["fever"], "encoders": ["small"], "seeds": SEEDS, "methods": methods}
     rows = {"data.max_rows": 6_000, "data.eval_rows": 1_500, "student.keep_weights": False}
     return Part(grid | rows, ["top-tokens", "confidence"])
@@ -106,7 +106,7 @@ PARTS: dict[str, Callable[[], Part]] = {
     **{f"tune-{task}": partial(_tune, task) for task in PAPERS_TASKS},
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "fever-cpu": _on_a_cpu,
-    **{f"{task}-tiny": partial(_default_for_pairs, task) for task in ("qqp", "mnli")},
+    **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from toys import demo
+from toys import ARCHITECTURES, demo, labelled
 from two_processes import gradients_and_predictions
 
 from huaslim import HuaslimError
@@ -265,3 +265,18 @@ def test_splitting_a_batch_changes_no_gradient(encoder, tmp_path):
         for key, values in whole.items():
             assert np.abs(values).max() > 0
             assert other[key] == pytest.approx(values, abs=2e-4 if key == "curve" else 2e-5), key
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("head", ["standard", "softmax-layer"])
+def test_a_head_starts_at_the_class_prior(architecture, head, encoder, compute):
+    rows = labelled(["good"] * 10, ["a"] * 8 + ["b"] * 2)
+    tokens = Tokenizer.wrap(load_tokenizer(encoder(architecture), 16), 16).tokenize(
+        rows, ["a", "b"]
+    )
+    trainer = Trainer(TrainSettings(model=encoder(architecture)), compute, 0)
+    plain, offset = (
+        trainer.logits(trainer._starting(tokens, Recipe(Objective(head=head), offsets=own)), tokens)
+        for own in (None, np.zeros((10, 2)))
+    )
+    assert np.diff(offset - plain)[0] == pytest.approx(np.log(9 / 3), abs=1e-4)

@@ -91,6 +91,12 @@ class Classifier(nn.Module):
         return base(input_ids=batch.ids, attention_mask=batch.mask.long())[0][:, 0]
 
     @torch.no_grad()
+    def start_at_prior(self, counts: Tensor) -> None:
+        """Else skewed labels first teach the encoder to give one answer, and it may stay so."""
+        last = [each for each in self.modules() if isinstance(each, nn.Linear)][-1]
+        last.bias += counts.log() - counts.log().mean()
+
+    @torch.no_grad()
     def start_at_first_token(self, batch: Batch) -> None:
         assert self.layer
         hidden = self.eval()._transformers_pass(batch, 0)[0].last_hidden_state

@@ -73,6 +73,9 @@ class Trainer:
 
     def _starting(self, tokens: Tokens, recipe: Recipe) -> Classifier:
         model = self.untrained(tokens, recipe.objective.head)
+        if recipe.offsets is None:  # which would bring their own prior
+            counts = np.bincount(tokens.labels, recipe.weights, len(tokens.classes))
+            model.start_at_prior(torch.from_numpy(counts + 1.0).float())
         if model.layer and recipe.objective.layer_start == "first-token":
             rows = np.random.default_rng(self.seed).permutation(len(tokens))[:_STARTING_ROWS]
             batch = Padding.of(tokens, rows).batch(model.pad_id, torch.device("cpu"))
