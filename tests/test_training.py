@@ -271,9 +271,8 @@ def test_splitting_a_batch_changes_no_gradient(encoder, tmp_path):
 @pytest.mark.parametrize("head", ["standard", "softmax-layer"])
 def test_a_head_starts_at_the_class_prior(architecture, head, encoder, compute):
     rows = labelled(["good"] * 10, ["a"] * 8 + ["b"] * 2)
-    tokens = Tokenizer.wrap(load_tokenizer(encoder(architecture), 16), 16).tokenize(
-        rows, ["a", "b"]
-    )
+    tokenizer = Tokenizer.wrap(load_tokenizer(encoder(architecture), 16), 16)
+    tokens = tokenizer.tokenize(rows, ["a", "b"])
     trainer = Trainer(TrainSettings(model=encoder(architecture)), compute, 0)
     plain, offset = (
         trainer.logits(trainer._starting(tokens, Recipe(Objective(head=head), offsets=own)), tokens)

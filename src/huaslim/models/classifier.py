@@ -93,7 +93,8 @@ class Classifier(nn.Module):
     @torch.no_grad()
     def start_at_prior(self, counts: Tensor) -> None:
         """Else skewed labels first teach the encoder to give one answer, and it may stay so."""
-        last = [each for each in self.modules() if isinstance(each, nn.Linear)][-1]
+        head = self.layer or self.network.classifier
+        last = [each for each in head.modules() if isinstance(each, nn.Linear)][-1]
         last.bias += counts.log() - counts.log().mean()
 
     @torch.no_grad()
