@@ -10,9 +10,7 @@ import pandas as pd
 from huaslim.report.published import published
 from huaslim.tasks.catalog import TASKS
 from study.kept import Kept
-from study.parts import ABLATIONS
 
-BASELINES = ("reweight", "poe", "confidence")
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
 
@@ -63,7 +61,7 @@ def at_chance(scores: pd.Series) -> bool:
 
 def _papers(task: str, method: str, split: str) -> float:
     """The mean over classes, where the paper scores each apart."""
-    figures = published(task, "bert-base", method.removesuffix("-tuned"), split)
+    figures = published(task, "bert-base", method, split)
     return mean(map(float, re.findall(r"\d+\.\d+", figures)))
 
 
@@ -76,33 +74,14 @@ def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, fl
 
 HUASLIM = [
     *(
-        Claim("HuaSLIM gains out of distribution", task, split, "huaslim-tuned")
-        for task, split in (("mnli", "hans"), ("fever", "sym1"), ("fever", "sym2"), ("qqp", "paws"))
+        Claim(words, "fever-cpu", split, method, other)
+        for words, method, other in (
+            ("HuaSLIM gains out of distribution", "huaslim", "finetune"),
+            ("A product of experts gains there", "poe", "finetune"),
+            ("HuaSLIM beats it there", "huaslim", "poe"),
+        )
+        for split in ("sym1", "sym2")
     ),
-    *(
-        Claim("HuaSLIM gains in distribution", task, "dev", "huaslim-tuned")
-        for task in ("mnli", "fever", "qqp")
-    ),
-    *(
-        Claim(f"With MiniLM, it gains {where} distribution", "minilm", split, "huaslim")
-        for where, split in (("out of", "sym1"), ("out of", "sym2"), ("in", "dev"))
-    ),
-    *(Claim(f"HuaSLIM beats {name}", "fever", "sym1", "huaslim-tuned", name) for name in BASELINES),
-    *(Claim(f"{name} gains out of distribution", "fever", "sym1", name) for name in BASELINES),
-    *(Claim(f"{name} loses in distribution", "fever", "dev", name) for name in BASELINES[:2]),
-    *(Claim(f"{name} loses", "ablations", "sym1", name, "huaslim") for name in ABLATIONS),
-    Claim("Masking by degree gains", "masking", "sym1", "mask-degree"),
-    Claim("Masking by degree beats plain LMI", "masking", "sym1", "mask-degree", "mask-lmi"),
-    Claim("Masking by attention beats plain LMI", "masking", "sym1", "mask-attention", "mask-lmi"),
-]
-STACEY = [
-    *(
-        Claim("Supervising existing heads gains", "esnli", split, "stacey-heads")
-        for split in ("test", "hard", "mnli-mm", "hans")
-    ),
-    *(
-        Claim("Supervising an extra layer gains", "esnli", split, "stacey-layer")
-        for split in ("test", "hard", "mnli-mm")
-    ),
-    Claim("Existing heads beat Pruthi's loss", "esnli", "test", "stacey-heads", "stacey-pruthi"),
+    Claim("HuaSLIM gains in distribution", "fever-cpu", "dev", "huaslim"),
+    Claim("A product of experts loses there", "fever-cpu", "dev", "poe"),
 ]

@@ -1,16 +1,16 @@
 """The kept numbers as Markdown tables."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from huaslim.evaluation.significance import LEVEL
+from huaslim.report.paper_layout import paper_tables
+from huaslim.report.result_tables import Results
 from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
-from study import parts
 from study.claims import Claim
-from study.kept import Kept
+from study.kept import RESULTS, Kept
 
 
 def _spread(values: pd.Series) -> str:
@@ -19,6 +19,17 @@ def _spread(values: pd.Series) -> str:
 
 def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
+
+
+def table_1(*parts: str) -> str:
+    """In the paper's layout, with its figures."""
+
+    def results(part: Kept) -> Results:
+        table = part.table("results")
+        task, encoder = table[["task", "encoder"]].iloc[0]
+        return Results(task, encoder, table, TASKS[task].headline, part.about["data"])
+
+    return as_markdown(rows_of(next(paper_tables([results(Kept(p)) for p in parts])).frame))
 
 
 def scores(part: str, without: Sequence[str] = (), measure: str | None = None) -> str:
@@ -52,39 +63,35 @@ def sheet(part: str, name: str, **wanted: list[str]) -> str:
     return as_markdown(rows_of(frame))
 
 
-def trials() -> str:
-    def row(method: str, tried: Sequence[dict[str, Any]], found: pd.Series, best: Any) -> list[str]:
-        cells = [
-            ", ".join(f"{key} {value:g}" for key, value in trial.items()) + f": {score:.1f}"
-            for trial, score in zip(tried, found, strict=True)
-        ]
-        return [method, "; ".join(cells), cells[tried.index(best)].split(":")[0]]
-
-    found = Kept("tune-schedule").scores(parts.CRITERION, by="encoder")[list(parts.SCHEDULES)]
-    rows = [row("finetune", list(parts.SCHEDULES.values()), found, parts.chosen_schedule())]
-    for task, methods in parts.TRIALS.items():
-        for method, tried in methods.items():
-            found = Kept(f"tune-{task}").scores(parts.CRITERION)[parts.trial_names(task, method)]
-            *sections, best = (
-                next(iter(trial.values())) for trial in (*tried, parts.chosen(task, method))
-            )
-            rows.append(row(method, sections, found, best))
-    return as_markdown([["Method", "Trials and their scores", "Chosen"], *rows])
+def shifts(splits: Mapping[str, Mapping[str, tuple[str, int | str]]]) -> str:
+    """`splits[set][split]` is what to call it, and its goal."""
+    rows = [["Trained on", "Scored on (rows)", "auto", "TF-IDF", "Our goal"]]
+    for name, wanted in splits.items():
+        runs = pd.read_csv(RESULTS / "shifts" / f"{name}.csv")
+        for split, (called, goal) in ({"test": ("test", "")} | dict(wanted)).items():
+            own = runs[runs["split"] == split]
+            cells = own.groupby("model")["value"].agg(_spread)[["auto", "TF-IDF"]]
+            is_missed = goal and own.query("model == 'auto'")["value"].mean().round(1) < goal
+            place = f"{called} ({own['rows'].iloc[0]:,})"
+            aim = f"{goal}, missed" if is_missed else str(goal)
+            rows.append([name * (split == "test"), place, *cells, aim])
+    return as_markdown(rows)
 
 
-def planted_rankings() -> str:
+def cleaning() -> str:
+    return as_markdown(rows_of(pd.read_csv(RESULTS / "cleaning.csv")))
+
+
+def planted(*names: str) -> str:
     columns = {}
-    for part in ("planted-rare", "planted-common"):
-        rate = parts.PARTS[part]().changes["planted.rate"]
-        for task, runs in Kept(part).table("rankings").groupby("task", sort=False):
-            counts = runs.drop(columns=["seed", "planted", "task"])
-            columns[f"{task}, {rate:.0%} of rows"] = counts.apply(_spread)
-    return _markdown(pd.DataFrame(columns), "Ranking")
-
-
-def planted_methods() -> str:
-    columns = {}
-    for task, runs in Kept("planted-common").table("methods").groupby("task", sort=False):
+    for name in names:
+        runs = pd.read_csv(RESULTS / "planted" / f"{name}-methods.csv")
         for test in ("planted", "clean", "misleading"):
-            columns[f"{task} {test}"] = runs.groupby("method", sort=False)[test].agg(_spread)
+            columns[f"{name} {test}"] = runs.groupby("method", sort=False)[test].agg(_spread)
     return _markdown(pd.DataFrame(columns), "Method")
+
+
+def planted_rankings(*names: str) -> str:
+    runs = {name: pd.read_csv(RESULTS / "planted" / f"{name}-rankings.csv") for name in names}
+    counts = {name: own.drop(columns=["seed", "planted"]).mean() for name, own in runs.items()}
+    return _markdown(pd.DataFrame(counts).map("{:g}".format), "Ranking")

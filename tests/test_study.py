@@ -1,7 +1,5 @@
 """docs/results.md says what the committed numbers say."""
 
-import shlex
-
 import pandas as pd
 import pytest
 from checkout import ROOT
@@ -14,7 +12,8 @@ from study.claims import Claim, at_chance, verdict
 from study.descriptions import attention_claims, confidence_claims
 from study.kept import Kept
 from study.parts import PARTS
-from study.run import command
+from study.run import overrides
+from study.trials import TRIALS
 
 FINISHED = [name for name in PARTS if Kept(name).exists]
 
@@ -24,10 +23,11 @@ def test_the_page_is_the_one_that_the_numbers_give():
 
 
 @pytest.mark.parametrize("name", PARTS)
-def test_a_parts_command_gives_valid_parameters(name, tmp_path):
-    words, path = command(PARTS[name](), "my data, (new)"), tmp_path / "params.yaml"
+def test_a_parts_command_gives_valid_parameters(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("study.parts.chosen", lambda _, method: TRIALS[method][-1])
+    words, path = overrides(PARTS[name](), "my data, (new)"), tmp_path / "params.yaml"
     path.write_bytes((ROOT / "params.yaml").read_bytes())
-    apply_overrides(path, words[words.index("-S") + 1 : -1 : 2])
+    apply_overrides(path, words[1::2])
     parameters = Parameters.load(path)
     assert parameters.data.dir == "my data, (new)"
     assert plan(parameters)["evaluate/grid"]["tasks"] == PARTS[name]().changes["tasks"]
@@ -36,10 +36,10 @@ def test_a_parts_command_gives_valid_parameters(name, tmp_path):
 
 @pytest.mark.parametrize("name", FINISHED)
 def test_the_numbers_came_from_the_part_as_it_is_now_defined(name):
-    assert Kept(name).about["command"] == shlex.join(command(PARTS[name](), "DATA_FOLDER"))
+    assert Kept(name).about["changes"] == PARTS[name]().changes
 
 
-@pytest.mark.parametrize("name", [name for name in FINISHED if not name.startswith("planted")])
+@pytest.mark.parametrize("name", FINISHED)
 def test_the_means_are_those_of_the_seeds(name):
     keys = ["encoder", "split", "method", "measure"]
     means = Kept(name).table("runs").groupby(keys)["value"].mean()
@@ -112,11 +112,15 @@ def test_the_flattest_curve_is_the_one_with_most_entropy(monkeypatch):
 
 
 def test_a_rise_in_attention_agrees_only_with_claims_of_more(monkeypatch):
-    columns = Kept("esnli").table("attention-by-part-of-speech").columns[1:]
-    table = pd.DataFrame(dict.fromkeys([*columns, "behind the prediction"], (10, 20)))
-    table["method"] = ["finetune", "stacey-heads"]
+    columns = ["first text", "noun", "verb", "adjective", "determiner", "punctuation"]
+    table = pd.DataFrame(dict.fromkeys(columns, (10, 20, 5)))
+    table = table.assign(method="stacey-heads", attention=["plain model", "supervised", "target"])
     monkeypatch.setattr(Kept, "table", lambda *_: table)
-    rows = attention_claims()
+    rows = attention_claims("esnli")
     assert [row[-1] == "same direction" for row in rows] == [
         row[0].startswith("More") for row in rows
     ]
+
+
+def test_every_tuned_method_gets_as_many_trials():
+    assert {len(trials) for trials in TRIALS.values()} == {8}
