@@ -45,7 +45,7 @@ def _small(task: str) -> dict[str, Any]:
     return {"tasks": [task], "encoders": ["small"], "student.keep_weights": False, **schedule}
 
 
-def _tune(task: str) -> Part:
+def _tune() -> Part:
     variants = {
         name: {"method": method, **trial}
         for method, trials in TRIALS.items()
@@ -53,18 +53,18 @@ def _tune(task: str) -> Part:
     }
     grid = {"methods": ["finetune", *variants], "variants": variants}
     fewer = {"data.tune": True, "data.max_rows": 20_000, "encoder.small.batch_size": 64}
-    return Part(_small(task) | fewer | grid)
+    return Part(_small("fever") | fewer | grid)
 
 
 def _tuned(task: str) -> Part:
-    """HuaSLIM's choice is the grid's own setting, so that its ablations share it."""
+    """With FEVER's choices. HuaSLIM's is the grid's own setting, so that its ablations share it."""
     shared = {
         f"{section}.{key}": value
-        for section, values in chosen(task, "huaslim").items()
+        for section, values in chosen("fever", "huaslim").items()
         for key, value in values.items()
     }
-    variants = {method: chosen(task, method) for method in TRIALS if method != "huaslim"}
-    methods = [*TABLE_1, *ABLATIONS]
+    variants = {method: chosen("fever", method) for method in TRIALS if method != "huaslim"}
+    methods = TABLE_1
     if task == "fever":
         more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
         methods, variants = [*TABLE_1, *more, *ABLATIONS, *MASKS], variants | more
@@ -76,7 +76,7 @@ def _on_a_cpu() -> Part:
     """Every setting is the default."""
     methods = ["finetune", "prior", "poe", "huaslim", "interpoll"]
     grid = {"tasks": ["fever"], "encoders": ["small"], "seeds": SEEDS, "methods": methods}
-    rows = {"data.max_rows": 6_000, "data.eval_rows": 1_500, "student.keep_weights": False}
+    rows = {"data.max_rows": 20_000, "data.eval_rows": 3_000, "student.keep_weights": False}
     return Part(grid | rows, ["top-tokens", "confidence"])
 
 
@@ -103,7 +103,7 @@ def _explained_on_a_cpu() -> Part:
 
 
 PARTS: dict[str, Callable[[], Part]] = {
-    **{f"tune-{task}": partial(_tune, task) for task in PAPERS_TASKS},
+    "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "fever-cpu": _on_a_cpu,
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
