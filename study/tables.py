@@ -1,6 +1,7 @@
 """The kept numbers as Markdown tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import pandas as pd
 
@@ -75,6 +76,19 @@ def shifts(splits: Mapping[str, Mapping[str, tuple[str, int | str]]]) -> str:
             place = f"{called} ({own['rows'].iloc[0]:,})"
             aim = f"{goal}, missed" if is_missed else str(goal)
             rows.append([name * (split == "test"), place, *cells, aim])
+    return as_markdown(rows)
+
+
+def pairs(*parts: str) -> str:
+    rows = [["Task", "Dev: plain", "auto", "Neutral accuracy: plain", "auto"]]
+    for part in parts:
+        runs = Kept(part).table("runs").query("split == 'dev'")
+        task, cells = (
+            runs["task"].iloc[0],
+            runs.groupby(["measure", "method"])["value"].agg(_spread),
+        )
+        measures = (TASKS[task].headline, "neutral accuracy")
+        rows.append([task, *(cells[key] for key in product(measures, ("finetune", "auto")))])
     return as_markdown(rows)
 
 
