@@ -83,10 +83,8 @@ def pairs(*parts: str) -> str:
     rows = [["Task", "Dev: plain", "auto", "Neutral accuracy: plain", "auto"]]
     for part in parts:
         runs = Kept(part).table("runs").query("split == 'dev'")
-        task, cells = (
-            runs["task"].iloc[0],
-            runs.groupby(["measure", "method"])["value"].agg(_spread),
-        )
+        task = runs["task"].iloc[0]
+        cells = runs.groupby(["measure", "method"])["value"].agg(_spread)
         measures = (TASKS[task].headline, "neutral accuracy")
         rows.append([task, *(cells[key] for key in product(measures, ("finetune", "auto")))])
     return as_markdown(rows)

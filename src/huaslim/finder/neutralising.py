@@ -24,6 +24,7 @@ from huaslim.finder.table import MEASURED, editors, presence
 class Edited(NamedTuple):
     examples: Examples
     groups: list[list[str]]  # for each row, those that changed it
+    added: list[list[str]]  # and those that it took from a donor
 
 
 def is_edited(findings: pd.DataFrame, examples: Examples) -> pd.Series:
@@ -68,16 +69,20 @@ class Editing:
         return self._edited(donors, random)
 
     def _edited(self, donors: Array, random: np.random.Generator) -> Edited:
-        given, texts, names = self.examples.texts[0], list[str](), list[list[str]]()
+        given, texts = self.examples.texts[0], list[str]()
+        names, added = list[list[str]](), list[list[str]]()
         with progress("editing", len(donors)) as bar:
             for row, donor in enumerate(donors):
                 own, changes = (given[row],), dict[str, list[Change]]()
+                donated = self._groups[donor] if donor >= 0 else []
                 if donor != row:
                     changes = {name: editor.remove(own) for name, editor in self._groups[row]}
-                    for name, editor in self._groups[donor] if donor >= 0 else ():
+                    for name, editor in donated:
                         changes[name] = editor.transplant(own, (given[donor],), random)
                 every = [change for each in changes.values() for change in each]
                 texts.append(changed(own, every)[0] if every else own[0])
                 names.append([name for name in changes if changes[name] and texts[-1] != own[0]])
+                added.append([name for name, _ in donated if name in names[-1]])
                 bar.update()
-        return Edited(replace(self.examples, texts=(texts, *self.examples.texts[1:])), names)
+        examples = replace(self.examples, texts=(texts, *self.examples.texts[1:]))
+        return Edited(examples, names, added)

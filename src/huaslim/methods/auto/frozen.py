@@ -17,13 +17,14 @@ from huaslim.methods.method import Materials
 # In order of preference: the simplest head, and then the blindest.
 _FREEDOMS, _ERASURES = (0.1, 1.0, 10.0, 100.0), (1.0, 0.0)
 CHARACTERS_PER_TOKEN = 4
-_FOR_SHIFTS = 0.25  # of the budget, to read some edited rows as they were
+_FOR_SHIFTS = 0.25  # of the budget, to read some rows with another's suspects
 
 
 @dataclass(frozen=True)
 class FrozenCandidate:
     materials: Materials
     edited: Edited  # the training rows less their suspects
+    spread: Edited  # the same, with those of a random row
     budget: int  # tokens
     balance: bool
 
@@ -52,15 +53,17 @@ class FrozenCandidate:
 
     @cached_property
     def _shifts(self) -> Array:
+        """A suspect also dilutes its text. Measured in its own rows, which mostly have one label,
+        that would pass for its direction, and a head blind to both would have to reward it."""
         rows = np.random.default_rng(self.materials.seed).permutation(self._rows)
-        original = self.materials.examples
-        lengths = np.cumsum([len(original.texts[0][row]) for row in rows]) / CHARACTERS_PER_TOKEN
+        spread, added = self.spread.examples, self.spread.added
+        lengths = np.cumsum([len(spread.texts[0][row]) for row in rows]) / CHARACTERS_PER_TOKEN
         rows = rows[: max(np.searchsorted(lengths, _FOR_SHIFTS * self.budget), 1)]
-        names = sorted({name for row in rows for name in self.edited.groups[row]})
+        names = sorted({name for row in rows for name in added[row]})
         if not names:
             return np.zeros((0, self._vectors.shape[1]))
-        present = np.array([np.isin(names, self.edited.groups[row]) for row in rows], dtype=float)
-        before, after = (self.vectors(each.take(rows)) for each in (original, self.edited.examples))
+        present = np.array([np.isin(names, added[row]) for row in rows], dtype=float)
+        before, after = (self.vectors(each.take(rows)) for each in (spread, self.edited.examples))
         return suspect_shifts(before - after, present)
 
     def fit(self, rows: Array, freedom: float, erasure: float) -> Readout:

@@ -25,7 +25,7 @@ class Readout:
 
 
 def suspect_shifts(differences: Array, present: Array) -> Array:
-    """The part of each row's (vector as it is, less its vector edited) that its groups explain.
+    """The part of what suspects add to each row's vector that its groups explain.
 
     The rest differs from text to text, and to erase that would erase their meaning.
     """

@@ -93,8 +93,8 @@ def choose(materials: Materials, values: dict[str, Any], _findings: str) -> dict
     strength, findings = _strength(settings), materials.findings
     editing = Editing(trained_against(findings), findings, examples)
     say("Reading the rows, less their suspects, with the frozen encoder")
-    edited = editing.removed(materials.seed, strength)
-    frozen = FrozenCandidate(materials, edited, _budget(materials, settings), balance)
+    removed, spread = (edit(materials.seed, strength) for edit in (editing.removed, editing.spread))
+    frozen = FrozenCandidate(materials, removed, spread, _budget(materials, settings), balance)
     head, own = frozen.best(rows, judge)
     if settings.auto.fine_tune and judge:
         tuned = _tuned_merits(materials, rows, strength, judge, balance)
