@@ -12,7 +12,9 @@ from toys import labelled, reviews
 
 import huaslim
 from huaslim.core.ragged import row_sums
+from huaslim.finder.neutralising import Editing
 from huaslim.finder.table import SPURIOUS, complete
+from huaslim.methods.auto.frozen import FrozenCandidate
 from huaslim.methods.auto.judging import Judge, first_not_beaten
 from huaslim.methods.auto.readout import fit_readout, sharpness, suspect_shifts
 from huaslim.methods.auto.search import tuning_recipe
@@ -23,7 +25,7 @@ from huaslim.tokens.pretrained import MEAN_POOLED
 from huaslim.training.settings import TrainSettings
 from huaslim.training.trainer import Trainer
 from huaslim.workflow.find import FINDINGS
-from huaslim.workflow.materials import WorkMaterials
+from huaslim.workflow.materials import FROZEN, WorkMaterials
 from huaslim.workflow.student import recipe_for
 from huaslim.workflow.teacher import TRAINER
 
@@ -90,6 +92,22 @@ def test_erasure_blinds_the_head_to_a_shift_and_keeps_the_rest():
     )
     assert kept[1] > 2 * kept[0] > 0
     assert abs(erased[1]) < 0.2 * erased[0]
+
+
+def test_a_suspect_that_dilutes_the_texts_of_one_label_does_not_come_to_stand_for_it(tokenizer):
+    rows = labelled(["good tuesday", "bad"] * 200, ["positive", "negative"] * 200)
+    words = [tokenizer.backend.token_to_id(word) for word in ("good", "bad", "tuesday")]
+
+    def shares_of_words(tokens):
+        counts = np.column_stack([row_sums(tokens.ids == word, tokens.bounds) for word in words])
+        return counts / counts.sum(1, keepdims=True)
+
+    work, found = work_on(rows, tokenizer), suspects("tuesday")
+    work[FROZEN], editing = shares_of_words, Editing(found, found, rows)
+    frozen = FrozenCandidate(WorkMaterials(work), editing.removed(), editing.spread(0), 10**6, True)
+    good, bad, tuesday = np.diff(frozen.fit(np.arange(400), 10, 1)(np.eye(3)))[:, 0]
+    assert good > 0 > bad
+    assert abs(tuesday) < 0.2 * good
 
 
 def test_only_the_part_of_a_difference_that_its_group_explains_is_a_shift():
