@@ -26,7 +26,7 @@ def shop_reviews(size: int, seed: int) -> Examples:
     random = np.random.default_rng(seed)
 
     def pick(options: Sequence[str]) -> str:
-        return options[random.integers(len(options))]
+        return options[int(random.integers(len(options)))]
 
     def seeming(label: str) -> str:
         return label if random.random() < _AGREES else pick(list(_OPINIONS))
