@@ -95,7 +95,7 @@ class Classifier(nn.Module):
         """Else skewed labels first teach the encoder to give one answer, and it may stay so."""
         head = self.layer or self.network.classifier
         last = [each for each in head.modules() if isinstance(each, nn.Linear)][-1]
-        last.bias += counts.log() - counts.log().mean()
+        last.bias.add_(counts.log() - counts.log().mean())
 
     @torch.no_grad()
     def start_at_first_token(self, batch: Batch) -> None:
