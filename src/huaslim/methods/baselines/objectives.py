@@ -40,7 +40,7 @@ def _product_of_experts(materials: Materials, settings: MethodSettings) -> Recip
     bias = _bias(materials, settings)
     if settings.balance:  # the prior is about to be added, and must not count twice
         bias = bias - np.log(np.exp(bias).mean(0))
-    return Recipe(offsets=settings.bias.strength * bias)
+    return Recipe(offsets=settings.bias.strength * bias if settings.bias.strength else None)
 
 
 def _confidence(materials: Materials, settings: MethodSettings) -> Recipe:
