@@ -74,7 +74,7 @@ def _tuned(task: str) -> Part:
 
 def _on_a_cpu() -> Part:
     """Every setting is the default."""
-    methods = ["finetune", "prior", "poe", "huaslim", "interpoll"]
+    methods = ["finetune", "prior", "poe", "huaslim"]
     grid = {"tasks": ["fever"], "encoders": ["small"], "seeds": SEEDS, "methods": methods}
     rows = {"data.max_rows": 20_000, "data.eval_rows": 3_000, "student.keep_weights": False}
     return Part(grid | rows, ["top-tokens", "confidence"])
