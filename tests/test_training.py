@@ -274,8 +274,9 @@ def test_a_head_starts_at_the_class_prior(architecture, head, encoder, compute):
     tokenizer = Tokenizer.wrap(load_tokenizer(encoder(architecture), 16), 16)
     tokens = tokenizer.tokenize(rows, ["a", "b"])
     trainer = Trainer(TrainSettings(model=encoder(architecture)), compute, 0)
-    plain, offset = (
+    plain, even, with_prior = (
         trainer.logits(trainer._starting(tokens, Recipe(Objective(head=head), offsets=own)), tokens)
-        for own in (None, np.zeros((10, 2)))
+        for own in (None, np.zeros((10, 2)), np.log([[0.8, 0.2]] * 10))
     )
-    assert np.diff(offset - plain)[0] == pytest.approx(np.log(9 / 3), abs=1e-4)
+    assert even == pytest.approx(plain, abs=1e-5)
+    assert np.diff(with_prior - plain)[0] == pytest.approx(np.log(9 / 3), abs=1e-4)

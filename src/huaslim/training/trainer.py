@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
 from huaslim.core.code import code_checksum
 from huaslim.core.errors import HuaslimError
@@ -73,9 +74,7 @@ class Trainer:
 
     def _starting(self, tokens: Tokens, recipe: Recipe) -> Classifier:
         model = self.untrained(tokens, recipe.objective.head)
-        if recipe.offsets is None:  # which would bring their own prior
-            counts = np.bincount(tokens.labels, recipe.weights, len(tokens.classes))
-            model.start_at_prior(torch.from_numpy(counts + 1.0).float())
+        model.start_at_prior(torch.from_numpy(_prior_left(recipe.inputs or tokens, recipe)).float())
         if model.layer and recipe.objective.layer_start == "first-token":
             rows = np.random.default_rng(self.seed).permutation(len(tokens))[:_STARTING_ROWS]
             batch = Padding.of(tokens, rows).batch(model.pad_id, torch.device("cpu"))
@@ -163,6 +162,14 @@ class Trainer:
                         checkpoints.save_checkpoint(path, optimiser.model, adam, state)
                     saved_at = time.monotonic()
         return state.curve
+
+
+def _prior_left(tokens: Tokens, recipe: Recipe) -> Array:
+    """Each class's count, over the count that the offsets alone would predict."""
+    shape = (len(tokens), len(tokens.classes))
+    weights = np.ones(len(tokens)) if recipe.weights is None else recipe.weights
+    predicted = weights @ softmax(np.zeros(shape) if recipe.offsets is None else recipe.offsets, 1)
+    return np.asarray((np.bincount(tokens.labels, weights, shape[1]) + 1) / (predicted + 1))
 
 
 def _record(state: Progress, values: list[float], steps: int) -> None:
