@@ -45,15 +45,23 @@ def _small(task: str) -> dict[str, Any]:
     return {"tasks": [task], "encoders": ["small"], "student.keep_weights": False, **schedule}
 
 
-def _tune() -> Part:
+def _trials(*methods: str) -> dict[str, Any]:
     variants = {
         name: {"method": method, **trial}
-        for method, trials in TRIALS.items()
-        for name, trial in zip(trial_names(method), trials, strict=True)
+        for method in methods
+        for name, trial in zip(trial_names(method), TRIALS[method], strict=True)
     }
-    grid = {"methods": ["finetune", *variants], "variants": variants}
-    fewer = {"data.tune": True, "data.max_rows": 20_000, "encoder.small.batch_size": 64}
-    return Part(_small("fever") | fewer | grid)
+    return {"methods": ["finetune", *variants], "variants": variants, "data.tune": True}
+
+
+def _tune() -> Part:
+    fewer = {"data.max_rows": 20_000, "encoder.small.batch_size": 64}
+    return Part(_small("fever") | fewer | _trials(*TRIALS))
+
+
+def _tune_on_a_cpu() -> Part:
+    rows = {"data.max_rows": 6_000, "data.eval_rows": 3_000, "student.keep_weights": False}
+    return Part({"tasks": ["fever"], "encoders": ["small"]} | rows | _trials("huaslim", "poe"))
 
 
 def _tuned(task: str) -> Part:
@@ -105,6 +113,7 @@ def _explained_on_a_cpu() -> Part:
 PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
+    "tune-fever-cpu": _tune_on_a_cpu,
     "fever-cpu": _on_a_cpu,
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
