@@ -63,9 +63,9 @@ def test_a_drop_by_hand():
     losses, labels = np.array([1.0, 1, 1, 0, 0, 0, 0, 0]), np.repeat([0, 1], 4)
     drop = paired_drop(losses, labels, np.array([0.8, 0.2]), 0.05)
     variance = 0.04 * (3 * 0.16 + 0.36) + 0.0025 * 4 * 0.36 + (0.04 + 0.0025) / 2
-    assert drop == pytest.approx(
-        (0.6, 0.6 - 1.96 * variance**0.5, 0.6 + 1.96 * variance**0.5), abs=1e-4
-    )
+    assert drop == pytest.approx((0.6, 0.6 - 1.96 * variance**0.5, 1), abs=1e-4)
+    narrower = paired_drop(losses, labels, np.array([0.8, 0.2]), 0.5)
+    assert narrower.high == pytest.approx(0.6 + 0.6745 * variance**0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", SIGNS)

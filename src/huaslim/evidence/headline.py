@@ -99,7 +99,8 @@ def paired_drop(losses: Array, labels: Array, shares: Array, level: float) -> Dr
     mean = float(weights @ losses)
     variance = weights**2 @ (losses - mean) ** 2 + np.mean(weights**2)
     half = float(norm.isf(level / 2) * np.sqrt(variance))
-    return Drop(mean, mean - half, mean + half)
+    most = max(float(np.abs(losses).max()), 1)  # two models' losses can differ by 2
+    return Drop(mean, max(mean - half, -most), min(mean + half, most))
 
 
 def run_tests(
