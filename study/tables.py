@@ -12,6 +12,7 @@ from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
 from study.claims import Claim
 from study.kept import RESULTS, Kept
+from study.trials import CRITERION, chosen, trial_scores
 
 
 def _spread(values: pd.Series) -> str:
@@ -55,6 +56,20 @@ def scores(part: str, without: Sequence[str] = (), measure: str | None = None) -
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
     rows = [*(claim.row() for claim in listed), *described]
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
+
+
+def tuning(name: str, *methods: str) -> str:
+    plain = Kept(f"tune-{name}").scores(CRITERION)["finetune"]
+    rows = [["Method", "Worst trial", "Best", "Its settings"], ["finetune", "", f"{plain:.1f}", ""]]
+    for method in methods:
+        scores = trial_scores(name, method)
+        settings = ", ".join(
+            f"{section}.{key}={value}"
+            for section, values in chosen(name, method).items()
+            for key, value in values.items()
+        )
+        rows.append([method, f"{min(scores):.1f}", f"{max(scores):.1f}", settings])
+    return as_markdown(rows)
 
 
 def sheet(part: str, name: str, **wanted: list[str]) -> str:
@@ -106,4 +121,4 @@ def planted(*names: str) -> str:
 def planted_rankings(*names: str) -> str:
     runs = {name: pd.read_csv(RESULTS / "planted" / f"{name}-rankings.csv") for name in names}
     counts = {name: own.drop(columns=["seed", "planted"]).mean() for name, own in runs.items()}
-    return _markdown(pd.DataFrame(counts).map("{:g}".format), "Ranking")
+    return _markdown(pd.DataFrame(counts).round(1).map("{:g}".format), "Ranking")
