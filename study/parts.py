@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from study.trials import TRIALS, chosen, trial_names
+from study.trials import TRIALS, chosen, dotted, trial_names
 
 SEEDS = [1, 2, 3]
 PAPERS_TASKS = ("fever", "mnli", "qqp")
@@ -66,11 +66,7 @@ def _tune_on_a_cpu() -> Part:
 
 def _tuned(task: str) -> Part:
     """With FEVER's choices. HuaSLIM's is the grid's own setting, so that its ablations share it."""
-    shared = {
-        f"{section}.{key}": value
-        for section, values in chosen("fever", "huaslim").items()
-        for key, value in values.items()
-    }
+    shared = dotted(chosen("fever", "huaslim"))
     variants = {method: chosen("fever", method) for method in TRIALS if method != "huaslim"}
     methods = TABLE_1
     if task == "fever":

@@ -12,7 +12,7 @@ from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
 from study.claims import Claim
 from study.kept import RESULTS, Kept
-from study.trials import CRITERION, chosen, trial_scores
+from study.trials import CRITERION, chosen, dotted, trial_scores
 
 
 def _spread(values: pd.Series) -> str:
@@ -63,11 +63,8 @@ def tuning(name: str, *methods: str) -> str:
     rows = [["Method", "Worst trial", "Best", "Its settings"], ["finetune", "", f"{plain:.1f}", ""]]
     for method in methods:
         scores = trial_scores(name, method)
-        settings = ", ".join(
-            f"{section}.{key}={value}"
-            for section, values in chosen(name, method).items()
-            for key, value in values.items()
-        )
+        changes = dotted(chosen(name, method))
+        settings = ", ".join(f"{key}={value}" for key, value in changes.items())
         rows.append([method, f"{min(scores):.1f}", f"{max(scores):.1f}", settings])
     return as_markdown(rows)
 

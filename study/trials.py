@@ -54,3 +54,11 @@ def trial_scores(task: str, method: str) -> list[float]:
 def chosen(task: str, method: str) -> dict[str, Any]:
     scores = trial_scores(task, method)
     return TRIALS[method][scores.index(max(scores))]
+
+
+def dotted(trial: dict[str, Any]) -> dict[str, Any]:
+    return {
+        f"{section}.{key}": value
+        for section, values in trial.items()
+        for key, value in values.items()
+    }
