@@ -119,6 +119,25 @@ def test_a_majority_row_is_mixed_with_a_minority_row_of_its_class(tokens, comput
     assert part["mask"].sum(1).tolist() == tokens.lengths[[3, 4, 5, *partners[3:6]]].tolist()
 
 
+def test_partners_are_read_in_pieces_with_the_same_gradient_and_less_padding(
+    trainer, tokens, compute
+):
+    rows = np.argsort(tokens.lengths)[:16]
+    recipe = Recipe(Objective(mixing=0.5), minority=np.arange(len(tokens)) % 3 == 0)
+
+    def gradient_and_cells(speedups):
+        own = replace(compute, settings=compute.settings.changed({"speedups": speedups}))
+        model, cells = trainer.untrained(tokens).on(own).eval(), []
+        model.register_forward_pre_hook(lambda _, given: cells.append(given[0].ids.numel()))
+        feed = Feed(tokens, recipe, model.pad_id, own.device)
+        Gradient(model, feed, own, torch.amp.GradScaler(enabled=False)).backward(rows)
+        return model.network.get_input_embeddings().weight.grad, sum(cells)
+
+    (whole, every), (pieced, fewer) = map(gradient_and_cells, (False, True))
+    assert (pieced - whole).norm() < 1e-4 * whole.norm()
+    assert fewer < 0.9 * every
+
+
 def test_a_wider_batch_has_the_same_loss(trainer, tokens, compute):
     recipe = Recipe(Objective(attention_weight=1), attention=np.ones(len(tokens.ids)) / 20)
     model, rows = trainer.untrained(tokens).on(compute).eval(), np.argsort(tokens.lengths)[:4]

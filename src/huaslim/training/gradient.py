@@ -15,6 +15,7 @@ from torch import Tensor
 from huaslim.core.ragged import Array
 from huaslim.models.batch import Batch
 from huaslim.models.compute import Compute
+from huaslim.models.speedups.pieces import logits_in_pieces
 from huaslim.training.feed import Feed
 from huaslim.training.losses import ATTENTION_LOSSES, interpolated, soft_cross_entropy
 
@@ -54,8 +55,11 @@ class Gradient:
         objective, target = self.feed.recipe.objective, fed.get("attention")
         batch = Batch(*(fed[name] for name in Batch._fields))
         with self.compute.running():
-            output = self.model(batch, int(target is not None and objective.head == "standard"))
-        logits = interpolated(output.logits, fed["ratios"]) if "ratios" in fed else output.logits
+            if "ratios" in fed:
+                logits = interpolated(self._logits_with_partners(batch), fed["ratios"])
+            else:
+                output = self.model(batch, int(target is not None and objective.head == "standard"))
+                logits = output.logits
         task = soft_cross_entropy(logits + fed.get("offsets", 0), fed["targets"])
         if target is None:
             return task, torch.zeros_like(task)
@@ -65,3 +69,10 @@ class Gradient:
             attention = output.attention.unsqueeze(1)
         losses = ATTENTION_LOSSES[objective.attention_loss](attention, target, batch.mask)
         return task, losses * (target.sum(-1) > 0)
+
+    def _logits_with_partners(self, batch: Batch) -> Tensor:
+        """A batch's own rows are of like length, and their partners are of any."""
+        compute = self.compute
+        if compute.settings.speedups and compute.device.type == "cpu" and compute.processes == 1:
+            return logits_in_pieces(self.model, batch)
+        return self.model(batch).logits
