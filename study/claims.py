@@ -9,7 +9,7 @@ import pandas as pd
 
 from huaslim.report.published import published
 from huaslim.tasks.catalog import TASKS
-from study.kept import Kept
+from study.kept import TABLE_1_PARTS, gathered
 
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
@@ -19,15 +19,14 @@ class Claim:
     """That `method` differs from `other` as the paper found."""
 
     words: str
-    part: str
+    task: str
     split: str
     method: str
     other: str = "finetune"
 
     def row(self) -> list[str]:
-        results = Kept(self.part).table("results")
+        task, results = self.task, gathered(self.task)
         results = results[results["split"] == self.split]
-        task = results["task"].iloc[0]
         papers = _papers(task, self.method, self.split) - _papers(task, self.other, self.split)
         headline = results[results["measure"] == TASKS[task].headline].set_index("method")
         difference, half = _interval(headline, self.method, self.other)
@@ -66,22 +65,29 @@ def _papers(task: str, method: str, split: str) -> float:
 
 
 def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, float]:
-    """Two rows with one reference both carry its noise, so joining their widths is cautious."""
+    """Two rows' differences both carry their reference's noise, so joining widths is cautious."""
     rows = results.loc[[method] if results["reference"][method] == other else [method, other]]
-    difference = results["mean"][method] - results["mean"][other]
+    difference = rows["difference"].iloc[0] - rows["difference"].iloc[1:].sum()
     return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
 
 
+_SHIFTED = (("fever", "sym1"), ("fever", "sym2"))
 HUASLIM = [
     *(
-        Claim(words, "fever-cpu", split, method, other)
+        Claim(words, task, split, method, other)
         for words, method, other in (
             ("HuaSLIM gains out of distribution", "huaslim", "finetune"),
             ("A product of experts gains there", "poe", "finetune"),
             ("HuaSLIM beats it there", "huaslim", "poe"),
         )
-        for split in ("sym1", "sym2")
+        for task, split in _SHIFTED
     ),
-    Claim("HuaSLIM gains in distribution", "fever-cpu", "dev", "huaslim"),
-    Claim("A product of experts loses there", "fever-cpu", "dev", "poe"),
+    *(
+        Claim(words, task, "dev", method)
+        for words, method in (
+            ("HuaSLIM gains in distribution", "huaslim"),
+            ("A product of experts loses there", "poe"),
+        )
+        for task in TABLE_1_PARTS
+    ),
 ]

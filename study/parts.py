@@ -76,12 +76,16 @@ def _tuned(task: str) -> Part:
     return Part(_small(task) | shared | grid, ["top-tokens", "confidence"])
 
 
-def _on_a_cpu() -> Part:
-    """Every setting is the default."""
-    methods = ["finetune", "prior", "poe", "huaslim"]
-    grid = {"tasks": ["fever"], "encoders": ["small"], "seeds": SEEDS, "methods": methods}
-    rows = {"data.max_rows": 20_000, "data.eval_rows": 3_000, "student.keep_weights": False}
-    return Part(grid | rows, ["top-tokens", "confidence"])
+def _on_a_cpu(task: str, methods: list[str], rows: int, scored: int, *, tuned: bool = True) -> Part:
+    """HuaSLIM takes what it chose on FEVER. The choice for `poe` was its default."""
+    grid = {"tasks": [task], "encoders": ["small"], "seeds": SEEDS}
+    grid["methods"] = ["finetune", *methods]
+    sizes = {"data.max_rows": rows, "data.eval_rows": scored, "student.keep_weights": False}
+    choice = dotted(chosen("fever-cpu", "huaslim")) if tuned else {}
+    return Part(grid | sizes | choice, ["top-tokens", "confidence"])
+
+
+_fever_on_a_cpu = partial(_on_a_cpu, "fever", rows=20_000, scored=3_000)
 
 
 def _default_for_pairs(task: str) -> Part:
@@ -110,7 +114,9 @@ PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "tune-fever-cpu": _tune_on_a_cpu,
-    "fever-cpu": _on_a_cpu,
+    "fever-cpu": partial(_fever_on_a_cpu, ["prior", "poe", "huaslim"], tuned=False),
+    "fever-cpu-tuned": partial(_fever_on_a_cpu, ["huaslim"]),
+    "mnli-cpu": partial(_on_a_cpu, "mnli", ["poe", "huaslim"], 15_000, 2_000),
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,

@@ -11,7 +11,7 @@ from huaslim.report.result_tables import Results
 from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
 from study.claims import Claim
-from study.kept import RESULTS, Kept
+from study.kept import RESULTS, TABLE_1_PARTS, Kept, gathered
 from study.trials import CRITERION, chosen, dotted, trial_scores
 
 
@@ -23,19 +23,23 @@ def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
 
 
-def table_1(*parts: str) -> str:
+def table_1(task: str) -> str:
     """In the paper's layout, with its figures."""
-
-    def results(part: Kept) -> Results:
-        table = part.table("results")
-        task, encoder = table[["task", "encoder"]].iloc[0]
-        return Results(task, encoder, table, TASKS[task].headline, part.about["data"])
-
-    return as_markdown(rows_of(next(paper_tables([results(Kept(p)) for p in parts])).frame))
+    table, data = gathered(task), Kept(TABLE_1_PARTS[task][0]).about["data"]
+    results = Results(task, table["encoder"].iloc[0], table, TASKS[task].headline, data)
+    return as_markdown(rows_of(next(paper_tables([results])).frame))
 
 
-def scores(part: str, without: Sequence[str] = (), measure: str | None = None) -> str:
-    """Each method's score on each split, and its difference from its reference."""
+def scores(parts: Mapping[str, Mapping[str, str]], measure: str | None = None) -> str:
+    """Each method's score on each split, and its difference from its reference.
+
+    `parts[part][method]` is what to call a method whose own name would not do.
+    """
+    frames = (_scores(part, measure).rename(index=names) for part, names in parts.items())
+    return _markdown(pd.concat(frames), "Method")
+
+
+def _scores(part: str, measure: str | None) -> pd.DataFrame:
     runs, results = (Kept(part).table(name) for name in ("runs", "results"))
     headline = TASKS[runs["task"].iloc[0]].headline
     measure = measure or headline
@@ -48,9 +52,8 @@ def scores(part: str, without: Sequence[str] = (), measure: str | None = None) -
             half = (result["high"] - result["low"]) / 2
             cell += f" ({result['difference']:+.1f} ± {half:.1f})"
             cell += " †" * (measure == headline and result["p_adjusted"] <= LEVEL)
-        if method not in without:
-            cells.setdefault(method, {})[split] = cell
-    return _markdown(pd.DataFrame(cells).T, "Method")
+        cells.setdefault(method, {})[split] = cell
+    return pd.DataFrame(cells).T
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
@@ -69,11 +72,11 @@ def tuning(name: str, *methods: str) -> str:
     return as_markdown(rows)
 
 
-def sheet(part: str, name: str, **wanted: list[str]) -> str:
-    frame = Kept(part).table(name)
-    for column, values in wanted.items():
-        frame = frame[frame[column].isin(values)]
-    return as_markdown(rows_of(frame))
+def top_tokens(labels: Mapping[str, str]) -> str:
+    """For one label of each part."""
+    tables = ((Kept(part).table("top-tokens"), label) for part, label in labels.items())
+    frame = pd.concat(table[table["label"] == label] for table, label in tables)
+    return as_markdown(rows_of(frame.fillna("")))
 
 
 def shifts(splits: Mapping[str, Mapping[str, tuple[str, int | str]]]) -> str:
