@@ -9,7 +9,7 @@ import pandas as pd
 
 from huaslim.report.published import published
 from huaslim.tasks.catalog import TASKS
-from study.kept import TABLE_1_PARTS, gathered
+from study.kept import gathered
 
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
@@ -71,7 +71,7 @@ def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, fl
     return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
 
 
-_SHIFTED = (("fever", "sym1"), ("fever", "sym2"))
+_SHIFTED = (("fever", "sym1"), ("fever", "sym2"), ("mnli", "hans"))
 HUASLIM = [
     *(
         Claim(words, task, split, method, other)
@@ -88,6 +88,6 @@ HUASLIM = [
             ("HuaSLIM gains in distribution", "huaslim"),
             ("A product of experts loses there", "poe"),
         )
-        for task in TABLE_1_PARTS
+        for task in ("fever", "mnli")
     ),
 ]

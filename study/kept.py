@@ -11,7 +11,7 @@ from huaslim.core.files import read_json
 from huaslim.report.result_tables import read_results
 
 RESULTS = Path(__file__).with_name("results")
-TABLE_1_PARTS = {"fever": ["fever-cpu", "fever-cpu-tuned"]}
+TABLE_1_PARTS = {"mnli": ["mnli-cpu"], "fever": ["fever-cpu", "fever-cpu-tuned"]}
 
 
 @dataclass(frozen=True)

@@ -33,13 +33,13 @@ def render() -> str:
 
 
 def draw() -> None:
-    fever = Kept("fever-cpu")
-    shares = fever.table("confidence").set_index("method") / 100
+    mnli = Kept("mnli-cpu")
+    shares = mnli.table("confidence").set_index("method") / 100
     confidence_figure(
         PAGE.with_name("confidence.png"),
-        "Confidence on FEVER dev: small encoder, 3 seeds",
+        "Confidence on MNLI dev: small encoder, 3 seeds",
         {str(method): row.to_numpy() for method, row in shares.iterrows()},
-        dict(fever.scores("calibration error")),
+        dict(mnli.scores("calibration error")),
     )
 
 
