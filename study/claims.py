@@ -9,7 +9,7 @@ import pandas as pd
 
 from huaslim.report.published import published
 from huaslim.tasks.catalog import TASKS
-from study.kept import gathered
+from study.kept import Kept
 
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
@@ -19,14 +19,15 @@ class Claim:
     """That `method` differs from `other` as the paper found."""
 
     words: str
-    task: str
+    part: str
     split: str
     method: str
     other: str = "finetune"
 
     def row(self) -> list[str]:
-        task, results = self.task, gathered(self.task)
+        results = Kept(self.part).table("results")
         results = results[results["split"] == self.split]
+        task = results["task"].iloc[0]
         papers = _papers(task, self.method, self.split) - _papers(task, self.other, self.split)
         headline = results[results["measure"] == TASKS[task].headline].set_index("method")
         difference, half = _interval(headline, self.method, self.other)
@@ -65,16 +66,16 @@ def _papers(task: str, method: str, split: str) -> float:
 
 
 def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, float]:
-    """Two rows' differences both carry their reference's noise, so joining widths is cautious."""
+    """Two rows with one reference both carry its noise, so joining their widths is cautious."""
     rows = results.loc[[method] if results["reference"][method] == other else [method, other]]
-    difference = rows["difference"].iloc[0] - rows["difference"].iloc[1:].sum()
+    difference = results["mean"][method] - results["mean"][other]
     return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
 
 
-_SHIFTED = (("fever", "sym1"), ("fever", "sym2"), ("mnli", "hans"))
+_SHIFTED = (("fever", "sym1"), ("fever", "sym2"), ("mnli", "hans"), ("qqp", "paws"))
 HUASLIM = [
     *(
-        Claim(words, task, split, method, other)
+        Claim(words, f"{task}-cpu", split, method, other)
         for words, method, other in (
             ("HuaSLIM gains out of distribution", "huaslim", "finetune"),
             ("A product of experts gains there", "poe", "finetune"),
@@ -83,11 +84,11 @@ HUASLIM = [
         for task, split in _SHIFTED
     ),
     *(
-        Claim(words, task, "dev", method)
+        Claim(words, f"{task}-cpu", "dev", method)
         for words, method in (
             ("HuaSLIM gains in distribution", "huaslim"),
             ("A product of experts loses there", "poe"),
         )
-        for task in ("fever", "mnli")
+        for task in ("fever", "mnli", "qqp")
     ),
 ]

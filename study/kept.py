@@ -11,7 +11,6 @@ from huaslim.core.files import read_json
 from huaslim.report.result_tables import read_results
 
 RESULTS = Path(__file__).with_name("results")
-TABLE_1_PARTS = {"mnli": ["mnli-cpu"], "fever": ["fever-cpu", "fever-cpu-tuned"]}
 
 
 @dataclass(frozen=True)
@@ -40,18 +39,3 @@ class Kept:
         runs = self.table("runs")
         chosen = runs[(runs["measure"] == measure) & (runs["split"] == split)]
         return chosen.groupby(by, sort=False)["value"].mean()
-
-
-def gathered(task: str) -> pd.DataFrame:
-    """A task's results from parts that share their rows, since Table 1 is run a piece at a time.
-
-    A method's row is from the last part that has it, and the plain model's from the first.
-    Each difference stays that from the plain model of its own part.
-    """
-    parts = TABLE_1_PARTS[task]
-    kept = [Kept(part) for part in parts]
-    if len({each.about["data"]["checksum"] for each in kept}) > 1:
-        raise HuaslimError(f"{', '.join(parts)} ran on different rows. Run them on the same data.")
-    first, *later = (each.table("results") for each in kept)
-    every = pd.concat([first, *(table[table["method"] != "finetune"] for table in later)])
-    return every.drop_duplicates(["method", "split", "measure"], keep="last")

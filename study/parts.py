@@ -85,6 +85,7 @@ def _on_a_cpu(task: str, methods: list[str], rows: int, scored: int, *, tuned: b
     return Part(grid | sizes | choice, ["top-tokens", "confidence"])
 
 
+_FEVER_ROWS = ["prior", "poe", "huaslim"]
 _fever_on_a_cpu = partial(_on_a_cpu, "fever", rows=20_000, scored=3_000)
 
 
@@ -114,9 +115,12 @@ PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "tune-fever-cpu": _tune_on_a_cpu,
-    "fever-cpu": partial(_fever_on_a_cpu, ["prior", "poe", "huaslim"], tuned=False),
-    "fever-cpu-tuned": partial(_fever_on_a_cpu, ["huaslim"]),
-    "mnli-cpu": partial(_on_a_cpu, "mnli", ["poe", "huaslim"], 15_000, 2_000),
+    "fever-cpu": partial(_fever_on_a_cpu, [*_FEVER_ROWS, "interpoll", "auto"]),
+    "fever-cpu-defaults": partial(_fever_on_a_cpu, _FEVER_ROWS, tuned=False),
+    **{
+        f"{task}-cpu": partial(_on_a_cpu, task, ["poe", "huaslim"], 15_000, 2_000)
+        for task in ("mnli", "qqp")
+    },
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,

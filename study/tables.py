@@ -11,7 +11,7 @@ from huaslim.report.result_tables import Results
 from huaslim.report.sheets import as_markdown, plus_minus, rows_of
 from huaslim.tasks.catalog import TASKS
 from study.claims import Claim
-from study.kept import RESULTS, TABLE_1_PARTS, Kept, gathered
+from study.kept import RESULTS, Kept
 from study.trials import CRITERION, chosen, dotted, trial_scores
 
 
@@ -23,23 +23,16 @@ def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
 
 
-def table_1(task: str) -> str:
+def table_1(part: str) -> str:
     """In the paper's layout, with its figures."""
-    table, data = gathered(task), Kept(TABLE_1_PARTS[task][0]).about["data"]
-    results = Results(task, table["encoder"].iloc[0], table, TASKS[task].headline, data)
+    table, data = Kept(part).table("results"), Kept(part).about["data"]
+    task, encoder = table[["task", "encoder"]].iloc[0]
+    results = Results(task, encoder, table, TASKS[task].headline, data)
     return as_markdown(rows_of(next(paper_tables([results])).frame))
 
 
-def scores(parts: Mapping[str, Mapping[str, str]], measure: str | None = None) -> str:
-    """Each method's score on each split, and its difference from its reference.
-
-    `parts[part][method]` is what to call a method whose own name would not do.
-    """
-    frames = (_scores(part, measure).rename(index=names) for part, names in parts.items())
-    return _markdown(pd.concat(frames), "Method")
-
-
-def _scores(part: str, measure: str | None) -> pd.DataFrame:
+def scores(part: str, measure: str | None = None) -> str:
+    """Each method's score on each split, and its difference from its reference."""
     runs, results = (Kept(part).table(name) for name in ("runs", "results"))
     headline = TASKS[runs["task"].iloc[0]].headline
     measure = measure or headline
@@ -53,7 +46,7 @@ def _scores(part: str, measure: str | None) -> pd.DataFrame:
             cell += f" ({result['difference']:+.1f} ± {half:.1f})"
             cell += " †" * (measure == headline and result["p_adjusted"] <= LEVEL)
         cells.setdefault(method, {})[split] = cell
-    return pd.DataFrame(cells).T
+    return _markdown(pd.DataFrame(cells).T, "Method")
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:

@@ -5,13 +5,12 @@ import pytest
 from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
 
-from huaslim import HuaslimError
 from huaslim.experiments.parameters import Parameters
 from huaslim.experiments.plan import plan
 from study import page
 from study.claims import Claim, at_chance, verdict
 from study.descriptions import attention_claims, confidence_claims
-from study.kept import TABLE_1_PARTS, Kept, gathered
+from study.kept import Kept
 from study.parts import PARTS
 from study.run import overrides
 from study.trials import TRIALS
@@ -71,42 +70,17 @@ def test_a_model_that_gives_one_answer_or_guesses_is_at_chance():
     assert not at_chance(recalls(80, 30))
 
 
-def parts_with(monkeypatch, checksums):
-    means = {"a": {"finetune": 50, "poe": 51, "huaslim": 52}, "b": {"finetune": 60, "huaslim": 62}}
-
-    def table(kept, _):
-        rows = pd.DataFrame(means[kept.part].items(), columns=["method", "mean"])
-        return rows.assign(split="dev", measure="accuracy")
-
-    about = property(lambda kept: {"data": {"checksum": checksums[kept.part]}})
-    monkeypatch.setitem(TABLE_1_PARTS, "fever", ["a", "b"])
-    monkeypatch.setattr(Kept, "table", table)
-    monkeypatch.setattr(Kept, "about", about)
-
-
-def test_a_later_part_replaces_a_method_but_not_the_plain_model(monkeypatch):
-    parts_with(monkeypatch, {"a": "same", "b": "same"})
-    rows = gathered("fever")[["method", "mean"]].to_numpy().tolist()
-    assert rows == [["finetune", 50], ["poe", 51], ["huaslim", 62]]
-
-
-def test_parts_that_ran_on_different_rows_make_no_table(monkeypatch):
-    parts_with(monkeypatch, {"a": "one", "b": "another"})
-    with pytest.raises(HuaslimError, match="different rows"):
-        gathered("fever")
-
-
 def huaslim_against_poe(monkeypatch, recalls):
     results = pd.DataFrame(
         [
-            ("finetune", 50, None, None, None, None),
-            ("poe", 51, "finetune", 1, -2, 4),
-            ("huaslim", 60, "finetune", 8, 4, 12),  # its own part's plain model scored 52
+            ("finetune", 50, None, None, None),
+            ("poe", 51, "finetune", -2, 4),
+            ("huaslim", 58, "finetune", 4, 12),
         ],
-        columns=["method", "mean", "reference", "difference", "low", "high"],
+        columns=["method", "mean", "reference", "low", "high"],
     ).assign(task="fever", split="sym1", measure="accuracy")
     by_class = [results.assign(measure=f"class {name}", mean=recalls) for name in "ab"]
-    monkeypatch.setattr("study.claims.gathered", lambda _: pd.concat([results, *by_class]))
+    monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, *by_class]))
     return Claim("words", "fever", "sym1", "huaslim", "poe").row()
 
 
