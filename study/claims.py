@@ -72,16 +72,18 @@ def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, fl
     return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
 
 
-_SHIFTED = (("fever", "sym1"), ("fever", "sym2"), ("mnli", "hans"), ("qqp", "paws"))
+_GAINS = "HuaSLIM gains out of distribution"
 HUASLIM = [
+    Claim(_GAINS, "mnli-cpu", "hans", "huaslim"),
+    Claim(_GAINS, "qqp-cpu", "paws", "huaslim"),
     *(
-        Claim(words, f"{task}-cpu", split, method, other)
+        Claim(words, "fever-cpu", split, method, other)
         for words, method, other in (
-            ("HuaSLIM gains out of distribution", "huaslim", "finetune"),
+            (_GAINS, "huaslim", "finetune"),
             ("A product of experts gains there", "poe", "finetune"),
             ("HuaSLIM beats it there", "huaslim", "poe"),
         )
-        for task, split in _SHIFTED
+        for split in ("sym1", "sym2")
     ),
     *(
         Claim(words, f"{task}-cpu", "dev", method)

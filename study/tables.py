@@ -43,7 +43,7 @@ def scores(part: str, measure: str | None = None) -> str:
         cell = _spread(seeds.get_group((method, split)))
         if pd.notna(result["low"]):
             half = (result["high"] - result["low"]) / 2
-            cell += f" ({result['difference']:+.1f} ± {half:.1f})"
+            cell += f" ({result['difference']:+z.1f} ± {half:.1f})"
             cell += " †" * (measure == headline and result["p_adjusted"] <= LEVEL)
         cells.setdefault(method, {})[split] = cell
     return _markdown(pd.DataFrame(cells).T, "Method")
