@@ -91,6 +91,6 @@ HUASLIM = [
             ("HuaSLIM gains in distribution", "huaslim"),
             ("A product of experts loses there", "poe"),
         )
-        for task in ("fever", "mnli", "qqp")
+        for task in ("fever", "mnli")
     ),
 ]

@@ -115,7 +115,9 @@ PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "tune-fever-cpu": _tune_on_a_cpu,
-    "fever-cpu": partial(_fever_on_a_cpu, [*_FEVER_ROWS, "interpoll", "auto"]),
+    "fever-cpu": partial(
+        _fever_on_a_cpu, [*_FEVER_ROWS, "interpoll", "auto", "no-attention-layer"]
+    ),
     "fever-cpu-defaults": partial(_fever_on_a_cpu, _FEVER_ROWS, tuned=False),
     **{
         f"{task}-cpu": partial(_on_a_cpu, task, ["poe", "huaslim"], 15_000, 2_000)
