@@ -85,7 +85,7 @@ def _on_a_cpu(task: str, methods: list[str], rows: int, scored: int, *, tuned: b
     return Part(grid | sizes | choice, ["top-tokens", "confidence"])
 
 
-_FEVER_ROWS = ["prior", "poe", "huaslim"]
+_FEVER_METHODS = ["prior", "poe", "huaslim"]
 _fever_on_a_cpu = partial(_on_a_cpu, "fever", rows=20_000, scored=3_000)
 
 
@@ -116,9 +116,9 @@ PARTS: dict[str, Callable[[], Part]] = {
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "tune-fever-cpu": _tune_on_a_cpu,
     "fever-cpu": partial(
-        _fever_on_a_cpu, [*_FEVER_ROWS, "interpoll", "auto", "no-attention-layer"]
+        _fever_on_a_cpu, [*_FEVER_METHODS, "interpoll", "auto", "no-attention-layer"]
     ),
-    "fever-cpu-defaults": partial(_fever_on_a_cpu, _FEVER_ROWS, tuned=False),
+    "fever-cpu-defaults": partial(_fever_on_a_cpu, _FEVER_METHODS, tuned=False),
     **{
         f"{task}-cpu": partial(_on_a_cpu, task, ["poe", "huaslim"], 15_000, 2_000)
         for task in ("mnli", "qqp")
