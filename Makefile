@@ -18,7 +18,7 @@ BOTH := bert-base,roberta-base
 ENCODERS ?= $(if $(SMALL),small,bert-base)
 GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
 	-S 'methods=[$(METHODS)]' -S student.keep_weights=false \
-	$(if $(SMALL),-S data.max_rows=30000 -S data.eval_rows=5000) \
+	$(if $(SMALL),-S data.max_rows=10000 -S data.eval_rows=3000) \
 	$(if $(DATA),-S "data.dir='$(shell realpath '$(DATA)')'") $(SET)
 NOW := $(shell date +%Y%m%d-%H%M%S)
 
@@ -44,7 +44,8 @@ stacey-paper: SEEDS = $(shell echo $$(seq 25) | tr ' ' ,)
 
 # In a copy, so that params.yaml stays as it is. Finished work is shared through DVC's cache.
 table-1 ablations huaslim-paper stacey-paper: .venv/installed
-	.venv/bin/dvc exp run --temp --name $@-$(NOW) $(GRID)
+	tasks=$$(.venv/bin/python -m stages.available $(GRID)) && \
+	.venv/bin/dvc exp run --temp --name $@-$(NOW) $(GRID) -S "tasks=[$$tasks]"
 	@.venv/bin/python -m stages.tables $@-$(NOW)
 
 # One task's grid for a node with no network: make pack TASK=fever

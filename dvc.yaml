@@ -53,6 +53,13 @@ stages:
     outs:
       - &findings artifacts/findings/${item.task}.parquet
 
+  bias:
+    matrix: *each_encoder
+    cmd: python -m stages.bias ${item.task} ${item.encoder}
+    deps: ["artifacts/plan/bias/${item.task}/${item.encoder}.json", *rows, *tokens]
+    outs:
+      - artifacts/bias/${item.task}/${item.encoder}
+
   teacher:
     matrix: &each_seed
       task: ${tasks}
@@ -94,7 +101,8 @@ stages:
 
   evaluate:
     cmd: python -m stages.evaluate
-    deps: [artifacts/plan/evaluate, artifacts/data, artifacts/encoders, artifacts/findings, artifacts/runs]
+    deps: [artifacts/plan/evaluate, artifacts/data, artifacts/encoders, artifacts/findings,
+           artifacts/bias, artifacts/runs]
     outs:
       - metrics/runs.csv: {cache: false}
       - metrics/results.csv: {cache: false}
@@ -103,7 +111,8 @@ stages:
 
   analyse:
     cmd: python -m stages.analyse
-    deps: [artifacts/plan/analyse, artifacts/data, artifacts/encoders, artifacts/runs, metrics/results.csv]
+    deps: [artifacts/plan/analyse, artifacts/data, artifacts/encoders, artifacts/bias,
+           artifacts/runs, metrics/results.csv]
     outs:
       - artifacts/tables
       - artifacts/figures

@@ -47,7 +47,7 @@ encoder:
     max_steps: null
   small:
     model: cross-encoder/ms-marco-MiniLM-L6-v2
-    epochs: 1
+    epochs: 3
     learning_rate: 0.0001
     batch_size: 32
     max_tokens: 128
@@ -113,6 +113,7 @@ rank:
   by_label: true
 
 distill:
+  teacher_output: probabilities
   temperature: 1.0
   lambda: 0.8
   beta: degree

@@ -24,6 +24,8 @@ from stages import prepare
 def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) -> None:
     if len(parameters.tasks) > 1 or len(parameters.encoders) > 1:
         raise HuaslimError("a pack holds one task and one encoder. Make one for each.")
+    if "lirex" in map(parameters.method_of, parameters.methods):
+        raise HuaslimError("a pack cannot carry lirex's generator. Leave lirex out of METHODS.")
     (encoder,) = parameters.encoders
     paths = {
         "data.dir": parameters.data_settings().dir,

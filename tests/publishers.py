@@ -2,8 +2,11 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 import pandas as pd
 from toys import demo
@@ -42,8 +45,12 @@ def _file(url):
             "sentence1", "sentence2", "gold_label", ("entailment", "non-entailment"), **more
         )
         return frame.to_csv(sep="\t", index=False).encode()
+    if "fever_gold_evidence" in url:
+        frame = table("evidence", "claim", "label", ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"))
+        frame["evidence"] = [[["A_page", "0", sentence]] for sentence in frame["evidence"]]
+        return lines(frame.assign(id="a1", verifiable="VERIFIABLE", original_id=range(ROWS)))
     if "fever" in url:
-        names = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")[: 3 if "train" in url else 2]
+        names = ("SUPPORTS", "REFUTES")
         keys = (
             ("evidence_sentence", "claim", "label")
             if "v0.1" in url
@@ -70,7 +77,7 @@ def _file(url):
 def published_files():
     splits = [split for task in TASKS.values() for split in task.splits.values()]
     splits += [split.stand_in[1] for split in splits if split.stand_in]
-    urls = [getattr(place, "url", place) for split in splits for place in split.published]
+    urls = [url for split in splits for url in split.published]
     return {url.split(":/", 1)[1]: _file(url) for url in urls}
 
 
@@ -86,14 +93,22 @@ def serving(files, cut_short=0):
                 return self.send_error(404)
             body = files[self.path]
             self.send_response(200)
+            self.send_header("Content-Type", "text/html" if body.startswith(b"<") else "text/plain")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body[: len(body) // 2] if len(requests) <= cut_short else body)
+            with suppress(ConnectionError):  # a check hangs up after the headers
+                self.wfile.write(body[: len(body) // 2] if len(requests) <= cut_short else body)
 
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    # The one file that is pinned by its checksum is generated here too.
+    hard = TASKS["esnli"].splits["hard"]
+    pinned = replace(hard, checksum=sha256(_file(hard.published[0])).hexdigest())
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
+        patch.dict(TASKS["esnli"].splits, hard=pinned),
+    ):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}", requests

@@ -1,6 +1,7 @@
 """Each equation against numbers worked by hand."""
 
 from math import log
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,8 +14,11 @@ from toys import labelled
 from huaslim.degree.almi import TokenMass, local_mutual_information
 from huaslim.degree.ranking import degrees, example_beta, min_max, shortcut_degree, top_degrees
 from huaslim.degree.settings import RankSettings
+from huaslim.evaluation.scores import by_bias
+from huaslim.methods.baselines.bias_models import bias_conflicting
 from huaslim.methods.baselines.objectives import confidence_targets
-from huaslim.methods.huaslim import mixed_targets, soft_targets
+from huaslim.methods.huaslim import HUASLIM, mixed_targets, soft_targets
+from huaslim.methods.settings import MethodSettings
 from huaslim.models.attention_layer import AttentionLayer
 from huaslim.training import losses
 from huaslim.training.schedule import learning_rate
@@ -55,6 +59,14 @@ def test_only_frequent_and_positive_candidates_are_ranked():
     assert np.isfinite(degrees(mass, RankSettings(candidates=None))).sum() == 7
 
 
+def test_a_token_that_people_find_opposed_to_the_label_is_not_ranked():
+    neural, human = np.array([[9.0, 1], [6, 4], [5, 15]]), np.array([[9.0, 1], [4, 6], [7, 13]])
+    mass = TokenMass(np.arange(3), neural, neural, human)
+    assert np.isfinite(degrees(mass, RankSettings()))[:, 0].tolist() == [1, 0, 0]
+    alone = degrees(mass, RankSettings(against_human=False))
+    assert np.isfinite(alone)[:, 0].tolist() == [1, 1, 0]
+
+
 def test_the_top_degrees_are_scaled_for_each_label_or_overall():
     degree = np.array([[0.9, -np.inf], [0.5, 0.2], [0.1, 0.6], [0.0, -np.inf]])
     assert top_degrees(degree, RankSettings(top=3)) == pytest.approx(
@@ -78,6 +90,29 @@ def test_beta_sums_the_gold_labels_degrees(tokenizer):
 def test_eq_3_dynamic_temperature():
     soft = soft_targets(np.log([[9.0, 1.0], [9.0, 1.0]]), 1.0, np.array([0.0, 1.0]))
     assert soft == pytest.approx(np.array([[0.9, 0.1], [0.75, 0.25]]))
+
+
+@pytest.mark.parametrize(
+    ("output", "first"), [("probabilities", 1 / (1 + np.exp(-0.8 / 2))), ("logits", 0.75)]
+)
+def test_eq_3_tempers_either_output_of_the_teacher(output, first):
+    materials = SimpleNamespace(
+        teacher_logits=np.log([[9.0, 1.0]]),
+        tokens=SimpleNamespace(labels=np.array([0])),
+        beta=lambda *_: np.ones(1),
+        human=lambda _: None,
+    )
+    settings = MethodSettings().changed({"distill.lambda": 1, "distill.teacher_output": output})
+    assert HUASLIM.build(materials, settings).targets[0, 0] == pytest.approx(first)
+
+
+def test_accuracy_with_and_against_the_bias():
+    bias = np.log([[0.9, 0.1], [0.6, 0.4], [0.6, 0.4], [0.9, 0.1], [0.6, 0.4]])  # a skewed prior
+    labels = np.array([0, 0, 0, 1, 1])
+    conflicting = bias_conflicting(bias, labels)
+    assert conflicting.tolist() == [False, True, True, True, False]
+    found = by_bias(np.array([1.0, 1, 0, 0, 1]), labels, conflicting)
+    assert [rows.mean() for rows in found.values()] == pytest.approx([(0.5 + 0) / 2, 1])
 
 
 @pytest.mark.parametrize(("sigmoid", "expected"), [(False, [0.75, 0.25, 0]), (True, [0.6, 0.4, 0])])

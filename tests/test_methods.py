@@ -90,7 +90,9 @@ def test_an_ablation_is_one_setting_and_changes_only_what_it_names(
 
 def test_beta_is_zeroed_or_moved_to_other_rows(materials):
     def beta(name):
-        targets = recipe(name, materials, **{"distill.lambda": 1}).targets
+        targets = recipe(
+            name, materials, **{"distill.lambda": 1, "distill.teacher_output": "logits"}
+        ).targets
         return (np.diff(materials.teacher_logits) / np.diff(np.log(targets))).ravel() - 1
 
     assert beta("no-dynamic-temperature") == pytest.approx(0, abs=1e-6)

@@ -56,3 +56,8 @@ def test_a_node_may_change_how_it_trains_but_not_its_rows(tmp_path):
     for change in ({"data.max_rows": 50}, {"encoder.toy.max_tokens": 16}):
         with pytest.raises(HuaslimError, match="Make another pack"):
             adjusted(packed, change)
+
+
+def test_a_pack_refuses_a_method_that_it_cannot_carry(tmp_path):
+    with pytest.raises(HuaslimError, match="generator"):
+        pack.main(write_parameters(tmp_path, "encoder", {"methods": ["lirex"]}), Path("a"), [], "")

@@ -75,6 +75,15 @@ def test_every_method_runs_on_the_demo(encoder, generator, tmp_path, inside_the_
     assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(METHODS), abs=0.5)
     heads = pd.read_csv(tables / "demo-toy-supervised-heads.csv").query("method == 'stacey-heads'")
     assert list(heads["attention"]) == ["plain model", "supervised", "target"]
+    teachers = pd.read_csv(tables / "demo-toy-teacher.csv")
+    assert list(teachers["seed"]) == [1, 2]
+    assert teachers["Spearman of beta and bias"].between(-1, 1).all()
+    direct = pd.read_csv(tables / "demo-toy-head-to-head.csv").set_index(
+        ["split", "other", "measure"]
+    )
+    assert direct.loc[("misleading", "finetune", "accuracy"), "low"] == pytest.approx(
+        scores.loc["huaslim", "low"], abs=1e-3
+    )
     assert "synthetic" in (tables / "README.md").read_text()
     assert len(list(Path("artifacts/figures").glob("*.png"))) == 2
 
@@ -166,7 +175,7 @@ def test_the_forecast_counts_the_runs_and_refuses_what_cannot_run(encoder, tmp_p
         write_parameters(tmp_path, encoder(), changes | {"methods": ["finetune", "prior"]})
     )
     assert re.search(
-        r"4 training runs \(2 teachers, 2 students\).* on CPU.* GB", capsys.readouterr().err
+        r"4 training runs \(2 teachers, 2 students\).* on CPU", capsys.readouterr().err
     )
 
 

@@ -89,6 +89,7 @@ def test_a_papers_grid_is_one_experiment_of_under_200_stages(target, runs):
     make = ["make", "--dry-run", "--old-file=.venv/installed", target, "DATA=/my data"]
     words = shlex.split(subprocess.check_output(make, cwd=ROOT, text=True))
     overrides = [words[place + 1] for place, word in enumerate(words) if word == "-S"]
+    overrides.remove("tasks=[$tasks]")  # those that can be had
     grid = Parameters.with_overrides(ROOT / "params.yaml", overrides)
     assert (words.count("exp"), grid.data.dir) == (1, "/my data")
     assert math.prod(map(len, (grid.tasks, grid.encoders, grid.seeds, grid.methods))) == runs

@@ -1,11 +1,13 @@
+import json
+import re
+
 import pandas as pd
 import pytest
 from publishers import published_files, serving
 from toys import reviews
 
 from huaslim import HuaslimError
-from huaslim.readers.arrow import HUB_NAME
-from huaslim.readers.table import from_columns
+from huaslim.tasks.catalog import TASKS
 from huaslim.tasks.loading import load_task
 from huaslim.tasks.settings import DataSettings
 
@@ -72,9 +74,9 @@ def test_a_row_limit_takes_a_seeded_sample():
 @pytest.mark.parametrize(
     ("files", "cut_short", "message", "attempts"),
     [
-        ({}, 0, "HTTP 404", 3),
+        ({}, 0, "HTTP 404", 1),
         (dict.fromkeys(FILES, b"<!DOCTYPE html><p>Sign in"), 0, "web page", 1),
-        (FILES, 99, "connection failed", 3),
+        (FILES, 99, "connection failed", 4),
     ],
     ids=["dead link", "web page", "lost connection"],
 )
@@ -87,37 +89,56 @@ def test_a_failed_download_offers_the_local_route_and_caches_nothing(
     ):
         load_task("fever", DataSettings(mirror=address))
     assert len(requests) == attempts
-    assert not list(cache.iterdir())
+    assert not list(cache.glob("*"))
 
 
 def test_a_download_is_retried_and_then_cached():
-    with serving(FILES, cut_short=1) as (address, requests):
+    with serving(FILES, cut_short=2) as (address, requests):
         for _ in range(2):
             assert len(load_task("fever", DataSettings(mirror=address)).splits["train"]) == 120
-    assert len(requests) == 5
+    assert len(requests) == 2 * 5 + 1  # a check and a download of each file, and one retry
 
 
-def test_hub_splits_come_through_datasets_at_their_pinned_revision(monkeypatch):
-    asked = []
-
-    def read_hub(name):
-        asked.append(name)
-        columns = {"question1": ["a", "b"] * 9, "question2": ["c", "d"] * 9, "label": [0, 1] * 9}
-        return from_columns(name, columns)
-
-    monkeypatch.setattr("huaslim.tasks.loading.read_hub", read_hub)
-    assert load_task("qqp", DataSettings()).splits["dev"].classes == ["duplicate", "not_duplicate"]
-    assert HUB_NAME.fullmatch(asked[1]).groupdict() == {
-        "path": "nyu-mll/glue",
-        "name": "qqp",
-        "revision": "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c",
-        "split": "validation",
-    }
+def test_every_source_is_pinned():
+    splits = [split for task in TASKS.values() for split in task.splits.values()]
+    for split in splits + [split.stand_in[1] for split in splits if split.stand_in]:
+        assert all(split.checksum or re.search("/[0-9a-f]{40}/", url) for url in split.published)
 
 
-def test_a_local_folder_never_falls_back_to_a_download(tmp_path):
-    with pytest.raises(HuaslimError, match="lacks fever/train"):
-        load_task("fever", DataSettings(dir=str(tmp_path)))
+def test_a_file_with_another_checksum_is_refused():
+    files = {path: body + b"\n" * ("hard" in path) for path, body in FILES.items()}
+    with serving(files) as (address, _), pytest.raises(HuaslimError, match=r"checksum.*test_hard"):
+        load_task("esnli", DataSettings(mirror=address))
+
+
+def test_fever_is_derived_as_the_paper_prepared_it(saved):
+    one, two = (
+        [["Owl", "0", "Owls fly ."]],
+        [["Owl", "1", "Owls hunt ."], ["Ant", "4", "Ants dig ."]],
+    )
+    rows = [("SUPPORTS", one), ("REFUTES", one), ("SUPPORTS", two), ("NOT ENOUGH INFO", two)]
+    rows.append(("NOT ENOUGH INFO", [["Owl", "9", " "]]))
+    lines = "".join(
+        json.dumps({"claim": f"Claim {place}.", "label": label, "evidence": evidence}) + "\n"
+        for place, (label, evidence) in enumerate(rows * 3)
+    )
+    files = {path: lines.encode() if "copenlu" in path else body for path, body in FILES.items()}
+    with serving(files) as (address, _):
+        data = load_task("fever", DataSettings(mirror=address))
+    train, dev = data.splits["train"], data.splits["dev"]
+    assert train.texts[0] == ["Owls fly .", "Owls fly .", "Owls hunt .", "Ants dig ."] * 3
+    assert train.texts[1][:4] == ["Claim 0.", "Claim 1.", "Claim 3.", "Claim 3."]
+    assert dev.labels == ["SUPPORTS", "REFUTES"] * 6  # both halves, and two classes
+    assert "train is derived" in data.notes[0]
+
+
+def test_a_folder_supplies_what_it_has_and_the_rest_is_downloaded(saved, tmp_path):
+    (name,) = (path for path in FILES if path.endswith("/train.jsonl"))
+    saved(b"\n".join(FILES[name].split(b"\n")[:30]), "mine/fever/train.jsonl")
+    with serving(FILES) as (address, requests):
+        data = load_task("fever", DataSettings(dir=str(tmp_path / "mine"), mirror=address))
+    assert (len(data.splits["train"]), data.source) == (30, "local files and mirror")
+    assert name not in requests
 
 
 def test_a_users_own_task(tmp_path):

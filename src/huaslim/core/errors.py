@@ -19,6 +19,12 @@ def is_disk_full(error: BaseException) -> bool:
     return full or any(text in str(error) for text in ("No space left on device", "File too large"))
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    # torch and safetensors, too, report it in their own types.
+    signs = ("out of memory", "allocate memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """End the program with a message in place of a traceback. Bugs keep their traceback."""
@@ -35,7 +41,7 @@ def exit_on_error() -> Iterator[None]:
             message = str(error)
         elif is_disk_full(error):
             message = "the disk is full. Free some space and run the same command again."
-        elif isinstance(error, MemoryError) or "out of memory" in str(error):
+        elif is_out_of_memory(error):
             message = "out of memory. Use fewer rows, a smaller encoder, or the device cpu."
         elif isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}. Check the path and its permissions."

@@ -36,6 +36,8 @@ def degrees(mass: TokenMass, settings: RankSettings) -> Array:
     if settings.candidates is None:
         return degree
     eligible = (neural > 0) & (mass.counts.sum(1, keepdims=True) >= settings.min_count)
+    if settings.against_human:  # else a token would rank first for being opposed to the label
+        eligible &= human > 0
     places = np.argsort(np.argsort(-np.where(eligible, neural, -np.inf), 0, kind="stable"), 0)
     return np.where(eligible & (places < settings.candidates), degree, -np.inf)
 

@@ -21,9 +21,10 @@ def score_split(
     references: Mapping[str, str],
     counter_examples: Array | None = None,
     neutral_weights: Array | None = None,
+    conflicting: Array | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From `logits[method][seed]`: a row for each run and measure, and one for each method's."""
-    clusters = first_alike(examples.extras.get("group") or examples.texts[0])
+    clusters = _clusters(examples)
     by_row: dict[tuple[str, str], list[Array]] = {}
     runs = []
     for method, seeds in logits.items():
@@ -37,6 +38,8 @@ def score_split(
                 measures["neutral accuracy"] = scores.mean_over(
                     measures["accuracy"], neutral_weights
                 )
+            if conflicting is not None:
+                measures |= scores.by_bias(measures["accuracy"], examples.label_ids(), conflicting)
             for measure, rows in measures.items():
                 by_row.setdefault((method, measure), []).append(rows)
             means = {measure: rows.mean() for measure, rows in measures.items()}
@@ -65,6 +68,27 @@ def score_split(
             comparisons.append({})
     columns = ["reference", "difference", "low", "high", "p_value"]
     return table, results.join(pd.DataFrame(comparisons, columns=columns))
+
+
+def against_each(
+    examples: Examples, classes: Sequence[str], logits: Mapping[str, list[Array]], method: str
+) -> pd.DataFrame:
+    """One method less each of the others, seed against seed and row against row."""
+    by_row = {
+        name: [scores.measures_by_row(values, classes, examples) for values in seeds]
+        for name, seeds in logits.items()
+    }
+    clusters, rows = _clusters(examples), []
+    for other in (name for name in logits if name != method):
+        for measure in (name for name in scores.MAIN_MEASURES if name in by_row[method][0]):
+            own, theirs = ([seed[measure] for seed in by_row[name]] for name in (method, other))
+            found = compare(100 * (np.stack(own) - np.stack(theirs)), clusters)
+            rows.append({"other": other, "measure": measure, **found._asdict()})
+    return pd.DataFrame(rows)
+
+
+def _clusters(examples: Examples) -> Array:
+    return first_alike(examples.extras.get("group") or examples.texts[0])
 
 
 def corrected(results: pd.DataFrame, headline: str) -> pd.DataFrame:

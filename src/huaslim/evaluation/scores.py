@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 
+MAIN_MEASURES = ("accuracy", "balanced accuracy", "AUC")
 _BINS = 10
 
 
@@ -54,6 +55,16 @@ def measures_by_row(logits: Array, classes: Sequence[str], examples: Examples) -
         cells = np.char.add(np.char.add(examples.extras["heuristic"], ", "), gold)
         extra |= {str(cell): mean_over(right, cells == cell) for cell in np.unique(cells)}
     return measures | recalls | extra
+
+
+def by_bias(right: Array, labels: Array, conflicting: Array) -> dict[str, Array]:
+    """Balanced accuracy where the bias-only model is wrong and where it is right, by row."""
+    parts = {"bias-conflicting accuracy": conflicting, "bias-aligned accuracy": ~conflicting}
+    return {
+        name: np.mean([mean_over(right, rows & (labels == y)) for y in np.unique(labels[rows])], 0)
+        for name, rows in parts.items()
+        if rows.any()
+    }
 
 
 def confidence_shares(logits: Array) -> Array:

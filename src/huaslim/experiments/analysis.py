@@ -1,18 +1,24 @@
 """What the tables and figures of one task and encoder are made from."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from huaslim.core.files import read_json
+from huaslim.evaluation.results import against_each
 from huaslim.experiments.results import results_of
 from huaslim.experiments.stored import STUDENTS, StoredWork
 from huaslim.human.sources import SIMULATED, HumanAttention
+from huaslim.methods.baselines.bias_models import bias_conflicting, bias_lift
 from huaslim.report.analysis import Analysis
 from huaslim.report.attention_tables import SupervisedHeads, WordAttention
 from huaslim.report.token_tables import masked_shares, token_lists
-from huaslim.workflow.almi import ALMI
-from huaslim.workflow.given import SAMPLE, SPLITS
-from huaslim.workflow.outcome import TEACHER_OUTCOME, student_outcome
-from huaslim.workflow.rank import RANK
+from huaslim.workflow.almi import ALMI, TEACHER_VIEW
+from huaslim.workflow.bias import BIAS
+from huaslim.workflow.given import SAMPLE, SPLITS, TRAIN
+from huaslim.workflow.outcome import TEACHER_OUTCOME, Outcome, student_outcome
+from huaslim.workflow.rank import RANK, RANKED
 from huaslim.workflow.tokenize import SPLIT_TOKENS, TOKENIZER
 
 
@@ -41,4 +47,34 @@ def analysis_of(seeds: list[StoredWork], methods: list[str]) -> Analysis:
         supervised=supervised,
         top_tokens=token_lists(first[ALMI], first[RANK], first[TOKENIZER], sample.classes),
         masked=masked_shares(masked),
+        teachers=pd.DataFrame(map(_teacher, seeds)),
+        huaslim_less_others=_huaslim_less_others(first, outcomes),
     )
+
+
+def _teacher(work: StoredWork) -> dict[str, Any]:
+    """Whether the teacher has fitted its rows, and whether beta follows the known bias."""
+    train, bias, beta = work[TRAIN], work[BIAS]["train"], work[RANKED].beta
+    labels = train.label_ids()
+    right = work[TEACHER_VIEW].logits.argmax(1) == labels
+    lift = bias_lift(bias)[np.arange(len(labels)), labels]
+    return {
+        "seed": work.seed,
+        "training accuracy": round(100 * right.mean(), 1),
+        "on bias-conflicting rows": round(100 * right[bias_conflicting(bias, labels)].mean(), 1),
+        "Spearman of beta and bias": round(pd.Series(beta).corr(pd.Series(lift), "spearman"), 2),
+        **{
+            f"mean beta, {name}": round(beta[labels == place].mean(), 2)
+            for place, name in enumerate(train.classes)
+        },
+    }
+
+
+def _huaslim_less_others(work: StoredWork, outcomes: dict[str, list[Outcome]]) -> pd.DataFrame:
+    if "huaslim" not in outcomes or len(outcomes) == 1:
+        return pd.DataFrame()
+    tables = {}
+    for split in outcomes["huaslim"][0].logits:
+        logits = {row: [run.logits[split] for run in runs] for row, runs in outcomes.items()}
+        tables[split] = against_each(work[SPLITS][split], work[TRAIN].classes, logits, "huaslim")
+    return pd.concat(tables, names=["split"]).reset_index("split").round(3)

@@ -1,5 +1,6 @@
 """What a grid will cost, before it starts."""
 
+from huaslim.core.messages import warn
 from huaslim.experiments.stored import Grid
 from huaslim.human.sources import check_source
 from huaslim.methods.registry import METHODS
@@ -11,12 +12,12 @@ from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.tokenize import SPLIT_TOKENS, TOKENS
 
 _STAGE_SECONDS = 5  # to start Python and torch, and for DVC to record the stage
-_LOGIT_BYTES, _TOKEN_BYTES = 20, 4  # stored for a scored row, and for a training token's attention
+_DAY = 86_400
 
 
 def forecast(grid: Grid) -> str:
     """It also refuses a method that a task's rows cannot serve."""
-    seconds = megabytes = teachers = students = 0.0
+    seconds = teachers = students = 0.0
     for work, *_ in grid:
         rows = [
             (name, MethodSettings.parse(own)) for name, own in work.settings["methods"].values()
@@ -27,13 +28,11 @@ def forecast(grid: Grid) -> str:
         predicted = len(work[TOKENS].ids) + (1 + cost.runs) * sum(len(each.ids) for each in scored)
         each_seed = cost.teacher + cost.students + predicted * cost.per_token + 4 * _STAGE_SECONDS
         seconds += seeds * each_seed + cost.head_selection
-        # DVC's cache holds a copy of every output, and .checkpoints one of each student.
-        weights = cost.megabytes * (2 + 3 * cost.runs * work.settings["student"]["keep_weights"])
-        tables = 3 * _LOGIT_BYTES * len(rows) * sum(map(len, scored))
-        megabytes += seeds * (weights + (tables + 2 * _TOKEN_BYTES * len(work[TOKENS].ids)) / 1e6)
         teachers, students = teachers + seeds, students + seeds * cost.runs
+    if seconds > _DAY and work[COMPUTE].device.type == "cpu":
+        warn("no GPU is in use, and this grid takes days on a CPU. With make, SMALL=1 suits one")
     return (
         f"{teachers + students:,.0f} training runs ({teachers:,.0f} teachers, {students:,.0f} "
         f"students). From a few steps on {work[COMPUTE]}: {in_words(seconds)} one at a time, "
-        f"less what has finished already. Disk needed: about {megabytes / 1000:.1f} GB."
+        "less what has finished already."
     )

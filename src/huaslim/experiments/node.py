@@ -69,6 +69,7 @@ def run_grid(parameters: Parameters, jobs: int) -> None:
     _restore(StoredWork("gaze", task))
     _once("tokenize", task, encoder)
     _stage("estimate")
+    _once("bias", task, encoder)
 
     def seed_stages(seed: int) -> None:
         for stage in _EACH_SEED:

@@ -17,6 +17,7 @@ _FOR_EACH_TASK = {"prepare": "data", "gaze": "gaze", "find": "finder hardware"}
 _FOR_EACH_ENCODER = {
     "tokenize": "encoder",
     "estimate": "training hardware methods student",
+    "bias": "encoder known_bias",
     "teacher": _TRAINS,
     "almi": "hardware source gaze",
     "rank": "rank source",
@@ -63,6 +64,7 @@ def _settings(parameters: Parameters, task: str, encoder: str) -> Iterator[tuple
     yield "source", parameters.human.source
     yield "supervision", values["stacey"] | {"heads": []} if selects else None
     yield "planted", parameters.planted.model_dump(exclude={"tasks"})
+    yield "known_bias", TASKS.get(task, Task()).bias_model
     yield "headline", TASKS.get(task, Task()).headline
     wanted = {row: METHODS[name].reference for row, (name, _) in rows.items()}
     yield "references", {row: name if name in rows else "finetune" for row, name in wanted.items()}

@@ -15,7 +15,8 @@ def main() -> None:
         folder = pack.with_name(f"{pack.stem}-{entry.CRC:08x}")  # another pack gets another
         if not (folder / "unpacked").exists():
             with tarfile.open(fileobj=archive.open(entry), mode="r|xz") as tar:
-                tar.extractall(folder, filter="data")
+                tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in 3.11.4
+                tar.extractall(folder)
             for wheel in (folder / "wheels").glob("*.whl"):
                 zipfile.ZipFile(wheel).extractall(folder / "site")
             (folder / "unpacked").touch()

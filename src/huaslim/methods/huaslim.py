@@ -10,9 +10,9 @@ from huaslim.models.settings import Head
 from huaslim.training.recipe import Objective, Recipe
 
 
-def soft_targets(teacher_logits: Array, temperature: float, beta: Array) -> Array:
-    """HuaSLIM Eq. 3."""
-    return np.asarray(softmax(teacher_logits / (temperature + beta[:, None]), axis=1))
+def soft_targets(teacher_output: Array, temperature: float, beta: Array) -> Array:
+    """HuaSLIM Eq. 3. By Eq. 6 the teacher's output is probabilities, though logits are usual."""
+    return np.asarray(softmax(teacher_output / (temperature + beta[:, None]), axis=1))
 
 
 def mixed_targets(labels: Array, soft: Array, lambda_: float) -> Array:
@@ -30,8 +30,10 @@ def _beta(materials: Materials, settings: MethodSettings) -> Array:
 
 
 def _build(materials: Materials, settings: MethodSettings) -> Recipe:
-    distill = settings.distill
-    soft = soft_targets(materials.teacher_logits, distill.temperature, _beta(materials, settings))
+    distill, output = settings.distill, materials.teacher_logits
+    if distill.teacher_output == "probabilities":
+        output = softmax(output, axis=1)
+    soft = soft_targets(output, distill.temperature, _beta(materials, settings))
     layer: Head = "pooler-layer" if distill.layer_pooler else "softmax-layer"
     return Recipe(
         Objective(

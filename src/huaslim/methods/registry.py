@@ -24,7 +24,7 @@ METHODS: dict[str, Method] = {
     "huaslim-literal": HUASLIM.variant(
         "finetune",
         {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
-        | {"distill.layer_pooler": False},
+        | {"distill.layer_pooler": False, "distill.teacher_output": "probabilities"},
     ),
     "auto": AUTO,
     # HuaSLIM's ablations

@@ -15,6 +15,7 @@ class HumanSettings(Settings):
 
 
 class DistillSettings(Settings):
+    teacher_output: Literal["probabilities", "logits"] = "probabilities"
     temperature: float = Field(default=1.0, gt=0)
     lambda_: float = Field(default=0.8, ge=0, le=1, alias="lambda")
     beta: Literal["degree", "zero", "shuffled"] = "degree"

@@ -1,5 +1,6 @@
 """Yes-or-no questions to an instruction-tuned model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ class WordQuestions:
 
     def __init__(self, name: str, task: str | None, compute: Compute) -> None:
         config = from_pretrained("AutoConfig", name)
+        if compute.precision == "fp16":  # T5's activations overflow it
+            compute = replace(compute, precision="fp32")
         self._task, self._compute = f"{task.strip()} " if task else "", compute
         self._answers_apart = config.is_encoder_decoder
         loader = "AutoModelForSeq2SeqLM" if self._answers_apart else "AutoModelForCausalLM"

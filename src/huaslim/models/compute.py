@@ -1,6 +1,9 @@
 """Where and in what precision models run, in one process or several."""
 
 import os
+import re
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
@@ -14,8 +17,8 @@ import torch
 from filelock import FileLock, Timeout
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from huaslim.core.errors import HuaslimError
-from huaslim.core.messages import say
+from huaslim.core.errors import HuaslimError, is_out_of_memory
+from huaslim.core.messages import say, warn
 from huaslim.core.process import is_claimed
 from huaslim.models.settings import ComputeSettings
 from huaslim.models.speedups.allocator import keep_some_freed_memory
@@ -87,8 +90,7 @@ def explain_memory_errors(mend: str) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        signs = ("out of memory", "can't allocate memory")
-        if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
+        if is_out_of_memory(error):
             raise HuaslimError(f"out of memory. {mend}") from error
         raise
 
@@ -137,6 +139,11 @@ def _own_gpu() -> tuple[int, FileLock]:
 
 
 def _device_kind(wanted: str) -> str:
+    if wanted in ("auto", "cuda") and (problem := gpu_problem()):
+        if wanted == "cuda":
+            raise HuaslimError(problem)
+        warn(f"{problem} This run uses the CPU.")
+        return "cpu"
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if wanted == "auto":
         return next((kind for kind, found in present.items() if found), "cpu")
@@ -145,6 +152,34 @@ def _device_kind(wanted: str) -> str:
             f"device is {wanted}, but PyTorch finds no such GPU. Choose auto or cpu."
         )
     return wanted
+
+
+def gpu_problem() -> str | None:
+    """Why this PyTorch cannot use an NVIDIA GPU that is present, and the mend."""
+    if torch.cuda.is_available():
+        built = [int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list()]  # as sm_75
+        major, minor = torch.cuda.get_device_capability()
+        if torch.version.hip or 10 * major + minor >= min(built, default=0):
+            return None
+        card, cause = torch.cuda.get_device_name(), "has no kernels for a card of this age"
+    elif not (card := _nvidia_card()):
+        return None
+    elif torch.version.cuda:
+        cause = f"is built for CUDA {torch.version.cuda}, which its driver does not support"
+    else:
+        cause = "is built for the CPU only"
+    return (
+        f"a GPU is present ({card}), but PyTorch {torch.__version__} {cause}. Install a build "
+        "for your card and driver, as https://pytorch.org/get-started/locally/ shows."
+    )
+
+
+def _nvidia_card() -> str:
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
+        return ""
+    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+    done = subprocess.run(query, capture_output=True, text=True)
+    return "" if done.returncode else done.stdout.strip().partition("\n")[0]
 
 
 def _best_precision(kind: str) -> str:

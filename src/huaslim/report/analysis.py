@@ -37,6 +37,8 @@ class Analysis:
     supervised: Mapping[str, SupervisedHeads]
     top_tokens: pd.DataFrame
     masked: pd.DataFrame
+    teachers: pd.DataFrame
+    huaslim_less_others: pd.DataFrame
 
     def sheets(self) -> Iterator[Sheet]:
         yield from self.results.sheets()
@@ -44,6 +46,14 @@ class Analysis:
         lists = self.top_tokens
         lists = beside_the_papers(lists) if self.results.task == "mnli" else lists
         yield self._sheet("top tokens", f"From the teacher of seed {first}.", lists)
+        caption = (
+            "On its own training rows. The bias is how much likelier the bias-only model makes a "
+            "row's label, and on bias-conflicting rows it favours another."
+        )
+        yield self._sheet("teacher", caption, self.teachers)
+        if len(self.huaslim_less_others):
+            caption = "HuaSLIM less each other method, in points, with uncorrected 95% intervals."
+            yield self._sheet("head to head", caption, self.huaslim_less_others)
         if len(self.masked):
             yield self._sheet("share masked", f"Seed {first}.", self.masked)
 

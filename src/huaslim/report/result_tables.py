@@ -8,6 +8,7 @@ from typing import IO, Any
 import pandas as pd
 
 from huaslim.core.files import write_text
+from huaslim.evaluation.scores import MAIN_MEASURES
 from huaslim.evaluation.significance import LEVEL
 from huaslim.report.published import papers_encoder, published
 from huaslim.report.sheets import as_columns, as_latex, as_markdown, plus_minus, rows_of, write_csv
@@ -20,7 +21,6 @@ _TITLES = {
     "masking": "Masked retraining (HuaSLIM's Table 3)",
     "stacey": "Supervised attention (Stacey et al.)",
 }
-_MAIN_MEASURES = ("accuracy", "balanced accuracy", "AUC")
 _MOST_CLASSES = 4
 _METHOD_NOTE = (
     "Cells are percentages: mean ± standard deviation (seeds). A difference has a 95% interval "
@@ -112,7 +112,7 @@ class Results:
 
     def sheets(self) -> Iterator[Sheet]:
         methods, measures = self.table["method"], self.table["measure"]
-        by_class, main = measures.str.startswith("class "), measures.isin(_MAIN_MEASURES)
+        by_class, main = measures.str.startswith("class "), measures.isin(MAIN_MEASURES)
         few = measures[by_class].nunique() <= _MOST_CLASSES + 1
         for group, title in _TITLES.items():
             if (members := methods.map(_group) == group).any():

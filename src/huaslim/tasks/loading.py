@@ -1,6 +1,8 @@
 """A task's splits, read and checked."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -13,19 +15,17 @@ from huaslim.core.messages import warn
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import OTHER_COLUMN, Examples
 from huaslim.data.splits import hold_out
-from huaslim.readers.arrow import read_hub
 from huaslim.readers.layout import Layout
 from huaslim.readers.reading import read
-from huaslim.readers.sources import SUFFIXES
-from huaslim.readers.table import Table
+from huaslim.readers.sources import SUFFIXES, read_table
 from huaslim.readers.unpacking import PACKED_SUFFIXES
-from huaslim.tasks.catalog import TASKS, OnHub, Split, Task
+from huaslim.tasks.catalog import TASKS, Split, Task
 from huaslim.tasks.demo import demo_splits
-from huaslim.tasks.download import fetch, mirrored
+from huaslim.tasks.download import check_reachable, fetch, mirrored
 from huaslim.tasks.settings import DataSettings
 from huaslim.tasks.tickets import ticket_splits
 
-_GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
+GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
 _HELD_OUT = 0.1
 
 
@@ -47,15 +47,21 @@ class TaskData:
 
 def load_task(name: str, settings: DataSettings) -> TaskData:
     task, notes = TASKS.get(name, Task()), list[str]()
-    source = "local files" if settings.dir else "mirror" if settings.mirror else "public download"
-    if name in _GENERATORS:
-        splits, source = _GENERATORS[name](settings.seed), "synthetic"
+    if name in GENERATORS:
+        splits, source = GENERATORS[name](settings.seed), "synthetic"
     elif name in TASKS:
-        splits = dict(
-            _public(split, where, settings, notes) for split, where in task.splits.items()
-        )
+        wanted = _wanted(task, settings)
+        splits = {split: _public(split, where, settings, notes) for split, where in wanted.items()}
+        for absent in (split for split in task.splits if split not in wanted):
+            stand_in, path = task.splits[absent].stand_in, task.splits[absent].local[0]
+            assert stand_in
+            notes.append(f"{absent} is not public, so {stand_in[0]} is scored under its own name")
+            warn(f"{notes[-1]}. To score {absent}, put {path}.tsv under data.dir")
+        remote = "mirror" if settings.mirror else "public download"
+        kinds = {"local files" if _local(each, settings) else remote for each in wanted.values()}
+        source = " and ".join(sorted(kinds))
     else:
-        splits = _own(name, settings)
+        splits, source = _own(name, settings), "local files"
     splits = _arranged(splits, task, settings, notes)
     train = splits["train"]
     check_trainable(train, f"{name}/train")
@@ -106,38 +112,62 @@ def _data_files(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _public(
-    name: str, split: Split, settings: DataSettings, notes: list[str]
-) -> tuple[str, Examples]:
+def check_available(name: str, settings: DataSettings) -> None:
+    """Whether `load_task` will find every file, without reading any."""
+    if name not in TASKS:
+        _own_files(name, settings)
+    for split in _wanted(TASKS.get(name, Task()), settings).values():
+        with _naming_local_files(split):
+            for url in () if _local(split, settings) else split.published:
+                check_reachable(mirrored(url, settings.mirror))
+
+
+def _wanted(task: Task, settings: DataSettings) -> dict[str, Split]:
+    return dict(
+        split.stand_in if split.stand_in and not _local(split, settings) else (name, split)
+        for name, split in task.splits.items()
+    )
+
+
+def _local(split: Split, settings: DataSettings) -> list[Path]:
+    """The split's files under data.dir, or none."""
     paths = [Path(settings.dir, local) for local in split.local] if settings.dir else []
-    files = [_data_files(path.parent).get(path.name) for path in paths]
-    if split.stand_in and not any(files):
-        notes.append(f"{name} is not public, so {split.stand_in[0]} is scored under its own name")
-        warn(f"{notes[-1]}. To score {name}, put {split.local[0]}.tsv under data.dir")
-        return _public(*split.stand_in, settings, notes)
-    wanted = ", ".join(f"{local}.jsonl" for local in split.local)
-    if not all(files):
-        raise HuaslimError(f"data.dir ({settings.dir}) lacks {wanted}, in any format. Add it.")
-    parts = [_read_public(split, file) for file in files if file]
+    files = {path: _data_files(path.parent).get(path.name) for path in paths}
+    if any(files.values()) and (absent := [path for path in paths if not files[path]]):
+        raise HuaslimError(f"{absent[0]} is missing, in any format. Add it beside the others.")
+    return list(filter(None, files.values()))
+
+
+@contextmanager
+def _naming_local_files(split: Split) -> Iterator[None]:
     try:
-        parts = parts or [_fetched(split, place, settings.mirror) for place in split.published]
+        yield
     except HuaslimError as error:
+        wanted = ", ".join(f"{local}.jsonl" for local in split.local)
         raise HuaslimError(
-            f"{error} To use local files, set data.dir to a folder with {wanted} and the other "
-            "splits (docs/pipeline.md lists them)."
+            f"{error} To use a copy of your own, put {wanted} in a folder, and name that folder "
+            "with data.dir (DATA=FOLDER for make)."
         ) from None
-    return name, _numbered(reduce(add, parts), name)
 
 
-def _fetched(split: Split, place: str | OnHub, mirror: str | None) -> Examples:
-    if isinstance(place, OnHub) and mirror is None:
-        return _read_public(split, read_hub(place.name))
-    url = place.url if isinstance(place, OnHub) else place
-    return fetch(mirrored(url, mirror), partial(_read_public, split))
+def _public(name: str, split: Split, settings: DataSettings, notes: list[str]) -> Examples:
+    if files := _local(split, settings):
+        parts = [_read_public(split, file) for file in files]
+    else:
+        with _naming_local_files(split):
+            urls = (mirrored(url, settings.mirror) for url in split.published)
+            parts = [fetch(url, partial(_read_public, split), split.checksum) for url in urls]
+        if split.derive:
+            notes.append(f"{name} is derived from a public copy, and differs from the paper's")
+    return _numbered(reduce(add, parts), name)
 
 
-def _read_public(split: Split, source: Path | Table) -> Examples:
-    reading = read(source, Layout())
+def _read_public(split: Split, path: Path) -> Examples:
+    table = read_table(path, Layout())
+    # A local copy may be the publisher's file, or already have the paper's layout.
+    if split.derive and any(isinstance(cell, list) for cell in table.columns.get("evidence", ())):
+        table = split.derive(table)
+    reading = read(table, Layout())
     for note in reading.notes():
         warn(f"{split.local[0]}: {note}")
     names = {str(number): name for number, name in enumerate(split.numbered)}
@@ -159,14 +189,18 @@ def _read_public(split: Split, source: Path | Table) -> Examples:
     return examples
 
 
-def _own(name: str, settings: DataSettings) -> dict[str, Examples]:
+def _own_files(name: str, settings: DataSettings) -> dict[str, Path]:
     files = _data_files(Path(settings.dir, name)) if settings.dir else {}
     if "train" not in files:
         raise HuaslimError(
             f"the task {name!r} is not built in ({', '.join(TASKS)}). For your own, set data.dir "
             f"to a folder that has {name}/train.csv, or the same in another format."
         )
-    layout = settings.layout
+    return files
+
+
+def _own(name: str, settings: DataSettings) -> dict[str, Examples]:
+    files, layout = _own_files(name, settings), settings.layout
     splits: dict[str, Examples] = {}
     for split in sorted(files, key=lambda split: (split != "train", split != "dev")):
         splits[split] = _numbered(read(files[split], layout).aloud().examples, split)

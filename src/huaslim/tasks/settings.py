@@ -9,7 +9,7 @@ from huaslim.readers.layout import Layout
 class DataSettings(Layout):
     """The layout is that of a user's own task."""
 
-    dir: str | None = None  # with none, public tasks are downloaded
+    dir: str | None = None  # what it lacks of a public task is downloaded
     mirror: str | None = None
     max_rows: int | None = Field(default=None, ge=10)
     eval_rows: int | None = Field(default=None, ge=10)

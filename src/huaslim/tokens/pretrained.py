@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError, is_disk_full
+from huaslim.core.errors import HuaslimError, is_disk_full, is_out_of_memory
 from huaslim.core.files import read_json
 
 SUPPORTED = (
@@ -45,6 +45,10 @@ def _loading(name: str) -> Iterator[Any]:
     except Exception as error:  # each library underneath has its own exception types
         if is_disk_full(error):
             raise
+        if is_out_of_memory(error):
+            raise HuaslimError(
+                f"out of memory while loading {name!r}. Free some, or choose a smaller model."
+            ) from error
         if Path(name).is_dir():
             mend = "The folder needs config.json, a tokenizer and whole safetensors weights"
         else:

@@ -24,7 +24,6 @@ class Estimate:
     head_selection: float
     per_token: float  # of predicting
     runs: int  # students that need training
-    megabytes: float  # of one model
 
 
 def estimate(work: Work, rows: Sequence[tuple[str, MethodSettings]]) -> Estimate:
@@ -47,5 +46,4 @@ def estimate(work: Work, rows: Sequence[tuple[str, MethodSettings]]) -> Estimate
         head_selection=selecting * trainings_to_select(model.config) * plain,
         per_token=seconds_per_token(model, tokens, trainer.compute),
         runs=len(trained),
-        megabytes=sum(weights.nbytes for weights in model.parameters()) / 1e6,
     )

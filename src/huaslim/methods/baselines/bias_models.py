@@ -12,7 +12,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import split_words
-from huaslim.finder.experts import out_of_fold
+from huaslim.finder.experts import fit_predict, out_of_fold
 from huaslim.finder.features import Features
 from huaslim.methods.method import Materials
 from huaslim.tokens.tokenizer import Tokenizer
@@ -30,18 +30,54 @@ def trainings_for_bias(model: str, rows: int, epochs: float) -> float:
 
 def bias_log_probabilities(materials: Materials, model: str) -> Array:
     """[rows, classes]. No row is predicted by a model that trained on it."""
-    examples, tokens = materials.examples, materials.tokens
     if model in _SHALLOW:
         return _shallow(materials)
-    if not examples.paired:
+    if not materials.examples.paired:
         raise HuaslimError(f"bias.model is {model}, which needs pairs of texts. Choose shallow.")
-    if model == "second-text":
-        features, groups = Features.of(examples.texts[1]).presence, first_alike(examples.texts[1])
-        return out_of_fold(features, tokens.labels, groups, len(tokens.classes), C=0.3)
-    table = materials.trainer.untrained(tokens).network.get_input_embeddings().weight
-    return _overlap(
-        examples, overlap_features(examples, materials.tokenizer, table.detach().numpy())
+    return linear_bias(
+        model, materials.examples, materials.tokenizer, materials.trainer.settings.model
     )
+
+
+def linear_bias(
+    model: str, train: Examples, tokenizer: Tokenizer, encoder: str, asked: Examples | None = None
+) -> Array:
+    """Log probabilities for the `asked` rows, or else out of fold for the training rows.
+
+    It reads the overlap of a pair, or else the words of the last text alone.
+    """
+    rows, labels, classes = train + asked if asked else train, train.label_ids(), train.classes
+
+    def predicted(features: Any, labels: Array, count: int, side: int, **options: Any) -> Array:
+        if asked:
+            seen, unseen = features[: len(train)], features[len(train) :]
+            return fit_predict(seen, labels, unseen, count, **options)
+        return out_of_fold(features, labels, first_alike(train.texts[side]), count, **options)
+
+    if model != "overlap":
+        return predicted(Features.of(rows.texts[-1]).presence, labels, len(classes), -1, C=0.3)
+    from huaslim.models.classifier import new_classifier
+
+    table = new_classifier(encoder, classes, "standard", 0).network.get_input_embeddings().weight
+    features = overlap_features(rows, tokenizer, table.detach().numpy())
+    options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
+    if "entailment" not in classes:
+        return predicted(features, labels, len(classes), 0, **options)
+    # For inference: entailment against the rest, with the rest split evenly.
+    entails = np.array(classes) == "entailment"
+    binary = predicted(features, entails[labels].astype(int), 2, 0, **options)
+    return np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
+
+
+def bias_lift(log_probabilities: Array) -> Array:
+    """How much likelier the bias makes each label than it is on average, as a logarithm."""
+    return np.asarray(log_probabilities - np.log(np.exp(log_probabilities).mean(0)))
+
+
+def bias_conflicting(log_probabilities: Array, labels: Array) -> Array:
+    """The rows whose bias speaks for another label. The class prior has no say."""
+    lift = bias_lift(log_probabilities)
+    return np.asarray(lift[np.arange(len(labels)), labels] < lift.max(1))
 
 
 def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> Array:
@@ -70,18 +106,6 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
             *(best.mean(), best[0], best[:2][-1]),
         )
     return features
-
-
-def _overlap(examples: Examples, features: Array) -> Array:
-    """For inference: entailment against the rest, with the rest split evenly."""
-    labels, classes = examples.label_ids(), examples.classes
-    groups = first_alike(examples.texts[0])
-    options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
-    if "entailment" not in classes:
-        return out_of_fold(features, labels, groups, len(classes), **options)
-    entails = np.array(classes) == "entailment"
-    binary = out_of_fold(features, entails[labels].astype(int), groups, 2, **options)
-    return np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
 
 
 def _shallow(materials: Materials) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from huaslim.core.ragged import Array
-from huaslim.methods.baselines.bias_models import bias_log_probabilities
+from huaslim.methods.baselines.bias_models import bias_lift, bias_log_probabilities
 from huaslim.methods.method import Materials, Method, Needs
 from huaslim.methods.settings import MethodSettings
 from huaslim.training.recipe import Recipe
@@ -39,7 +39,7 @@ def _product_of_experts(materials: Materials, settings: MethodSettings) -> Recip
     """HuaSLIM Eq. 11."""
     bias = _bias(materials, settings)
     if settings.balance:  # the prior is about to be added, and must not count twice
-        bias = bias - np.log(np.exp(bias).mean(0))
+        bias = bias_lift(bias)
     return Recipe(offsets=settings.bias.strength * bias if settings.bias.strength else None)
 
 
