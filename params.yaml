@@ -109,6 +109,7 @@ rank:
   against_human: true
   candidates: 100
   min_count: 5
+  min_z: 3.0
   top: 50
   by_label: true
 

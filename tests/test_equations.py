@@ -12,7 +12,14 @@ from hypothesis.extra.numpy import arrays
 from toys import labelled
 
 from huaslim.degree.almi import TokenMass, local_mutual_information
-from huaslim.degree.ranking import degrees, example_beta, min_max, shortcut_degree, top_degrees
+from huaslim.degree.ranking import (
+    degrees,
+    example_beta,
+    min_max,
+    shortcut_degree,
+    top_degrees,
+    z_scores,
+)
 from huaslim.degree.settings import RankSettings
 from huaslim.evaluation.scores import by_bias
 from huaslim.methods.baselines.bias_models import bias_conflicting
@@ -54,16 +61,21 @@ def test_eq_2_and_the_degree():
 def test_only_frequent_and_positive_candidates_are_ranked():
     counts = np.array([[9.0, 1], [6, 2], [3, 0], [2, 17]])
     mass = TokenMass(np.arange(4), counts, counts, counts + 1)
-    assert np.isfinite(degrees(mass, RankSettings())).T.tolist() == [[1, 1, 0, 0], [0, 0, 0, 1]]
-    assert np.isfinite(degrees(mass, RankSettings(candidates=1)))[:, 0].tolist() == [1, 0, 0, 0]
+    loose = RankSettings(min_z=None)
+    assert np.isfinite(degrees(mass, loose)).T.tolist() == [[1, 1, 0, 0], [0, 0, 0, 1]]
+    first = degrees(mass, loose.changed({"candidates": 1}))
+    assert np.isfinite(first)[:, 0].tolist() == [1, 0, 0, 0]
     assert np.isfinite(degrees(mass, RankSettings(candidates=None))).sum() == 7
+    # 9 of 10 at even odds is 4 / sqrt(2.5) standard errors, and 17 of 19 is 7.5 / sqrt(4.75).
+    assert z_scores(counts)[[0, 3], [0, 1]] == pytest.approx([2.530, 3.441], abs=1e-3)
+    assert np.isfinite(degrees(mass, RankSettings())).T.tolist() == [[0, 0, 0, 0], [0, 0, 0, 1]]
 
 
 def test_a_token_that_people_find_opposed_to_the_label_is_not_ranked():
     neural, human = np.array([[9.0, 1], [6, 4], [5, 15]]), np.array([[9.0, 1], [4, 6], [7, 13]])
     mass = TokenMass(np.arange(3), neural, neural, human)
-    assert np.isfinite(degrees(mass, RankSettings()))[:, 0].tolist() == [1, 0, 0]
-    alone = degrees(mass, RankSettings(against_human=False))
+    assert np.isfinite(degrees(mass, RankSettings(min_z=None)))[:, 0].tolist() == [1, 0, 0]
+    alone = degrees(mass, RankSettings(against_human=False, min_z=None))
     assert np.isfinite(alone)[:, 0].tolist() == [1, 1, 0]
 
 

@@ -77,7 +77,7 @@ def test_every_method_runs_on_the_demo(encoder, generator, tmp_path, inside_the_
     assert list(heads["attention"]) == ["plain model", "supervised", "target"]
     teachers = pd.read_csv(tables / "demo-toy-teacher.csv")
     assert list(teachers["seed"]) == [1, 2]
-    assert teachers["Spearman of beta and bias"].between(-1, 1).all()
+    assert teachers["training accuracy"].between(30, 100).all()
     direct = pd.read_csv(tables / "demo-toy-head-to-head.csv").set_index(
         ["split", "other", "measure"]
     )

@@ -21,6 +21,13 @@ def shortcut_degree(neural: Array, human: Array) -> Array:
     return np.divide(neural - human, neural, out=np.full(neural.shape, -np.inf), where=neural > 0)
 
 
+def z_scores(counts: Array) -> Array:
+    """How many standard errors each token's count with a label lies above chance."""
+    share = counts.sum(0) / counts.sum()
+    expected = counts.sum(1, keepdims=True) * share
+    return np.asarray((counts - expected) / np.sqrt(expected * (1 - share)).clip(1e-9))
+
+
 def _associations(mass: TokenMass, settings: RankSettings) -> tuple[Array, Array]:
     if settings.association == "attention":
         return mass.neural, mass.human
@@ -36,6 +43,8 @@ def degrees(mass: TokenMass, settings: RankSettings) -> Array:
     if settings.candidates is None:
         return degree
     eligible = (neural > 0) & (mass.counts.sum(1, keepdims=True) >= settings.min_count)
+    if settings.min_z is not None and settings.association != "attention":
+        eligible &= z_scores(mass.counts) >= settings.min_z
     if settings.against_human:  # else a token would rank first for being opposed to the label
         eligible &= human > 0
     places = np.argsort(np.argsort(-np.where(eligible, neural, -np.inf), 0, kind="stable"), 0)

@@ -15,5 +15,7 @@ class RankSettings(Settings):
     against_human: bool = True
     candidates: int | None = Field(default=100, ge=1)
     min_count: int = Field(default=5, ge=1)
+    # Half of all common tokens are positive by chance, and they would make up most of beta.
+    min_z: float | None = 3.0
     top: int = Field(default=50, ge=1)
     by_label: bool = True

@@ -10,7 +10,7 @@ from huaslim.evaluation.results import against_each
 from huaslim.experiments.results import results_of
 from huaslim.experiments.stored import STUDENTS, StoredWork
 from huaslim.human.sources import SIMULATED, HumanAttention
-from huaslim.methods.baselines.bias_models import bias_conflicting, bias_lift
+from huaslim.methods.baselines.bias_models import bias_conflicting
 from huaslim.report.analysis import Analysis
 from huaslim.report.attention_tables import SupervisedHeads, WordAttention
 from huaslim.report.token_tables import masked_shares, token_lists
@@ -47,7 +47,7 @@ def analysis_of(seeds: list[StoredWork], methods: list[str]) -> Analysis:
         supervised=supervised,
         top_tokens=token_lists(first[ALMI], first[RANK], first[TOKENIZER], sample.classes),
         masked=masked_shares(masked),
-        teachers=pd.DataFrame(map(_teacher, seeds)),
+        teachers=pd.DataFrame(map(_teacher, seeds)).round(2),
         huaslim_less_others=_huaslim_less_others(first, outcomes),
     )
 
@@ -57,17 +57,16 @@ def _teacher(work: StoredWork) -> dict[str, Any]:
     train, bias, beta = work[TRAIN], work[BIAS]["train"], work[RANKED].beta
     labels = train.label_ids()
     right = work[TEACHER_VIEW].logits.argmax(1) == labels
-    lift = bias_lift(bias)[np.arange(len(labels)), labels]
-    return {
+    rows = pd.DataFrame({"beta": beta, "bias": bias[np.arange(len(labels)), labels]})
+    found = {
         "seed": work.seed,
-        "training accuracy": round(100 * right.mean(), 1),
-        "on bias-conflicting rows": round(100 * right[bias_conflicting(bias, labels)].mean(), 1),
-        "Spearman of beta and bias": round(pd.Series(beta).corr(pd.Series(lift), "spearman"), 2),
-        **{
-            f"mean beta, {name}": round(beta[labels == place].mean(), 2)
-            for place, name in enumerate(train.classes)
-        },
+        "training accuracy": 100 * right.mean(),
+        "on bias-conflicting rows": 100 * right[bias_conflicting(bias, labels)].mean(),
     }
+    for name, own in [("all", rows), *rows.groupby(np.array(train.labels))]:
+        found[f"mean beta, {name}"] = own["beta"].mean()
+        found[f"Spearman, {name}"] = own.corr("spearman").iloc[0, 1]
+    return found
 
 
 def _huaslim_less_others(work: StoredWork, outcomes: dict[str, list[Outcome]]) -> pd.DataFrame:

@@ -47,8 +47,8 @@ class Analysis:
         lists = beside_the_papers(lists) if self.results.task == "mnli" else lists
         yield self._sheet("top tokens", f"From the teacher of seed {first}.", lists)
         caption = (
-            "On its own training rows. The bias is how much likelier the bias-only model makes a "
-            "row's label, and on bias-conflicting rows it favours another."
+            "On its own training rows. Spearman's correlation is between beta and the bias-only "
+            "model's probability of the gold label."
         )
         yield self._sheet("teacher", caption, self.teachers)
         if len(self.huaslim_less_others):
