@@ -19,6 +19,7 @@ data:
   join: false
   group: null
   keep_labels: []
+  drop_labels: []
   encoding: null
   sheet: null
   header: null

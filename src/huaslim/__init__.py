@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from huaslim.commands.cleaning import clean
     from huaslim.commands.example_rows import example
     from huaslim.commands.inspecting import inspect
+    from huaslim.commands.loaded_model import load_model
     from huaslim.commands.reading_times import gaze
-    from huaslim.commands.scoring import evaluate, load_model, predict
+    from huaslim.commands.scoring import evaluate, predict
     from huaslim.commands.training import train
     from huaslim.core.errors import HuaslimError
 
@@ -45,7 +46,7 @@ _HOMES = {
     "example": "commands.example_rows",
     "gaze": "commands.reading_times",
     "inspect": "commands.inspecting",
-    "load_model": "commands.scoring",
+    "load_model": "commands.loaded_model",
     "predict": "commands.scoring",
     "train": "commands.training",
 }

@@ -37,6 +37,13 @@ def _columns(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
             metavar="LABEL",
             help="read this as a class, whatever it looks like",
         )
+        add(
+            "--drop-label",
+            action="append",
+            dest="drop_labels",
+            metavar="LABEL",
+            help="leave out the rows with this label",
+        )
         add("--group", metavar="COL", help="rows of one group stay on one side of a split")
     add = parser.add_argument_group("the file (only where it cannot be told)").add_argument
     add("--encoding", metavar="NAME", help="such as cp1251")
@@ -60,7 +67,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--epochs", type=float, metavar="N", help="default 2, or more for few rows")
     add("--learning-rate", type=float, metavar="RATE", help="default: suits the encoder")
     add("--batch-size", type=int, metavar="N", help="default 32")
-    add("--max-tokens", type=int, metavar="N", help="where texts are cut (default 128)")
+    add("--max-tokens", type=int, metavar="N", help="tokens read at a time (default 128)")
     add("--device", help="auto, cpu, cuda or mps")
     add("--precision", help="auto, fp32, bf16 or fp16")
     add("--accumulation", type=int, metavar="N", help="split each batch in N to save memory")
@@ -95,13 +102,23 @@ def _reporting(parser: argparse.ArgumentParser, *, needs_out: bool = True) -> No
     parser.add_argument("--out", required=needs_out, metavar="DIR")
     parser.add_argument("--force", action="store_true", help="replace an earlier output")
     parser.add_argument(
-        "--top", type=int, metavar="N", help="groups and words to test (default 25)"
+        "--top", type=int, metavar="N", help="test only N suspects (default: all), and N words (25)"
     )
+    parser.add_argument(
+        "--stress-rows", type=int, metavar="N", help="held-out rows to edit (default: up to 2,000)"
+    )
+    _max_drop(parser)
     parser.add_argument(
         "--no-examples",
         action="store_false",
         dest="examples",
         help="keep your texts out of the report",
+    )
+
+
+def _max_drop(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-drop", type=float, metavar="POINTS", help="what a suspect may cost (default 3)"
     )
 
 
@@ -113,6 +130,7 @@ def _asking(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--budget", type=int, metavar="N", help="ask the model about at most N texts")
     add("--windows", action="store_true", help="read long texts piece by piece, to their ends")
+    add("--unseen", action="store_true", help="the model was not trained on the held-out rows")
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -124,14 +142,17 @@ def _label_map(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL=FILE",
         help="the file's name for each of the model's labels",
     )
+    parser.add_argument(
+        "--model-version",
+        metavar="NAME",
+        help="reuse a function's answers while this stays the same",
+    )
 
 
-def _trained(
-    parser: argparse.ArgumentParser,
-    name: str = "DIR",
-    meaning: str = "a trained model's folder, or a Hub name",
-) -> None:
-    parser.add_argument("model", metavar=name, help=meaning)
+def _trained(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help="a model's folder, a Hub name or MODULE:FUNCTION"
+    )
     parser.add_argument("--device", help="auto, cpu, cuda or mps")
     parser.add_argument("--max-tokens", type=int, metavar="N", help="default: as in training")
     _label_map(parser)
@@ -189,6 +210,9 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--method", help="auto (the default), huaslim, finetune, poe, ...: docs/methods.md"
     )
+    train.add_argument(
+        "--report", metavar="DIR", help="where the report goes (default: OUT-report)"
+    )
     train.add_argument("--balance", action="store_true", help="correct for the class prior")
     train.add_argument("--audit", metavar="DIR", help="reuse this audit's model and findings")
     train.add_argument(
@@ -206,10 +230,13 @@ def build_parser() -> argparse.ArgumentParser:
     _fitting(train)
 
     check = command("check", "put any classifier to an audit's stress tests; exits 1 if it fails")
-    _trained(check, "MODEL", "a model's folder, a Hub name or MODULE:FUNCTION")
+    _trained(check)
     add = check.add_argument
     add("--audit", required=True, metavar="DIR", help="the folder that `audit` wrote")
-    add("--max-drop", type=float, metavar="POINTS", help="what a suspect may cost (default 3)")
+    _max_drop(check)
+    _marks(check)
+    add("--junit", metavar="FILE", help="also write the result as JUnit XML")
+    add("--markdown", metavar="FILE", help="also write a summary for a pull request")
     add("--baseline", metavar="MODEL", help="compare with this model on the same rows")
     _asking(check)
 
@@ -219,6 +246,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--audit", required=True, metavar="DIR", help="the folder that `audit` wrote")
     add("--how", choices=("remove", "spread"), help="take them out (default), or deal them anew")
     add("--seed", type=int, metavar="N", help="default 0")
+    add(
+        "--guard-formulas",
+        action="store_true",
+        help="for a spreadsheet: write =A1 in a CSV as '=A1",
+    )
     _marks(clean)
     _table_out(clean)
     _columns(clean)

@@ -7,11 +7,12 @@ import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import huaslim
 from huaslim.cli.arguments import build_parser
-from huaslim.cli.output import deliver
+from huaslim.cli.output import deliver, destination
 from huaslim.core.errors import exit_on_error
 from huaslim.core.messages import say, warn
 from huaslim.core.process import claim_process
@@ -54,10 +55,16 @@ def _value(text: str) -> Any:
 
 def _run(command: str, arguments: dict[str, Any]) -> None:
     if command in _TABLES:
-        out, force = arguments.pop("out", None), arguments.pop("force", False)
-        make = partial(getattr(huaslim, command), **arguments)
         inputs = [arguments.get(name) for name in ("data", "model", "audit", "marks")]
-        deliver(make, _TABLES[command], out, force=force, inputs=inputs)
+        out = destination(
+            arguments.pop("out", None), force=arguments.pop("force", False), inputs=inputs
+        )
+        if command == "clean":
+            _clean(out, **arguments)
+            return
+        with redirect_stdout(sys.stderr):  # the user's own function may print
+            frame = getattr(huaslim, command)(**arguments)
+        deliver(frame, _TABLES[command], out)
     elif command == "check":
         _check(**arguments)
     elif command == "evaluate":
@@ -76,6 +83,16 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
         print(getattr(huaslim, command)(**arguments))
 
 
+def _clean(out: Path | None, guard_formulas: bool = False, **arguments: Any) -> None:
+    """Its rows are for training code, to which an added apostrophe would be part of the text."""
+    from huaslim.cli.rewriting import rewrite
+    from huaslim.commands.cleaning import cleaning
+
+    result = cleaning(**arguments)
+    frame, copy = result.frame, partial(rewrite, arguments["data"], result)
+    deliver(frame, _TABLES["clean"], out, guarded=guard_formulas, copy=copy)
+
+
 def _check(**arguments: Any) -> None:
     """Exits 1 for a model that did not pass and for nothing else, not even a fault of ours."""
     as_json = arguments.pop("json", False)
@@ -91,12 +108,12 @@ def _check(**arguments: Any) -> None:
 
 
 def _evaluate(model: str, files: list[str], **options: Any) -> None:
-    from huaslim.commands.options import LOADING
+    from huaslim.commands.scoring import Scorer
 
     as_json = options.pop("json", False)
-    own = {name: options.pop(name) for name in LOADING if name in options}
-    loaded = huaslim.load_model(model, **own)
-    results = {path: huaslim.evaluate(loaded, path, **options) for path in files}
+    with redirect_stdout(sys.stderr):
+        scorer = Scorer(model, options)
+        results = {path: huaslim.evaluate(scorer, path, **options) for path in files}
     if as_json:
         print(json.dumps({path: result.scores for path, result in results.items()}, indent=2))
     else:

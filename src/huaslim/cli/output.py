@@ -15,27 +15,39 @@ from huaslim.report.sheets import as_csv, rows_of, write_csv, write_workbook
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 
-def deliver(
-    make: Callable[[], Any], kind: str, out: str | None, *, force: bool, inputs: Sequence[object]
-) -> None:
-    """The destination is checked before `make` does the work."""
+def destination(out: str | None, *, force: bool, inputs: Sequence[object]) -> Path | None:
+    """To be checked before the work is done. None is stdout."""
     if out is None:
-        text = as_csv(rows_of(make()))
-        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
-        return
+        return None
     path = settled(Path(out))
     if path.suffix not in _SUFFIXES or path.is_dir():
         raise HuaslimError(f"cannot write {path}. Name a file that ends in {', '.join(_SUFFIXES)}.")
     refuse_inputs(inputs, [path])
     if os.path.lexists(path) and not force:
         raise HuaslimError(f"{path} exists. Name another file, or pass --force.")
-    frame = make()
+    return path
+
+
+def deliver(
+    frame: Any,
+    kind: str,
+    path: Path | None,
+    *,
+    guarded: bool = True,
+    copy: Callable[[Path], bool] = lambda _: False,
+) -> None:
+    """`copy` may write the file in its own way, and says whether it did."""
+    if path is None:
+        text = as_csv(rows_of(frame), guarded=guarded)
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+        return
     with lone_file(path) as scratch:
-        _write(scratch, kind, frame)
+        if not copy(scratch):
+            _write(scratch, kind, frame, guarded)
     say(f"Wrote {len(frame):,} rows of {kind} to {path}")
 
 
-def _write(path: Path, kind: str, frame: Any) -> None:
+def _write(path: Path, kind: str, frame: Any, guarded: bool) -> None:
     if path.suffix == ".parquet":
         _write_parquet(path, kind, frame)
     elif path.suffix == ".jsonl":
@@ -44,7 +56,7 @@ def _write(path: Path, kind: str, frame: Any) -> None:
     elif path.suffix == ".xlsx":
         write_workbook(path, rows_of(frame))
     else:
-        write_csv(path, rows_of(frame), "\t" if path.suffix == ".tsv" else ",")
+        write_csv(path, rows_of(frame), "\t" if path.suffix == ".tsv" else ",", guarded=guarded)
 
 
 def _write_parquet(path: Path, kind: str, frame: Any) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from huaslim.core.errors import HuaslimError
 from huaslim.core.files import read_json
-from huaslim.core.ownership import read_manifest
+from huaslim.core.ownership import MANIFEST, file_checksum, read_manifest
 
-FINDINGS_FILE = "findings.parquet"
+FINDINGS_FILE, SUITE_FILE = "findings.parquet", "stress.parquet"
 
 
 def audit_manifest(folder: Path) -> dict[str, Any]:
@@ -16,6 +16,15 @@ def audit_manifest(folder: Path) -> dict[str, Any]:
         raise HuaslimError(
             f"{folder} is not the folder of an audit. Give --audit the --out of `huaslim audit`."
         )
+    if not isinstance(manifest.get("options"), dict):
+        raise HuaslimError(f"{folder / MANIFEST} has lost its options. Run `huaslim audit` again.")
+    for name in (FINDINGS_FILE, SUITE_FILE):
+        checksum = manifest.get("checksums", {}).get(name)
+        if checksum and (folder / name).exists() and checksum != file_checksum(folder / name):
+            raise HuaslimError(
+                f"{folder / name} is not the file that this audit wrote: its checksum differs. "
+                "Put the audit's own back, or run `huaslim audit` again."
+            )
     config = folder / "model" / "config.json"
     if "text" not in manifest["options"] and config.exists():  # as the first release kept them
         manifest["options"] |= read_json(config)["huaslim"]["columns"]

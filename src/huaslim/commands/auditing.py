@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from pydantic import Field
 
-from huaslim.commands.audit_folder import FINDINGS_FILE
+from huaslim.commands.audit_folder import FINDINGS_FILE, SUITE_FILE
 from huaslim.commands.display import Block, Result
-from huaslim.commands.given_model import given_model
+from huaslim.commands.given_model import GivenModel, given_model
 from huaslim.commands.inputs import read_inputs, same_rows
 from huaslim.commands.options import WORD_LISTS, Options
 from huaslim.core.errors import HuaslimError
@@ -20,7 +20,6 @@ from huaslim.core.messages import say
 from huaslim.core.settings import Settings
 from huaslim.data.examples import FIELDS
 from huaslim.evidence.subject import Subject, rows_in
-from huaslim.evidence.suite import SUITE_FILE
 from huaslim.evidence.whole_word_degree import degree_findings
 from huaslim.finder.marks import Marks
 from huaslim.finder.settings import OWN_READER
@@ -42,7 +41,7 @@ if TYPE_CHECKING:
     from huaslim.commands.workbench import Workbench
     from huaslim.evidence.examination import Examination
 
-_PRINTED = 15
+_PRINTED, _FIRST_ROWS = 15, 16
 _WRITTEN = (*AUDIT_FILES, FINDINGS_FILE, SUITE_FILE, "challenge.csv", "model")
 
 
@@ -115,6 +114,8 @@ def audit(
     budget: int | None = None,
     windows: bool = False,
     marks: str | Path | None = None,
+    unseen: bool = False,
+    model_version: str | None = None,
     **options: Any,
 ) -> Audit:
     """Find shortcuts in `data`, and stress a model by them: `classifier`, or one trained here.
@@ -122,6 +123,8 @@ def audit(
     `classifier` is a Transformers classifier or its name, what `load_model` returns, a fitted
     scikit-learn pipeline, or a function from texts to labels or probabilities. It is asked about
     at most `budget` texts. `ranking="degree"` lists words by HuaSLIM's shortcut degree instead.
+    `unseen` says that it was not trained on the held-out rows, and `model_version` that a
+    function's answers may be reused while this name stays the same.
     `marks` is a file saved from an earlier report. With `out`, the table, the report, the stress
     tests and the trained model are written there.
     """
@@ -150,14 +153,18 @@ def audit(
         )
         examined, name = None, "none"
         if is_given:
-            examined, name = _given(bench, classifier, label_map, asking.windows)
+            given = given_model(classifier, chosen.max_tokens, model_version)
+            examined, name = _given(bench, given, label_map, asking.windows), given.name
+            examined.rows_are_unseen = (
+                unseen or dev is not None or given.trained_on(inputs.train.checksum)
+            )
         elif not no_model:
             bench.choose_encoder()
         bench.obey(marked)
         if not is_given and not no_model:
             examined, name = _trained(bench, asking.windows)
         examination = _examine(bench, examined, name, ranking == "degree")
-        inputs.warn(examination.warnings)
+        inputs.warn(examination.warnings + (examined.finish() if examined else []))
         commands = Commands(argument(data, "FILE"), argument(out, "AUDIT"), same_rows(dev, chosen))
         page = bench.page(examination, name, commands)
         if draft:
@@ -175,28 +182,22 @@ def _trained(bench: "Workbench", windows: bool) -> tuple[Subject, str]:
 
 
 def _given(
-    bench: "Workbench", model: Any, label_map: Mapping[str, str] | None, windows: bool
-) -> tuple[Subject, str]:
-    inputs, given = bench.inputs, given_model(model, bench.options.max_tokens)
+    bench: "Workbench", given: GivenModel, label_map: Mapping[str, str] | None, windows: bool
+) -> Subject:
+    inputs = bench.inputs
     reading = (inputs.train, inputs.train.classes, label_map, bench.options.compute)
     examined = given.subject(*reading, windows=windows)
     examined.budget = bench.budget
     if given.network:
-        bench.adopt(given.network, given.name, windows=windows)
-    unseen = (
-        f"{given.name} may have been trained on the held-out rows, and would then look better "
-        "than it is; pass --dev with rows that it has not seen"
-    )
-    inputs.warn([unseen] * inputs.was_split)
-    examined(rows_in(inputs.held_out)[:1])  # so that a faulty model fails at once
-    return examined, given.name
+        bench.adopt(given.network, given.name)
+    # So that a faulty model fails at once. These rows are scored later in any case.
+    examined(rows_in(inputs.held_out.sample(min(_FIRST_ROWS, (bench.budget or 99) // 4 or 1), 0)))
+    return examined
 
 
 def _examine(
     bench: "Workbench", examined: Subject | None, name: str, by_degree: bool
 ) -> "Examination":
-    from huaslim.workflow.examine import examiner
-
     work, listing = bench.work, None
     if by_degree:
         if not (examined and examined.attend):
@@ -206,7 +207,7 @@ def _examine(
         neural, human = work[TEACHER_VIEW].attention, human_attention(work, work[SOURCE])
         listing = degree_findings(bench.inputs.train, work[TOKENS], neural, human, work[FINDINGS])
     say("Testing the model on held-out rows" if examined else "Making the stress tests")
-    return examiner(work, bench.options.top).examine(examined, listing)
+    return bench.examiner().examine(examined, listing)
 
 
 def _write(
@@ -229,7 +230,11 @@ def _write(
     carried |= {} if finder.reader == OWN_READER else {"reader": finder.reader}
     carried |= bench.inputs.layout.model_dump(exclude_defaults=True)
     draft.about.update(
-        kind="audit", rows=train.checksum, finder=finder.model_dump(), options=carried
+        kind="audit",
+        rows=train.checksum,
+        finder=finder.model_dump(),
+        options=carried,
+        has_dev=not bench.inputs.was_split,
     )
     if trained:
         bench.save(draft.folder / "model", bench.work[TEACHER].classifier, "finetune")

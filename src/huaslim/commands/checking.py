@@ -1,22 +1,28 @@
 """`huaslim check`: an audit's saved stress tests, as a gate for any classifier."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from huaslim.commands.audit_folder import audit_manifest
+from huaslim.commands.audit_folder import FINDINGS_FILE, SUITE_FILE, audit_manifest
 from huaslim.commands.display import Block, Result
-from huaslim.commands.given_model import given_model
+from huaslim.commands.given_model import GivenModel, given_model
 from huaslim.core.errors import HuaslimError
+from huaslim.core.ownership import lone_file, refuse_inputs
 from huaslim.core.settings import Settings
 from huaslim.evidence.comparison import Difference, difference
-from huaslim.evidence.headline import ALARM, WARNING, Headline, Outcome
+from huaslim.evidence.headline import MAX_DROP, Headline, Outcome
 from huaslim.evidence.subject import Subject
-from huaslim.evidence.suite import SUITE_FILE, Suite
+from huaslim.evidence.suite import Suite
+from huaslim.finder.marks import Marks
+from huaslim.finder.table import load_findings
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.labels import label_key
+from huaslim.report.junit import junit_xml
+from huaslim.report.sheets import as_markdown, markdown_text
 from huaslim.report.stress_wording import points
 
 _PRINTED = 5
@@ -40,21 +46,17 @@ class Check(Result):
     @property
     def status(self) -> str:
         """pass, fail or untested."""
-        if self._worst and 100 * self._worst.judged.value > self._max_drop:
-            return "fail"
-        return "untested" if self._headline.doubt else "pass"
+        return self._headline.decision
 
     def __bool__(self) -> bool:
         return self.status == "pass"
 
-    @property
-    def _worst(self) -> Outcome | None:
-        return next(iter(_by_cost(self._headline)), None)
-
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        headline = self._headline
         result = {"status": self.status, "max_drop_points": self._max_drop}
-        result |= {"why_untested": self._headline.doubt or None, **_figures(self._headline)}
+        result |= {"why_untested": headline.why or None, "rows_needed": headline.rows_needed}
+        result |= _figures(headline)
         if self._baseline and self._difference:
             result["baseline"] = _figures(self._baseline)
             result["less_baseline"] = {
@@ -66,19 +68,32 @@ class Check(Result):
             }
         return result
 
+    def to_markdown(self) -> str:
+        """A summary for a pull request."""
+        parts = (
+            f"{markdown_text(b)}\n" if isinstance(b, str) else as_markdown(b)
+            for b in self._blocks()
+        )
+        return "\n".join([f"### huaslim check: {self.status}\n", *parts])
+
+    def to_junit(self) -> str:
+        return junit_xml(self._headline, self._verdict())
+
     def _blocks(self) -> list[Block]:
-        return [self._verdict(), *self._table(), *self._comparison(), *self._unclear()]
+        notes = [*self._undecided(), *self._headline.notes]
+        return [self._verdict(), *self._table(), *self._comparison(), *notes]
 
     def _verdict(self) -> str:
-        headline, worst = self._headline, self._worst
+        headline, worst = self._headline, self._headline.costliest
         accuracy = f"Accuracy is {headline.accuracy:.1%}."
         if self.status == "untested":
-            return f"UNTESTED: {headline.doubt}. {accuracy}"
+            return f"UNTESTED: {headline.why}. {accuracy}"
         if worst is None:
             return f"PASS: the audit has no suspect to test. {accuracy}"
-        alike = " with every label counting alike" * (worst.judged != worst.drop)
+        drop = headline.largest_drop
+        measure = " of balanced accuracy" if drop.value >= worst.drop.value + 0.0005 else ""
         return (
-            f"{self.status.upper()}: the largest drop is {points(worst.judged)}{alike}, and "
+            f"{self.status.upper()}: the largest drop{measure} is {points(drop)}, and "
             f"{self._max_drop:g} are allowed. {accuracy}"
         )
 
@@ -86,7 +101,8 @@ class Check(Result):
         own = _by_cost(self._headline)[:_PRINTED]
         rows = [["group", "edit", "drop in points"]]
         if not (self._baseline and self._difference):
-            rows += [[each.group, each.edit, points(each.drop, "")] for each in own]
+            rows[0].append("in balanced accuracy")
+            rows += [[e.group, e.edit, *(points(drop, "") for drop in e.drops)] for e in own]
             return [rows] if own else []
         rows[0] += ["baseline's", "difference"]
         ours, theirs = (
@@ -109,19 +125,18 @@ class Check(Result):
             f"model's differs by {points(self._difference.accuracy)}."
         ]
 
-    def _unclear(self) -> list[str]:
-        leans = [each for each in self._headline.by_group().values() if each.costs(WARNING)]
+    def _undecided(self) -> list[str]:
+        if self.status == "untested" or not (lean := self._headline.undecided_lean):
+            return []
         return [
-            f"It also leans on {each.group!r}, by {points(each.judged)}. That may be evidence, so "
-            "it does not count unless the audit is told that it is spurious."
-            for each in leans
-            if not each.is_suspect
-        ][:1]
+            f"It also leans on {lean.group!r}, by {points(lean.judged)}. That may be evidence, so "
+            "it does not count unless you mark it spurious."
+        ]
 
 
 def _by_cost(headline: Headline) -> list[Outcome]:
     suspects = (each for each in headline.outcomes if each.is_suspect)
-    return sorted(suspects, key=lambda each: -each.judged.value)
+    return sorted(suspects, key=lambda each: -max(drop.value for drop in each.drops))
 
 
 def _figures(headline: Headline) -> dict[str, Any]:
@@ -129,6 +144,9 @@ def _figures(headline: Headline) -> dict[str, Any]:
         "accuracy": headline.accuracy,
         "stressed_accuracy": headline.stressed_accuracy,
         "stressed_rows": headline.rows,
+        "largest_drop": headline.largest_drop._asdict(),
+        "not_tested": list(headline.not_tested),
+        "notes": list(headline.notes),
         "tests": [
             {"group": each.group, "edit": each.edit, "is_suspect": each.is_suspect}
             | {"drop": each.drop._asdict(), "balanced_drop": each.balanced._asdict()}
@@ -141,40 +159,61 @@ def check(
     model: Any,
     audit: str | Path,
     *,
-    max_drop: float = 100 * WARNING,
+    max_drop: float = 100 * MAX_DROP,
     baseline: Any = None,
     label_map: Mapping[str, str] | None = None,
     budget: int | None = None,
     windows: bool = False,
     max_tokens: int | None = None,
     device: str = "auto",
+    marks: str | Path | None = None,
+    unseen: bool = False,
+    model_version: str | None = None,
+    junit: str | Path | None = None,
+    markdown: str | Path | None = None,
 ) -> Check:
     """Put `model` to the stress tests that the audit in the folder `audit` saved.
 
-    It fails if any suspect costs it more than `max_drop` points of accuracy. `model` and `baseline`
-    are anything that `huaslim.audit` takes as a classifier. In a test: `assert huaslim.check(...)`.
+    It passes if no suspect can cost it more than `max_drop` points, of accuracy or of balanced
+    accuracy. `model` and `baseline` are anything that `huaslim.audit` takes as a classifier.
+    `junit` and `markdown` name files to write. In a test: `assert huaslim.check(...)`.
     """
     gate = _Gate.parse({"max_drop": max_drop, "budget": budget, "max_tokens": max_tokens})
-    hardware, suite = ComputeSettings.parse({"device": device}), _saved_suite(Path(audit))
+    hardware, manifest = ComputeSettings.parse({"device": device}), audit_manifest(Path(audit))
+    outputs = {
+        Path(p): write for p, write in ((junit, Check.to_junit), (markdown, Check.to_markdown)) if p
+    }
+    refuse_inputs([model, baseline, marks, *(Path(audit, n) for n in manifest["files"])], outputs)
+    suite = _saved_suite(Path(audit), manifest).with_marks(Marks.load(marks))
 
-    def subject_of(given: Any) -> Subject:
-        found = given_model(given, gate.max_tokens)
-        subject = found.subject(suite.held_out, suite.classes, label_map, hardware, windows=windows)
-        subject.budget = gate.budget
-        return subject
+    def subject_of(given: GivenModel, renames: Mapping[str, str]) -> Subject:
+        renames = renames if baseline is None else given.own_part(renames)
+        subject = given.subject(suite.held_out, suite.classes, renames, hardware, windows=windows)
+        is_unseen = unseen or manifest.get("has_dev") or given.trained_on(manifest.get("rows", ""))
+        return replace(subject, budget=gate.budget, rows_are_unseen=is_unseen)
 
-    bar, subject = max(ALARM, gate.max_drop / 100), subject_of(model)
-    if baseline is None:
-        return Check(gate.max_drop, suite.run(subject, bar=bar))
-    other = subject_of(baseline)
-    headlines = suite.run(subject, bar=bar), suite.run(other, bar=bar)
-    return Check(gate.max_drop, *headlines, difference(suite, (subject, other), headlines))
+    subjects = [subject_of(given_model(model, gate.max_tokens, model_version), label_map or {})]
+    if baseline is not None:  # a label that it shares with the data is never renamed
+        shared = set(map(label_key, suite.classes))
+        renames = {a: b for a, b in (label_map or {}).items() if label_key(str(a)) not in shared}
+        other = subject_of(given_model(baseline, gate.max_tokens), renames)
+        subjects.append(replace(other, rows_are_unseen=True))  # it is compared, and not passed
+    own, *others = (suite.run(subject, gate.max_drop / 100) for subject in subjects)
+    theirs = others[0] if others else None
+    compared = difference(suite, (subjects[0], subjects[1]), (own, theirs)) if theirs else None
+    refusals = [f"{warning}." for subject in subjects for warning in subject.finish()]
+    result = Check(gate.max_drop, replace(own, notes=[*own.notes, *refusals]), theirs, compared)
+    for path, write in outputs.items():
+        with lone_file(path) as scratch:
+            scratch.write_text(write(result), encoding="utf-8")
+    return result
 
 
-def _saved_suite(folder: Path) -> Suite:
-    if SUITE_FILE not in audit_manifest(folder)["files"]:
+def _saved_suite(folder: Path, manifest: Mapping[str, Any]) -> Suite:
+    if SUITE_FILE not in manifest["files"]:
         raise HuaslimError(
             f"the audit in {folder} saved no stress tests. They hold your texts, so --no-examples "
             "leaves them out, and so did the first release. Run `huaslim audit` again."
         )
-    return Suite.load(folder / SUITE_FILE)
+    findings = load_findings(folder / FINDINGS_FILE) if FINDINGS_FILE in manifest["files"] else None
+    return Suite.load(folder / SUITE_FILE, findings)

@@ -1,8 +1,9 @@
 """`huaslim clean`: the user's rows with the suspects made useless, for any training code."""
 
 from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,16 +13,37 @@ from huaslim.commands.frames import frame_of, with_added
 from huaslim.commands.inputs import with_columns
 from huaslim.commands.options import SeededLayout
 from huaslim.core.errors import HuaslimError
-from huaslim.core.messages import listed, say, warn
+from huaslim.core.formulas import unprotected
+from huaslim.core.messages import listed, progress, say, warn
 from huaslim.core.ragged import Array
-from huaslim.data.examples import Examples
 from huaslim.evidence.neutral import neutral_weights
+from huaslim.finder.excision import Cleaner
 from huaslim.finder.marks import Marks
-from huaslim.finder.neutralising import Editing, expert_offsets, is_edited
+from huaslim.finder.neutralising import expert_offsets, is_edited
 from huaslim.finder.table import SPURIOUS, load_findings
 from huaslim.readers.layout import Layout
-from huaslim.readers.reading import Reading, open_table, read
-from huaslim.readers.sources import Source
+from huaslim.readers.reading import has_labels, read
+from huaslim.readers.sources import Source, read_table
+from huaslim.readers.table import Table
+from huaslim.report.stress_wording import contrasted
+
+_ADDED = ["weight", "changed"]
+_SHOWN = 3
+
+
+class Edit(NamedTuple):
+    column: str
+    row: int
+    before: str
+    after: str
+    groups: list[str]
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    frame: pd.DataFrame
+    table: Table  # as it was read
+    edits: list[Edit]
 
 
 def clean(
@@ -37,13 +59,23 @@ def clean(
     The suspects of the audit in the folder `audit` are taken out of the texts or, with
     `how="spread"`, dealt out anew to rows of every label. `weight` undoes what no edit can.
     """
+    return cleaning(data, audit, how=how, marks=marks, **options).frame
+
+
+def cleaning(
+    data: Source,
+    audit: str | Path,
+    *,
+    how: str = "remove",
+    marks: str | Path | None = None,
+    **options: Any,
+) -> Cleaning:
     if how not in ("remove", "spread"):
         raise HuaslimError(f"how is {how!r}. Choose remove or spread.")
     chosen, carried = SeededLayout.parse(options), audit_manifest(Path(audit))["options"]
     findings = Marks.load(marks).applied(load_findings(Path(audit, FINDINGS_FILE)))
-    suspects = findings[findings["verdict"] == SPURIOUS]
     earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
-    table = open_table(data, chosen.layout, labelled=False)
+    table = read_table(data, chosen.layout, plain_text=True, verbatim=True)
     layout = with_columns(chosen.layout, table, earlier)
     reading = read(table, layout, labelled=False).aloud()
     if reading.examples.paired != (len(earlier.text) > 1 and not earlier.join):
@@ -51,60 +83,105 @@ def clean(
             f"the audit read {listed(earlier.text)}, and {table.name} is read as "
             f"{listed(reading.layout.text)}. Choose as many text columns with --text."
         )
-    rows, groups = frame_of(data, table).copy(), [list[str]() for _ in range(len(table))]
-    if not reading.examples.paired:
-        _edit(rows, groups, reading, suspects, findings, chosen.seed if how == "spread" else None)
-    weights = np.ones(len(table))
-    if layout.label:
-        labelled = read(
-            table, layout.changed({"keep_labels": [*layout.keep_labels, *earlier.keep_labels]})
+    columns = () if reading.examples.paired else reading.layout.text
+    cleaner, seed = Cleaner(findings), chosen.seed if how == "spread" else None
+    edits = [edit for column in columns for edit in _edits(table, column, cleaner, seed)]
+    cells = {name: list(table.columns[name]) for name in columns}
+    groups: list[list[str]] = [[] for _ in table.lines]
+    for edit in edits:
+        cells[edit.column][edit.row] = edit.after
+        groups[edit.row] += edit.groups
+    known = {
+        "keep_labels": [*layout.keep_labels, *earlier.keep_labels, *findings["label"].unique()]
+    }
+    known["drop_labels"] = [*layout.drop_labels, *earlier.drop_labels]
+    edited = replace(table, columns=table.columns | cells, notes=[])
+    weights = _weights(findings, edited, layout.changed(known | {"text": reading.layout.text}))
+    _tell(findings, table, columns, edits)
+    return Cleaning(_frame(frame_of(data, table), cells, weights, groups), table, edits)
+
+
+def _edits(table: Table, column: str, cleaner: Cleaner, seed: int | None) -> list[Edit]:
+    """Joined columns are edited one by one."""
+    if column not in table.columns:
+        raise HuaslimError(
+            f"{column!r} lies inside a nested cell, which `clean` cannot rewrite. "
+            "`huaslim inspect FILE --jsonl` prints the rows flat; clean those."
         )
-        weights[labelled.rows] = _weights(suspects, labelled.examples)
-    else:
-        say("Every weight is 1, since no label column is known. --label names one.")
-    _tell(suspects, groups)
-    return with_added(rows, {"weight": weights.round(4), "changed": ["; ".join(g) for g in groups]})
-
-
-def _edit(
-    rows: pd.DataFrame,
-    groups: list[list[str]],
-    reading: Reading,
-    suspects: pd.DataFrame,
-    findings: pd.DataFrame,
-    seed: int | None,
-) -> None:
-    """Joined columns are edited one by one. A cell that no edit touches stays as it was."""
-    for column in reading.layout.text:
-        if column not in reading.table.columns:
-            raise HuaslimError(
-                f"{column!r} lies inside a nested cell, which `clean` cannot rewrite. "
-                "`huaslim inspect FILE --jsonl` prints the rows flat; clean those."
+    cells, random, edits = table.columns[column], np.random.default_rng(seed), []
+    rows = [row for row, cell in enumerate(cells) if isinstance(cell, str) and cell.strip()]
+    with progress("editing", len(rows)) as bar:
+        for row, donor in zip(rows, random.permutation(rows), strict=True):
+            cell = cells[row]
+            text, groups = (
+                cleaner.clean(cell) if seed is None else cleaner.spread(cell, cells[donor], random)
             )
-        alone = read(reading.table, Layout(text=(column,)), labelled=False).examples
-        filled = np.flatnonzero(list(map(bool, alone.texts[0])))
-        editing = Editing(suspects, findings, alone.take(filled))
-        edited = editing.removed() if seed is None else editing.spread(seed)
-        place = list(reading.table.columns).index(column)
-        cells = rows.iloc[:, place].tolist()
-        for row, text, names in zip(filled, edited.examples.texts[0], edited.groups, strict=True):
-            cells[row] = text if names else cells[row]
-            groups[row] += [name for name in names if name not in groups[row]]
-        rows.isetitem(place, pd.Series(cells, rows.index, dtype=object))
+            if text != cell:
+                edits.append(Edit(column, row, cell, text, groups))
+            bar.update()
+    return edits
 
 
-def _weights(suspects: pd.DataFrame, examples: Examples) -> Array:
+def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
     """p(label) / p(label | the suspects that are left), with a mean of 1."""
+    weights = np.ones(len(table))
+    if not has_labels(table, layout):
+        say("Every weight is 1, since the rows have no labels. --label names their column.")
+        return weights
+    reading, suspects = read(table, layout), findings[findings["verdict"] == SPURIOUS]
+    examples = reading.examples
     left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(("alone", "column"))]
-    if left.empty:
-        return np.ones(len(examples))
-    offsets = expert_offsets(left, examples)
-    return len(examples) * neutral_weights(offsets, examples.label_ids(), balance=False)
+    if len(left):
+        offsets, labels = expert_offsets(left, examples), examples.label_ids()
+        weights[reading.rows] = len(examples) * neutral_weights(offsets, labels, balance=False)
+    return weights
 
 
-def _tell(suspects: pd.DataFrame, groups: list[list[str]]) -> None:
-    counts = Counter(name for row in groups for name in row)
-    leaders = f", most often for {listed(dict(counts.most_common(3)))}" * bool(counts)
-    say(f"Edited {sum(map(bool, groups)):,} of {len(groups):,} rows{leaders}.")
-    if columns := list(suspects["group"][suspects["kind"] == "column"].unique()):
-        warn(f"these give the label away and are kept, so do not train on them: {listed(columns)}")
+def _frame(
+    rows: pd.DataFrame, cells: dict[str, list[Any]], weights: Array, groups: list[list[str]]
+) -> pd.DataFrame:
+    rows = rows.copy()
+    for column, own in cells.items():
+        place = list(map(str, rows.columns)).index(column)
+        given = rows.iloc[:, place]
+        # The table has None for every kind of missing value, and a category cannot take new texts.
+        kept = [new if isinstance(new, str) else old for old, new in zip(given, own, strict=True)]
+        kind = object if isinstance(given.dtype, pd.CategoricalDtype) else given.dtype
+        rows.isetitem(place, pd.Series(kept, rows.index, dtype=kind))
+    if list(rows.columns[-2:]) == _ADDED:  # it was cleaned before
+        earlier = rows["changed"].fillna("").astype(str).map(unprotected)
+        groups = [
+            [*filter(None, old.split("; ")), *new] for old, new in zip(earlier, groups, strict=True)
+        ]
+        rows = rows.iloc[:, :-2]
+    changed = ["; ".join(dict.fromkeys(own)) for own in groups]
+    return with_added(rows, dict(zip(_ADDED, (weights.round(4), changed), strict=True)))
+
+
+def _tell(
+    findings: pd.DataFrame, table: Table, columns: tuple[str, ...], edits: list[Edit]
+) -> None:
+    def removed(edit: Edit) -> int:
+        return max(len(edit.before) - len(edit.after), 0)
+
+    counts = Counter(name for edit in edits for name in edit.groups)
+    leaders = f", most often for {listed(dict(counts.most_common(_SHOWN)))}" if counts else ""
+    say(f"Edited {len({edit.row for edit in edits}):,} of {len(table):,} rows{leaders}.")
+    if lost := sum(map(removed, edits)):
+        whole = sum(len(text) for column in columns for text in table.text(column))
+        say(f"Removed {lost:,} of {whole:,} characters ({lost / whole:.1%}). The largest edits:")
+        for edit in sorted(edits, key=removed, reverse=True)[:_SHOWN]:
+            before, after = contrasted((edit.before,), (edit.after,))
+            say(
+                f"  {table.unit} {table.lines[edit.row]} ({removed(edit):,} characters): "
+                f"{before} is now {after}"
+            )
+    if emptied := [table.lines[edit.row] for edit in edits if not edit.after.strip()]:
+        warn(
+            f"{len(emptied):,} texts held only suspects, and are now empty. The first is on "
+            f"{table.unit} {emptied[0]}"
+        )
+    telling = findings[(findings["verdict"] == SPURIOUS) & (findings["kind"] == "column")]
+    if len(telling):
+        names = listed(telling["group"].unique())
+        warn(f"these give the label away and are kept, so do not train on them: {names}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from huaslim.commands.audit_folder import model_folder
 from huaslim.commands.class_names import renamed, spelled_as
-from huaslim.commands.scoring import Model
+from huaslim.commands.loaded_model import Model
 from huaslim.core.functions import function_named, names_a_function
 from huaslim.core.messages import warn
 from huaslim.data.checks import check_matches
@@ -15,6 +15,7 @@ from huaslim.data.examples import Examples
 from huaslim.evidence.functions import function_subject
 from huaslim.evidence.subject import Subject
 from huaslim.models.settings import ComputeSettings
+from huaslim.readers.labels import label_key
 
 if TYPE_CHECKING:
     from huaslim.models.saving import Saved
@@ -26,6 +27,16 @@ class GivenModel:
     function: Any = None
     network: "Saved | None" = None
     labels: list[str] | None = None  # the network's, where `load_model` has renamed them
+    version: str | None = None  # of what is behind a function, by the user's word
+
+    def trained_on(self, rows: str) -> bool:
+        """Whether huaslim trained it on the rows of this checksum, and so on no held-out row."""
+        return self.network is not None and self.network.about.get("trained_on") == rows
+
+    def own_part(self, label_map: Mapping[str, str]) -> dict[str, str]:
+        """Of a map that serves two models."""
+        own = self.network and set(map(label_key, self.labels or self.network.classifier.classes))
+        return {old: new for old, new in label_map.items() if not own or label_key(str(old)) in own}
 
     def subject(
         self,
@@ -39,7 +50,7 @@ class GivenModel:
         if self.network is None:
             if windows:
                 warn(f"{self.name} gets whole texts, so --windows does nothing")
-            return function_subject(self.function, self.name, classes, label_map)
+            return function_subject(self.function, self.name, classes, label_map, self.version)
         from huaslim.evidence.networks import network_subject
         from huaslim.models.compute import choose_compute
 
@@ -51,7 +62,7 @@ class GivenModel:
         )
 
 
-def given_model(model: Any, max_tokens: int | None) -> GivenModel:
+def given_model(model: Any, max_tokens: int | None, version: str | None = None) -> GivenModel:
     is_named = isinstance(model, str | Path)
     name = str(model) if is_named else getattr(model, "__name__", f"the {type(model).__name__}")
     if is_named and not names_a_function(name):
@@ -62,9 +73,10 @@ def given_model(model: Any, max_tokens: int | None) -> GivenModel:
     if isinstance(model, Model):
         return GivenModel(name, network=model._saved, labels=model.labels)
     network = model if hasattr(model, "base_model") else getattr(model, "model", model)
-    if type(network).__name__.endswith("ForSequenceClassification"):
+    is_zero_shot = getattr(model, "task", "") == "zero-shot-classification"
+    if type(network).__name__.endswith("ForSequenceClassification") and not is_zero_shot:
         from huaslim.models.saving import copy_of_network
 
         tokenizer = getattr(model, "tokenizer", None)  # a pipeline has one
         return GivenModel(name, network=copy_of_network(network, tokenizer, max_tokens))
-    return GivenModel(name, function=model)
+    return GivenModel(name, function=model, version=version)

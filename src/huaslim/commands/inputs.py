@@ -12,7 +12,12 @@ from huaslim.data.repeats import Copy, repeat_rows
 from huaslim.data.splits import hold_out
 from huaslim.finder.settings import FinderSettings
 from huaslim.finder.user_verdicts import check_user_verdicts
-from huaslim.human.frequencies import check_language, has_frequencies, language_warnings
+from huaslim.human.frequencies import (
+    check_language,
+    has_frequencies,
+    language_warnings,
+    looks_english,
+)
 from huaslim.human.settings import HumanSource
 from huaslim.human.sources import check_source
 from huaslim.readers.columns import find_column
@@ -99,6 +104,13 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> Inputs:
         raise HuaslimError(f"--max-rows leaves no row of {listed(lost)}. Raise it, or remove them.")
     check_trainable(examples, name)
     check_source(options.attention, examples)
+    is_chosen = "language" in options.model_fields_set or (options.model and options.finder_model)
+    if not is_chosen and not looks_english(examples.texts[0]):
+        raise HuaslimError(
+            f"{name} does not look English, and the default models read nothing else. Name its "
+            "language, as in --language zh, to get multilingual ones. If it is English, pass "
+            "--language en."
+        )
     table = reading.table
     if dev is None:
         train, held_out = hold_out(

@@ -15,7 +15,7 @@ from huaslim.models.settings import ComputeSettings
 from huaslim.readers.layout import Layout
 from huaslim.readers.unpacking import read_text
 
-LOADING = ("label_map", "device", "max_tokens")  # the options of `load_model`
+LOADING = ("label_map", "device", "max_tokens", "model_version")
 TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
 WORD_LISTS = ("genuine", "spurious", "identity")
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -48,7 +48,9 @@ class Options(SampleOptions, ComputeSettings):
     genuine: Texts = ()
     spurious: Texts = ()
     identity: Texts = ()
-    top: int = Field(default=25, ge=0)
+    top: int | None = Field(default=None, ge=0)
+    max_drop: float = Field(default=3, ge=0, le=100)  # points
+    stress_rows: int | None = Field(default=None, ge=30)
     examples: bool = True
 
     @property

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.data.words import split_words
-from huaslim.evidence.headline import LEVEL, Headline, paired_drop
+from huaslim.evidence.decision import paired_drop
+from huaslim.evidence.headline import Headline
 from huaslim.evidence.subject import Subject, rows_in
 
 NEW, PLAIN, BASELINE = "the new model", "the plain model", "TF-IDF"
@@ -91,8 +92,8 @@ def where_beaten(
             noise = ""
             if rows := sets.get(str(name)):
                 gains = subjects[rival].right(rows).astype(int) - subjects[NEW].right(rows)
-                alike = np.ones(len(rows.classes))
-                is_sure = paired_drop(gains, rows.label_ids(), alike, LEVEL).low > 0
+                alike = np.full(len(rows.classes), 1 / len(rows.classes))
+                is_sure = paired_drop(gains, rows.label_ids(), alike).low > 0
                 noise = "" if is_sure else ", within noise"
             place = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows"}.get(
                 str(name), f"on {name}"

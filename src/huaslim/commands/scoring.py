@@ -2,126 +2,84 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
-from scipy.special import softmax
 
-from huaslim.commands.audit_folder import model_folder
-from huaslim.commands.class_names import renamed, spelled_as
+from huaslim.commands.class_names import spelled_as
 from huaslim.commands.display import Block, Result
 from huaslim.commands.frames import frame_of, with_added
+from huaslim.commands.given_model import given_model
 from huaslim.commands.inputs import with_columns
+from huaslim.commands.loaded_model import Model, loaded
 from huaslim.commands.options import LOADING, SampleOptions
 from huaslim.core.errors import HuaslimError
 from huaslim.core.messages import warn
-from huaslim.data.checks import check_matches
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.evaluation.scores import classification_scores, constant_prediction_warnings
-from huaslim.models.settings import ComputeSettings
+from huaslim.evaluation.scores import (
+    classification_scores,
+    label_mix_up,
+)
+from huaslim.evidence.answers import column_order
+from huaslim.evidence.functions import Asker, as_matrix
+from huaslim.evidence.subject import rows_in
 from huaslim.readers.layout import Layout
 from huaslim.readers.reading import open_table, read
 from huaslim.readers.sources import Source
-from huaslim.readers.table import Table, cell_text
-from huaslim.tokens.tokenizer import Tokenizer, truncation_warnings
-
-if TYPE_CHECKING:
-    from huaslim.models.compute import Compute
-    from huaslim.models.saving import Saved
+from huaslim.readers.table import Table
 
 _MOST_CLASSES_IN_MATRIX = 12
 
 
-@dataclass(frozen=True)
-class Model:
-    """A trained classifier. Call it with texts, or with two lists for pairs, for probabilities."""
+class Scorer:
+    """Any classifier that `check` takes, loaded once for any number of files."""
 
-    _saved: "Saved"
-    _classes: list[str]
-    _compute: "Compute"
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self._classes)
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return self._saved.tokenizer
-
-    def __call__(
-        self, texts: str | Sequence[str], second: str | Sequence[str] | None = None
-    ) -> pd.DataFrame:
-        given = [
-            [each] if isinstance(each, str) else each
-            for each in (texts, second)
-            if each is not None
-        ]
-        fields = tuple([cell_text(text) for text in field] for field in given)
-        if len(fields[0]) != len(fields[-1]):
+    def __init__(self, model: Any, options: dict[str, Any]) -> None:
+        """It takes the options of loading out of `options`."""
+        own = {name: options.pop(name) for name in LOADING if name in options}
+        if isinstance(model, Model) and own:
             raise HuaslimError(
-                "the two lists of texts differ in length. Give one of each for each pair."
+                f"pass {', '.join(own)} to load_model, since this model is already loaded."
             )
-        blank = [""] * len(fields[0])
-        return self._probabilities(Examples(blank, fields, blank), "the input")
+        self._given = given_model(model, own.get("max_tokens"), own.get("model_version"))
+        self._label_map, self._network = own.get("label_map"), None
+        if isinstance(model, Model):
+            self._network = model
+        elif saved := self._given.network:
+            self._network = loaded(saved, self._label_map, own.get("device", "auto"))
 
-    def __repr__(self) -> str:
-        return f"<huaslim model with the labels {self.labels}>"
+    def layout(self, table: Table, given: Layout) -> Layout:
+        if not (model := self._network):
+            return given
+        layout = with_columns(given, table, Layout.parse(model._saved.about.get("columns", {})))
+        return layout.changed({"keep_labels": [*given.keep_labels, *model.labels]})
 
-    def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
-        from huaslim.models.inference import logits_on
-
-        tokenizer = self._tokenizer
-        paired = self._saved.about.get("paired", examples.paired)
-        check_matches(examples, name, examples.classes, paired=paired)
-        classifier = self._saved.classifier
-        logits = logits_on(classifier, tokenizer, examples, self._compute).astype(float)
-        probabilities = pd.DataFrame(softmax(logits, axis=1), columns=self._classes)
-        if not classifier.reads_windows:
-            for warning in truncation_warnings(
-                tokenizer.tokenize(examples, []), tokenizer.max_tokens
-            ):
-                warn(f"{name}: {warning}")
-        predicted = probabilities.to_numpy().argmax(1)
-        for warning in constant_prediction_warnings(predicted, self.labels, name):
-            warn(warning)
-        return probabilities
-
-    def _layout(self, table: Table, given: Layout) -> Layout:
-        layout = with_columns(given, table, Layout.parse(self._saved.about.get("columns", {})))
-        return layout.changed({"keep_labels": [*given.keep_labels, *self.labels]})
-
-
-def load_model(
-    folder: str | Path,
-    *,
-    label_map: Mapping[str, str] | None = None,
-    device: str = "auto",
-    max_tokens: int | None = None,
-) -> Model:
-    """Load what `train` or `audit` wrote, whatever its head, or any fine-tuned classifier."""
-    name = model_folder(str(folder))
-    # float32, so that predictions match those of `transformers.pipeline`.
-    settings = ComputeSettings.parse({"device": device, "precision": "fp32"})
-    from huaslim.models.compute import choose_compute
-    from huaslim.models.saving import load_saved
-
-    compute, saved = choose_compute(settings), load_saved(name, max_tokens)
-    classes = renamed(saved.classifier.classes, label_map)
-    return Model(saved, classes, compute)
-
-
-def _loading(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in LOADING if name in options}
-
-
-def _loaded(model: Model | str | Path, own: dict[str, Any]) -> Model:
-    if isinstance(model, Model) and own:
-        raise HuaslimError(
-            f"pass {', '.join(own)} to load_model, since this model is already loaded."
+    def probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
+        """A column for each of the model's labels and the rows'. A refusal is a row of zeros."""
+        labels = list(filter(None, examples.classes))
+        if model := self._network:
+            columns = spelled_as(model.labels, labels, name)
+            return model._probabilities(examples, name).set_axis(columns, axis=1)
+        given = self._given
+        ask = Asker(
+            given.function, given.name, labels, self._label_map, given.version, closed=False
         )
-    return model if isinstance(model, Model) else load_model(model, **own)
+        answers = ask(rows_in(examples))
+        for warning in ask.finish():
+            warn(warning)
+        own = {label for answer in answers for label in answer}
+        if labels and not own & {*labels}:
+            spelled_as(sorted(own), labels, name)  # says which labels do not match
+        columns = column_order(list(own | {*labels, *(self._label_map or {}).values()}))
+        if len(columns) == 1 and min(answer.get(columns[0], 1) for answer in answers) < 0.5:
+            raise HuaslimError(
+                f"{given.name} scores only {columns[0]!r}. Return the other label's score too."
+            )
+        return pd.DataFrame(as_matrix(answers, columns), columns=columns)
+
+
+def _predicted(probabilities: pd.DataFrame) -> pd.Series:
+    return probabilities.idxmax(axis=1).where(probabilities.any(axis=1), "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,34 +110,39 @@ class Evaluation(Result):
         ]
 
 
-def evaluate(model: Model | str | Path, data: Source, **options: Any) -> Evaluation:
-    """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows."""
-    own, chosen = _loading(options), SampleOptions.parse(options)
+def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
+    """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows.
+
+    `model` is anything that `huaslim.audit` takes as a classifier.
+    """
+    scorer = model if isinstance(model, Scorer) else Scorer(model, options)
+    chosen = SampleOptions.parse(options)
     table = open_table(data, chosen.layout, labelled=True)
-    model = _loaded(model, own)
-    reading = read(table, model._layout(table, chosen.layout)).aloud()
+    reading = read(table, scorer.layout(table, chosen.layout)).aloud()
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
-    classes = spelled_as(model.labels, examples.classes, table.name)
-    predicted = model._probabilities(examples, table.name).to_numpy().argmax(1)
+    probabilities = scorer.probabilities(examples, table.name)
+    classes, predicted = list(probabilities), _predicted(probabilities)
+    if mix_up := label_mix_up(predicted.to_numpy(), examples.labels):
+        warn(f"{table.name}: unless these rows were made to mislead, {mix_up}")
+    places = pd.Index(classes).get_indexer(pd.Index(predicted))
     return Evaluation(
-        table.name, classification_scores(predicted, examples.label_ids(classes), classes)
+        table.name, classification_scores(places, examples.label_ids(classes), classes)
     )
 
 
-def predict(model: Model | str | Path, data: Source, **options: Any) -> pd.DataFrame:
+def predict(model: Any, data: Source, **options: Any) -> pd.DataFrame:
     """Every row and column of `data`, in order, with `predicted_label` and the probabilities.
 
     `data` may also be a list of texts, or of pairs of texts.
     """
-    own, layout = _loading(options), Layout.parse(options)
+    scorer, layout = Scorer(model, options), Layout.parse(options)
     data = _as_frame(data) if isinstance(data, list | tuple | pd.Series) else data
     table = open_table(data, layout, labelled=False)
-    model = _loaded(model, own)
-    examples = read(table, model._layout(table, layout), labelled=False).aloud().examples
+    examples = read(table, scorer.layout(table, layout), labelled=False).aloud().examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
-    probabilities = model._probabilities(examples, table.name)
-    added = {"predicted_label": probabilities.idxmax(axis=1)}
+    probabilities = scorer.probabilities(examples, table.name)
+    added = {"predicted_label": _predicted(probabilities)}
     return with_added(
         frame_of(data, table), added | dict(probabilities.add_prefix("probability_").items())
     )

@@ -1,7 +1,7 @@
 """`huaslim train`: any method, compared with the plain model and a TF-IDF baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from huaslim.commands.options import TRAINING_OPTIONS, Options
 from huaslim.core.errors import HuaslimError
 from huaslim.core.folders import output_folder
 from huaslim.core.messages import say
+from huaslim.core.ownership import MODEL_FILES
 from huaslim.data.examples import Examples
 from huaslim.finder.marks import Marks
 from huaslim.finder.settings import FinderSettings
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     from huaslim.models.classifier import Classifier
 
 # On a CPU, each of `auto`'s rivals is asked about as many texts as hold this many tokens.
-_EXAMINED_TOKENS, _FEW_TEXTS = 900_000, 15_000
+_EXAMINED_TOKENS = 900_000
 _HEADLINE = ("status", "accuracy", "stressed_accuracy")
 _BEFORE_AFTER = (
     "On held-out rows, the plain model and then the new one. 'Inserted' is the points of "
@@ -60,11 +61,18 @@ class Training(Result):
     after: dict[str, Any]
 
     scores: pd.DataFrame  # of the new model, the plain one and TF-IDF, on each set of rows
+    report: Path  # the folder with the report, which quotes the data
     _page: Page
 
     def _blocks(self) -> list[Block]:
         table = rivals.score_rows(self.scores)
-        return [*self.summary, table, rivals.NOTE, f"Model and report: {self.folder}"]
+        return [
+            *self.summary,
+            table,
+            rivals.NOTE,
+            f"Model: {self.folder}",
+            f"Report: {self.report / 'report.html'}",
+        ]
 
     def _report(self) -> str:
         return self._page.html()
@@ -82,10 +90,12 @@ def train(
     force: bool = False,
     test: Source | Sequence[Source] = (),
     marks: str | Path | None = None,
+    report: str | Path | None = None,
     **options: Any,
 ) -> Training:
     """Train a model by `method`, and write it to `out` as a Hugging Face folder.
 
+    That folder holds no text of the data. The report goes to `report`, by default OUT-report.
     `audit` names an earlier audit's folder, whose model, findings and word lists are reused.
     `marks` is a file saved from its report. `test` gives more rows to report on.
     `settings` takes the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
@@ -106,7 +116,15 @@ def train(
     if needs.source in ("gaze", "piece-gaze"):
         frequency_lookup(chosen.language)
     read = [data, dev, audit, marks, *tests, *chosen.files]
-    with output_folder(folder, force=force, inputs=read, names=AUDIT_FILES) as draft:
+    beside = Path(
+        report or f"{folder if folder.name not in ('', '..') else folder.resolve()}-report"
+    )
+    if beside.resolve().is_relative_to(folder.resolve()):
+        raise HuaslimError("the report quotes your data. Name a folder outside --out for --report.")
+    with (
+        output_folder(folder, force=force, inputs=read, names=MODEL_FILES) as draft,
+        output_folder(beside, force=force, inputs=read, names=AUDIT_FILES) as pages,
+    ):
         inputs = read_inputs(data, dev, chosen)
         check_source(needs.source, inputs.train)
         if earlier and earlier["rows"] != inputs.train.checksum:
@@ -118,7 +136,9 @@ def train(
         from huaslim.commands.workbench import Workbench  # torch, once the input is good
 
         bench = Workbench(inputs, _like(earlier, chosen), draft.checkpoints, own)
-        bench.choose_encoder(warns=method != "auto" or inputs.train.paired)
+        bench.choose_encoder(
+            warns=method != "finetune" and (method != "auto" or inputs.train.paired)
+        )
         has_teacher = earlier is not None and _reuse(bench, Path(audit or ""), earlier)
         bench.obey(marked)
         work, tuned = bench.for_method(method, chosen)
@@ -149,17 +169,14 @@ def train(
             rivals=Comparison("Scores", rivals.NOTE, rivals.score_rows(scores)),
             comparisons=[] if comparison.empty else [table],
         )
-        write_audit(draft.folder, page, inputs.train.checksum)
+        write_audit(pages.folder, page, inputs.train.checksum)
         bench.save(draft.folder, model, used, work)
-        draft.about.update(
-            kind="model", method=method, settings=tuned.model_dump(), summary=summary
-        )
-    if page.examples:
-        say(f"{folder / 'report.html'} holds some of your texts. Remove it before sharing.")
+        draft.about.update(kind="model", method=method, settings=tuned.model_dump())
+        pages.about.update(kind="report", summary=summary)
     old, new = (
         {name: getattr(each.headline, name) for name in _HEADLINE} for each in (before, after)
     )
-    return Training(folder, summary, comparison, old, new, scores, page)
+    return Training(folder, summary, comparison, old, new, scores, beside, page)
 
 
 def _test_rows(tests: list[Source], inputs: Inputs, options: Options) -> dict[str, Examples]:
@@ -174,10 +191,9 @@ def _test_rows(tests: list[Source], inputs: Inputs, options: Options) -> dict[st
 def _compare(
     bench: "Workbench", work: Work, model: "Classifier", more: Mapping[str, Examples]
 ) -> tuple["Examination", "Examination", pd.DataFrame, list[str]]:
-    from huaslim.evidence.examination import FEWEST_GROUPS
-    from huaslim.workflow.examine import examiner, subject
+    from huaslim.workflow.examine import subject
 
-    plain, tests = bench.work[TEACHER].classifier, examiner(bench.work, bench.options.top)
+    plain, tests = bench.work[TEACHER].classifier, bench.examiner()
     subjects = {
         rivals.NEW: subject(work, model),
         rivals.PLAIN: subject(bench.work, plain),
@@ -188,14 +204,17 @@ def _compare(
     if model.reads_windows and work[COMPUTE].device.type == "cpu":
         sample = work[TOKENIZER].windows(some := tests.held_out.sample(500, 0), [])
         budget = max(int(_EXAMINED_TOKENS * len(some) / len(sample.tokens.ids)), 1_500)
-        tests = replace(tests, most_groups=FEWEST_GROUPS if budget < _FEW_TEXTS else None)
         for each in subjects.values():
             each.budget = budget
     new, old, baseline = subjects.values()
     before = tests.examine(old, tests.findings)
     after = before if new is old else tests.examine(new, tests.findings)
     headlines = dict(
-        zip(subjects, (after.headline, before.headline, tests.suite.run(baseline)), strict=True)
+        zip(
+            subjects,
+            (after.headline, before.headline, tests.suite.run(baseline, tests.max_drop)),
+            strict=True,
+        )
     )
     sets = {rivals.HELD_OUT: tests.suite.scored(new), **more}
     for each in subjects.values():

@@ -10,7 +10,7 @@ from huaslim.commands.encoder_choice import default_encoder, encoder_to_freeze, 
 from huaslim.commands.inputs import Inputs
 from huaslim.commands.options import Options
 from huaslim.core.messages import say
-from huaslim.evidence.examination import Examination
+from huaslim.evidence.examination import WORDS_TESTED, Examination, Examiner
 from huaslim.finder.marks import Marks
 from huaslim.methods.settings import MethodSettings
 from huaslim.models.classifier import Classifier
@@ -22,6 +22,7 @@ from huaslim.training.timing import in_words, seconds_per_token
 from huaslim.training.trainer import Trained
 from huaslim.workflow import given
 from huaslim.workflow.estimate import estimate
+from huaslim.workflow.examine import examiner
 from huaslim.workflow.find import FINDER, FINDINGS, READER_FUNCTION
 from huaslim.workflow.gaze import READERS, SOURCE
 from huaslim.workflow.hardware import COMPUTE
@@ -50,6 +51,7 @@ class Workbench:
                 given.TRAIN: inputs.train,
                 given.SPLITS: {"dev": inputs.held_out},
                 given.SEED: options.seed,
+                given.WHOLE_TEXTS: True,
                 given.CHECKPOINTS: checkpoints,
                 given.HARDWARE: options.compute,
                 FINDER: inputs.finder,
@@ -61,10 +63,12 @@ class Workbench:
             }
         )
 
-    def choose_encoder(self, *, warns: bool = True) -> None:
+    def choose_encoder(self, *, warns: bool = False) -> None:
         self.work = self._with_encoder(self.options, self.work)
-        cut = truncation_warnings(self.work[TOKENS], self.work[TOKENIZER].max_tokens)
-        self.inputs.warn(cut if warns else [])
+        if warns:
+            self.inputs.warn(
+                truncation_warnings(self.work[TOKENS], self.work[TOKENIZER].max_tokens)
+            )
 
     def _with_encoder(self, options: Options, work: Work) -> Work:
         training = training_settings(self.inputs.train, options, work[COMPUTE])
@@ -86,9 +90,14 @@ class Workbench:
         work[FINDINGS] = plain[FINDINGS]
         return work, self.settings.changed({"auto.fine_tune": compute.device.type != "cpu"})
 
+    def examiner(self) -> Examiner:
+        own = {"max_drop": self.options.max_drop / 100, "stress_rows": self.options.stress_rows}
+        return examiner(self.work, self.options.top, **own)
+
     @property
     def examined_tokens(self) -> float:
-        rows = len(self.inputs.held_out) + _EDITS_PER_FINDING * self.options.top + _SHADED_ROWS
+        words = WORDS_TESTED if self.options.top is None else self.options.top
+        rows = len(self.inputs.held_out) + _EDITS_PER_FINDING * words + _SHADED_ROWS
         rows = min(rows + _STRESSED_ROWS, self.budget or sys.maxsize)
         return float(rows * self.work[TOKENS].lengths.mean())
 
@@ -105,12 +114,10 @@ class Workbench:
             f"{in_words(seconds + predicted * cost.per_token)} ({self.work[COMPUTE]})."
         )
 
-    def adopt(self, saved: Saved, name: str, *, windows: bool) -> None:
+    def adopt(self, saved: Saved, name: str) -> None:
         """The user's network takes the place of the plain model."""
         work, compute = self.work, self.work[COMPUTE]
         work[TEACHER], work[TOKENIZER] = Trained(saved.classifier, []), saved.tokenizer
-        if not windows:
-            self.inputs.warn(truncation_warnings(work[TOKENS], work[TOKENIZER].max_tokens))
         seconds = self.examined_tokens * seconds_per_token(saved.classifier, work[TOKENS], compute)
         say(f"Examining {name}. Expected time: {in_words(seconds)} ({compute}).")
 
@@ -122,7 +129,8 @@ class Workbench:
         self, folder: Path, classifier: Classifier, method: str, work: Work | None = None
     ) -> None:
         columns = self.inputs.layout.model_dump(include={"text", "label", "join"})
-        save_classifier(work or self.work, folder, classifier, method, columns=columns)
+        about = {"columns": columns, "trained_on": self.inputs.train.checksum}
+        save_classifier(work or self.work, folder, classifier, method, **about)
 
     def page(self, examination: Examination, model: str, commands: Commands, **more: Any) -> Page:
         return Page(

@@ -14,8 +14,8 @@ from huaslim.core.messages import warn
 
 MANIFEST = "huaslim.json"
 # The first release listed a model's folder, and not what it wrote there.
-_MODEL_FILES = ["README.md", "config.json", "model.safetensors"]
-_MODEL_FILES += ["tokenizer.json", "tokenizer_config.json"]
+MODEL_FILES = ["README.md", "config.json", "model.safetensors"]
+MODEL_FILES += ["tokenizer.json", "tokenizer_config.json"]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def owned_files(folder: Path) -> list[Path]:
     if not (manifest := read_manifest(folder)):
         return []
     listed = manifest["files"]
-    unchecked = listed + [f"model/{name}" for name in _MODEL_FILES if "model" in listed]
+    unchecked = listed + [f"model/{name}" for name in MODEL_FILES if "model" in listed]
     root, checksums = folder.resolve(), manifest.get("checksums", dict.fromkeys(unchecked))
     return [folder / MANIFEST] + [
         folder / name

@@ -1,9 +1,12 @@
 """Scores of one model on one split."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 from scipy.stats import rankdata
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
@@ -13,6 +16,7 @@ from huaslim.data.examples import Examples
 
 MAIN_MEASURES = ("accuracy", "balanced accuracy", "AUC")
 _BINS = 10
+_MIX_UP_GAIN = 0.1
 
 
 def mean_over(values: Array, weights: Array) -> Array:
@@ -109,6 +113,22 @@ def classification_scores(
         "per_class": per_class,
         "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
     }
+
+
+def label_mix_up(answers: Sequence[str] | Array, labels: Sequence[str]) -> str:
+    """A message, if the model would be far more accurate with its labels renamed."""
+    counts = pd.crosstab(np.asarray(answers), np.asarray(labels))
+    names, partners = linear_sum_assignment(recalls := (counts / counts.sum()).to_numpy(), True)
+    same = counts.index.to_numpy()[:, None] == counts.columns.to_numpy()
+    now, best = (each.sum() / counts.shape[1] for each in (recalls[same], recalls[names, partners]))
+    # Renaming the best of many ways gains something by chance, the more so on few rows.
+    if best - now < _MIX_UP_GAIN + np.sqrt(counts.shape[1] / len(labels)):
+        return ""
+    pairs = zip(counts.index[names], counts.columns[partners], strict=True)
+    return (
+        f"the labels are likely mixed up: balanced accuracy is {now:.0%}, and would be {best:.0%} "
+        f"with --label-map {shlex.join(f'{a}={b}' for a, b in pairs if a != b)}"
+    )
 
 
 def constant_prediction_warnings(predicted: Array, classes: Sequence[str], name: str) -> list[str]:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huaslim.evidence.headline import LEVEL, Drop, Headline, paired_drop
+from huaslim.evidence.decision import Drop, paired_drop
+from huaslim.evidence.headline import Headline
 from huaslim.evidence.subject import Subject
 from huaslim.evidence.suite import Suite
 
@@ -27,11 +28,10 @@ def difference(
         {(each.group, each.edit): each.losses for each in headline.outcomes if each.is_suspect}
         for headline in headlines
     )
-    rows = min(headline.rows for headline in headlines)
-    labels, level = suite.sample.label_ids(suite.classes)[:rows], LEVEL / max(len(first), 1)
-    drops = {
-        test: paired_drop(losses[:rows] - second[test][:rows], labels, shares, level)
-        for test, losses in first.items()
-        if test in second
-    }
-    return Difference(paired_drop(gains, gold, shares, LEVEL), drops)
+    labels, drops = suite.sample.label_ids(suite.classes), {}
+    for test in (test for test in first if test in second):
+        rows = min(len(first[test]), len(second[test]))
+        # Two models' losses can differ by 2, and an interval is for those from -1 to 1.
+        halves = (first[test][:rows] - second[test][:rows]) / 2
+        drops[test] = Drop(*(2 * end for end in paired_drop(halves, labels[:rows], shares)))
+    return Difference(paired_drop(gains, gold, shares), drops)

@@ -12,10 +12,10 @@ from huaslim.data.examples import Examples
 from huaslim.evaluation.scores import constant_prediction_warnings
 from huaslim.evidence.attention_gap import AttentionGap, Specimen, measure_attention
 from huaslim.evidence.counter_examples import Challenge, Robustness
-from huaslim.evidence.headline import Headline
+from huaslim.evidence.headline import MAX_DROP, Headline
 from huaslim.evidence.probes import Probed, run_probes
 from huaslim.evidence.reliance import measure_reliance
-from huaslim.evidence.stress import stress_sample, stress_tests
+from huaslim.evidence.stress import planned_groups, rows_that_fit, stress_sample, stress_tests
 from huaslim.evidence.subject import Subject, rows_in
 from huaslim.evidence.suite import Suite
 from huaslim.finder.families.family import WORDED
@@ -23,7 +23,8 @@ from huaslim.finder.settings import FinderSettings
 from huaslim.finder.table import by_attention
 from huaslim.tokens.tokens import Tokens
 
-FEWEST_GROUPS = 5  # whatever `top` is, or the status would mean little
+_FEWEST_GROUPS = 5  # whatever `top` is, or the status would mean little
+WORDS_TESTED = 25  # one by one, unless `top` says otherwise
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,17 @@ class Examiner:
     findings: pd.DataFrame
     finder: FinderSettings
     human: Callable[[Examples, Tokens], Array]
-    top: int  # how many groups are stressed, and how many words are tested one by one
-    most_groups: int | None = None  # where texts are dear
+    top: int | None  # how many groups are stressed, and how many words are tested one by one
+    max_drop: float = MAX_DROP
+    stress_rows: int | None = None
 
     @cached_property
     def suite(self) -> Suite:
-        sample = stress_sample(self.held_out)
-        groups = max(min(self.top, self.most_groups or self.top), FEWEST_GROUPS)
-        tests = stress_tests(self.findings, self.train, sample, groups)
-        return Suite(self.train.classes, self.held_out, sample, tests)
+        most = None if self.top is None else max(self.top, _FEWEST_GROUPS)
+        names = planned_groups(self.findings, most)
+        sample = stress_sample(self.held_out, self.stress_rows or rows_that_fit(len(names)))
+        tests = stress_tests(self.findings, self.train, sample, names)
+        return Suite(self.train.classes, self.held_out, sample, tests, self.findings)
 
     def attention(self, subject: Subject | None, findings: pd.DataFrame) -> AttentionGap:
         def look(sample: Examples) -> tuple[Tokens, Array, Array]:
@@ -83,13 +86,14 @@ class Examiner:
             headline = Headline("untested", "no model was examined")
             return Examination(table, headline, against, self.findings, self.suite)
         right = subject.right(scored)
-        headline = self.suite.run(subject)
+        headline = self.suite.run(subject, self.max_drop)
         groups = set(table["group"]) - set(table["feature"][table["kind"].isin(WORDED)])
         words = [word for word in self.finder.spurious if word not in groups and word[0] != "["]
         probes, skipped = run_probes(
             subject, rows_in(self.suite.sample), words, self.finder.identity
         )
-        table = table.join(measure_reliance(table, self.top, self.train, scored, subject))
+        top = WORDS_TESTED if self.top is None else self.top
+        table = table.join(measure_reliance(table, top, self.train, scored, subject))
         predicted = subject(rows_in(scored)).argmax(1)
         warnings = constant_prediction_warnings(predicted, subject.classes, "held-out rows")
         warnings += [f"the budget did not reach the probes of {', '.join(skipped)}"] * bool(skipped)

@@ -1,29 +1,35 @@
-"""What the stress tests come to."""
+"""A model put to the stress tests, and what they come to."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import norm
 
+from huaslim.core.messages import listed
 from huaslim.core.ragged import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
+from huaslim.evaluation.scores import label_mix_up
+from huaslim.evidence.decision import (
+    Decision,
+    Drop,
+    Measured,
+    decide,
+    drops_in,
+    largest,
+    measure,
+    rows_to_settle,
+)
 from huaslim.evidence.stress import TOGETHER, Case, StressTest
 from huaslim.evidence.subject import Subject, rows_in
 
 Status = Literal["alarm", "warning", "clear", "untested"]
-ALARM, WARNING = 0.10, 0.03  # drops in accuracy
-_BARS: tuple[tuple[Status, float], ...] = (("alarm", ALARM), ("warning", WARNING))
-LEVEL = 0.05
+ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
-
-
-class Drop(NamedTuple):
-    value: float
-    low: float
-    high: float
+_ROWS_TO_PASS = 150  # about the fewest that can rule out three points
 
 
 class Flip(NamedTuple):
@@ -38,34 +44,56 @@ class Outcome:
     group: str
     edit: str
     is_suspect: bool
-    edited: int  # rows
-    drop: Drop  # in accuracy on all the held-out rows, net of the harmless edit's
-    balanced: Drop  # the same with every label counting alike
+    family: str
+    drop: Drop  # in accuracy on all the held-out rows, net of the control edit's
+    balanced: Drop  # the same in balanced accuracy
     flip: Flip | None
     losses: Array = field(compare=False)  # for each stressed row: 1, 0 or -1
 
     @property
-    def worst(self) -> Drop:
-        return max(self.drop, self.balanced, key=lambda drop: drop.value * (drop.low > 0))
+    def drops(self) -> list[Drop]:
+        return [self.drop, self.balanced]
 
     @property
     def judged(self) -> Drop:
-        """The balanced drop where it is sure and larger by a point, and else the plain one."""
+        """The balanced drop if it is significant and a point larger, and else the plain one."""
         is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
         return self.balanced if is_larger else self.drop
 
     def costs(self, least: float) -> bool:
-        return self.worst.low > 0 and self.worst.value >= least
+        return decide(self.drops, least) == "fail"
 
 
 @dataclass(frozen=True)
 class Headline:
-    status: Status
-    why: str = ""  # where the status does not follow from the drop
+    decision: Decision
+    why: str = ""  # it is untested
     accuracy: float | None = None
     rows: int = 0  # that were stressed
     outcomes: list[Outcome] = field(default_factory=list)
-    doubt: str = ""  # why these tests could not clear the model, whatever they found
+    max_drop: float = MAX_DROP
+    rows_needed: int | None = None
+    not_tested: Sequence[str] = ()  # groups
+    notes: Sequence[str] = ()  # on how the model read and answered
+
+    @property
+    def status(self) -> Status:
+        """The decision in the audit's words, which also warn of what may be evidence."""
+        if self.decision == "fail":
+            return "alarm" if self.largest_drop.value >= ALARM else "warning"
+        if self.undecided_lean:
+            return "warning"
+        return "clear" if self.decision == "pass" else "untested"
+
+    @property
+    def largest_drop(self) -> Drop:
+        return largest([drop for each in self.outcomes if each.is_suspect for drop in each.drops])
+
+    @property
+    def undecided_lean(self) -> Outcome | None:
+        """The costliest test of a group that may be evidence, if it costs more than is allowed."""
+        leans = (e for e in self.outcomes if not e.is_suspect and e.costs(self.max_drop))
+        return max(leans, key=lambda each: each.judged.value, default=None)
 
     @property
     def costliest(self) -> Outcome | None:
@@ -83,24 +111,9 @@ class Headline:
     def by_group(self) -> dict[str, Outcome]:
         """Each group's costliest test, the costliest first."""
         worst: dict[str, Outcome] = {}
-        for each in sorted(self.outcomes, key=lambda each: -each.drop.value):
+        for each in sorted(self.outcomes, key=lambda each: -each.judged.value):
             worst.setdefault(each.group, each)
         return {name: each for name, each in worst.items() if name != TOGETHER}
-
-
-def paired_drop(losses: Array, labels: Array, shares: Array, level: float) -> Drop:
-    """From each row's loss (1, 0 or -1), with each label weighted by its share.
-
-    Half a row is added to each kind of change (Agresti and Min 2005), so that seeing none in a
-    few rows does not pass for certainty.
-    """
-    counts = np.bincount(labels, minlength=len(shares))
-    weights = (shares / counts.clip(1))[labels] / shares[counts > 0].sum()
-    mean = float(weights @ losses)
-    variance = weights**2 @ (losses - mean) ** 2 + np.mean(weights**2)
-    half = float(norm.isf(level / 2) * np.sqrt(variance))
-    most = max(float(np.abs(losses).max()), 1)  # two models' losses can differ by 2
-    return Drop(mean, max(mean - half, -most), min(mean + half, most))
 
 
 def run_tests(
@@ -108,91 +121,162 @@ def run_tests(
     tests: list[StressTest],
     sample: Examples,
     scored: Examples,
-    bar: float = ALARM,
+    classes: list[str],
+    max_drop: float,
+    left_out: Sequence[str] = (),
 ) -> Headline:
-    """`scored` gives the accuracy, and `sample` is what the tests edited. To clear a model, they
-    must rule out a drop of `bar`."""
-    right, gold = subject.right(scored), scored.label_ids(subject.classes)
-    accuracy, shares = float(right.mean()), np.bincount(gold) / len(gold)
-    planned, (tests, count) = len(tests), _affordable(subject, tests, sample)
+    """`scored` gives the accuracy, `sample` is what the tests edited, and `left_out` names the
+    suspects that have no test."""
+    answers, gold = subject.labels(rows_in(scored)), scored.label_ids(classes)
+    right = answers == np.array(scored.labels)
+    headline = Headline("untested", accuracy=float(right.mean()), max_drop=max_drop)
+    mix_up = label_mix_up(answers, scored.labels)
+    tests, notes = _where_it_reads(subject, tests, sample)
+    planned, (tests, count) = tests, _affordable(subject, tests, sample)
     if count < SMALLEST_GROUP:
-        limited = count < len(sample)
-        why = "the budget is too small" if limited else f"{count} held-out rows are too few"
-        return Headline("untested", why, accuracy, doubt=why)
-    subject(_texts(tests) + rows_in(sample)[:count])  # in one go, for full batches
-    sample, level = sample.take(range(count)), LEVEL / max(len(tests), 1)
-    outcomes = [_outcome(subject, test, sample, shares, level) for test in tests if test.cases]
+        why = (
+            "the budget is too small"
+            if count < len(sample)
+            else f"{count} held-out rows are too few"
+        )
+        return replace(headline, why=mix_up or why)
+    sample = sample.take(range(count))
+    labels, shares = (
+        sample.label_ids(classes),
+        np.bincount(gold, minlength=len(classes)) / len(gold),
+    )
+    results = measure(
+        lambda test, rows: _losses(subject, tests[test], sample, rows),
+        [test.is_suspect for test in tests],
+        *(labels, shares, max_drop),
+    )
+    outcomes = [_outcome(subject, *pair, sample) for pair in zip(tests, results, strict=True)]
+    not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
+    rows = max((len(each.losses) for each in results), default=count)
+    headline = replace(headline, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
+    suspects = [each for each, test in zip(results, tests, strict=True) if test.is_suspect]
+    decision = decide(drops_in(suspects), max_drop)
+    if decision == "fail":
+        return replace(
+            headline, decision=decision, notes=notes + ([f"Also, {mix_up}."] if mix_up else [])
+        )
     recalls = [right[gold == label].mean() for label in np.unique(gold)]
-    guessing = np.mean(recalls) <= 1 / len(subject.classes) + 1 / np.sqrt(len(gold))
-    doubt = _doubt(outcomes, guessing, bar)
-    if not doubt and len(tests) < planned:
-        doubt = f"the budget reached only {len(tests)} of {planned} tests"
-    return Headline(*_status(outcomes, doubt), accuracy, count, outcomes, doubt)
+    if doubt := mix_up or _doubt(
+        headline, np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold))
+    ):
+        return replace(headline, why=doubt)
+    if decision == "pass":
+        return replace(headline, decision=decision)
+    needed = rows_to_settle(suspects, labels, shares, max_drop)
+    absent = [name for name in classes if name not in sample.classes]
+    return replace(headline, why=_too_few(headline, needed, absent), rows_needed=needed)
 
 
-def _texts(tests: list[StressTest]) -> list[Row]:
-    return [text for test in tests for case in test.cases for text in (case.edited, case.control)]
+def _doubt(headline: Headline, guessing: bool) -> str:
+    """Why the tests that were run cannot pass the model, whatever they found."""
+    if not headline.outcomes:
+        return "nothing was found in these rows that could be put to a stress test"
+    if guessing:
+        return "the model is no better than guessing, so it has nothing to lose"
+    if headline.not_tested:
+        return (
+            f"these groups were not tested: {listed(headline.not_tested, 8)}. Mark those that are "
+            "evidence as genuine, or raise --top or --budget"
+        )
+    # Real evidence, too, turns a sound model when it is moved into another text. But a sound
+    # model has more than one word to go on, and no need of a text's fixed opening.
+    for each in (each for each in headline.outcomes if not each.is_suspect):
+        rests_on_it = each.edit == "remove" and each.costs(max(ALARM, headline.max_drop))
+        if rests_on_it or (each.family == "boilerplate" and each.costs(headline.max_drop)):
+            return (
+                f"the model leans on {each.group!r} by {100 * each.judged.value:.1f} points, and "
+                "the data cannot tell whether that is evidence. Mark it genuine or spurious"
+            )
+    return ""
+
+
+def _too_few(headline: Headline, needed: int | None, absent: list[str]) -> str:
+    why = (
+        f"on {headline.rows:,} rows, the largest drop could be above or below the "
+        f"{100 * headline.max_drop:g} points that are allowed. "
+    )
+    if needed:
+        return why + (
+            f"About {needed - headline.rows:,} more, with the same mix of labels, would settle it "
+            "(see the audit's --dev and --stress-rows)"
+        )
+    if absent:
+        return why + f"It takes held-out rows labelled {listed(absent, 5)} to settle it"
+    return why + "It is so near that limit that a hundred times the rows would not settle it"
+
+
+def _where_it_reads(
+    subject: Subject, tests: list[StressTest], sample: Examples
+) -> tuple[list[StressTest], list[str]]:
+    """An edit past a model's token limit tests nothing, so some of the text before it goes."""
+    rows = rows_in(sample)
+    reach = subject.reach(sample) if subject.reach else {}
+    if not reach:
+        return tests, []
+
+    def moved(case: Case) -> Case:
+        edited, control = list(case.edited), list(case.control)
+        for side, end in enumerate(reach.get(case.row, ())):
+            first = len(commonprefix([rows[case.row][side], edited[side], control[side]]))  # noqa: RUF071
+            if (
+                edited[side] != control[side]
+                and end < len(rows[case.row][side])
+                and first > 0.75 * end
+            ):
+                for texts in (edited, control):
+                    texts[side] = f"{texts[side][: end // 2]} {texts[side][first - end // 8 :]}"
+        return Case(case.row, tuple(edited), tuple(control))
+
+    note = (
+        f"The model reads {subject.max_tokens:,} tokens, which cuts {len(reach):,} of "
+        f"{len(rows):,} texts. Edits that lay past the cut were moved before it."
+    )
+    return [test._replace(cases=list(map(moved, test.cases))) for test in tests], [note]
+
+
+def _texts(tests: Sequence[StressTest], rows: int) -> list[Row]:
+    cases = (case for test in tests for case in test.cases if case.row < rows)
+    return [text for case in cases for text in (case.edited, case.control)]
 
 
 def _affordable(
     subject: Subject, tests: list[StressTest], sample: Examples
 ) -> tuple[list[StressTest], int]:
-    """Fewer rows first, and then fewer tests."""
+    """Fewer rows while a pass is still possible, then fewer tests, and then fewer rows again."""
     count, rows = len(sample), rows_in(sample)
-    while True:
-        cut = [t._replace(cases=[case for case in t.cases if case.row < count]) for t in tests]
-        if subject.affords(_texts(cut) + rows[:count], _FOR_STRESS):
-            return cut, count
-        if count <= 2 * SMALLEST_GROUP and len(tests) > 1:
-            tests = tests[:-1]
+    while subject.budget and not subject.affords(_texts(tests, count) + rows[:count], _FOR_STRESS):
+        if count <= _ROWS_TO_PASS and len(tests) > 2:
+            tests = tests[: int(0.9 * len(tests))]
         else:
             count = int(0.9 * count)
+    return tests, count
 
 
-def _outcome(
-    subject: Subject, test: StressTest, sample: Examples, shares: Array, level: float
-) -> Outcome:
-    places, gold = [case.row for case in test.cases], np.array(sample.labels)
-    edited = subject.labels([case.edited for case in test.cases])
-    control = subject.labels([case.control for case in test.cases])
-    losses, labels = np.zeros(len(sample)), sample.label_ids(subject.classes)
-    losses[places] = (control == gold[places]).astype(int) - (edited == gold[places])
-    rows = rows_in(sample)
+def _losses(subject: Subject, test: StressTest, sample: Examples, rows: int) -> Array:
+    places = [case.row for case in test.cases if case.row < rows]
+    answers = subject.labels(_texts([test], rows)).reshape(-1, 2)
+    right = answers == np.array(sample.labels)[places, None]
+    losses = np.zeros(rows)
+    losses[places] = right[:, 1].astype(int) - right[:, 0]
+    return losses
 
-    def flip(case: Case, answer: str) -> Flip:
-        return Flip(sample.labels[case.row], rows[case.row], case.edited, answer)
 
-    flipped = [
-        flip(c, str(a)) for c, a in zip(test.cases, edited, strict=True) if losses[c.row] > 0
-    ]
-    was_right = [each for each in flipped if subject.labels([each.before])[0] == each.label]
-    return Outcome(
-        *(test.group, test.edit, test.is_suspect, len(places)),
-        paired_drop(losses, labels, shares, level),
-        paired_drop(losses, labels, np.ones(len(shares)), level),
-        min(was_right, key=lambda each: sum(map(len, each.after)), default=None),
-        losses,
+def _outcome(subject: Subject, test: StressTest, result: Measured, sample: Examples) -> Outcome:
+    rows, lost = rows_in(sample), set(np.flatnonzero(result.losses > 0))
+    flipped = sorted(
+        (c for c in test.cases if c.row in lost), key=lambda c: sum(map(len, c.edited))
     )
-
-
-def _status(outcomes: list[Outcome], doubt: str) -> tuple[Status, str]:
-    suspects = [each for each in outcomes if each.is_suspect]
-    for status, least in _BARS:
-        if costly := [each for each in suspects if each.costs(least)]:
-            plainly = any(each.drop.value >= least for each in costly)
-            worst = max(each.worst.value for each in costly)
-            why = f"with every label counting alike, the drop is {100 * worst:.1f} points"
-            return status, "" if plainly else why
-    if unclear := [each for each in outcomes if each.costs(WARNING)]:
-        return "warning", f"it leans on {unclear[0].group!r}, which may or may not be evidence"
-    return ("untested", doubt) if doubt else ("clear", "")
-
-
-def _doubt(outcomes: list[Outcome], guessing: bool, bar: float) -> str:
-    if not outcomes:
-        return "nothing was found in these rows that could be put to a stress test"
-    if guessing:
-        return "the model is no better than guessing, so it has nothing to lose"
-    if any(each.is_suspect and each.drop.high >= bar and each.drop.value > 0 for each in outcomes):
-        return f"these rows are too few to rule out a drop of {100 * bar:.0f} points"
-    return ""
+    flips = (
+        Flip(sample.labels[c.row], rows[c.row], c.edited, str(subject.labels([c.edited])[0]))
+        for c in flipped
+        if subject.labels([rows[c.row]])[0] == sample.labels[c.row]
+    )
+    return Outcome(
+        *(test.group, test.edit, test.is_suspect, test.family),
+        *(result.accuracy, result.balanced, next(flips, None), result.losses),
+    )

@@ -53,6 +53,20 @@ def network_subject(
         tokens = tokenizer.tokenize(examples, classes)
         return tokens, logits_and_attention(classifier, tokens, compute)[1]
 
+    def reach(examples: Examples) -> dict[int, list[int]]:
+        tokens, sides = tokenizer.tokenize(examples, classes), range(len(examples.texts))
+        spans = {int(row): tokens.span(int(row)) for row in np.flatnonzero(tokens.truncated)}
+        return {
+            row: [int(tokens.ends[span][tokens.fields[span] == n].max(initial=0)) for n in sides]
+            for row, span in spans.items()
+        }
+
     # Only in an encoder is the first token's attention the one behind the prediction.
     has_attention = is_supported(classifier.config) and not classifier.is_mean_pooled
-    return Subject(classes, answer, attend if has_attention else None, tokenizer.max_tokens)
+    return Subject(
+        classes,
+        answer,
+        attend if has_attention else None,
+        tokenizer.max_tokens,
+        reach=None if windows else reach,
+    )

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from huaslim.core.ragged import Array
 from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples
+from huaslim.evidence.decision import FIRST_LOOK
 from huaslim.evidence.harmless import Harmless
 from huaslim.evidence.subject import rows_in
 from huaslim.finder.families.family import WORDED, Editor
@@ -19,7 +21,8 @@ from huaslim.finder.table import SPURIOUS, UNCLEAR, editors, presence, trained_a
 
 TOGETHER = "all the suspects together"
 EDITS = ("remove", "transplant", "swap")
-MOST_ROWS = 300  # a drop is then known to about five points
+MOST_ROWS = 2_000  # enough to pass a model that changes one answer in ten under any edit
+_MOST_EDITED = 20_000  # rows times groups, which bounds the time and the size of the suite
 _MOST_UNCLEAR = 5
 _MOST_DONORS = 2_000
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
@@ -37,15 +40,40 @@ class StressTest(NamedTuple):
     edit: str
     is_suspect: bool
     cases: list[Case]
+    family: str = ""
 
 
-def stress_sample(held_out: Examples) -> Examples:
-    """The labels take turns, so that a rare one is tested too, also in any first part of it."""
-    order = np.random.default_rng(0).permutation(len(held_out))
-    labels = pd.Series(held_out.label_ids()[order])
-    return held_out.take(
-        order[np.argsort(labels.groupby(labels).cumcount(), kind="stable")][:MOST_ROWS]
+def in_turns(labels: Array) -> Array:
+    """The labels take turns, so that a rare one is tested too, also in any first part."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    turns = pd.Series(labels[order]).groupby(labels[order]).cumcount()
+    return np.asarray(order[np.argsort(turns, kind="stable")])
+
+
+def stress_sample(held_out: Examples, most: int = FIRST_LOOK) -> Examples:
+    return held_out.take(in_turns(held_out.label_ids())[:most])
+
+
+def spliced(sample: Examples) -> Examples:
+    """New texts: the first half of each row, and the second half of a row of another label.
+
+    What a model has memorised of the two cancels, and no longer hides what else it leans on.
+    """
+    random, labels = np.random.default_rng(0), sample.label_ids()
+    others = [np.flatnonzero(labels != label) for label in range(labels.max() + 1)]
+    partners = [random.choice(others[label]) for label in labels]
+
+    def middle(text: str) -> int:
+        return max(text.find(" ", len(text) // 2), len(text) // 2)
+
+    texts = tuple(
+        [
+            a[: middle(a)] + b[middle(b) :]
+            for a, b in zip(field, (field[n] for n in partners), strict=True)
+        ]
+        for field in sample.texts
     )
+    return replace(sample, texts=texts)
 
 
 @dataclass(frozen=True)
@@ -110,20 +138,49 @@ def suspects_together(findings: pd.DataFrame, train: Examples, sample: Examples)
     return [case for edit in EDITS for case in _cases(members, edit, sample, harmless)]
 
 
+def planned_groups(findings: pd.DataFrame, most: int | None) -> list[str]:
+    """The first `most` suspects, or as many as fit, and some groups that may be evidence."""
+    names = _editable(findings, SPURIOUS)[: most or _MOST_EDITED // FIRST_LOOK]
+    unclear = _editable(findings, UNCLEAR)
+    fixed = _editable(findings[findings["family"] == "boilerplate"], UNCLEAR)
+    return list(dict.fromkeys(names + unclear[:_MOST_UNCLEAR] + fixed[:_MOST_UNCLEAR]))
+
+
+def rows_that_fit(groups: int) -> int:
+    return max(min(_MOST_EDITED // max(groups, 1), MOST_ROWS), FIRST_LOOK)
+
+
+def suspects_left_out(findings: pd.DataFrame, tests: list[StressTest]) -> list[str]:
+    tested = {test.group for test in tests}
+    return [name for name in _editable(findings, SPURIOUS) if name not in tested]
+
+
+def _editable(findings: pd.DataFrame, verdict: str) -> list[str]:
+    """A model is given neither another column nor one text alone."""
+    chosen = (findings["verdict"] == verdict) & ~findings["kind"].isin(("alone", "column"))
+    return group_order(findings[chosen])
+
+
 def stress_tests(
-    findings: pd.DataFrame, train: Examples, sample: Examples, most: int
+    findings: pd.DataFrame, train: Examples, sample: Examples, names: list[str]
 ) -> list[StressTest]:
-    """The suspects together, the first `most` groups of them, and the first few unclear ones."""
+    """All the suspects together, and each of the named groups."""
     harmless = Harmless.of(train, findings)
     suspects, unclear = (
         _groups(findings, findings[findings["verdict"] == verdict], train)
         for verdict in (SPURIOUS, UNCLEAR)
     )
     planned = [(TOGETHER, True, list(suspects.values()))] * (len(suspects) > 1)
-    planned += [(name, True, [group]) for name, group in list(suspects.items())[:most]]
-    planned += [(name, False, [group]) for name, group in list(unclear.items())[:_MOST_UNCLEAR]]
+    planned += [(name, name in suspects, [(suspects | unclear)[name]]) for name in names]
+    families = dict(zip(findings["group"], findings["family"], strict=True))
     tests = [
-        StressTest(name, edit, is_suspect, list(_cases(members, edit, sample, harmless)))
+        StressTest(
+            name,
+            edit,
+            is_suspect,
+            list(_cases(members, edit, sample, harmless)),
+            families.get(name, ""),
+        )
         for name, is_suspect, members in planned
         for edit in EDITS
     ]

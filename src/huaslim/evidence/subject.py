@@ -33,6 +33,10 @@ class Subject:
     attend: Attend | None = None
     max_tokens: int | None = None
     budget: int | None = None
+    # For each row that it cuts, how many characters it reads of each text.
+    reach: Callable[[Examples], dict[int, list[int]]] | None = None
+    rows_are_unseen: bool = True  # whether it is known not to have trained on the held-out rows
+    finish: Callable[[], list[str]] = list  # called once it has been asked all; gives warnings
     _known: dict[Row, Array] = field(default_factory=dict)
 
     @property
@@ -52,7 +56,9 @@ class Subject:
         return np.array([self._known[row] for row in rows]).reshape(len(rows), len(self.classes))
 
     def labels(self, rows: list[Row]) -> Array:
-        return np.asarray(np.array(self.classes)[self(rows).argmax(1)])
+        """A text that the model refused gets no label, and so counts as a wrong answer."""
+        scores = self(rows)
+        return np.where(scores.any(1), np.array(self.classes)[scores.argmax(1)], "")
 
     def right(self, examples: Examples) -> Array:
         return np.asarray(self.labels(rows_in(examples)) == np.array(examples.labels))

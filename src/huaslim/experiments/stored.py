@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from huaslim.core.errors import exit_on_error
 from huaslim.core.files import read_json
-from huaslim.workflow.given import CHECKPOINTS, ORIGIN, SEED
+from huaslim.workflow.given import CHECKPOINTS, ORIGIN, SEED, WHOLE_TEXTS
 from huaslim.workflow.hardware import COMPUTE
 from huaslim.workflow.work import Files, Step, Work
 
@@ -44,7 +44,8 @@ class StoredWork(Work):
         self.stage, self.task, self.encoder, self.seed = stage, task, encoder, int(seed)
         self.settings = read_json(PLAN / stage / f"{'/'.join(filter(None, (task, encoder)))}.json")
         origin = f"{task}/{encoder}/{seed}"
-        super().__init__({SEED: self.seed, ORIGIN: origin, CHECKPOINTS: kept_work() / "running"})
+        given: dict[Step[Any], Any] = {SEED: self.seed, ORIGIN: origin, WHOLE_TEXTS: False}
+        super().__init__(given | {CHECKPOINTS: kept_work() / "running"})
 
     def path(self, pattern: str) -> Path:
         return ARTIFACTS / pattern.format(task=self.task, encoder=self.encoder, seed=self.seed)

@@ -9,13 +9,16 @@ from scipy import sparse
 
 from huaslim.core.ragged import Array
 from huaslim.data.examples import FIELDS
-from huaslim.data.splits import containers_of
+from huaslim.data.splits import containers_of, first_alike
+from huaslim.data.words import Words
 from huaslim.finder.association import cautious_p_values, excess, label_counts, once_per_group
 from huaslim.finder.families.boilerplate import Boilerplate, in_sentences
-from huaslim.finder.families.family import Corpus
+from huaslim.finder.families.family import MIN_ROWS, Corpus
 from huaslim.finder.families.registry import FAMILIES
 from huaslim.finder.features import Features
 from huaslim.finder.table import SPURIOUS, complete, presence
+
+_STOCK = 0.1  # of a label's rows; ordinary prose has only a few word pairs as common as that
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Candidates:
         )
         table = pd.concat([table.assign(**blank), proposed], ignore_index=True)
         present = sparse.hstack([words.presence, presence(proposed, examples)], format="csr")
-        labels, groups = examples.label_ids(), containers_of(corpus.texts)
+        labels, groups = examples.label_ids(), _copies(corpus.texts, examples.label_ids())
         once = label_counts(once_per_group(present, groups), labels, len(examples.classes))
         p_values = cautious_p_values(once, labels, groups)
         fixed = table["label"].to_numpy()[:, None]  # a family may say which label it means
@@ -92,6 +95,18 @@ class Candidates:
         if judged and len(words := suspects[suspects["family"] == "words"]):
             _give(found, words.index, in_sentences(words, suspects, self.corpus), Boilerplate.name)
         return found
+
+
+def _copies(texts: list[str], labels: Array) -> Array:
+    """Groups of near-duplicates. A text that is mostly stock wording, which rows of several labels
+    share, is no copy: it is a form that was filled in, and is evidence of its own."""
+    words = Words.of(texts)
+    pairs, _ = words.pairs(np.ones(len(words.vocabulary), dtype=bool))
+    common = pairs[:, pairs.sum(axis=0) >= 2 * MIN_ROWS]
+    counts, totals = label_counts(common, labels, labels.max() + 1), np.bincount(labels)
+    is_stock = (counts >= np.maximum(_STOCK * totals, MIN_ROWS)).sum(1) > 1
+    is_form = 2 * (common @ is_stock) > pairs.sum(axis=1)
+    return np.where(is_form, len(texts) + first_alike(texts), containers_of(texts))
 
 
 def _give(found: pd.DataFrame, words: pd.Index, groups: Sequence[str], family: str) -> None:

@@ -12,6 +12,7 @@ from huaslim.core.ragged import Array
 from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.finder.families.family import WORDED, Editor
+from huaslim.finder.families.form import PATTERNS
 from huaslim.finder.families.registry import FAMILIES
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
@@ -60,7 +61,12 @@ def save_findings(path: Path, findings: pd.DataFrame, **about: Any) -> None:
 
 def load_findings(path: Path, **expected: Any) -> pd.DataFrame:
     findings: pd.DataFrame = read_artifact(path, "shortcuts", **expected).table.to_pandas()
-    return complete(findings) if "verdict" in findings else findings
+    if "verdict" not in findings:
+        return findings
+    findings = complete(findings)
+    # Earlier releases stored patterns for the same forms that took quadratic time.
+    current = findings["feature"].map(PATTERNS).where(findings["kind"] == "form")
+    return findings.assign(pattern=current.fillna(findings["pattern"]).astype(str))
 
 
 def ranked(findings: pd.DataFrame) -> pd.DataFrame:

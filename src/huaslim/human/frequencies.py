@@ -55,12 +55,12 @@ def language_warnings(texts: Sequence[str], language: str) -> list[str]:
         return [f"there is no simulated gaze for {language!r}, so word length stands in for it"]
     if _code(language) != "en":
         return [f"simulated gaze was validated on English only, not on {language!r}"]
-    sample, per_million = texts[:: max(len(texts) // 300, 1)], frequency_lookup(language)
-    words = [word for text in sample for word in text.split()[:100] if any(map(str.isalpha, word))]
-    if sum(per_million(word) >= 3 for word in words) < _ENGLISH_SHARE * len(words):
-        return [
-            "the text does not look English, and simulated gaze was validated on English only. "
-            "Pass --language: it sets the word frequencies and, on the command line, picks "
-            "multilingual encoders, without which the verdicts are unreliable"
-        ]
+    if not looks_english(texts):
+        return ["the text does not look English, and simulated gaze was validated on English only"]
     return []
+
+
+def looks_english(texts: Sequence[str]) -> bool:
+    sample, per_million = texts[:: max(len(texts) // 300, 1)], frequency_lookup("en")
+    words = [word for text in sample for word in text.split()[:100] if any(map(str.isalpha, word))]
+    return sum(per_million(word) >= 3 for word in words) >= _ENGLISH_SHARE * len(words)

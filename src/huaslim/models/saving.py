@@ -120,7 +120,14 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
 
 def _as_classifier(network: Any, name: str) -> Classifier:
     chooses = network.config.problem_type in (None, "single_label_classification")
-    if network.config.num_labels < 2 or not chooses:
+    if network.config.num_labels < 2:
+        raise HuaslimError(
+            f"{name!r} gives one number a text, which does not say which label it is for. Wrap it "
+            "in a function, and pass that as MODULE:classify:\n"
+            '    pipe = transformers.pipeline("text-classification", FOLDER)\n'
+            '    def classify(texts): return [{"YES_LABEL": each["score"]} for each in pipe(texts)]'
+        )
+    if not chooses:
         raise HuaslimError(f"{name!r} does not choose one of several classes. Name one that does.")
     text = network.config.get_text_config()
     if getattr(text, "pad_token_id", None) is None and not is_supported(network.config):

@@ -12,6 +12,7 @@ from huaslim.readers.nested import opened, path_steps, paths_in, values_at
 from huaslim.readers.table import PROSE, Table, cell_text
 
 _LOOKED_AT = 200  # rows
+_FEW_VALUES = 20
 _CODE = re.compile(r"(?=.*\d)[!-~]+|[\d\W]*")  # an id, a number, a date or a file's name
 _ANNOTATION = re.compile(r"explanation|marked|attention|highlights")
 
@@ -53,9 +54,21 @@ def choose_label(table: Table, name: str | None, texts: Sequence[str]) -> str:
         return named_column(table, name, "--label")
     others = [column for column in table.columns if column not in texts]
     found = [column for column in matching(table, *names.LABELS) if column in others]
+    if (
+        len(found) == 1
+        and plain_name(found[0]) in names.TOPICS
+        and not _mostly(_CODE.fullmatch, table.text(found[0]))
+    ):
+        found += [
+            column for column in others if column != found[0] and _has_few_values(table, column)
+        ]
     if not found and len(others) == 1 and not _is_nested(table, others[0]):
         found = others if 2 * len(set(table.text(others[0]))) <= len(table) else []
     return _the_one(table, [(column,) for column in found], "label", "--label COLUMN")[0]
+
+
+def _has_few_values(table: Table, column: str) -> bool:
+    return 2 <= len(set(table.text(column)) - {""}) <= min(_FEW_VALUES, len(table) / 2)
 
 
 def choose_texts(table: Table, given: Sequence[str], label: str | None) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 from huaslim.core.errors import HuaslimError
@@ -14,13 +14,13 @@ from huaslim.readers.header import LOOK_AHEAD, find_header
 from huaslim.readers.layout import Layout
 from huaslim.readers.names import is_known_name
 from huaslim.readers.swallowed import check_swallowed_rows
-from huaslim.readers.table import Record, Table, from_grid
+from huaslim.readers.table import Record, Table, cell_text, from_grid
 
 _SEPARATORS = "\t,;|"
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
-def read_delimited(text: str, name: str, layout: Layout) -> Table:
+def read_delimited(text: str, name: str, layout: Layout, as_saved: str | None = None) -> Table:
     with _long_cells():
         text, separator = _separated(text, name)
         records = _records(text, separator, name, layout)
@@ -34,7 +34,24 @@ def read_delimited(text: str, name: str, layout: Layout) -> Table:
             records = sorted([*records, *empty], key=lambda record: record[0])
     if layout.quotes is None:
         check_swallowed_rows(records[header_at or 0 :], separator, name)
-    return from_grid(name, _as_meant(records, first), header_at, "line")
+    records = (
+        _as_meant(records, first) if as_saved is None else _verbatim(records, as_saved, separator)
+    )
+    return from_grid(name, records, header_at, "line")
+
+
+def _verbatim(records: list[Record], text: str, separator: str) -> list[Record]:
+    """Each cell with the spaces and line ends that the file gives it."""
+    reader, saved, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), {}, 1
+    with _long_cells(), suppress(csv.Error):  # where quotes are text, the cells are exact already
+        for cells in reader:
+            saved[line], line = cells, reader.line_num + 1
+
+    def exact(line: int, cells: Sequence[str]) -> Sequence[str]:
+        is_same = list(map(cell_text, saved.get(line, []))) == list(map(cell_text, cells))
+        return saved[line] if is_same else cells
+
+    return [(line, exact(line, cells)) for line, cells in records]
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from huaslim.core.errors import HuaslimError
 from huaslim.readers.limits import MAX_LABELS, PastLimit
 from huaslim.readers.names import LABELS, plain_name
 
@@ -13,9 +14,10 @@ FAILED_CELL = re.compile(r"\\N|#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2})?")
 _DECIMAL = re.compile(r"-?\d+,5")  # half a star, where the decimal mark is a comma
 _TRUTHS = {"true": "1", "false": "0"}
-# Each of these is a real class in some data, so they are named and not left out.
+_MISSING = re.compile(r"null|nan|<na>|n/a")  # as databases, pandas and people write it
+# Each of these is a real class in some data, so the user is asked.
 _LIKE_MISSING = re.compile(
-    r"n[/.]?a|nat|nan|null|nil|none|blank|empty|missing|undefined|unknown|unlabell?ed|tbd|todo|"
+    r"n[/.]?a|nat|nil|none|blank|empty|missing|undefined|unknown|unlabell?ed|tbd|todo|"
     r"skip(ped)?|no(label|data|value)|not(available|applicable|labell?ed|set)|err\d+|"
     r"(grand|sub)?totals?|sum"
 )
@@ -36,7 +38,7 @@ def label_key(label: str) -> str:
 
 
 def settle_labels(
-    cells: Sequence[str], keep: Sequence[str], where: str
+    cells: Sequence[str], keep: Sequence[str], drop: Sequence[str], where: str
 ) -> tuple[list[str], list[str]]:
     """Each row's label ("" for none), and notes on the spellings that were merged.
 
@@ -49,6 +51,7 @@ def settle_labels(
             distinct.add(keys[cell])
         if len(distinct) > MAX_LABELS:
             raise PastLimit(where, MAX_LABELS, "labels", "Check --label, or merge rare classes")
+    distinct.discard("-1")
     if distinct - _TRUTHS.keys() and distinct <= {*_TRUTHS, *_TRUTHS.values()}:
         keys = {cell: _TRUTHS.get(key, key) for cell, key in keys.items()}
     spellings: dict[str, Counter[str]] = {}
@@ -58,10 +61,13 @@ def settle_labels(
         key: min(found, key=lambda name: (label_key(name) != key, -found[name], name.swapcase()))
         for key, found in spellings.items()
     }
+    dropped, kept = set(map(label_key, drop)), {label_key(name): name for name in keep}
+    rows = {key: found.total() for key, found in spellings.items() if not _is_blank(key)}
+    if "-1" in rows.keys() - dropped - kept.keys() and not _minus_one_is_a_class(rows, kept, where):
+        dropped.add("-1")
     # A minus is a class beside its plus.
-    signed = {"-1"} if distinct == {"1"} else {"-"} if "+" in distinct else set()
-    names |= {key: "" for key in names if _is_blank(key) and key not in signed}
-    names |= {label_key(name): name for name in keep}
+    names |= {key: "" for key in names if _is_blank(key) and not (key == "-" and "+" in distinct)}
+    names |= kept | dict.fromkeys(dropped, "")
     notes = [
         f"read the labels {', '.join(map(repr, sorted(found)))} as {names[key]!r}"
         for key, found in spellings.items()
@@ -71,7 +77,22 @@ def settle_labels(
 
 
 def _is_blank(key: str) -> bool:
-    return key in ("", "-", "-1") or bool(FAILED_CELL.fullmatch(key))
+    return key in ("", "-") or bool(FAILED_CELL.fullmatch(key) or _MISSING.fullmatch(key))
+
+
+def _minus_one_is_a_class(rows: dict[str, int], known: Collection[str], where: str) -> bool:
+    """It is the usual code both for "negative" and for "unlabelled"."""
+    others = rows.keys() - {"-1"}
+    if others <= set(known) or not all(re.fullmatch(r"-?\d+", key) for key in others):
+        return False
+    # A scale around zero, on which -1 is no rarity.
+    is_scale = all(str(-int(key)) in rows for key in rows)
+    if is_scale and (others != {"0", "1"} or 1 / 2 <= rows["-1"] / rows["1"] <= 2):
+        return True
+    raise HuaslimError(
+        f"{where}: {rows['-1']:,} rows are labelled -1, which may be a class or may mean "
+        "unlabelled. Pass --keep-label=-1 or --drop-label=-1."
+    )
 
 
 def _parts(label: str, separators: str) -> frozenset[str]:
@@ -96,7 +117,7 @@ def joins_several(classes: Sequence[str]) -> Iterator[str]:
 
 
 def doubts(labels: Sequence[str], keep: Sequence[str], column: str) -> Iterator[str]:
-    """A note on each class that may be something else."""
+    """A few words on each class that may be something else."""
     counts = Counter(labels)
     keys = set(map(label_key, counts))
     worded = any(map(plain_name, counts))
@@ -117,7 +138,4 @@ def doubts(labels: Sequence[str], keep: Sequence[str], column: str) -> Iterator[
         }
         if label not in keep and (like := next((key for key in looks if looks[key]), None)):
             rows = "1 row" if count == 1 else f"{count:,} rows"
-            yield (
-                f"{label!r} is read as a class ({rows}), but looks like {like}. "
-                "Remove those rows, or confirm it with --keep-label"
-            )
+            yield f"{label!r} ({rows}) looks like {like}"

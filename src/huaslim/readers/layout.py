@@ -14,6 +14,7 @@ class Layout(Settings):
     join: bool = False
     group: Text | None = None
     keep_labels: Texts = ()
+    drop_labels: Texts = ()
     encoding: str | None = None
     sheet: Text | None = None
     header: bool | None = None

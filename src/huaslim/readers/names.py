@@ -23,6 +23,11 @@ LABELS = (
     *("label", "labels", "goldlabel", "class", "category", "target", "sentiment", "intent"),
     *("isduplicate", "topic", "y"),
 )
+TOPICS = (
+    "target",
+    "topic",
+    "category",
+)  # a label in some files, and in others what a text is about
 _KNOWN = {*TEXTS, *LABELS, *(name for pair in PAIRS for name in pair), "id"}
 
 

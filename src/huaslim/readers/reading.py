@@ -13,7 +13,7 @@ from huaslim.data.examples import MAX_CHARACTERS, OTHER_COLUMN, Examples
 from huaslim.readers import columns
 from huaslim.readers.annotations import read_annotations
 from huaslim.readers.header import check_header
-from huaslim.readers.labels import FAILED_CELL, doubts, joins_several, label_key, settle_labels
+from huaslim.readers.labels import FAILED_CELL, doubts, joins_several, settle_labels
 from huaslim.readers.layout import Layout
 from huaslim.readers.limits import PastLimit
 from huaslim.readers.names import LABELS, is_known_name, plain_name
@@ -88,6 +88,14 @@ def read(source: Source | Table, layout: Layout, *, labelled: bool = True) -> Re
     examples = Examples(ids, texts, labels, extras).take(kept)
     _check_classes(table, label_column, examples, kept, layout.keep_labels)
     return Reading(table, examples, kept, chosen, left_out)
+
+
+def has_labels(table: Table, layout: Layout) -> bool:
+    if not layout.label:
+        return False
+    column = columns.named_column(table, layout.label, "--label")
+    cells = _one_each(table, column, is_label=True)
+    return any(settle_labels(cells, layout.keep_labels, layout.drop_labels, table.name)[0])
 
 
 def open_table(source: Source, layout: Layout, *, labelled: bool) -> Table:
@@ -216,6 +224,7 @@ def _labels(
     labels, notes = settle_labels(
         ["" if row in others else cell for row, cell in enumerate(cells)],
         layout.keep_labels,
+        layout.drop_labels,
         f"{table.name}, column {column!r}",
     )
     table.notes += notes
@@ -226,8 +235,8 @@ def _labels(
             reason = others[row]
         elif not label:
             reason = f"labelled {cells[row]!r}" if cells[row] else "no label"
-            if (key := label_key(cells[row])) in ("-1", "-"):
-                reason += f" (if that is a class, pass --keep-label={key})"
+            if cells[row] and cells[row] not in layout.drop_labels:
+                reason += " (if that is a class, pass it to --keep-label)"
         elif not all(field[row] for field in texts):
             reason = "an empty text"
         elif any(FAILED_CELL.fullmatch(field[row]) for field in texts):
@@ -251,4 +260,8 @@ def _check_classes(
         if label not in keep:
             error = _several(table, rows[examples.labels.index(label)], column, [label], "labels")
             raise HuaslimError(f"{error} If that is one class, pass it to --keep-label.")
-    table.notes += doubts(examples.labels, keep, column)
+    if doubtful := list(doubts(examples.labels, keep, column)):
+        raise HuaslimError(
+            f"{table.name}, column {column!r}: the label {'; '.join(doubtful[:10])}. Pass a class "
+            "to --keep-label, or leave its rows out with --drop-label."
+        )

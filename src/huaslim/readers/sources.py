@@ -14,7 +14,13 @@ from huaslim.readers.json_rows import read_json_rows
 from huaslim.readers.layout import Layout
 from huaslim.readers.names import is_known_name
 from huaslim.readers.table import Table, from_columns, from_objects
-from huaslim.readers.unpacking import PACKED_SUFFIXES, check_limits, decode, unpacked
+from huaslim.readers.unpacking import (
+    PACKED_SUFFIXES,
+    check_limits,
+    decode,
+    plain_line_ends,
+    unpacked,
+)
 from huaslim.readers.workbook import read_workbook
 
 Source = Any  # a path, the name of a Hub data set, a pandas DataFrame or a datasets.Dataset
@@ -33,14 +39,17 @@ _REFUSED = {
 _FASTTEXT = re.compile(r"(?<![^\s,])__label__([^\s,]+)(?:\s*,)?")
 
 
-def read_table(source: Source, layout: Layout, *, plain_text: bool = False) -> Table:
-    """With `plain_text`, a text file that has no header is one text on each line."""
+def read_table(
+    source: Source, layout: Layout, *, plain_text: bool = False, verbatim: bool = False
+) -> Table:
+    """With `plain_text`, a text file that has no header is one text on each line. With `verbatim`,
+    the cells of a CSV keep their spaces and line ends, so that they can be written back."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if path.is_dir():
             return read_class_folders(path, layout.encoding)
         if path.exists():
-            return _read_file(path, layout, plain_text)
+            return _read_file(path, layout, plain_text, verbatim)
         if _names_hub_data(source):
             return read_hub(str(source))
         raise HuaslimError(f"{path} does not exist. Name a data file, or a data set on the Hub.")
@@ -74,7 +83,7 @@ def first_rows(source: Source, layout: Layout) -> Table | None:
     return _read_text(text, Path(source), layout, plain_text=False)
 
 
-def _read_file(path: Path, layout: Layout, plain_text: bool) -> Table:
+def _read_file(path: Path, layout: Layout, plain_text: bool, verbatim: bool) -> Table:
     name = str(path)
     with unpacked(path) as opener:
         start = opener().read(1_000)
@@ -89,12 +98,15 @@ def _read_file(path: Path, layout: Layout, plain_text: bool) -> Table:
         return read_workbook(io.BytesIO(raw), name, layout)
     text, notes = decode(raw, name, layout.encoding)
     del raw
-    table = _read_text(text, path, layout, plain_text=plain_text)
+    table = _read_text(text, path, layout, plain_text=plain_text, verbatim=verbatim)
     table.notes += notes
     return table
 
 
-def _read_text(text: str, path: Path, layout: Layout, *, plain_text: bool) -> Table:
+def _read_text(
+    text: str, path: Path, layout: Layout, *, plain_text: bool, verbatim: bool = False
+) -> Table:
+    as_saved, text = text if verbatim else None, plain_line_ends(text)
     name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes}
     first = text[:100_000].lstrip().partition("\n")[0]
     is_plain = plain_text and not suffixes & {*SUFFIXES} - {".txt"} and not layout.header
@@ -106,7 +118,7 @@ def _read_text(text: str, path: Path, layout: Layout, *, plain_text: bool) -> Ta
     named_json = suffixes & {".json", ".jsonl", ".ndjson"} and first.startswith(("/", "#"))
     if named_json or (first.startswith(("{", "[")) and not suffixes & {".csv", ".tsv"}):
         return read_json_rows(text, name, by_line=bool(suffixes & {".jsonl", ".ndjson"}))
-    return read_delimited(text, name, layout)
+    return read_delimited(text, name, layout, as_saved)
 
 
 def _fasttext(line: str) -> dict[str, Any]:

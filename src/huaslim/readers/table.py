@@ -23,6 +23,8 @@ class Table:
     unit: str = "line"
     header_line: int | None = None  # where a row was taken to be the header
     notes: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)  # each column's in a grid, from 0
+    sheet: str | None = None  # of a workbook
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -87,12 +89,15 @@ def from_grid(name: str, records: Sequence[Record], header_at: int | None, unit:
         rows.append([*cells, *[""] * (len(header) - len(cells))])
         lines.append(line)
     columns: dict[str, list[Any]] = {}
-    seen: Counter[str] = Counter()
+    seen, places = Counter[str](), []
     for place, title in enumerate(header):
         cells = [row[place] for row in rows]
         if title or any(map(cell_text, cells)):
             title = title or f"column {place + 1}"
             seen[title] += 1
+            places.append(place)
             columns[title if seen[title] == 1 else f"{title} ({seen[title]})"] = cells
     notes = [f"took {unit} {header_line} as the header"] if header_at else []
-    return Table(name, columns, lines, unit, None if header_at is None else header_line, notes)
+    return Table(
+        name, columns, lines, unit, None if header_at is None else header_line, notes, places
+    )

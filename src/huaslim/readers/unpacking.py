@@ -100,7 +100,7 @@ def _likeliest(raw: bytes) -> str:
 
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
-    """The text with plain line ends, and a note if it was not UTF-8."""
+    """The text, and a note if it was not UTF-8."""
     chosen = encoding or _likeliest(raw)
     try:
         text, notes = raw.decode(chosen), []
@@ -117,11 +117,15 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, lis
         sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
         notes = [f"not UTF-8, so read as {chosen}. If {sample!r} is wrong, pass --encoding"]
     # Files that were joined end to end keep a byte-order mark at each seam.
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
-    return text.lstrip("\ufeff").rstrip("\x1a"), notes
+    return re.sub("(?<=[\r\n])\ufeff", "", text).lstrip("\ufeff").rstrip("\x1a"), notes
+
+
+def plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
     with unpacked(path) as opener:
         check_limits(opener(), str(path))
-        return decode(opener().read(), str(path), encoding)
+        text, notes = decode(opener().read(), str(path), encoding)
+    return plain_line_ends(text), notes

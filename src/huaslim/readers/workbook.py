@@ -2,6 +2,7 @@
 
 import warnings
 from bisect import bisect_left
+from dataclasses import replace
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError, iterparse
 
@@ -24,7 +25,7 @@ def read_workbook(file: IO[bytes], name: str, layout: Layout) -> Table:
         _fill_merged(sheet, records if header_at is None else records[header_at + 1 :])
     except (KeyError, OSError, ValueError, ParseError):
         raise HuaslimError(f"{name} is damaged, or not a workbook. Save it as xlsx.") from None
-    return from_grid(name, records, header_at, "row")
+    return replace(from_grid(name, records, header_at, "row"), sheet=sheet.title)
 
 
 def _chosen(sheets: list[Any], name: str, wanted: str | None) -> tuple[Any, list[Record]]:

@@ -13,8 +13,7 @@ from huaslim.report.stress_wording import points
 _MOST_BARS = 6
 _VERDICTS = {
     "alarm": "The model leans on a shortcut.",
-    "warning": "The model leans a little on what may be a shortcut.",
-    "clear": "No suspect that was tested costs the model 3 points for sure.",
+    "warning": "The model leans a little on a shortcut.",
 }
 
 
@@ -33,25 +32,29 @@ def verdict(headline: Headline, groups: Sequence[Group]) -> str:
         return f"No model was examined. {found}"
     if headline.status == "untested":
         return f"This is no all-clear: {headline.why}."
-    if headline.status == "warning" and headline.why.startswith("it leans"):
-        return f"{headline.why[0].upper()}{headline.why[1:]}."
-    return _VERDICTS[headline.status]
+    if headline.decision == "fail":
+        return _VERDICTS[headline.status]
+    if lean := headline.undecided_lean:
+        return f"The model leans on {lean.group!r}, which may or may not be evidence."
+    return f"No suspect costs the model more than {100 * headline.max_drop:g} points."
 
 
 def cost(headline: Headline) -> str:
     if headline.accuracy is None:
         return "What they cost is not known yet."
-    if headline.status == "untested":
-        return f"Accuracy is {headline.accuracy:.1%} as it is."
-    worst = headline.costliest
+    usual = f"Accuracy is {headline.accuracy:.1%} as it is"
+    if headline.decision != "fail" and (lean := headline.undecided_lean):
+        rest = f" Nor is it cleared of the rest: {headline.why}." if headline.why else ""
+        return f"{usual}, and that group costs {points(lean.judged)}.{rest}"
+    if headline.stressed_accuracy is None:
+        return f"{usual}."
+    worst, note = headline.costliest, ""
     drop = f": a drop of {points(worst.drop)}" if worst and worst.drop.value > 0 else ""
-    note = f" {headline.why.capitalize()}." * headline.why.startswith("with every")
+    if worst and headline.largest_drop.value >= worst.drop.value + 0.01:
+        note = f" In balanced accuracy the drop is {points(headline.largest_drop)}."
     if headline.status == "clear":
-        note = " What looks genuine, or is not in the data, was not tried."
-    return (
-        f"Accuracy is {headline.accuracy:.1%} as it is, and {headline.stressed_accuracy:.1%} "
-        f"under stress{drop}.{note}"
-    )
+        note += " What looks genuine, or is not in the data, was not tried."
+    return f"{usual}, and {headline.stressed_accuracy:.1%} under stress{drop}.{note}"
 
 
 def bars(headline: Headline) -> list[Bar]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.evidence.examination import Examination
-from huaslim.evidence.headline import WARNING, Outcome
+from huaslim.evidence.headline import Outcome
 from huaslim.evidence.subject import rows_in
 from huaslim.finder.table import SPURIOUS
 from huaslim.report.contrast import Stretch, contrast
@@ -52,7 +52,7 @@ class Card:
 def cards_of(examination: Examination, groups: Sequence[Group], *, examples: bool) -> list[Card]:
     """Whatever costs the model, and then the other suspects."""
     outcomes, findings = examination.headline.by_group(), examination.findings
-    costly = [g for g in groups if g.name in outcomes and outcomes[g.name].costs(WARNING)]
+    costly = [g for g in groups if g.name in outcomes and outcomes[g.name].costs(0)]
     chosen = costly + [g for g in groups if g.verdict == SPURIOUS and g not in costly]
     return [
         Card(
@@ -82,8 +82,8 @@ def _cost(group: Group, outcome: Outcome | None, has_model: bool) -> str:
             return "A text model never sees it. Keep it out of any other model's input."
         return "No edit of it was tested." if has_model else "No model was tested."
     if outcome.judged.low <= 0:
-        return f"No sure loss: {points(outcome.drop)} when it is {EDITS[outcome.edit]}."
-    alike = ", with every label counting alike" * (outcome.judged != outcome.drop)
+        return f"No significant loss: {points(outcome.drop)} when it is {EDITS[outcome.edit]}."
+    alike = ", in balanced accuracy" * (outcome.judged != outcome.drop)
     return f"The model loses {points(outcome.judged)} when it is {EDITS[outcome.edit]}{alike}."
 
 

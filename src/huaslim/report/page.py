@@ -92,6 +92,7 @@ class Page:
             lines.append(f"  {listed([card.group.name])}: {said}")
         if self.examples and self.cards and self.cards[0].is_costly:
             lines += flip_lines(headline.by_group()[self.cards[0].group.name])
+        lines += headline.notes
         if moved := [probe.name for probe in self.examination.probes if probe.changes]:
             lines.append(f"Probes also changed some answers: {', '.join(moved)}.")
         return lines + [f"{step.purpose}: {step.command}" for step in self.steps]

@@ -38,18 +38,28 @@ def rows_of(frame: Any) -> list[Sequence[Any]]:
     return [list(frame.columns), *frame.itertuples(index=False, name=None)]
 
 
-def as_csv(rows: Rows, separator: str = ",") -> str:
+def as_csv(rows: Rows, separator: str = ",", *, guarded: bool = True) -> str:
     lines: list[str] = []
     # The writer quotes only the line breaks that are in its terminator, so that has both kinds.
     writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator)
-    writer.writerows([protected(_text(cell)) for cell in row] for row in rows)
+    writer.writerows([protected(_text(c)) if guarded else _text(c) for c in row] for row in rows)
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def write_csv(path: Path, rows: Rows, separator: str = ",") -> None:
+def write_csv(path: Path, rows: Rows, separator: str = ",", *, guarded: bool = True) -> None:
     """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
-    text = as_csv(rows, separator)
+    text = as_csv(rows, separator, guarded=guarded)
     write_text(path, text if text.isascii() else f"\ufeff{text}")
+
+
+def fill(cell: Any, value: Any) -> None:
+    """Give a workbook's cell a number, or else text that stays text."""
+    if isinstance(value, float) or not _text(value) or (type(value) is int and abs(value) < 1e15):
+        cell.value = value if _text(value) else None
+    else:
+        unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)"
+        cell.value = re.sub(unsafe, lambda match: f"_x{ord(match[0]):04X}_", str(value))
+        cell.data_type = "s"
 
 
 def write_workbook(path: Path, rows: Sequence[Sequence[Any]]) -> None:
@@ -66,15 +76,8 @@ def write_workbook(path: Path, rows: Sequence[Sequence[Any]]) -> None:
     sheet = workbook.create_sheet()
 
     def stored(value: Any) -> Any:
-        if (
-            isinstance(value, float)
-            or not _text(value)
-            or (type(value) is int and abs(value) < 1e15)
-        ):
-            return value if _text(value) else None
-        unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)"
-        cell = WriteOnlyCell(sheet, re.sub(unsafe, lambda m: f"_x{ord(m[0]):04X}_", str(value)))
-        cell.data_type = "s"
+        cell = WriteOnlyCell(sheet)
+        fill(cell, value)
         return cell
 
     for row in rows:
@@ -87,9 +90,14 @@ def _tabulated(cells: list[list[str]], form: str, align: str | None = "left") ->
     return str(tabulate(cells[1:], cells[0], form, stralign=align, disable_numparse=True))
 
 
+def markdown_text(text: Any) -> str:
+    """An invisible joiner keeps a handle in the data from notifying anyone in a pull request."""
+    escaped = re.sub(r"([\\|<`*&~]|\](?=\()|\b_|_\b)", r"\\\1", printable(_one_line(text)))
+    return escaped.replace("@", "@\u2060")
+
+
 def as_markdown(rows: Rows) -> str:
-    markup = re.compile(r"([\\|<`*&]|\](?=\()|\b_|_\b)")
-    cells = [[markup.sub(r"\\\1", _one_line(cell)) for cell in row] for row in rows]
+    cells = [list(map(markdown_text, row)) for row in rows]
     return _tabulated(cells, "github", None) + "\n"
 
 

@@ -2,7 +2,8 @@
 
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
-from huaslim.evidence.headline import Drop, Headline, Outcome
+from huaslim.evidence.decision import Drop
+from huaslim.evidence.headline import Headline, Outcome
 from huaslim.evidence.probes import Probed
 from huaslim.evidence.stress import TOGETHER
 
@@ -11,7 +12,7 @@ _SHOWN, _LEAD = 100, 30  # characters of an example, and those before its first 
 
 def points(drop: Drop, unit: str = " points") -> str:
     value, low, high = (round(100 * part, 1) + 0.0 for part in drop)
-    return f"{value:.1f}{unit} ({low:.1f} to {high:.1f})"
+    return f"{value:.1f}{unit} (95% CI {low:.1f} to {high:.1f})"
 
 
 def flip_lines(outcome: Outcome) -> list[str]:
@@ -43,12 +44,14 @@ def headline_lines(headline: Headline, *, examples: bool = False) -> list[str]:
     edits = ", ".join(dict.fromkeys(each.edit for each in headline.outcomes))
     together = any(each.group == TOGETHER for each in headline.outcomes)
     lines.append(
-        f"Tried on {headline.rows:,} held-out rows, each against a harmless edit: {edits} for "
+        f"Tried on {headline.rows:,} held-out rows, each against a control edit: {edits} for "
         f"{listed(list(groups), 4)}{f', and for {TOGETHER}' * together}."
         + " What looks genuine, or is not in the data, was not tried."
         * (headline.status == "clear")
     )
-    return lines
+    if headline.not_tested:
+        lines.append(f"Not tested: {listed(headline.not_tested)}.")
+    return [*lines, *headline.notes]
 
 
 def contrasted(first: Row, second: Row) -> tuple[str, str]:

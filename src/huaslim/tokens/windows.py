@@ -28,15 +28,18 @@ class Windows:
         tokens = whole.gathered(owners, places, bounds_of(np.array(list(map(len, pieces)), int)))
         return cls(replace(tokens, truncated=np.zeros(len(owners), dtype=bool)), owners)
 
-    def within(self, budget: int) -> "Windows":
-        """As many of each row's windows as the tokens allow, evenly spaced, and at least one."""
+    def within(self, budget: int, *, staggered: bool = False) -> "Windows":
+        """As many of each row's windows as the tokens allow, evenly spaced, and at least one.
+
+        Staggered, each row starts at another window, so that no part of the texts goes unread.
+        """
         counts = np.bincount(self.owners)
         place, count = (
             np.arange(len(self.owners)) - bounds_of(counts)[self.owners],
             counts[self.owners],
         )
         for most in range(int(counts.max(initial=1)), 0, -1):
-            kept = place * most % count < most
+            kept = (place + staggered * self.owners) * most % count < most
             if self.tokens.lengths[kept].sum() <= budget:
                 break
         return Windows(self.tokens.take(np.flatnonzero(kept)), self.owners[kept])

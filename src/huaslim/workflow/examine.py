@@ -1,5 +1,7 @@
 """A model, tested on held-out rows against the findings."""
 
+from typing import Any
+
 from huaslim.core.ragged import Array
 from huaslim.data.examples import Examples
 from huaslim.evidence.examination import Examiner
@@ -14,11 +16,13 @@ from huaslim.workflow.tokenize import TOKENIZER
 from huaslim.workflow.work import Work
 
 
-def examiner(work: Work, top: int) -> Examiner:
+def examiner(work: Work, top: int | None, **more: Any) -> Examiner:
     def human(examples: Examples, tokens: Tokens) -> Array:
         return human_attention_on(work, examples, tokens)
 
-    return Examiner(work[TRAIN], work[SPLITS]["dev"], work[FINDINGS], work[FINDER], human, top)
+    return Examiner(
+        work[TRAIN], work[SPLITS]["dev"], work[FINDINGS], work[FINDER], human, top, **more
+    )
 
 
 def subject(work: Work, classifier: Classifier, *, windows: bool = False) -> Subject:

@@ -33,6 +33,7 @@ SPLITS = Step[dict[str, Examples]]("splits", files=Files("data/{task}", _save_sp
 
 SEED = Step[int]("seed")
 ORIGIN = Step[str]("origin")  # names this work in what it stores
+WHOLE_TEXTS = Step[bool]("whole texts")  # whether the teacher reads past max_tokens
 CHECKPOINTS = Step[Path | None]("checkpoints")
 TRAINING = Step("training", parse=TrainSettings.parse)
 HARDWARE = Step("hardware", parse=ComputeSettings.parse)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from huaslim.core.files import read_json, write_json
 from huaslim.training.recipe import Recipe
-from huaslim.workflow.given import CHECKPOINTS, SEED, TRAINING
+from huaslim.workflow.given import CHECKPOINTS, SEED, TRAIN, TRAINING, WHOLE_TEXTS
 from huaslim.workflow.hardware import COMPUTE
-from huaslim.workflow.tokenize import PRETRAINED_TOKENIZER, TOKENS
+from huaslim.workflow.tokenize import PRETRAINED_TOKENIZER, TOKENIZER, TOKENS
 from huaslim.workflow.work import Files, Step, Work
 
 if TYPE_CHECKING:
@@ -46,8 +46,18 @@ def _load(_: Work, folder: Path) -> "Trained":
     return Trained(load_saved(str(folder / "model")).classifier, read_json(folder / "loss.json"))
 
 
+def _train(work: Work) -> "Trained":
+    tokens, recipe = work[TOKENS], Recipe()
+    if work[WHOLE_TEXTS] and tokens.truncated.any():
+        windows = work[TOKENIZER].windows(work[TRAIN], tokens.classes)
+        recipe = Recipe(
+            inputs=windows.within(2 * len(tokens.ids), staggered=True).tokens, windows=True
+        )
+    return work[TRAINER].train(tokens, recipe, "the plain model")
+
+
 TEACHER = Step["Trained"](
     "teacher",
-    lambda work: work[TRAINER].train(work[TOKENS], Recipe(), "the plain model"),
+    _train,
     Files("runs/{task}/{encoder}/{seed}/teacher", _save, _load),
 )

@@ -92,7 +92,7 @@ def _any_of(patterns: Iterable[str]) -> str:
     return "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Matches the text in any case and spacing, and with any number in place of a number."""
     parts = regex.split(r"(\d+|\s+)", text.strip())
     generic = (
@@ -163,7 +163,7 @@ def _signatures(
         for own, lines in zip(unkeyed, last, strict=True)
     )
     if signed >= enough:
-        first = _any_of([_RULE.pattern, *map(_literal, starts)])
+        first = _any_of([_RULE.pattern, *map(literal, starts)])
         pattern = rf"\n(?=(?:.*\n){{0,{_SIGNATURE}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
         yield "signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
 
@@ -220,7 +220,7 @@ def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:
 def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple[str, str] | None:
     """Its group and its pattern. In long texts it takes in what stands between it and the end."""
     opening, closing = (_OPENING, _CLOSING) if is_long else (0, 3)
-    text = rf"(?<![^\W{UNSPACED}])" * key[0].isalnum() + f"(?i:{_literal(key)})"
+    text = rf"(?<![^\W{UNSPACED}])" * key[0].isalnum() + f"(?i:{literal(key)})"
     tail = r"(?:[ \t]*[-:|\u2013\u2014]+|[.!?,])?[ \t]*"
     if sum(each.before <= opening for each in seen) >= _USUALLY * len(seen):
         if is_whole or key[0] in "([":
@@ -228,7 +228,7 @@ def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple
     elif sum(each.after <= closing for each in seen) >= _USUALLY * len(seen):
         return "closing", rf"{text}(?s:.{{0,{closing + _OPENING * is_long}}})\Z"
     if is_whole and key[0] in "([":
-        place, again = r"(?:\b\p{Lu}[\p{Lu}/. ]{2,30})?", f"(?i: {_literal(key[1:-1])})?"
+        place, again = r"(?:\b\p{Lu}[\p{Lu}/. ]{2,30})?", f"(?i: {literal(key[1:-1])})?"
         return "tags", place + text + again + tail
     if is_whole and len(_CONTENT.findall(key)) >= _STOCK_WORDS:
         return "stock sentences", text + tail

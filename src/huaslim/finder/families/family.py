@@ -54,6 +54,11 @@ class Editor:
     def _sentences(self) -> list[Any]:
         return list(map(compiled, self.findings["pattern"][self.findings["kind"] == "sentence"]))
 
+    @property
+    def rewrites(self) -> bool:
+        """Whether it retypes a text, as opposed to cutting something out of it."""
+        return False
+
     def spans(self, text: str) -> list[Span]:
         found = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
         return merged(text, found + self._phrases.spans(text))

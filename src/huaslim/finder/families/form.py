@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +30,8 @@ _CAPITALS = r"\b\p{Lu}{3,}\b"
 _ENDINGS = r"(?=(?:s|t|d|m|re|ve|ll)\b(?![.'\u2019-]))"
 _CURLY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _FORMS = {
-    "[links]": _Form(r"(?:https?://|www\.)\S+|\b[\w.-]+\.(?:com|org|net|co|ly)/\S+"),
-    "[mail addresses]": _Form(r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+    "[links]": _Form(r"(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"),
+    "[mail addresses]": _Form(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"),
     "[handles]": _Form(r"(?<![\w.])@\w+"),
     "[markup]": _Form(r"</?\p{L}[^<>\n]{0,200}>|\*\*|&lt;.{1,200}?&gt;"),
     "[encoding debris]": _Form(
@@ -42,8 +43,8 @@ _FORMS = {
         _CAPITALS, _Rewrite(_CAPITALS, str.lower), _Rewrite(r"\b\p{L}{3,}\b", str.upper)
     ),
     "[no capitals]": _Form(
-        r"\A\P{Lu}*\p{Ll}\P{Lu}*+\Z",
-        _Rewrite(r"(?<=\A\W*|[.!?] )\p{Ll}", str.upper),
+        r"\A(?=\P{Ll}*+\p{Ll})\P{Lu}*+\Z",
+        _Rewrite(r"(?:\A\W*+|[.!?] )\K\p{Ll}", str.upper),
         _Rewrite(r"\p{Lu}+", str.lower),
     ),
     "[lost apostrophes]": _Form(
@@ -59,7 +60,7 @@ _FORMS = {
     "[double spaces]": _Form(
         r"(?<=\S)  +(?=\S)",
         _Rewrite(r"(?<=\S)  +(?=\S)", lambda _: " "),
-        _Rewrite(r"(?<=[.,]|\A\S+) (?=\S)", lambda _: "  "),
+        _Rewrite(r"(?:[.,]|\A\S++)\K (?=\S)", lambda _: "  "),
     ),
     "[space before punctuation]": _Form(
         r"(?<=\w) (?=[.,!?](?:\s|\Z))",
@@ -77,6 +78,7 @@ _FORMS = {
         _Rewrite(r"(?<=[.!?]) |[\u3002\uff01\uff1f](?=.)", lambda gap: f"{gap.strip()}\n"),
     ),
 }
+PATTERNS = {name: form.pattern for name, form in _FORMS.items()}
 _MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")  # not emoji or currencies, which are read as words
 
 
@@ -85,9 +87,13 @@ class _FormEditor(Editor):
         found = compiled(rewrite.find).finditer(row[self.side])
         return [Change(self.side, m.start(), m.end(), rewrite.to(m[0])) for m in found]
 
-    @property
+    @cached_property
     def _form(self) -> _Form | None:
         return _FORMS.get(self.findings["group"].iloc[0])
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self._form and self._form.undo)
 
     def remove(self, row: Row) -> list[Change]:
         if self._form and self._form.undo:
@@ -112,7 +118,7 @@ class Form(Family):
     editor = _FormEditor
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
-        patterns = {name: form.pattern for name, form in _FORMS.items()}
+        patterns = dict(PATTERNS)
         marks = Counter(mark for text in corpus.texts for mark in set(text) if _MARK.match(mark))
         for mark, rows in sorted(marks.items()):
             if rows >= MIN_ROWS and mark.translate(_CURLY) == mark:
