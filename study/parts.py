@@ -16,6 +16,7 @@ MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "m
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
 
+_TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
 _UNTUNED: dict[str, Any] = {
     "temperature": 1,
     "lambda": 0.8,
@@ -59,9 +60,23 @@ def _tune() -> Part:
     return Part(_small("fever") | fewer | _trials(*TRIALS))
 
 
-def _tune_on_a_cpu() -> Part:
-    rows = {"data.max_rows": 6_000, "data.eval_rows": 3_000, "student.keep_weights": False}
-    return Part({"tasks": ["fever"], "encoders": ["small"]} | rows | _trials("huaslim", "poe"))
+def _on_a_cpu(methods: list[str]) -> dict[str, Any]:
+    """What `make table-1 SMALL=1 TASKS=fever SET="-S data.max_rows=4000"` sets."""
+    rows = {"data.max_rows": 4_000, "data.eval_rows": 3_000, "student.keep_weights": False}
+    return {"tasks": ["fever"], "encoders": ["small"], "methods": methods} | rows
+
+
+def _criteria() -> Part:
+    """Whether a criterion on training rows can tell a debiased model from a rebalanced one."""
+    return Part(_on_a_cpu(["finetune", "prior", "poe"]) | {"data.tune": True})
+
+
+def _fever_on_a_cpu() -> Part:
+    """Table 1 with every method's defaults, and HuaSLIM with the other reading of Eq. 3."""
+    methods = ["finetune", "prior", "reweight", "poe", "confidence", "interpoll", "huaslim"]
+    variants = {"on-logits": {"method": "huaslim", "distill": {"teacher_output": "logits"}}}
+    changes = _on_a_cpu([*methods, *variants]) | {"variants": variants}
+    return Part(changes, _TABLES)
 
 
 def _tuned(task: str) -> Part:
@@ -73,20 +88,13 @@ def _tuned(task: str) -> Part:
         more = LAYERS | {"huaslim-and-prior": {"method": "huaslim", "balance": True}}
         methods, variants = [*TABLE_1, *more, *ABLATIONS, *MASKS], variants | more
     grid = {"methods": methods, "variants": variants, "seeds": SEEDS}
-    return Part(_small(task) | shared | grid, ["top-tokens", "confidence"])
+    return Part(_small(task) | shared | grid, _TABLES)
 
 
-def _on_a_cpu(task: str, methods: list[str], rows: int, scored: int, *, tuned: bool = True) -> Part:
-    """HuaSLIM takes what it chose on FEVER. The choice for `poe` was its default."""
-    grid = {"tasks": [task], "encoders": ["small"], "seeds": SEEDS}
-    grid["methods"] = ["finetune", *methods]
-    sizes = {"data.max_rows": rows, "data.eval_rows": scored, "student.keep_weights": False}
-    choice = dotted(chosen("fever-cpu", "huaslim")) if tuned else {}
-    return Part(grid | sizes | choice, ["top-tokens", "confidence"])
-
-
-_FEVER_METHODS = ["prior", "poe", "huaslim"]
-_fever_on_a_cpu = partial(_on_a_cpu, "fever", rows=20_000, scored=3_000)
+def _at_chance(task: str) -> Part:
+    grid = {"tasks": [task], "encoders": ["small"], "seeds": SEEDS, "methods": ["finetune", "poe"]}
+    sizes = {"data.max_rows": 15_000, "data.eval_rows": 2_000, "encoder.small.epochs": 1}
+    return Part(grid | sizes | {"student.keep_weights": False})
 
 
 def _default_for_pairs(task: str) -> Part:
@@ -114,15 +122,9 @@ def _explained_on_a_cpu() -> Part:
 PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
-    "tune-fever-cpu": _tune_on_a_cpu,
-    "fever-cpu": partial(
-        _fever_on_a_cpu, [*_FEVER_METHODS, "interpoll", "auto", "no-attention-layer"]
-    ),
-    "fever-cpu-defaults": partial(_fever_on_a_cpu, _FEVER_METHODS, tuned=False),
-    **{
-        f"{task}-cpu": partial(_on_a_cpu, task, ["poe", "huaslim"], 15_000, 2_000)
-        for task in ("mnli", "qqp")
-    },
+    "tune-criteria": _criteria,
+    "fever-cpu": _fever_on_a_cpu,
+    **{f"{task}-cpu": partial(_at_chance, task) for task in ("mnli", "qqp")},
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,

@@ -4,7 +4,7 @@ from typing import Any
 
 from study.kept import Kept
 
-CRITERION = "neutral accuracy"
+CRITERION = "bias-conflicting accuracy"
 
 _DISTILL = [  # T, lambda, N, the attention weight, the pooler
     (1, 0.8, 50, 1, False),

@@ -124,3 +124,11 @@ def small_audit(tmp_path_factory, encoder):
     pd.DataFrame({"text": rows.texts[0], "label": labels}).to_csv(folder / "train.csv", index=False)
     options = {"model": encoder(), "finder_model": encoder(), "epochs": 1, "top": 0}
     return huaslim.audit(folder / "train.csv", folder / "A", spurious="tuesday", **options).folder
+
+
+@pytest.fixture(scope="session")
+def tagged(tmp_path_factory, encoder):
+    """The folder of an audit of shop reviews, of which the positive ones have a tag."""
+    from shop import audit, shop
+
+    return audit(shop(1_000), tmp_path_factory.mktemp("tagged"), encoder).folder

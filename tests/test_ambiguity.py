@@ -114,12 +114,23 @@ def test_what_a_label_means(labels, expected, saved):
 
 
 @pytest.mark.parametrize(
-    "stray", ["NULL", "n.a.", "--", "Total", "Label", "x;y", "17", "\u2014", "#NV", "-999", "a/z"]
+    "stray", ["n.a.", "--", "Total", "Label", "x;y", "17", "\u2014", "#NV", "-999", "a/z"]
 )
-def test_a_class_that_may_be_something_else_is_named(stray):
+def test_a_class_that_may_be_something_else_stops_the_run(stray):
     rows = with_labels("a", "b", "a", "b", stray, *[stray] * (stray != "17"))
-    assert f"{stray!r} is read as a class" in inspect(rows).notes[0]
+    with pytest.raises(huaslim.HuaslimError, match="--keep-label") as stop:
+        inspect(rows)
+    assert f"the label {stray!r}" in str(stop.value)
     assert inspect(rows, keep_labels=stray).notes == []
+    assert classes(inspect(rows, drop_labels=stray)) == {"a": 2, "b": 2}
+
+
+@pytest.mark.parametrize("missing", ["NULL", "nan", "N/A", "<NA>"])
+def test_a_missing_label_is_left_out_and_counted(missing):
+    rows = with_labels("a", "b", "a", "b", missing, missing)
+    assert classes(inspect(rows)) == {"a": 2, "b": 2}
+    assert inspect(rows).notes[0].startswith("left out 2 rows")
+    assert classes(inspect(rows, keep_labels=missing))[missing] == 2
 
 
 def test_totals_and_further_headers_are_no_examples(saved):

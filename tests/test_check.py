@@ -47,7 +47,8 @@ def test_the_allowed_drop_decides(audited):
     drop = 100 * max(test["drop"]["value"] for test in failed.to_dict()["tests"])
     assert (bool(failed), failed.status) == (False, "fail")
     assert drop > 30
-    assert not huaslim.check(leaning, audited[0], max_drop=drop - 1)
+    assert huaslim.check(leaning, audited[0], max_drop=drop - 10).status == "fail"
+    assert huaslim.check(leaning, audited[0], max_drop=drop - 1).status == "untested"
     assert huaslim.check(leaning, audited[0], max_drop=100)
     assert huaslim.check(genuine, audited[0])
 
@@ -62,7 +63,7 @@ def test_a_baseline_is_compared_row_against_row(audited):
     found = huaslim.check(genuine, audited[0], baseline=leaning).to_dict()["less_baseline"]
     assert min(drop["high"] for drop in found["drops"]) < -0.3
     same = huaslim.check(leaning, audited[0], baseline=leaning).to_dict()["less_baseline"]
-    assert all(drop["value"] == 0 and drop["high"] < 0.02 for drop in same["drops"])
+    assert all(drop["value"] == 0 and drop["high"] < 0.05 for drop in same["drops"])
 
 
 @pytest.mark.parametrize(

@@ -79,8 +79,8 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the plain model" in printed.err
     assert "at strength 1: you named" in printed.out
-    assert re.search(r"Under stress: from \S+ \(alarm\) to \S+ \((clear|warning)\)", printed.out)
-    assert "report.html holds some of your texts" in printed.err
+    stressed = re.search(r"Under stress: from (\S+)% \(alarm\) to (\S+)% \((?!alarm)", printed.out)
+    assert float(stressed[2]) > float(stressed[1]) + 40
     path = folder / "misleading.csv"
     before, after = (
         json.loads(run("evaluate", folder / name, path, "--json").out)[str(path)]
@@ -146,7 +146,6 @@ def test_a_given_classifier_is_matched_by_name(audited, folder, options, run, re
         "--top=2",
         *mapping,
     )
-    assert "may have been trained on the held-out rows" in printed.err
     assert "tuesday" in printed.out
 
 

@@ -195,7 +195,7 @@ def test_merged_cells_errors_and_line_breaks_in_a_sheet(workbook, tmp_path):
     assert found.examples == EXPECTED + added
     assert [note.split(": ")[1] for note in found.notes] == [
         "an error code in place of the text",
-        "labelled '#REF!'",
+        "labelled '#REF!' (if that is a class, pass it to --keep-label)",
     ]
 
 

@@ -88,7 +88,8 @@ def test_workbooks_dataframes_and_datasets(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
-        (["0", "1", "-1", "-", ""], ["0", "1"]),
+        (["0", "1", "-1", "-", ""], ["0", "1", "-1"]),
+        (["ham", "spam", "-1"], ["ham", "spam"]),
         (["-1", "1", "1.0", "-1.0", "-"], ["-1", "1", "1", "-1"]),
         (["Spam", "Spam", "spam ", "SPAM.", "ham"], ["Spam", "Spam", "Spam", "Spam", "ham"]),
     ],
@@ -99,10 +100,14 @@ def test_labels(saved, labels, expected):
     assert sum(map(len, reading.left_out.values())) == len(labels) - len(expected)
 
 
-def test_minus_one_can_be_kept_as_a_third_class(saved):
-    path = saved("text,label\na,-1\nb,0\nc,1\n")
-    assert "--keep-label" in inspect(path).notes[0]
-    assert [row["label"] for row in inspect(path, keep_labels="-1").examples] == ["-1", "0", "1"]
+@pytest.mark.parametrize("labels", [[0, 1, 2, -1], [0, 1] * 10 + [-1], [0, 1] + [-1] * 10])
+def test_minus_one_that_may_mean_unlabelled_stops_the_run(labels, saved):
+    path = saved("text,label\n" + "".join(f"text {n},{each}\n" for n, each in enumerate(labels)))
+    with pytest.raises(HuaslimError, match="--keep-label=-1 or --drop-label=-1"):
+        inspect(path)
+    for option, expected in (("keep_labels", True), ("drop_labels", False)):
+        reading = read(path, Layout.parse({option: "-1"}))
+        assert ("-1" in reading.examples.labels) == expected
 
 
 def test_unbalanced_quotes_in_a_tsv_are_text(saved):

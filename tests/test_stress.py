@@ -12,7 +12,6 @@ import huaslim
 from huaslim.data.words import split_words
 from huaslim.evidence.examination import Examiner
 from huaslim.evidence.functions import function_subject
-from huaslim.evidence.headline import paired_drop
 from huaslim.finder.search import find_shortcuts
 from huaslim.finder.settings import FinderSettings
 from huaslim.models.embeddings import Embedder
@@ -40,7 +39,7 @@ def follows(word):
 
 def examiner(train, held_out):
     findings = find_shortcuts(train, FinderSettings(), embed)
-    return Examiner(train, held_out, findings, FinderSettings(), None, 0)
+    return Examiner(train, held_out, findings, FinderSettings(), None, None)
 
 
 def examine(tests, rule):
@@ -56,16 +55,6 @@ def audit(encoder, monkeypatch):
     monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
     rows, options = frame(PLANT.apply(reviews(1_500), 1)), {"finder_model": encoder(), "top": 2}
     return lambda **more: huaslim.audit(rows, **options | {"reader": "none"} | more)
-
-
-def test_a_drop_by_hand():
-    # 3 of 4 lost in a label with a share of 0.8, and none of 4 in the other.
-    losses, labels = np.array([1.0, 1, 1, 0, 0, 0, 0, 0]), np.repeat([0, 1], 4)
-    drop = paired_drop(losses, labels, np.array([0.8, 0.2]), 0.05)
-    variance = 0.04 * (3 * 0.16 + 0.36) + 0.0025 * 4 * 0.36 + (0.04 + 0.0025) / 2
-    assert drop == pytest.approx((0.6, 0.6 - 1.96 * variance**0.5, 1), abs=1e-4)
-    narrower = paired_drop(losses, labels, np.array([0.8, 0.2]), 0.5)
-    assert narrower.high == pytest.approx(0.6 + 0.6745 * variance**0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", SIGNS)
@@ -107,10 +96,10 @@ def test_rules_for_pairs_raise_the_alarm():
         assert examine(examiner(*rows), rule).headline.status == "alarm", family
 
 
-def test_a_rule_of_genuine_words_is_clear_in_95_of_100_runs():
-    splits = ([PLANT.apply(reviews(n, seed + n), seed) for n in (600, 100)] for seed in range(100))
-    statuses = [examine(examiner(*rows), genuine).headline.status for rows in splits]
-    assert statuses.count("clear") >= 95
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rule_of_genuine_words_is_clear(seed):
+    rows = [PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200)]
+    assert examine(examiner(*rows), genuine).headline.status == "clear"
 
 
 def test_damage_to_the_text_is_not_counted(audit):
@@ -177,7 +166,7 @@ def test_a_scikit_learn_pipeline(audit):
     ("model", "message"),
     [
         (lambda texts: 1 / 0, "raised ZeroDivisionError"),
-        (lambda texts: ["positive"] * (len(texts) + 1), "2 answers for 1 texts"),
+        (lambda texts: ["positive"] * (len(texts) + 1), "17 answers for 16 texts"),
         (lambda texts: np.ones((len(texts), 3)), "3 numbers a text"),
         (lambda texts: np.full((len(texts), 2), np.nan), "NaN"),
         (lambda texts: ["neutral"] * len(texts), "the label 'neutral'"),

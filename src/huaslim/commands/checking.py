@@ -215,5 +215,5 @@ def _saved_suite(folder: Path, manifest: Mapping[str, Any]) -> Suite:
             f"the audit in {folder} saved no stress tests. They hold your texts, so --no-examples "
             "leaves them out, and so did the first release. Run `huaslim audit` again."
         )
-    findings = load_findings(folder / FINDINGS_FILE) if FINDINGS_FILE in manifest["files"] else None
+    findings = load_findings(path) if (path := folder / FINDINGS_FILE).exists() else None
     return Suite.load(folder / SUITE_FILE, findings)

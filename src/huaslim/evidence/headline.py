@@ -178,6 +178,10 @@ def _doubt(headline: Headline, guessing: bool) -> str:
         return "nothing was found in these rows that could be put to a stress test"
     if guessing:
         return "the model is no better than guessing, so it has nothing to lose"
+    if not headline.costliest and headline.rows < _ROWS_TO_PASS:
+        return (
+            f"no suspect was found, but {headline.rows} held-out rows are too few to clear a model"
+        )
     if headline.not_tested:
         return (
             f"these groups were not tested: {listed(headline.not_tested, 8)}. Mark those that are "

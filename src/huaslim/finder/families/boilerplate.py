@@ -185,7 +185,7 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
         list, {k: s for k, s in whole.items() if len({e.row for e in s}) >= MIN_ROWS}
     )
     if 2 * sum(len(key) * len(seen) for key, seen in whole.items()) > sum(map(len, texts)):
-        return []  # the texts are made of templates, and so is their evidence
+        return [(group, spelled[key], p) for group, key, p in _added_to_forms(whole, len(texts))]
     is_long = _are_long(texts)
     lowered, found = "\n".join(texts).lower(), list[Any]()
     candidates = [(key, seen, True) for key, seen in whole.items()]
@@ -203,6 +203,20 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
         ):
             found.append((placed[0], spelled[key], placed[1]))
     return _without_repeats(found)
+
+
+def _added_to_forms(whole: dict[str, list[_Seen]], rows: int) -> list[tuple[str, str, str]]:
+    """Where texts are made of templates, so is their evidence. Only a stretch that is added at one
+    end counts: not one that starts as others do, nor one of the choices for a place in the form."""
+    starts = Counter(key.split()[0] for key in whole)
+    found, covered = [], defaultdict[str, set[int]](set)
+    for key, seen in whole.items():
+        placed = _placed(key, seen, is_whole=True, is_long=False)
+        is_alone = starts[key.split()[0]] == 1 and regex.search(r"\p{L}", key)
+        if placed and placed[0] != "stock sentences" and is_alone:
+            found.append((placed[0], key, placed[1]))
+            covered[placed[0]] |= {each.row for each in seen}
+    return [each for each in found if len(covered[each[0]]) < _USUALLY * rows]
 
 
 def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:

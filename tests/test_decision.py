@@ -1,0 +1,68 @@
+"""The rule that passes or fails a model."""
+
+import numpy as np
+import pytest
+
+from benchmarks.gate_errors import decisions
+from huaslim.evidence.decision import Drop, decide, paired_drop
+
+ONE_LABEL = np.array([1.0])
+
+
+@pytest.mark.parametrize(
+    ("drops", "expected"),
+    [
+        ([Drop(0.01, -0.01, 0.03)], "pass"),
+        ([Drop(0.01, -0.01, 0.031)], "untested"),
+        ([Drop(0.07, 0.03, 0.11)], "untested"),
+        ([Drop(0.07, 0.031, 0.11)], "fail"),
+        ([Drop(0, 0, 0.01), Drop(0, -0.2, 0.2)], "untested"),
+        ([Drop(0, -0.2, 0.2), Drop(0.07, 0.04, 0.1)], "fail"),
+    ],
+)
+def test_only_a_whole_interval_decides(drops, expected):
+    assert decide(drops, 0.03) == expected
+
+
+def test_no_loss_in_n_rows_is_bounded_as_by_hand():
+    # Clopper and Pearson: (1 - p)^100 = 0.025.
+    drop = paired_drop(np.zeros(100), np.zeros(100, int), ONE_LABEL)
+    assert drop == pytest.approx((0, -0.03622, 0.03622), abs=1e-5)
+
+
+def test_ten_losses_in_a_hundred_have_the_exact_interval():
+    # Tables give 4.90% to 17.62%. Below, the 3.62% that might have been gained joins in.
+    drop = paired_drop(np.repeat([1.0, 0], [10, 90]), np.zeros(100, int), ONE_LABEL)
+    assert drop == pytest.approx((0.1, 0.1 - np.hypot(0.0510, 0.0362), 0.1762), abs=1e-4)
+
+
+def test_each_label_counts_by_its_share():
+    losses, labels = np.array([1.0, 1, 1, 0, 0, 0, 0, 0]), np.repeat([0, 1], 4)
+    assert paired_drop(losses, labels, np.array([0.8, 0.2])).value == pytest.approx(0.6)
+
+
+def test_a_label_without_rows_may_lose_them_all():
+    assert paired_drop(np.zeros(900), np.zeros(900, int), np.array([0.5, 0.5])).high > 0.5
+
+
+@pytest.mark.parametrize(
+    ("rows", "skew", "labels", "noise", "drop", "rare", "wrong"),
+    [
+        (100, 1, 2, 0.05, 0, False, "fail"),
+        (300, 1, 2, 0.05, 0, False, "fail"),
+        (1_000, 1, 20, 0.1, 0.03, False, "fail"),
+        (300, 1, 2, 0, 0.07, False, "pass"),
+        (1_000, 1, 2, 0.02, 0.031, False, "pass"),
+        (274, 26, 2, 0, 0.2, True, "pass"),  # 40% of 10 rows
+        (10_000, 60, 2, 0, 0.031, True, "pass"),
+    ],
+)
+def test_at_most_5_in_100_are_decided_wrongly(rows, skew, labels, noise, drop, rare, wrong):
+    found = decisions(rows, skew, labels, noise, drop, rare, runs=200)
+    assert len(found) == 200
+    assert found.count(wrong) <= 10
+
+
+def test_plain_cases_are_decided():
+    assert decisions(2_000, 1, 2, 0.02, 0, False, runs=40).count("pass") >= 36
+    assert decisions(300, 1, 2, 0.02, 0.2, False, runs=40).count("fail") >= 36
