@@ -2,7 +2,7 @@
 
 DATA has a folder for each set, with train, test and perhaps shifted*.jsonl.gz, and a truth.json
 with lists of `spurious` and `genuine` words. The step `find` times `audit --no-model` on each
-(Linux only). `stress` then sets each model's predicted drop beside its real one. Name sets after
+(Linux only). `stress` then sets a TF-IDF model's predicted drop beside its real one. Name sets after
 OUT to run only those.
 """
 
@@ -19,26 +19,23 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
+import huaslim
 from huaslim.commands.inputs import read_inputs
 from huaslim.commands.options import Options
-from huaslim.commands.workbench import Workbench
-from huaslim.data.examples import Examples
 from huaslim.data.words import split_words
-from huaslim.evidence.functions import function_subject
-from huaslim.evidence.subject import Subject, rows_in
 from huaslim.finder.groups import group_order
 from huaslim.finder.table import SPURIOUS, load_findings
 from huaslim.readers.layout import Layout
 from huaslim.readers.reading import read
-from huaslim.workflow.examine import examiner, subject
-from huaslim.workflow.find import FINDINGS
-from huaslim.workflow.teacher import TEACHER
 
-TINY = "google/bert_uncased_L-2_H-128_A-2"
+
+def language_of(data: Path) -> str:
+    return "zh" if data.name.endswith("_zh") else "en"
 
 
 def find(data: Path, out: Path) -> None:
     command = ["-m", "huaslim", "audit", data / "train.jsonl.gz", "--no-model", "--out", out]
+    command += ["--language", language_of(data)]
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, command), "--force"], stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
@@ -60,40 +57,24 @@ def find(data: Path, out: Path) -> None:
     )
 
 
-def balanced_accuracy(model: Subject, rows: Examples) -> float:
-    return float(100 * balanced_accuracy_score(rows.labels, model.labels(rows_in(rows))))
-
-
 def stress(data: Path, out: Path) -> None:
-    options = Options(model=TINY)
-    bench = Workbench(read_inputs(data / "train.jsonl.gz", None, options), options, None)
-    bench.choose_encoder()
-    work, train = bench.work, bench.inputs.train
-    work[FINDINGS] = load_findings(out / "findings.parquet", rows=train.checksum)
+    train = read_inputs(data / "train.jsonl.gz", None, Options(language=language_of(data))).train
     words = TfidfVectorizer(analyzer=split_words, sublinear_tf=True)
-    tfidf = make_pipeline(words, LogisticRegression(C=10, class_weight="balanced", max_iter=500))
-    models = {
-        "TF-IDF": function_subject(
-            tfidf.fit(train.texts[0], train.labels), "", train.classes, None
-        ),
-        "tiny BERT": subject(work, work[TEACHER].classifier),
-    }
-    tests, paths = examiner(work, 10), [data / "test.jsonl.gz", *sorted(data.glob("shifted*"))]
-    splits = {
-        path.name.split(".")[0]: read(path, Layout()).examples.sample(3_000, 0) for path in paths
-    }
-    for name, model in models.items():
-        headline = tests.suite.run(model)
-        predicted = max((o.balanced.value for o in headline.outcomes if o.is_suspect), default=0)
-        scores = {split: balanced_accuracy(model, rows) for split, rows in splits.items()}
-        usual = scores.pop("test")
-        real = ", ".join(f"{split} {usual - score:.0f}" for split, score in scores.items())
-        leaders = [(group, round(100 * o.drop.value)) for group, o in headline.by_group().items()]
-        print(
-            f"{data.name}, {name}: test {usual:.0f}; {headline.status}; predicted drop "
-            f"{100 * predicted:.0f}; real drop: {real}; {leaders[:3]}",
-            flush=True,
-        )
+    model = make_pipeline(words, LogisticRegression(C=10, class_weight="balanced", max_iter=500))
+    found = huaslim.check(model.fit(train.texts[0], train.labels), out, unseen=True).to_dict()
+    scores = {}
+    for path in [data / "test.jsonl.gz", *sorted(data.glob("shifted*"))]:
+        rows = read(path, Layout()).examples.sample(3_000, 0)
+        predicted = model.predict(rows.texts[0])
+        scores[path.name.split(".")[0]] = 100 * balanced_accuracy_score(rows.labels, predicted)
+    usual, drop = scores.pop("test"), found["largest_drop"]
+    real = ", ".join(f"{split} {usual - score:.0f}" for split, score in scores.items())
+    print(
+        f"{data.name}: test {usual:.0f}; {found['status']}; predicted drop "
+        f"{100 * drop['value']:.1f} ({100 * drop['low']:.1f} to {100 * drop['high']:.1f}); "
+        f"real drop: {real}; {found['why_untested'] or ''}",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
