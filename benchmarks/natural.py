@@ -2,8 +2,8 @@
 
 DATA has a folder for each set, with train, test and perhaps shifted*.jsonl.gz, and a truth.json
 with lists of `spurious` and `genuine` words. The step `find` times `audit --no-model` on each
-(Linux only). `stress` then sets a TF-IDF model's predicted drop beside its real one. Name sets after
-OUT to run only those.
+(Linux only). `stress` then sets a TF-IDF model's predicted drop beside its real one.
+Name sets after OUT to run only those.
 """
 
 import json
