@@ -1,20 +1,20 @@
-# `plan` alone reads params.yaml and the source. It writes a small file for every other stage, with
-# that stage's settings and a checksum of the code that it imports. A change reruns what it reaches.
+# Each stage lists the parameters, the code and the artifacts that it reads. A stage that trains
+# also keeps its finished runs in .checkpoints, so when DVC reruns it, only what changed retrains.
 stages:
-  plan:
-    cmd: python -m stages.plan
-    params:
-      - params.yaml:
-    deps: [src/huaslim, stages]
-    outs: [artifacts/plan]
+  preflight:
+    cmd: python -m stages.preflight
+    params: [tasks, encoders, seeds, methods, variants, encoder, data.dir, data.mirror,
+             compute.device, finder, student, planted]
+    deps: [stages/preflight.py, &core src/huaslim/core, src/huaslim/pipeline/preflight.py]
+    outs:
+      - &preflight artifacts/preflight.json
 
   prepare:
     matrix: &each_task
       task: ${tasks}
     cmd: python -m stages.prepare ${item.task}
-    deps:
-      - artifacts/plan/prepare/${item.task}.json
-      - ${data.dir}
+    params: [data]
+    deps: [stages/prepare.py, *core, &data src/huaslim/data, *preflight, "${data.dir}"]
     outs:
       - &rows artifacts/data/${item.task}
 
@@ -23,40 +23,40 @@ stages:
       task: ${tasks}
       encoder: ${encoders}
     cmd: python -m stages.tokenize ${item.task} ${item.encoder}
-    deps:
-      - artifacts/plan/tokenize/${item.task}/${item.encoder}.json
-      - *rows
+    params: [&encoder "encoder.${item.encoder}"]
+    deps: [stages/tokenize.py, *core, &models src/huaslim/models, *rows]
     outs:
-      - &tokens artifacts/encoders/${item.task}/${item.encoder}/tokens
+      - &tokens artifacts/encoders/${item.task}/${item.encoder}
 
   estimate:
     cmd: python -m stages.estimate
-    deps: [artifacts/plan/estimate, artifacts/data, artifacts/encoders]
+    params: [tasks, encoders, seeds, methods, variants, encoder, compute, human, stacey, bias.model,
+             interpoll.model, auto.strength, distill.attention_layer, balance]
+    deps: [stages/estimate.py, *core, &methods src/huaslim/methods, artifacts/data, artifacts/encoders]
     outs:
-      - &checked artifacts/checked.json
+      - &estimate artifacts/estimate.json
 
   gaze:
     matrix: *each_task
     cmd: python -m stages.gaze ${item.task}
-    deps:
-      - artifacts/plan/gaze/${item.task}.json
-      - *rows
+    params: [gaze]
+    deps: [stages/gaze.py, *core, &attention src/huaslim/attention, *data, *rows]
     outs:
       - &gaze artifacts/gaze/${item.task}.parquet
 
   find:
     matrix: *each_task
     cmd: python -m stages.find ${item.task}
-    deps:
-      - artifacts/plan/find/${item.task}.json
-      - *rows
+    params: [finder, compute]
+    deps: [stages/find.py, *core, &finder src/huaslim/shortcuts/finder, *models, *data, *rows]
     outs:
       - &findings artifacts/findings/${item.task}.parquet
 
   bias:
     matrix: *each_encoder
     cmd: python -m stages.bias ${item.task} ${item.encoder}
-    deps: ["artifacts/plan/bias/${item.task}/${item.encoder}.json", *rows, *tokens]
+    params: [*encoder]
+    deps: [stages/bias.py, *core, src/huaslim/methods/bias_models.py, *finder, *data, *rows, *tokens]
     outs:
       - artifacts/bias/${item.task}/${item.encoder}
 
@@ -66,43 +66,52 @@ stages:
       encoder: ${encoders}
       seed: ${seeds}
     cmd: ${launcher} -m stages.teacher ${item.task} ${item.encoder} ${item.seed}
-    deps: ["artifacts/plan/teacher/${item.task}/${item.encoder}.json", *checked, *tokens]
+    params: [*encoder, compute]
+    deps: [stages/teacher.py, *core, *models, &finished src/huaslim/pipeline/finished.py,
+           *estimate, *rows, *tokens]
     outs:
       - &teacher artifacts/runs/${item.task}/${item.encoder}/${item.seed}/teacher
 
   almi:
     matrix: *each_seed
     cmd: ${launcher} -m stages.almi ${item.task} ${item.encoder} ${item.seed}
-    deps: ["artifacts/plan/almi/${item.task}/${item.encoder}.json", *rows, *tokens, *gaze, *teacher]
+    params: [human, gaze, finder.reader, finder.task, compute]
+    deps: [stages/almi.py, *core, *attention, *models, *finder, *rows, *tokens, *gaze, *teacher]
     outs:
       - &almi artifacts/runs/${item.task}/${item.encoder}/${item.seed}/almi
 
   rank:
     matrix: *each_seed
     cmd: python -m stages.rank ${item.task} ${item.encoder} ${item.seed}
-    deps: ["artifacts/plan/rank/${item.task}/${item.encoder}.json", *rows, *tokens, *findings, *almi]
+    params: [rank]
+    deps: [stages/rank.py, *core, *attention, *finder, *rows, *tokens, *findings, *almi]
     outs:
       - &rank artifacts/runs/${item.task}/${item.encoder}/${item.seed}/rank
 
   heads:
     matrix: *each_encoder
     cmd: ${launcher} -m stages.heads ${item.task} ${item.encoder}
-    deps: ["artifacts/plan/heads/${item.task}/${item.encoder}.json", *checked, *rows, *tokens, *gaze]
+    params: [methods, variants, *encoder, compute, stacey, gaze, finder.reader, finder.task]
+    deps: [stages/heads.py, *core, *methods, *attention, *models, *estimate, *rows, *tokens, *gaze]
     outs:
       - &heads artifacts/heads/${item.task}/${item.encoder}.json
 
-  student: # every method; it reuses its own finished runs, keyed by all that they depend on
+  student:
     matrix: *each_seed
     cmd: ${launcher} -m stages.student ${item.task} ${item.encoder} ${item.seed}
-    deps: ["artifacts/plan/student/${item.task}/${item.encoder}.json",
+    params: [methods, variants, *encoder, compute, student, gaze, finder.reader, finder.task, human,
+             rank, distill, stacey, bias, interpoll, lirex, mask, auto, balance]
+    deps: [stages/student.py, *core, *methods, *finder, &stress src/huaslim/shortcuts/stress, *attention,
+           *models, *data, *finished,
            *rows, *tokens, *gaze, *findings, *teacher, *almi, *rank, *heads]
     outs:
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/students
 
   evaluate:
     cmd: python -m stages.evaluate
-    deps: [artifacts/plan/evaluate, artifacts/data, artifacts/encoders, artifacts/findings,
-           artifacts/bias, artifacts/runs]
+    params: [tasks, encoders, seeds, methods, variants]
+    deps: [stages/evaluate.py, *core, &pipeline src/huaslim/pipeline, *methods, *finder, *stress, *data,
+           artifacts/data, artifacts/encoders, artifacts/findings, artifacts/bias, artifacts/runs]
     outs:
       - metrics/runs.csv: {cache: false}
       - metrics/results.csv: {cache: false}
@@ -111,8 +120,9 @@ stages:
 
   analyse:
     cmd: python -m stages.analyse
-    deps: [artifacts/plan/analyse, artifacts/data, artifacts/encoders, artifacts/bias,
-           artifacts/runs, metrics/results.csv]
+    params: [tasks, encoders, seeds, methods, rank]
+    deps: [stages/analyse.py, *core, *pipeline, *attention, *data,
+           artifacts/data, artifacts/encoders, artifacts/bias, artifacts/runs, metrics/results.csv]
     outs:
       - artifacts/tables
       - artifacts/figures
@@ -122,9 +132,10 @@ stages:
   report:
     matrix: *each_encoder
     cmd: python -m stages.report ${item.task} ${item.encoder} ${seeds[0]}
-    deps: ["artifacts/plan/report/${item.task}/${item.encoder}.json",
+    params: [report, human, gaze, finder, compute]
+    deps: [stages/report.py, *core, *pipeline, &shortcuts src/huaslim/shortcuts, *attention, *models, *data,
            "artifacts/runs/${item.task}/${item.encoder}/${seeds[0]}/teacher",
-           artifacts/data, *tokens, *findings, metrics/results.csv]
+           artifacts/data, *findings, metrics/results.csv]
     outs:
       - artifacts/reports/${item.task}/${item.encoder}
 
@@ -134,7 +145,8 @@ stages:
       encoder: ${encoders}
       seed: ${seeds}
     cmd: python -m stages.planted ${item.task} ${item.encoder} ${item.seed}
-    deps: ["artifacts/plan/planted/${item.task}/${item.encoder}.json", *rows]
+    params: [planted, *encoder, compute, gaze, finder]
+    deps: [stages/planted.py, *core, *methods, *shortcuts, *attention, *models, *data, *rows]
     outs:
       - artifacts/planted/${item.task}/${item.encoder}/${item.seed}
 

@@ -11,13 +11,12 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from huaslim.core.settings import ComputeSettings, Layout
+from huaslim.data.readers.reading import read
 from huaslim.models.compute import choose_compute
 from huaslim.models.frozen import FrozenEncoder
-from huaslim.models.settings import ComputeSettings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.models.pretrained import load_tokenizer
+from huaslim.models.tokenizer import Tokenizer
 
 ENCODER = "intfloat/e5-small-v2"
 

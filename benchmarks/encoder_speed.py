@@ -12,14 +12,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.timing import best_seconds
-from huaslim.commands.encoder_choice import encoder_to_freeze
-from huaslim.commands.options import Options
+from huaslim.api.encoders import encoder_to_freeze
+from huaslim.api.options import Options
+from huaslim.core.settings import Layout
+from huaslim.data.readers.reading import read
 from huaslim.models.compute import choose_compute
 from huaslim.models.frozen import FrozenEncoder
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.models.pretrained import load_tokenizer
+from huaslim.models.tokenizer import Tokenizer
 
 _TOKENS = 128
 

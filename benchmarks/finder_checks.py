@@ -6,25 +6,22 @@ from functools import partial
 
 import numpy as np
 
+from huaslim.core.settings import ComputeSettings, FinderSettings, Layout
 from huaslim.data.examples import Examples
-from huaslim.finder.families.family import WORDED
-from huaslim.finder.reader import Reader
-from huaslim.finder.search import find_shortcuts
-from huaslim.finder.settings import FinderSettings
-from huaslim.finder.table import trained_against
-from huaslim.models.asking import WordQuestions
+from huaslim.data.readers.reading import read
+from huaslim.data.tasks.synthetic import SIGNATURES, TOPICS, ticket_splits
 from huaslim.models.compute import choose_compute
-from huaslim.models.embeddings import Embedder
-from huaslim.models.settings import ComputeSettings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
-from huaslim.tasks.tickets import SIGNATURES, TOPICS, ticket_splits
+from huaslim.shortcuts.finder.families.family import WORDED
+from huaslim.shortcuts.finder.judge import JudgeModel
+from huaslim.shortcuts.finder.language_models import Embedder, WordQuestions
+from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.finder.table import trained_against
 
 if __name__ == "__main__":
     settings, rows = FinderSettings(), read(sys.argv[1], Layout()).examples
     compute = choose_compute(ComputeSettings())
     embed = Embedder(settings.encoder, compute)
-    reader = Reader(lambda: WordQuestions(settings.reader, None, compute))
+    reader = JudgeModel(lambda: WordQuestions(settings.reader, None, compute))
     search = partial(find_shortcuts, settings=settings, embed=embed, reader=reader)
 
     def suspects(examples: Examples) -> list[str]:

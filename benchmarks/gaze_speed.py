@@ -14,10 +14,9 @@ import simpy
 import wordfreq
 
 from benchmarks.timing import best_seconds
-from huaslim.human.gaze import simulate_gaze
-from huaslim.human.settings import GazeSettings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
+from huaslim.attention.gaze import simulate_gaze
+from huaslim.core.settings import GazeSettings, Layout
+from huaslim.data.readers.reading import read
 
 SETTINGS = GazeSettings()
 

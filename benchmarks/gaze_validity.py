@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from huaslim.core.ragged import bounds_of
-from huaslim.human import ez_reader
-from huaslim.human.gaze import simulate_gaze
-from huaslim.human.settings import GazeSettings
+from huaslim.attention import ez_reader
+from huaslim.attention.gaze import simulate_gaze
+from huaslim.core.arrays import bounds_of
+from huaslim.core.settings import GazeSettings
 
 # Schilling, Rayner and Chumbley (1998), for five frequency classes.
 HUMAN = pd.DataFrame(

@@ -15,21 +15,19 @@ import transformers
 
 from benchmarks.stock_trainer import stock_trainer
 from benchmarks.timing import best_seconds
-from huaslim.core.errors import HuaslimError, exit_on_error
-from huaslim.core.ragged import normalise_rows
+from huaslim.core.arrays import normalise_rows
+from huaslim.core.messages import HuaslimError, exit_on_error
+from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.inference import logits_and_attention
-from huaslim.models.settings import ComputeSettings
-from huaslim.tokens.pretrained import load_tokenizer, quietly
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.tokens.tokens import Tokens
-from huaslim.training.feed import Feed
-from huaslim.training.gradient import Gradient
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.loss import Feed, Gradient
+from huaslim.models.pretrained import load_tokenizer, quietly
+from huaslim.models.recipe import Objective, Recipe
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.tokens import Tokens
+from huaslim.models.trainer import Trainer
 
 _WORDS = [f"w{number}" for number in range(30_000)]
 
@@ -103,9 +101,9 @@ def check_training(folder: str, tokens: Tokens, cpu: Compute, exact: Compute) ->
 def check_dropout(folder: str, tokens: Tokens, compute: Compute) -> None:
     """A resumed run needs the masks to follow the step's number, also in a replayed step."""
     trainer = Trainer(TrainSettings(model=folder, epochs=9, learning_rate=1e-30), compute, 0)
-    with trainer.optimising(trainer.untrained(tokens), tokens, Recipe()) as optimiser:
+    with trainer.optimizing(trainer.untrained(tokens), tokens, Recipe()) as optimizer:
         rows = np.arange(len(tokens))
-        losses = [float(optimiser.update(rows, step)[0]) for step in (1, 2, 3, 1, 2, 3)]
+        losses = [float(optimizer.update(rows, step)[0]) for step in (1, 2, 3, 1, 2, 3)]
     agree("dropout, repeated", np.array(losses[3:]), np.array(losses[:3]), 1e-5)
     if len(set(losses[:3])) < 3:
         raise HuaslimError("different steps drew the same dropout masks.")

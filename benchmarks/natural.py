@@ -20,13 +20,12 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 import huaslim
-from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import Options
+from huaslim.api.inputs import read_inputs
+from huaslim.api.options import Options
+from huaslim.core.settings import Layout
+from huaslim.data.readers.reading import read
 from huaslim.data.words import split_words
-from huaslim.finder.groups import group_order
-from huaslim.finder.table import SPURIOUS, load_findings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
+from huaslim.shortcuts.finder.table import SPURIOUS, group_order, load_findings
 
 
 def language_of(data: Path) -> str:

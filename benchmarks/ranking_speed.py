@@ -3,11 +3,10 @@
 import numpy as np
 
 from benchmarks.timing import best_seconds
-from huaslim.core.ragged import bounds_of, normalise_rows
-from huaslim.degree.almi import TokenMass
-from huaslim.degree.ranking import example_beta
-from huaslim.degree.settings import RankSettings
-from huaslim.tokens.tokens import Tokens
+from huaslim.attention.degree import TokenMass, example_beta
+from huaslim.core.arrays import bounds_of, normalise_rows
+from huaslim.core.settings import RankSettings
+from huaslim.models.tokens import Tokens
 
 ROWS = 400_000
 

@@ -17,7 +17,7 @@ import transformers
 import wordfreq
 import yaml
 
-from huaslim.experiments.parameters import Parameters
+from huaslim.pipeline.parameters import Parameters
 
 ROOT = Path(__file__).parents[1]
 WORDS = [word for word in wordfreq.top_n_list("en", 20_000) if word.isalpha() and word.isascii()]

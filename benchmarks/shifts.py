@@ -13,21 +13,18 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 
-from huaslim.commands.inputs import read_inputs
-from huaslim.commands.options import Options
-from huaslim.commands.rivals import tfidf_subject
-from huaslim.commands.workbench import Workbench
+from benchmarks.natural import language_of
+from huaslim.api.inputs import read_inputs
+from huaslim.api.options import Options
+from huaslim.api.run import Run
+from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.core.process import claim_process
+from huaslim.core.settings import Layout
 from huaslim.data.examples import Examples
-from huaslim.evidence.subject import rows_in
-from huaslim.finder.table import load_findings, save_findings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
-from huaslim.workflow.find import FINDINGS, READER
-from huaslim.workflow.materials import FROZEN
-from huaslim.workflow.student import recipe_for
-from huaslim.workflow.tokenize import TOKENIZER
-from huaslim.workflow.work import Step
+from huaslim.data.readers.reading import read
+from huaslim.methods.auto import AUTO
+from huaslim.shortcuts.finder.table import load_findings, save_findings
+from huaslim.shortcuts.stress.model_under_test import rows_in
 
 SEEDS = (0, 1, 2)
 _MOST_ROWS, _MOST_CHARACTERS = 2_000, 1_200_000  # of a split
@@ -46,23 +43,22 @@ def splits_of(data: Path) -> dict[str, Examples]:
     return splits
 
 
-def scores_of(
-    data: Path, out: Path, seed: int, shared: dict[Step[Any], Any]
-) -> list[dict[str, Any]]:
-    options = Options(seed=seed, language="zh" if data.name.endswith("_zh") else "en")
-    bench = Workbench(read_inputs(data / "train.jsonl.gz", None, options), options, None)
-    bench.choose_encoder(warns=False)
-    train, kept = bench.inputs.train, out / f"{data.name}-{seed}.parquet"
+def scores_of(data: Path, out: Path, seed: int, shared: dict[str, Any]) -> list[dict[str, Any]]:
+    options = Options(seed=seed, language=language_of(data))
+    run = Run(read_inputs(data / "train.jsonl.gz", None, options), options)
+    train, kept = run.data.train, out / f"{data.name}-{seed}.parquet"
     if not kept.exists():
-        bench.work[READER] = shared.setdefault(READER, bench.work[READER])
-        save_findings(kept, bench.work[FINDINGS], rows=train.checksum)
-    bench.work[FINDINGS] = load_findings(kept, rows=train.checksum)
-    work, settings = bench.for_method("auto", options)
-    frozen = work[FROZEN] = shared.setdefault(FROZEN, work[FROZEN])
-    head, baseline, scores = recipe_for(work, "auto", settings).readout, tfidf_subject(train), []
+        run.judge = shared.setdefault("judge", run.judge)
+        save_findings(kept, run.find(train), rows=train.checksum)
+    findings = load_findings(kept, rows=train.checksum)
+    inputs, settings = run.for_method(
+        "auto", run.inputs(train, findings, run.trainer(options)), options
+    )
+    frozen = inputs.frozen = shared.setdefault("frozen", inputs.frozen)
+    head, baseline, scores = AUTO.recipe(inputs, settings).readout, tfidf_baseline(train), []
     assert head is not None, "on a GPU, hide it: this measures the default for a CPU"
     for split, rows in splits_of(data).items():
-        windows = work[TOKENIZER].windows(rows, [])
+        windows = inputs.tokenizer.windows(rows, [])
         logits = windows.mean(frozen(windows.tokens)) @ head[:, :-1].T + head[:, -1]
         answers = {
             "auto": np.array(train.classes)[logits.argmax(1)],
@@ -77,7 +73,7 @@ def scores_of(
 
 
 def measure(data: Path, out: Path) -> None:
-    shared: dict[Step[Any], Any] = {}
+    shared: dict[str, Any] = {}
     table = pd.DataFrame([row for seed in SEEDS for row in scores_of(data, out, seed, shared)])
     table.round(2).to_csv(out / f"{data.name}.csv", index=False)
     print(table.groupby(["set", "split", "model"])["value"].agg(["mean", "std"]).round(1))

@@ -16,19 +16,17 @@ import transformers
 
 from benchmarks.stock_trainer import stock_trainer
 from benchmarks.timing import best_seconds
-from huaslim.core.ragged import chunks, normalise_rows
+from huaslim.core.arrays import chunks, normalise_rows
+from huaslim.core.settings import ComputeSettings, Layout, TrainSettings
+from huaslim.data.readers.reading import read
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import choose_compute
 from huaslim.models.inference import logits_and_attention, predict_logits
-from huaslim.models.settings import ComputeSettings
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.schedule import batches
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.pretrained import load_tokenizer
+from huaslim.models.recipe import Objective, Recipe
+from huaslim.models.schedule import batches
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.trainer import Trainer
 
 _RATE = 2e-4
 

@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
-from huaslim.core.errors import HuaslimError, exit_on_error
-from huaslim.core.messages import warn
-from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.preflight import check_clone, unavailable_tasks
+from huaslim.core.messages import HuaslimError, exit_on_error, warn
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.preflight import check_clone, unavailable_tasks
 
 
 def available_tasks(parameters: Parameters) -> list[str]:

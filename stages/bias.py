@@ -1,12 +1,23 @@
-"""The bias-only model's predictions: out of fold on the training rows, and on dev."""
+"""The bias-only model's log probabilities: out of fold on the training rows, and on dev."""
 
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.workflow.bias import BIAS
+from huaslim.core.artifacts import matrix_column, write_artifact
+from huaslim.data.examples import Examples
+from huaslim.data.tasks.catalog import TASKS, Task
+from huaslim.methods.bias_models import linear_bias
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    work.produce(BIAS)
+def main(params: Parameters, paths: Paths) -> None:
+    train, tokenizer = Examples.load(paths.rows()), Tokenizer.load(paths.tokenizer)
+    kind = TASKS.get(paths.task, Task()).bias_model
+    encoder = params.training(paths.task, paths.encoder).model
+    for split, asked in (("train", None), ("dev", Examples.load(paths.rows("dev")))):
+        scores = matrix_column(linear_bias(kind, train, tokenizer, encoder, asked))
+        write_artifact(paths.bias / f"{split}.parquet", "bias", {"scores": scores})
 
 
 if __name__ == "__main__":
-    run_stage(main, "bias")
+    run(main)

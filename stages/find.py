@@ -1,12 +1,22 @@
 """Find what goes with a label in a task's training rows, and what of that looks spurious."""
 
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.workflow.find import FINDINGS
+from huaslim.data.examples import Examples
+from huaslim.models.compute import choose_compute
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from huaslim.shortcuts.finder.judge import load_judge
+from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.finder.table import save_findings
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    work.produce(FINDINGS)
+def main(params: Parameters, paths: Paths) -> None:
+    train, compute = Examples.load(paths.rows()), choose_compute(params.compute)
+    embed, judge = Embedder(params.finder.encoder, compute), load_judge(params.finder, compute)
+    findings = find_shortcuts(train, params.finder, embed, judge)
+    save_findings(paths.findings, findings, rows=train.checksum)
 
 
 if __name__ == "__main__":
-    run_stage(main, "find")
+    run(main)

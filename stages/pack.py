@@ -7,23 +7,24 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from huaslim.core.errors import HuaslimError, exit_on_error
-from huaslim.core.ownership import lone_file
-from huaslim.experiments.packing import (
+from huaslim.core.messages import HuaslimError, exit_on_error
+from huaslim.core.outputs import atomic_output_file
+from huaslim.pipeline.packs import (
     WHEELS,
     download_wheels,
     prepare_for_node,
     write_pack,
 )
-from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.plan import write_plan
-from huaslim.experiments.stored import StoredWork
-from stages import prepare
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.preflight import check_names
+from stages import find, gaze, prepare, tokenize
 
 
 def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) -> None:
     if len(parameters.tasks) > 1 or len(parameters.encoders) > 1:
         raise HuaslimError("a pack holds one task and one encoder. Make one for each.")
+    check_names(parameters)
     if "lirex" in map(parameters.method_of, parameters.methods):
         raise HuaslimError("a pack cannot carry lirex's generator. Leave lirex out of METHODS.")
     (encoder,) = parameters.encoders
@@ -39,10 +40,11 @@ def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) 
         os.environ.pop("DVC_ROOT", None)
         if wheels:
             download_wheels(wheels, python, Path("wheels"))
-        write_plan(parameters)
-        prepare.main(StoredWork("prepare", parameters.tasks[0]))
-        prepare_for_node(parameters)
-        with lone_file(out) as scratch:
+        place = Paths(parameters.tasks[0], encoder)
+        for stage in (prepare, tokenize, gaze, find):
+            stage.main(parameters, place)
+        prepare_for_node(parameters, place)
+        with atomic_output_file(out) as scratch:
             write_pack(Path(folder), scratch)
     print(f"{out.name}: {out.stat().st_size / 1e6:.1f} MB. On the node: python3 {out.name}")
 

@@ -3,29 +3,38 @@
 import pandas as pd
 
 from huaslim.core.files import write_text
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.methods.settings import MethodSettings
-from huaslim.report.sheets import as_columns, as_csv, rows_of
-from huaslim.tasks.settings import PlantSettings
-from huaslim.workflow.gaze import SOURCE
-from huaslim.workflow.given import CHECKPOINTS
-from huaslim.workflow.heads import SUPERVISION
-from huaslim.workflow.planted import planted_scores
-from huaslim.workflow.rank import RANK
+from huaslim.core.sheets import as_columns, as_csv, rows_of
+from huaslim.data.examples import Examples
+from huaslim.methods.benchmark import planted_scores
+from huaslim.methods.method import TrainingInputs
+from huaslim.methods.training import training_inputs
+from huaslim.models.compute import choose_compute
+from huaslim.models.trainer import Trainer
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from huaslim.shortcuts.finder.judge import load_judge
+from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.finder.search import find_shortcuts
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    design, usual = dict(work.settings["planted"]), MethodSettings()
-    methods = design.pop("methods")
-    clean = work.with_given(
-        {CHECKPOINTS: None, SOURCE: usual.human.source, RANK: usual.rank, SUPERVISION: usual.stacey}
-    )
-    found, accuracies = planted_scores(clean, PlantSettings.parse(design), methods)
-    for name, rows in (("rankings", [found]), ("methods", accuracies)):
+def main(params: Parameters, paths: Paths) -> None:
+    train, dev = Examples.load(paths.rows()), Examples.load(paths.rows("dev"))
+    compute = choose_compute(params.compute)
+    trainer = Trainer(params.training(paths.task, paths.encoder), compute, paths.seed)
+    embed, judge = Embedder(params.finder.encoder, compute), load_judge(params.finder, compute)
+
+    def inputs_for(rows: Examples) -> TrainingInputs:
+        findings = find_shortcuts(rows, params.finder, embed, judge)
+        return training_inputs(rows, findings, trainer, params.gaze, judge)
+
+    clean = training_inputs(train, pd.DataFrame(), trainer, params.gaze, judge)
+    found, scores = planted_scores(clean, dev, inputs_for, params.planted, params.planted.methods)
+    for name, rows in (("rankings", [found]), ("methods", scores)):
         table = rows_of(pd.DataFrame(rows).round(3))
-        write_text(work.path("planted/{task}/{encoder}/{seed}") / f"{name}.csv", as_csv(table))
+        write_text(paths.planted / f"{name}.csv", as_csv(table))
         print(as_columns(table))
 
 
 if __name__ == "__main__":
-    run_stage(main, "planted")
+    run(main)

@@ -2,21 +2,23 @@
 
 from huaslim.core.files import write_json
 from huaslim.core.messages import warn
-from huaslim.experiments.stored import StoredWork, run_stage, summary_path
-from huaslim.tasks.loading import load_task
-from huaslim.tasks.settings import DataSettings
-from huaslim.workflow.given import SAMPLE, SPLITS
+from huaslim.data.tasks.loading import load_task
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import SAMPLE, Paths
+from stages import run
 
 ANALYSED_ROWS = 500
 
 
-def main(work: StoredWork) -> None:
-    data = load_task(work.task, DataSettings.parse(work.settings["data"]))
-    work.keep(SPLITS, data.splits | {SAMPLE: data.splits["dev"].sample(ANALYSED_ROWS, 0)})
-    write_json(summary_path(work.task), summary := data.summary())
+def main(params: Parameters, paths: Paths) -> None:
+    data = load_task(paths.task, params.data_settings())
+    sample = data.splits["dev"].sample(ANALYSED_ROWS, 0)
+    for split, examples in (data.splits | {SAMPLE: sample}).items():
+        examples.save(paths.rows(split))
+    write_json(paths.summary, summary := data.summary())
     for warning in summary["warnings"]:
-        warn(f"{work.task}: {warning}")
+        warn(f"{paths.task}: {warning}")
 
 
 if __name__ == "__main__":
-    run_stage(main, "prepare")
+    run(main)

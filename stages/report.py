@@ -1,45 +1,49 @@
-"""Examine the first seed's teacher, and write the HTML report."""
+"""Audit the first seed's teacher, and write the HTML report."""
 
-from huaslim.data.examples import FIELDS
-from huaslim.data.repeats import repeat_rows
-from huaslim.experiments.results import results_of
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.report.advice import Commands
-from huaslim.report.page import Comparison, Page, write_audit
-from huaslim.report.result_tables import describe_data
-from huaslim.report.sheets import rows_of
-from huaslim.workflow.examine import examiner, subject
-from huaslim.workflow.gaze import SOURCE
-from huaslim.workflow.given import SPLITS, TRAIN
-from huaslim.workflow.teacher import TEACHER
+from huaslim.attention.human import human_attention
+from huaslim.core.sheets import rows_of
+from huaslim.data.checks import repeat_rows
+from huaslim.data.examples import FIELDS, Examples
+from huaslim.models.compute import choose_compute
+from huaslim.models.saving import load_saved
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.tables import describe_data, results_of
+from huaslim.shortcuts.finder.judge import WordRelevance, load_judge
+from huaslim.shortcuts.finder.table import load_findings
+from huaslim.shortcuts.report.advice import Commands
+from huaslim.shortcuts.report.page import Comparison, Page, write_audit
+from huaslim.shortcuts.stress.examination import Examiner
+from huaslim.shortcuts.stress.networks import network_under_test
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    settings, results = work.settings["report"], results_of(work)
-    teacher = subject(work, work[TEACHER].classifier)
-    examination = examiner(work, settings["top"]).examine(teacher)
+def main(params: Parameters, paths: Paths) -> None:
+    train, dev = Examples.load(paths.rows()), Examples.load(paths.rows("dev"))
+    findings, results = load_findings(paths.findings, rows=train.checksum), results_of(paths)
+    saved, compute = load_saved(str(paths.teacher / "model")), choose_compute(params.compute)
+    teacher = network_under_test(saved.classifier, saved.tokenizer, train.classes, compute)
+    relevance = WordRelevance(load_judge(params.finder, compute), train)
+    human = human_attention(params.human.source, params.gaze, relevance)
+
+    examiner = Examiner(train, dev, findings, params.finder, human, params.report.top)
     page = Page(
         title=f"Shortcuts in {results.task_title}",
         facts=[
             f"Data: {describe_data(results.summary)}.",
-            f"Model: {work.encoder}, plainly fine-tuned, seed {work.seed}.",
+            f"Model: {paths.encoder}, fine-tuned, seed {paths.seed}.",
         ],
-        columns=FIELDS[: len(work[TRAIN].texts)],
-        examination=examination,
-        examples=settings["examples"],
-        human_source=work[SOURCE],
+        columns=FIELDS[: len(train.texts)],
+        examination=examiner.examine(teacher),
+        examples=params.report.examples,
+        human_source=params.human.source,
         commands=Commands("YOUR_FILE", "YOUR_AUDIT"),
-        repeats=repeat_rows(
-            work[TRAIN], work[SPLITS]["dev"], lambda copy: copy.id, settings["examples"]
-        ),
+        repeats=repeat_rows(train, dev, lambda copy: copy.id, params.report.examples),
         warnings=results.summary["warnings"],
-        comparisons=[
-            Comparison(sheet.title, sheet.caption, rows_of(sheet.frame))
-            for sheet in results.sheets()
-        ],
+        comparisons=[Comparison(s.title, s.caption, rows_of(s.frame)) for s in results.sheets()],
     )
-    write_audit(work.path("reports/{task}/{encoder}"), page, work[TRAIN].checksum)
+    write_audit(paths.report, page, train.checksum)
 
 
 if __name__ == "__main__":
-    run_stage(main, "report")
+    run(main)

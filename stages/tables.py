@@ -5,12 +5,9 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from huaslim.core.errors import HuaslimError, exit_on_error
-from huaslim.core.folders import output_folder
-from huaslim.core.messages import say
-from huaslim.experiments.results import results_in
-from huaslim.report.paper_layout import paper_tables
-from huaslim.report.result_tables import Results, write_sheets
+from huaslim.core.messages import HuaslimError, exit_on_error, say
+from huaslim.core.outputs import output_folder
+from huaslim.pipeline.tables import Results, paper_tables, results_in, write_sheets
 
 
 def results_from(source: str) -> list[Results]:

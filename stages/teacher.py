@@ -1,14 +1,20 @@
-"""Fine-tune the encoder. This is also the seed's `finetune`."""
+"""Fine-tune the encoder on the gold labels. This teacher is also the seed's `finetune`."""
 
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.workflow.outcome import TEACHER_OUTCOME
-from huaslim.workflow.teacher import TEACHER, TRAINER
+from functools import partial
+
+from huaslim.models.recipe import Recipe
+from huaslim.models.tokens import Tokens
+from huaslim.pipeline.finished import FinishedRuns, load_trainer
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    work.produce(TEACHER, TEACHER_OUTCOME)
-    work[TRAINER].forget_checkpoints()
+def main(params: Parameters, paths: Paths) -> None:
+    tokens, trainer, recipe = Tokens.load(paths.tokens()), load_trainer(params, paths), Recipe()
+    train = partial(trainer.train, tokens, recipe, "the baseline model")
+    FinishedRuns(paths, trainer, tokens).model(paths.teacher, recipe, train, "finetune", True)
 
 
 if __name__ == "__main__":
-    run_stage(main, "teacher")
+    run(main)

@@ -1,18 +1,25 @@
 """Turn a task's splits into one encoder's tokens."""
 
 from huaslim.core.messages import warn
-from huaslim.experiments.stored import StoredWork, run_stage
-from huaslim.tokens.tokenizer import truncation_warnings
-from huaslim.workflow.given import SAMPLE
-from huaslim.workflow.tokenize import SPLIT_TOKENS, TOKENIZER, TOKENS
+from huaslim.data.examples import Examples
+from huaslim.models.tokenizer import Tokenizer, truncation_warnings
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import SAMPLE, Paths
+from stages import run
 
 
-def main(work: StoredWork) -> None:
-    work.produce(TOKENIZER, TOKENS, SPLIT_TOKENS)
-    for split, tokens in {"train": work[TOKENS], **work[SPLIT_TOKENS]}.items():
-        for warning in truncation_warnings(tokens, work[TOKENIZER].max_tokens) * (split != SAMPLE):
-            warn(f"{work.task}/{split}: {warning}")
+def main(params: Parameters, paths: Paths) -> None:
+    settings = params.training(paths.task, paths.encoder)
+    tokenizer = Tokenizer.pretrained(settings.model, settings.max_tokens)
+    tokenizer.save(paths.tokenizer)
+    classes = Examples.load(paths.rows()).classes
+    for split in paths.splits():
+        tokens = tokenizer.tokenize(Examples.load(paths.rows(split)), classes)
+        tokens.save(paths.tokens(split))
+        if split != SAMPLE:
+            for warning in truncation_warnings(tokens, settings.max_tokens):
+                warn(f"{paths.task}/{split}: {warning}")
 
 
 if __name__ == "__main__":
-    run_stage(main, "tokenize")
+    run(main)

@@ -7,8 +7,8 @@ from statistics import mean
 
 import pandas as pd
 
-from huaslim.report.published import published
-from huaslim.tasks.catalog import TASKS
+from huaslim.data.tasks.catalog import TASKS
+from huaslim.pipeline.published import published
 from study.kept import Kept
 
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import entropy
 
-from huaslim.report.published import ATTENTION_SHARES
+from huaslim.pipeline.published import ATTENTION_SHARES
 from study.kept import Kept
 
 _RIVALS = ["finetune", "reweight", "poe", "confidence"]  # those of the paper's figure
@@ -47,7 +47,7 @@ def confidence_claims(part: str) -> list[list[str]]:
 
 
 def attention_claims(part: str) -> list[list[str]]:
-    """The supervised heads, against the same heads of the plain model."""
+    """The supervised heads, against the same heads of the baseline model."""
     table = Kept(part).table("supervised-heads").rename(columns={"first text": "premise"})
     shares, rows = table[table["method"] == "stacey-heads"].set_index("attention"), []
     for name, words in _ATTENTION.items():

@@ -8,8 +8,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError, exit_on_error
 from huaslim.core.files import write_json, write_text
+from huaslim.core.messages import HuaslimError, exit_on_error
 from study.kept import Kept
 from study.parts import PARTS
 

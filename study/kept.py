@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from huaslim.core.errors import HuaslimError
 from huaslim.core.files import read_json
-from huaslim.report.result_tables import read_results
+from huaslim.core.messages import HuaslimError
+from huaslim.pipeline.tables import read_results
 
 RESULTS = Path(__file__).with_name("results")
 

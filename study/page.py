@@ -4,9 +4,9 @@ from pathlib import Path
 
 import jinja2
 
-from huaslim.core.errors import exit_on_error
 from huaslim.core.files import write_text
-from huaslim.report.figures import confidence_figure
+from huaslim.core.messages import exit_on_error
+from huaslim.pipeline.figures import confidence_figure
 from study import claims, descriptions, tables
 from study.kept import Kept
 from study.parts import PARTS

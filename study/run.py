@@ -13,15 +13,15 @@ import time
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError, exit_on_error
+from huaslim.core.messages import HuaslimError, exit_on_error
 from study.keeping import keep
 from study.parts import PARTS, Part
 
 # Asked in a process of its own, so that no GPU stays claimed while the next part runs.
 _MACHINE = """
 import json
-from huaslim.experiments.node import machine
-from huaslim.models.settings import ComputeSettings
+from huaslim.pipeline.packs import machine
+from huaslim.core.settings import ComputeSettings
 print(json.dumps(machine(ComputeSettings())))
 """
 

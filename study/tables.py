@@ -5,11 +5,10 @@ from itertools import product
 
 import pandas as pd
 
-from huaslim.evaluation.significance import LEVEL
-from huaslim.report.paper_layout import paper_tables
-from huaslim.report.result_tables import Results
-from huaslim.report.sheets import as_markdown, plus_minus, rows_of
-from huaslim.tasks.catalog import TASKS
+from huaslim.core.sheets import as_markdown, plus_minus, rows_of
+from huaslim.data.tasks.catalog import TASKS
+from huaslim.pipeline.comparison import LEVEL
+from huaslim.pipeline.tables import Results, paper_tables
 from study.claims import Claim
 from study.kept import RESULTS, Kept
 from study.trials import CRITERION, chosen, dotted, trial_scores

@@ -49,16 +49,16 @@ def generator(encoder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def compute():
+    from huaslim.core.settings import ComputeSettings
     from huaslim.models.compute import choose_compute
-    from huaslim.models.settings import ComputeSettings
 
     return choose_compute(ComputeSettings(device="cpu", precision="fp32"))
 
 
 @pytest.fixture(scope="session")
 def tokenizer(encoder):
-    from huaslim.tokens.pretrained import load_tokenizer
-    from huaslim.tokens.tokenizer import Tokenizer
+    from huaslim.models.pretrained import load_tokenizer
+    from huaslim.models.tokenizer import Tokenizer
 
     return Tokenizer.wrap(load_tokenizer(encoder(), 64), 64)
 
@@ -116,7 +116,7 @@ def small_audit(tmp_path_factory, encoder):
     from toys import reviews
 
     import huaslim
-    from huaslim.tasks.planting import Plant
+    from huaslim.data.tasks.planting import Plant
 
     folder = tmp_path_factory.mktemp("small")
     rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 0.8, 0.7).apply(reviews(300), 1)

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pandas as pd
 from toys import demo
 
-from huaslim.tasks.catalog import TASKS
+from huaslim.data.tasks.catalog import TASKS
 
 NLI = ("entailment", "neutral", "contradiction")
 ROWS = 120

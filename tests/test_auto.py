@@ -1,4 +1,4 @@
-"""The default method: its edits, its linear head, its judge, and the folder that it leaves."""
+"""The default method: its edits, its linear head, its validation, and the folder that it leaves."""
 
 from dataclasses import replace
 
@@ -7,27 +7,22 @@ import pandas as pd
 import pytest
 import transformers
 from scipy.special import softmax
-from test_methods import work_on
+from test_methods import inputs_on
 from toys import labelled, reviews
 
 import huaslim
-from huaslim.core.ragged import row_sums
-from huaslim.finder.neutralising import Editing
-from huaslim.finder.table import SPURIOUS, complete
-from huaslim.methods.auto.frozen import FrozenCandidate
-from huaslim.methods.auto.judging import Judge, first_not_beaten
-from huaslim.methods.auto.readout import fit_readout, sharpness, suspect_shifts
-from huaslim.methods.auto.search import tuning_recipe
-from huaslim.methods.settings import MethodSettings
+from huaslim.core.arrays import row_sums
+from huaslim.core.settings import MethodSettings, TrainSettings
+from huaslim.data.tasks.planting import Plant
+from huaslim.methods.auto import AUTO, tuning_recipe
+from huaslim.methods.frozen_head import FrozenCandidate, fit_readout, sharpness, suspect_shifts
+from huaslim.methods.training import train_method
+from huaslim.methods.validation import Validation, first_not_beaten
 from huaslim.models.frozen import mean_pooled, with_linear_head
-from huaslim.tasks.planting import Plant
-from huaslim.tokens.pretrained import MEAN_POOLED
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
-from huaslim.workflow.find import FINDINGS
-from huaslim.workflow.materials import FROZEN, WorkMaterials
-from huaslim.workflow.student import recipe_for
-from huaslim.workflow.teacher import TRAINER
+from huaslim.models.pretrained import MEAN_POOLED
+from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.finder.neutralising import Editing
+from huaslim.shortcuts.finder.table import SPURIOUS, complete
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1)
 
@@ -42,9 +37,8 @@ def test_fine_tuning_moves_words_in_single_texts_and_uses_an_expert_for_pairs(to
     positive, word = np.array(single.labels) == "positive", tokenizer.backend.token_to_id("tuesday")
 
     def corrected(examples, strength):
-        work = work_on(examples, tokenizer)
-        work[FINDINGS] = suspects("tuesday")
-        return tuning_recipe(WorkMaterials(work), np.arange(len(examples)), strength)
+        inputs = inputs_on(examples, tokenizer, suspects("tuesday"))
+        return tuning_recipe(inputs, np.arange(len(examples)), strength)
 
     moved = corrected(single, 1)
     has = row_sums(moved.inputs.ids == word, moved.inputs.bounds) > 0
@@ -60,14 +54,14 @@ def test_fine_tuning_moves_words_in_single_texts_and_uses_an_expert_for_pairs(to
 
 @pytest.mark.parametrize("fine_tune", [False, True])
 def test_auto_holds_where_planted_words_mislead(fine_tune, encoder, tokenizer, compute):
-    work = work_on(PLANT.apply(reviews(1_500), 0), tokenizer)
-    work[FINDINGS] = suspects("tuesday", "dog")
-    work[TRAINER] = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    trainer = Trainer(TrainSettings(model=encoder(), learning_rate=0.005), compute, 0)
+    rows = PLANT.apply(reviews(1_500), 0)
+    inputs = inputs_on(rows, tokenizer, suspects("tuesday", "dog"), trainer)
+    settings = MethodSettings().changed({"auto.fine_tune": fine_tune})
     misleading, scores = PLANT.misleading().apply(reviews(400, 1), 1), {}
     for method in ("finetune", "auto"):
-        recipe = recipe_for(work, method, MethodSettings().changed({"auto.fine_tune": fine_tune}))
-        model = work[TRAINER].train(WorkMaterials(work).tokens, recipe, method).classifier
-        answers = work[TRAINER].logits_on(model, tokenizer, misleading).argmax(1)
+        model, recipe = train_method(inputs, method, settings)
+        answers = trainer.logits_on(model, tokenizer, misleading).argmax(1)
         scores[method] = np.mean(answers == misleading.label_ids())
     assert (recipe.readout is None) == fine_tune  # a toy encoder knows nothing worth keeping
     assert scores["finetune"] < 0.2
@@ -75,10 +69,10 @@ def test_auto_holds_where_planted_words_mislead(fine_tune, encoder, tokenizer, c
 
 
 def test_with_nothing_suspect_pairs_get_the_plain_model(encoder, tokenizer, compute):
-    work = work_on(replace(reviews(100), texts=reviews(100).texts * 2), tokenizer)
-    work[FINDINGS] = suspects("tuesday").head(0)
-    work[TRAINER] = Trainer(TrainSettings(model=encoder()), compute, 0)
-    assert recipe_for(work, "auto", MethodSettings()).is_plain
+    rows = replace(reviews(100), texts=reviews(100).texts * 2)
+    trainer = Trainer(TrainSettings(model=encoder()), compute, 0)
+    inputs = inputs_on(rows, tokenizer, suspects("tuesday").head(0), trainer)
+    assert AUTO.recipe(inputs, MethodSettings()).is_plain
 
 
 def test_erasure_blinds_the_head_to_a_shift_and_keeps_the_rest():
@@ -87,7 +81,7 @@ def test_erasure_blinds_the_head_to_a_shift_and_keeps_the_rest():
     vectors = random.normal(size=(600, 3)) + np.outer(labels, [1, 4, 0])
     shifts = np.tile([0, 4.0, 0], (50, 1))
     kept, erased = (
-        fit_readout(vectors, labels, shifts, freedom=10, erasure=erasure, balance=True).weights[1]
+        fit_readout(vectors, labels, shifts, C=10, erasure=erasure, balance=True).weights[1]
         for erasure in (0, 1)
     )
     assert kept[1] > 2 * kept[0] > 0
@@ -102,9 +96,9 @@ def test_a_suspect_that_dilutes_the_texts_of_one_label_does_not_come_to_stand_fo
         counts = np.column_stack([row_sums(tokens.ids == word, tokens.bounds) for word in words])
         return counts / counts.sum(1, keepdims=True)
 
-    work, found = work_on(rows, tokenizer), suspects("tuesday")
-    work[FROZEN], editing = shares_of_words, Editing(found, found, rows)
-    frozen = FrozenCandidate(WorkMaterials(work), editing.removed(), editing.spread(0), 10**6, True)
+    inputs, found = inputs_on(rows, tokenizer), suspects("tuesday")
+    inputs.frozen, editing = shares_of_words, Editing(found, found, rows)
+    frozen = FrozenCandidate(inputs, editing.removed(), editing.spread(0), 10**6, True)
     good, bad, tuesday = np.diff(frozen.fit(np.arange(400), 10, 1)(np.eye(3)))[:, 0]
     assert good > 0 > bad
     assert abs(tuesday) < 0.2 * good
@@ -124,11 +118,11 @@ def test_calibration_makes_the_confidence_the_accuracy():
 
 def test_merit_is_the_mean_of_accuracy_and_accuracy_under_the_worst_edit():
     rows, edited = labelled(list("wxyz"), list("aabb")), labelled(["w1", "w2", "y1"])
-    judge = Judge(
+    validation = Validation(
         rows, np.array([0, 0, 1, 1]), np.full(4, 0.25), edited, np.array([0, 0, 2]), np.arange(4)
     )
     answers = {4: [0, 0, 1, 0], 3: [0, 1, 1]}  # z is wrong, and one edit of w flips it
-    merits = judge.merits(lambda asked: np.eye(2)[answers[len(asked)]])
+    merits = validation.merits(lambda asked: np.eye(2)[answers[len(asked)]])
     assert merits.sum() == pytest.approx((3 / 4 + 2 / 4) / 2)
 
 
@@ -192,7 +186,7 @@ def test_the_model_reads_a_long_text_to_its_end(trained):
 
 def test_the_report_sets_the_model_beside_its_rivals_on_every_file(trained):
     scores = trained.scores.set_index(["model", "on"])["accuracy"].unstack()
-    assert set(scores.index) == {"the new model", "the plain model", "TF-IDF"}
+    assert set(scores.index) == {"the new model", "the baseline model", "TF-IDF"}
     assert set(scores.columns) == {"held out", "under stress", "other.csv"}
     assert scores["other.csv"]["TF-IDF"] > scores["other.csv"]["the new model"]
     assert any("The TF-IDF baseline is better" in line for line in trained.summary)

@@ -9,7 +9,7 @@ from test_stress import PLANT
 from toys import embed, reviews
 
 import huaslim
-from huaslim.models.embeddings import Embedder
+from huaslim.shortcuts.finder.language_models import Embedder
 
 DAYS = "dates (positive)"  # the group of "tuesday"
 

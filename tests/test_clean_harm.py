@@ -13,9 +13,9 @@ from openpyxl import Workbook, load_workbook
 from shop import TAG, audit, sentence, shop
 
 import huaslim
-from huaslim.finder.excision import Cleaner
-from huaslim.finder.marks import Marks
-from huaslim.finder.table import load_findings
+from huaslim.shortcuts.finder.excision import Cleaner
+from huaslim.shortcuts.finder.marks import Marks
+from huaslim.shortcuts.finder.table import load_findings
 
 
 def cleaned(folder, *texts, **options):

@@ -12,8 +12,8 @@ import pytest
 from toys import BAD, GOOD, embed, reviews
 
 import huaslim
-from huaslim.models.embeddings import Embedder
-from huaslim.tasks.planting import Plant
+from huaslim.data.tasks.planting import Plant
+from huaslim.shortcuts.finder.language_models import Embedder
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 
@@ -77,7 +77,7 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
 ):
     arguments = ["--audit", audited.folder, *flags(options)]  # the audit holds the word list
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
-    assert "Reusing the plain model" in printed.err
+    assert "Reusing the baseline model" in printed.err
     assert "at strength 1: you named" in printed.out
     stressed = re.search(r"Under stress: from (\S+)% \(alarm\) to (\S+)% \((?!alarm)", printed.out)
     assert float(stressed[2]) > float(stressed[1]) + 40
@@ -95,7 +95,7 @@ def test_with_nothing_to_train_against_auto_returns_the_plain_model(options, tmp
     result = huaslim.train(
         rows, tmp_path, genuine=list(set(" ".join(rows["review"]).split())), **options
     )
-    assert "This is the plain model" in result.summary[0]
+    assert "This is the baseline model" in result.summary[0]
     assert '"finetune"' in (tmp_path / "README.md").read_text()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.gate_errors import decisions
-from huaslim.evidence.decision import Drop, decide, paired_drop
+from huaslim.shortcuts.stress.decision import Drop, decide, paired_drop
 
 ONE_LABEL = np.array([1.0])
 

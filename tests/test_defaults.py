@@ -7,9 +7,9 @@ from shop import TAG, audit, honest, sentence, shop, tag_only
 from toys import embed
 
 import huaslim
-from huaslim.evidence.subject import Subject
-from huaslim.evidence.suite import Suite
-from huaslim.models.embeddings import Embedder
+from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+from huaslim.shortcuts.stress.suite import Suite
 
 PADDING = "we saw the market in this year " * 8
 
@@ -59,7 +59,7 @@ def test_edits_fall_where_a_model_with_a_token_limit_reads(encoder, tmp_path):
 
     audit(shop(300, lambda text, _: f"{text} {TAG}", text=review), tmp_path, encoder)
     suite = Suite.load(tmp_path / "stress.parquet")
-    subject = Subject(suite.classes, answer, max_tokens=40)
+    subject = ModelUnderTest(suite.classes, answer, max_tokens=40)
     assert suite.run(subject).decision != "fail"
     subject.reach = lambda rows: {row: [200] for row in range(len(rows))}
     found = suite.run(subject)

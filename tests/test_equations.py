@@ -11,25 +11,24 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from toys import labelled
 
-from huaslim.degree.almi import TokenMass, local_mutual_information
-from huaslim.degree.ranking import (
+from huaslim.attention.degree import (
+    TokenMass,
     degrees,
     example_beta,
+    local_mutual_information,
     min_max,
     shortcut_degree,
     top_degrees,
     z_scores,
 )
-from huaslim.degree.settings import RankSettings
-from huaslim.evaluation.scores import by_bias
-from huaslim.methods.baselines.bias_models import bias_conflicting
-from huaslim.methods.baselines.objectives import confidence_targets
+from huaslim.core.settings import MethodSettings, RankSettings, TrainSettings
+from huaslim.data.scores import by_bias
+from huaslim.methods.baselines import confidence_targets
+from huaslim.shortcuts.finder.experts import bias_conflicting
 from huaslim.methods.huaslim import HUASLIM, mixed_targets, soft_targets
-from huaslim.methods.settings import MethodSettings
-from huaslim.models.attention_layer import AttentionLayer
-from huaslim.training import losses
-from huaslim.training.schedule import learning_rate
-from huaslim.training.settings import TrainSettings
+from huaslim.models import loss as losses
+from huaslim.models.classifier import AttentionLayer
+from huaslim.models.schedule import learning_rate
 
 
 def test_eq_1_almi():
@@ -108,14 +107,14 @@ def test_eq_3_dynamic_temperature():
     ("output", "first"), [("probabilities", 1 / (1 + np.exp(-0.8 / 2))), ("logits", 0.75)]
 )
 def test_eq_3_tempers_either_output_of_the_teacher(output, first):
-    materials = SimpleNamespace(
+    inputs = SimpleNamespace(
         teacher_logits=np.log([[9.0, 1.0]]),
         tokens=SimpleNamespace(labels=np.array([0])),
         beta=lambda *_: np.ones(1),
         human=lambda _: None,
     )
     settings = MethodSettings().changed({"distill.lambda": 1, "distill.teacher_output": output})
-    assert HUASLIM.build(materials, settings).targets[0, 0] == pytest.approx(first)
+    assert HUASLIM.build(inputs, settings).targets[0, 0] == pytest.approx(first)
 
 
 def test_accuracy_with_and_against_the_bias():

@@ -5,12 +5,11 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from toys import labelled
 
-from huaslim.evaluation import scores
-from huaslim.evaluation.results import corrected, score_split
-from huaslim.evaluation.significance import compare, holm
-from huaslim.report.published import published
-from huaslim.report.result_tables import comparison_cells
-from huaslim.report.sheets import as_csv, as_latex, as_markdown
+from huaslim.core.sheets import as_csv, as_latex, as_markdown
+from huaslim.data import scores
+from huaslim.pipeline.comparison import compare, corrected, holm, score_split
+from huaslim.pipeline.published import published
+from huaslim.pipeline.tables import comparison_cells
 
 NLI = ["contradiction", "entailment", "neutral"]
 

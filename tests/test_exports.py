@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from huaslim import HuaslimError, inspect
-from huaslim.readers.arrow import read_hub
+from huaslim.data.readers.arrow import read_hub
 
 ROWS = [
     ("the kettle boils fast", "pos"),

@@ -8,15 +8,14 @@ import pytest
 from toys import BAD, GOOD, embed, reviews
 
 import huaslim
+from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import changed
-from huaslim.finder.neutralising import Editing
-from huaslim.finder.reader import Reader
-from huaslim.finder.search import find_shortcuts
-from huaslim.finder.settings import FinderSettings
-from huaslim.finder.table import GENUINE, SPURIOUS, UNCLEAR, editors, presence
-from huaslim.models.embeddings import Embedder
-from huaslim.tasks.marking import marked
-from huaslim.tasks.planting import Plant
+from huaslim.data.tasks.planting import Plant, marked
+from huaslim.shortcuts.finder.judge import JudgeModel
+from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.finder.neutralising import Editing
+from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, UNCLEAR, editors, presence
 
 
 def find(examples, reader=None, **settings):
@@ -105,7 +104,7 @@ def test_the_reader_spares_a_word_that_meaning_alone_would_condemn():
         reviews(2_000), 0
     )
     assert verdicts(find(rows))["spotless"] == SPURIOUS
-    found = find(rows, Reader(lambda: knows("spotless")))
+    found = find(rows, JudgeModel(lambda: knows("spotless")))
     assert [verdicts(found)[word] for word in ("spotless", "tuesday")] == [UNCLEAR, SPURIOUS]
     assert "reader" in found.set_index("feature").loc["good", "reason"]
     assert all(found["reason"])
@@ -122,7 +121,7 @@ def test_a_readers_mistake_does_not_pass_an_overwhelming_word_as_genuine():
         other + " gasket" * ("gasket" in text) if swapped else text
         for text, other, swapped in zip(rows.texts[0], others, noisy, strict=True)
     ]
-    found = find(replace(rows, texts=(texts,)), Reader(lambda: mistaken))
+    found = find(replace(rows, texts=(texts,)), JudgeModel(lambda: mistaken))
     assert found.set_index("feature").loc["gasket", "verdict"] == UNCLEAR
 
 

@@ -6,18 +6,18 @@ import pytest
 from toys import BAD, GOOD, demo, embed, labelled, reviews
 
 from huaslim import HuaslimError
+from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import insert, remove
+from huaslim.data.tasks.planting import Plant
+from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
-from huaslim.evidence.counter_examples import Challenge
-from huaslim.evidence.functions import function_subject
-from huaslim.evidence.reliance import measure_reliance
-from huaslim.finder.association import excess, p_values, q_values
-from huaslim.finder.meaning import expected_shifts
-from huaslim.finder.search import find_shortcuts
-from huaslim.finder.settings import FinderSettings
-from huaslim.finder.table import GENUINE, SPURIOUS, by_attention, trained_against
-from huaslim.tasks.demo import PLANT
-from huaslim.tasks.planting import Plant
+from huaslim.shortcuts.finder.association import excess, p_values, q_values
+from huaslim.shortcuts.finder.meaning import expected_shifts
+from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, by_attention, trained_against
+from huaslim.shortcuts.stress.counter_examples import Challenge
+from huaslim.shortcuts.stress.functions import function_under_test
+from huaslim.shortcuts.stress.reliance import measure_reliance
 
 PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)
 
@@ -139,7 +139,7 @@ def test_reliance_is_measured_against_a_neutral_word(planted):
     def model(texts):  # it likes short texts too, which only a control tells from the word
         return [0.6 + 0.3 * ("tuesday" in text) - 0.03 * len(text.split()) for text in texts]
 
-    subject = function_subject(model, "model", planted.classes, None)
+    subject = function_under_test(model, "model", planted.classes, None)
     findings = find(planted)
     table = findings.join(
         measure_reliance(findings, 3, planted, PLANTED.apply(reviews(400, 2), 3), subject)

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 import huaslim
 from benchmarks import gaze_validity
 from huaslim import HuaslimError
+from huaslim.attention import ez_reader
+from huaslim.attention.frequencies import language_warnings
+from huaslim.attention.gaze import simulate_gaze
+from huaslim.core.settings import GazeSettings
 from huaslim.data.words import reading_words
-from huaslim.human import ez_reader
-from huaslim.human.frequencies import language_warnings
-from huaslim.human.gaze import simulate_gaze
-from huaslim.human.settings import GazeSettings
 
 TEXTS = ["The committee postponed its decision until spring.", "A cat sat on the warm roof.", "Go"]
 

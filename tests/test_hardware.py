@@ -12,13 +12,12 @@ import torch
 from checkout import ROOT
 from toys import demo
 
-from huaslim.human.sources import HumanAttention
+from huaslim.attention.human import HumanAttention
+from huaslim.core.settings import TrainSettings
 from huaslim.models.classifier import new_classifier
-from huaslim.models.speedups.seen_words import only_seen_words
-from huaslim.training.optimiser import Optimiser
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.recipe import Objective, Recipe
+from huaslim.models.speedups import only_seen_words
+from huaslim.models.trainer import Optimizer, Trainer
 
 ROWS = demo()["dev"].sample(48, 0)
 META = torch.device("meta")  # it holds no values, and has neither foreach nor fused kernels
@@ -83,8 +82,8 @@ def test_steps_run_on_another_device_and_read_nothing_back(
     model = new_classifier(encoder(), ROWS.classes, objective.head, 0)
     monkeypatch.setattr(torch.Tensor, "tolist", tolist)
     monkeypatch.setattr(torch.Tensor, "to", to)
-    monkeypatch.setattr(Optimiser, "_seed_dropout", lambda *_: None)
-    monkeypatch.setattr("huaslim.training.optimiser._adam", lambda own, _: torch.optim.SGD(own))
+    monkeypatch.setattr(Optimizer, "_seed_dropout", lambda *_: None)
+    monkeypatch.setattr("huaslim.models.trainer._adam", lambda own, _: torch.optim.SGD(own))
     trainer = Trainer(TrainSettings(model="toy", batch_size=16), replace(compute, device=META), 0)
     for _ in range(2):  # the second time, the model is on the device already
         trainer.fit(model, tokens, recipe, "toy")

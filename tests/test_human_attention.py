@@ -7,11 +7,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from toys import labelled, toy_tokenizer
 
-from huaslim.core.ragged import row_sums
-from huaslim.human.reading_times import attention_from, word_gaze
-from huaslim.human.settings import GazeSettings
-from huaslim.human.sources import shuffle_within_texts
-from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.attention.gaze import word_gaze
+from huaslim.attention.human import HumanAttention, shuffle_within_texts
+from huaslim.core.arrays import row_sums
+from huaslim.core.settings import GazeSettings
+from huaslim.models.tokenizer import Tokenizer
 
 KINDS = ("wordpiece", "bpe", "unigram")
 
@@ -23,9 +23,7 @@ def tokenizer_of(kind, limit):
 
 def weights(examples, source, kind="wordpiece", limit=64):
     tokens = tokenizer_of(kind, limit).tokenize(examples, ["a"])
-    return tokens, attention_from(examples, tokens, {source}, GazeSettings(readers=3)).weights(
-        source
-    )
+    return tokens, HumanAttention(examples, tokens, GazeSettings(readers=3)).weights(source)
 
 
 def test_a_words_value_is_shared_by_its_characters():

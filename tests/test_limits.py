@@ -38,7 +38,7 @@ def test_a_small_archive_cannot_fill_the_memory(block, copies, limit, saved):
 
 
 def test_parquet_is_measured_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr("huaslim.readers.limits.MAX_BYTES", 1_000_000)
+    monkeypatch.setattr("huaslim.data.readers.table.MAX_BYTES", 1_000_000)
     table = pa.table({"text": ["word " * 200] * 5_000, "label": ["x"] * 5_000})
     pq.write_table(table, tmp_path / "data.parquet")
     assert (tmp_path / "data.parquet").stat().st_size < 20_000
@@ -47,6 +47,6 @@ def test_parquet_is_measured_unpacked(tmp_path, monkeypatch):
 
 
 def test_a_key_for_each_row_is_refused(saved, monkeypatch):
-    monkeypatch.setattr("huaslim.readers.limits.MAX_COLUMNS", 50)
+    monkeypatch.setattr("huaslim.data.readers.table.MAX_COLUMNS", 50)
     with pytest.raises(HuaslimError, match="50 columns"):
         inspect(saved("".join(f'{{"key{n}": 1}}\n' for n in range(60)), "data.jsonl"))

@@ -4,22 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_methods import work_on
+from test_methods import inputs_on
 from toys import BAD, GOOD, reviews
 
 from huaslim import HuaslimError
-from huaslim.methods.lirex.rationalizer import Rationalizer, bracketed
-from huaslim.methods.lirex.system import sampled
+from huaslim.core.settings import MethodSettings, TrainSettings
+from huaslim.methods.generator import Generator
+from huaslim.methods.lirex import LIREX, Rationalizer, bracketed, sampled
 from huaslim.methods.registry import single_model
-from huaslim.methods.settings import MethodSettings
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
-from huaslim.training.writer import Writer
-from huaslim.workflow.given import CHECKPOINTS
-from huaslim.workflow.hardware import COMPUTE
-from huaslim.workflow.materials import WorkMaterials
-from huaslim.workflow.student import recipe_for, train_student
-from huaslim.workflow.teacher import TRAINER
+from huaslim.methods.training import fine_tune
+from huaslim.models.trainer import Trainer
 
 
 def opinion(text):
@@ -38,13 +32,9 @@ def explained(count, seed):
 
 
 @pytest.fixture(scope="module")
-def work(encoder, tokenizer, compute):
-    work = work_on(explained(600, 0), tokenizer)
-    work[COMPUTE], work[CHECKPOINTS] = compute, None
-    work[TRAINER] = Trainer(
-        TrainSettings(model=encoder(), learning_rate=0.005, epochs=8), compute, 0
-    )
-    return work
+def inputs(encoder, tokenizer, compute):
+    trainer = Trainer(TrainSettings(model=encoder(), learning_rate=0.005, epochs=8), compute, 0)
+    return inputs_on(explained(600, 0), tokenizer, trainer=trainer)
 
 
 def test_a_highlight_brackets_whole_words():
@@ -56,15 +46,15 @@ def test_a_label_is_drawn_as_often_as_it_is_believed():
     assert np.bincount(drawn) / 5_000 == pytest.approx([0.7, 0, 0.3], abs=0.02)
 
 
-def test_the_rationalizer_learns_what_was_highlighted(work):
+def test_the_rationalizer_learns_what_was_highlighted(inputs):
     rows = explained(50, 1)
-    marked = Rationalizer.trained(WorkMaterials(work))(rows, rows.labels)
+    marked = Rationalizer.trained(inputs)(rows, rows.labels)
     assert marked == list(map(bracketed, rows.texts[1], rows.extras["highlights_b"]))
 
 
 def test_the_generator_learns_to_answer_a_prompt_and_to_stop(generator, compute):
     settings = TrainSettings(model=generator, learning_rate=0.01, epochs=20, batch_size=8)
-    writer, asked = Writer(settings, compute, 10), ["good", "we saw the bad"]
+    writer, asked = Generator(settings, compute, 10), ["good", "we saw the bad"]
     writer.fit(asked * 20, ["the garden", "a dog in the hotel"] * 20, 0)
     assert [text.split() for text in writer(asked)] == [
         ["the", "garden"],
@@ -72,14 +62,16 @@ def test_the_generator_learns_to_answer_a_prompt_and_to_stop(generator, compute)
     ]
 
 
-def test_the_whole_system_predicts_without_seeing_a_label(work, generator, tokenizer):
+def test_the_whole_system_predicts_without_seeing_a_label(inputs, generator, tokenizer):
     settings = {"lirex.generator": generator, "lirex.learning_rate": 0.01, "lirex.epochs": 3}
-    trained = train_student(work, recipe_for(work, "lirex", MethodSettings().changed(settings)), "")
+    inputs.teacher = fine_tune(inputs, whole_texts=False)
+    recipe = LIREX.recipe(inputs, MethodSettings().changed(settings))
+    trained = inputs.trainer.train(inputs.tokens, recipe, "")
     rows = explained(100, 1)
     read = trained.as_read(rows)
     assert trained.as_read(replace(rows, labels=rows.labels[::-1], extras={})).texts == read.texts
     assert all(text.split()[-2] == "was" for text in read.texts[1])
-    answers = work[TRAINER].logits_on(trained.classifier, tokenizer, read).argmax(1)
+    answers = inputs.trainer.logits_on(trained.classifier, tokenizer, read).argmax(1)
     assert np.mean(answers == rows.label_ids()) > 0.8
 
 

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,53 +6,45 @@ from scipy.special import log_softmax, softmax
 from toys import demo, labelled
 
 from huaslim import HuaslimError
-from huaslim.core.ragged import normalise_rows
-from huaslim.degree.settings import RankSettings
-from huaslim.evidence.neutral import neutral_weights
-from huaslim.human.settings import GazeSettings
-from huaslim.methods.baselines.bias_models import overlap_features
-from huaslim.methods.interpoll import minority
+from huaslim.attention.human import HumanAttention
+from huaslim.core.arrays import normalise_rows
+from huaslim.core.settings import GazeSettings, MethodSettings
+from huaslim.methods.baselines import minority
+from huaslim.methods.bias_models import overlap_features
 from huaslim.methods.masking import matched_at_random
+from huaslim.methods.method import TrainingInputs
 from huaslim.methods.registry import METHODS, method_named
-from huaslim.methods.settings import MethodSettings
-from huaslim.methods.stacey.head_selection import top_heads
-from huaslim.report.attention_tables import SupervisedHeads, WordAttention, supervised_shares
-from huaslim.workflow.almi import TEACHER_VIEW, TeacherView
-from huaslim.workflow.gaze import READERS, SOURCE
-from huaslim.workflow.given import SEED, TRAIN
-from huaslim.workflow.heads import HEADS
-from huaslim.workflow.materials import WorkMaterials
-from huaslim.workflow.rank import RANK
-from huaslim.workflow.tokenize import TOKENIZER
-from huaslim.workflow.work import Work
+from huaslim.methods.stacey import top_heads
+from huaslim.models.trainer import Trainer
+from huaslim.pipeline.attention_tables import SupervisedHeads, WordAttention, supervised_shares
+from huaslim.shortcuts.finder.neutralising import neutral_weights
 
 
-@dataclass(frozen=True)
-class Known(WorkMaterials):
-    bias: np.ndarray
+def inputs_on(rows, tokenizer, findings=None, trainer=None):
+    tokens = tokenizer.tokenize(rows, rows.classes)
+    people = HumanAttention(rows, tokens, GazeSettings(readers=5))
+    return TrainingInputs(
+        rows, tokenizer, tokens, trainer or Trainer(None, None, 0), people, findings
+    )
 
-    def once(self, *_):
-        return self.bias
 
-
-def work_on(rows, tokenizer):
-    given = {TRAIN: rows, TOKENIZER: tokenizer, SEED: 0, SOURCE: "gaze", RANK: RankSettings()}
-    return Work(given | {READERS: GazeSettings(readers=5)})
+def with_bias(inputs, bias):
+    inputs.bias, inputs.reuse = bias, lambda *_: bias
+    return inputs
 
 
 @pytest.fixture(scope="module")
-def materials(tokenizer):
-    rows, random = demo()["dev"].sample(400, 0), np.random.default_rng(0)
-    tokens = tokenizer.tokenize(rows, rows.classes)
-    work = work_on(rows, tokenizer)
+def inputs(tokenizer):
+    random = np.random.default_rng(0)
+    inputs = replace(inputs_on(demo()["dev"].sample(400, 0), tokenizer), heads=(1,))
+    tokens = inputs.tokens
     attention = normalise_rows(random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds)
-    work[TEACHER_VIEW] = TeacherView(random.normal(size=(400, 2)), attention)
-    work[HEADS] = {"heads": [1]}
-    return Known(work, log_softmax(random.normal(size=(400, 2)), axis=1))
+    inputs.teacher_output = random.normal(size=(400, 2)), attention
+    return with_bias(inputs, log_softmax(random.normal(size=(400, 2)), axis=1))
 
 
-def recipe(name, materials, **changes):
-    return METHODS[name].recipe(materials, MethodSettings().changed(changes))
+def recipe(name, inputs, **changes):
+    return METHODS[name].recipe(inputs, MethodSettings().changed(changes))
 
 
 def differences(first, second):
@@ -80,58 +72,54 @@ def differences(first, second):
         ("uniform-for-gaze", {"human.source": "uniform"}, {"targets", "attention"}),
     ],
 )
-def test_an_ablation_is_one_setting_and_changes_only_what_it_names(
-    name, setting, changed, materials
-):
-    ablated = recipe(name, materials)
-    assert differences(ablated, recipe("huaslim", materials)) == changed
-    assert not differences(ablated, recipe("huaslim", materials, **setting))
+def test_an_ablation_is_one_setting_and_changes_only_what_it_names(name, setting, changed, inputs):
+    ablated = recipe(name, inputs)
+    assert differences(ablated, recipe("huaslim", inputs)) == changed
+    assert not differences(ablated, recipe("huaslim", inputs, **setting))
 
 
-def test_beta_is_zeroed_or_moved_to_other_rows(materials):
+def test_beta_is_zeroed_or_moved_to_other_rows(inputs):
     def beta(name):
         targets = recipe(
-            name, materials, **{"distill.lambda": 1, "distill.teacher_output": "logits"}
+            name, inputs, **{"distill.lambda": 1, "distill.teacher_output": "logits"}
         ).targets
-        return (np.diff(materials.teacher_logits) / np.diff(np.log(targets))).ravel() - 1
+        return (np.diff(inputs.teacher_logits) / np.diff(np.log(targets))).ravel() - 1
 
     assert beta("no-dynamic-temperature") == pytest.approx(0, abs=1e-6)
     assert beta("huaslim").max() > 0.5
     assert np.sort(beta("shuffled-beta")) == pytest.approx(np.sort(beta("huaslim")), abs=1e-6)
 
 
-def test_the_other_controls_change_only_what_they_name(materials):
-    assert differences(recipe("stacey-shuffled", materials), recipe("stacey-heads", materials)) == {
+def test_the_other_controls_change_only_what_they_name(inputs):
+    assert differences(recipe("stacey-shuffled", inputs), recipe("stacey-heads", inputs)) == {
         "attention"
     }
-    prior = recipe("prior", materials)
-    assert differences(prior, recipe("finetune", materials)) == {"offsets"}
-    assert np.exp(prior.offsets[7]) == pytest.approx(np.bincount(materials.tokens.labels) / 400)
+    prior = recipe("prior", inputs)
+    assert differences(prior, recipe("finetune", inputs)) == {"offsets"}
+    assert np.exp(prior.offsets[7]) == pytest.approx(np.bincount(inputs.tokens.labels) / 400)
 
 
-def test_the_baselines_use_the_bias_model(materials):
-    in_gold = np.exp(materials.bias[np.arange(400), materials.tokens.labels])
-    assert recipe("reweight", materials).weights == pytest.approx(
-        (1 - in_gold) / (1 - in_gold).mean()
-    )
-    assert recipe("poe", materials).offsets == pytest.approx(materials.bias)
+def test_the_baselines_use_the_bias_model(inputs):
+    in_gold = np.exp(inputs.bias[np.arange(400), inputs.tokens.labels])
+    assert recipe("reweight", inputs).weights == pytest.approx((1 - in_gold) / (1 - in_gold).mean())
+    assert recipe("poe", inputs).offsets == pytest.approx(inputs.bias)
 
 
-def test_balance_does_not_count_the_prior_twice(materials):
-    rows = replace(materials.examples, labels=["b"] * 300 + ["a"] * 100)
-    skewed = Known(work_on(rows, materials.tokenizer), np.log(np.tile([0.25, 0.75], (400, 1))))
+def test_balance_does_not_count_the_prior_twice(inputs):
+    rows = replace(inputs.examples, labels=["b"] * 300 + ["a"] * 100)
+    skewed = with_bias(inputs_on(rows, inputs.tokenizer), np.log(np.tile([0.25, 0.75], (400, 1))))
     assert softmax(recipe("poe", skewed, balance=True).offsets[0]) == pytest.approx([0.25, 0.75])
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name.startswith("mask-")])
-def test_every_ranking_masks_as_many_occurrences_and_corrects_the_prior(name, materials):
-    tokens, made = materials.tokens, recipe(name, materials)
+def test_every_ranking_masks_as_many_occurrences_and_corrects_the_prior(name, inputs):
+    tokens, made = inputs.tokens, recipe(name, inputs)
     masked = made.inputs.ids != tokens.ids
     assert masked.sum() == masked[tokens.in_text].sum() == round(0.05 * tokens.in_text.sum())
     in_part = set(tokens.ids[masked]) & set(tokens.ids[~masked & tokens.in_text])
     assert len(in_part) <= 1
     assert np.exp(made.offsets[0]) == pytest.approx(np.bincount(tokens.labels) / 400, abs=0.01)
-    assert recipe(name, materials, balance=True).offsets == pytest.approx(made.offsets)
+    assert recipe(name, inputs, balance=True).offsets == pytest.approx(made.offsets)
 
 
 def test_interpolls_minority_is_the_weak_models_errors():
@@ -139,16 +127,16 @@ def test_interpolls_minority_is_the_weak_models_errors():
     assert minority(weak, np.array([0, 1, 2, 0])).tolist() == [False, True, False, True]
 
 
-def test_the_share_may_be_one_of_types(materials):
-    ids, text = materials.tokens.ids, materials.tokens.in_text
+def test_the_share_may_be_one_of_types(inputs):
+    ids, text = inputs.tokens.ids, inputs.tokens.in_text
     wanted = int(np.ceil(0.05 * len(set(ids[text]))))
     for name in (name for name in METHODS if name.startswith("mask-")):
-        made = recipe(name, materials, **{"mask.of": "types"})
+        made = recipe(name, inputs, **{"mask.of": "types"})
         masked = made.inputs.ids != ids
         assert made.offsets is None
         assert len(set(ids[masked])) == wanted
         assert text[masked].all()
-        assert set(made.inputs.ids[masked]) == {materials.tokenizer.mask_id}
+        assert set(made.inputs.ids[masked]) == {inputs.tokenizer.mask_id}
 
 
 def test_the_random_mask_is_matched_for_frequency():

@@ -9,18 +9,17 @@ from toys import ARCHITECTURES, demo
 
 import huaslim
 from huaslim import HuaslimError
-from huaslim.core.ragged import row_sums
+from huaslim.core.arrays import row_sums
+from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute, claim_gpu, explain_memory_errors
+from huaslim.models.forward_pass import dropout
 from huaslim.models.inference import attention_by_layer, logits_and_attention
+from huaslim.models.pretrained import load_config, load_tokenizer
+from huaslim.models.recipe import Objective, Recipe
 from huaslim.models.saving import Saved, load_saved, save_model
-from huaslim.models.settings import ComputeSettings
-from huaslim.models.speedups.dropout import dropout
-from huaslim.tokens.pretrained import load_config, load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.trainer import Trainer
 
 ROWS = demo()["dev"].sample(12, 0)
 ABOUT = {"method": "test", "encoder": "toy", "rows": 12, "seed": 0, "paired": True}

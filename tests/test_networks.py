@@ -8,8 +8,8 @@ import transformers
 from toys import reviews
 
 import huaslim
-from huaslim.evidence.networks import network_subject
 from huaslim.models.saving import copy_of_network, load_saved
+from huaslim.shortcuts.stress.networks import network_under_test
 
 CLASSES = ["negative", "positive"]
 SIZES = {
@@ -50,7 +50,7 @@ def test_decoders_and_others_give_their_own_probabilities(architecture, encoder,
         load_saved(str(tmp_path)),
         copy_of_network(pipeline.model, pipeline.tokenizer, None),
     ):
-        subject = network_subject(saved.classifier, saved.tokenizer, CLASSES, compute)
+        subject = network_under_test(saved.classifier, saved.tokenizer, CLASSES, compute)
         assert subject([(text,) for text in texts])[:, 1] == pytest.approx(expected, abs=1e-4)
         assert subject.attend is None
 
@@ -71,7 +71,9 @@ def test_windows_reach_the_end_of_a_long_text(small_audit, compute):
     saved = load_saved(str(small_audit / "model"), 12)
     rows = [("the hotel " * 20 + end,) for end in ("good good", "bad dog")] + [("good",)]
     cut, whole = (
-        network_subject(saved.classifier, saved.tokenizer, CLASSES, compute, windows=windows)(rows)
+        network_under_test(saved.classifier, saved.tokenizer, CLASSES, compute, windows=windows)(
+            rows
+        )
         for windows in (False, True)
     )
     assert cut[0] == pytest.approx(cut[1])

@@ -15,11 +15,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import huaslim
-from huaslim.core.folders import output_folder
-from huaslim.core.formulas import is_formula
-from huaslim.readers.layout import Layout
-from huaslim.readers.sources import read_table
-from huaslim.report.sheets import write_csv, write_workbook
+from huaslim.core.outputs import output_folder
+from huaslim.core.settings import Layout
+from huaslim.core.sheets import is_formula, write_csv, write_workbook
+from huaslim.data.readers.sources import read_table
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from toy_grid import write_parameters
 
 from huaslim import HuaslimError
-from huaslim.experiments.node import adjusted
+from huaslim.pipeline.packs import adjusted
 from stages import pack, tables
 
 MISSING = "datasets dvc wordfreq openpyxl langcodes pooch ruamel numba icu4py"

@@ -13,9 +13,9 @@ from toy_grid import run_in_process, write_parameters
 from toys import reviews
 
 import huaslim
+from huaslim.data.tasks.planting import Plant
 from huaslim.methods.registry import METHODS
-from huaslim.tasks.planting import Plant
-from huaslim.training.trainer import Trainer
+from huaslim.models.trainer import Trainer
 
 RUN = Path("artifacts/runs/demo/toy/1")
 
@@ -41,7 +41,7 @@ def inside_the_graph(monkeypatch):
         read.clear()
         yield
         artifacts = [path for path in read if str(path).startswith("artifacts")]
-        assert artifacts
+        assert artifacts or stage in ("preflight", "prepare")
         assert not [path for path in artifacts if not any(map(path.is_relative_to, deps))], stage
 
     return around
@@ -138,7 +138,7 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("huaslim.methods.auto.search._PAIR_STRENGTHS", (0.5,))
+    monkeypatch.setattr("huaslim.methods.auto._PAIR_STRENGTHS", (0.5,))
     changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)
@@ -149,7 +149,7 @@ def test_nothing_that_has_finished_is_trained_again(encoder, tmp_path, monkeypat
     def run(methods, **changes):
         changes |= {"methods": methods, "bias.model": "shallow"}
         run_in_process(write_parameters(tmp_path, encoder(), changes))
-        return [name for name in trained(capsys) if name != "the plain model"]  # DVC keeps that
+        return trained(capsys)
 
     def killed_at_huaslim(trainer, model, tokens, recipe, name, fit=Trainer.fit):
         if name == "huaslim":
@@ -163,7 +163,9 @@ def test_nothing_that_has_finished_is_trained_again(encoder, tmp_path, monkeypat
     assert run(["poe", "huaslim"]) == ["huaslim"]
     assert run(["reweight", "poe", "huaslim"]) == ["reweight"]
     assert run(["poe", "huaslim"], **{"distill.lambda": 0.5}) == ["huaslim"]
-    assert run(["prior"]) == run(["prior"], **{"data.eval_rows": 50}) == ["prior"]
+    assert run(["poe", "huaslim"], **{"compute.checkpoint_seconds": 5}) == []
+    assert run(["poe"], seeds=[1, 2]) == ["the baseline model", *["a bias-only model"] * 2, "poe"]
+    assert run(["prior"], **{"data.eval_rows": 50}) == ["the baseline model", "prior"]
 
 
 def test_the_forecast_counts_the_runs_and_refuses_what_cannot_run(encoder, tmp_path, capsys):

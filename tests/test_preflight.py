@@ -9,10 +9,10 @@ from publishers import published_files, serving
 from toy_grid import write_parameters
 
 from huaslim import HuaslimError
-from huaslim.experiments.preflight import preflight
+from huaslim.core.settings import ComputeSettings
 from huaslim.models import compute
-from huaslim.models.settings import ComputeSettings
-from huaslim.tokens.pretrained import load_config
+from huaslim.models.pretrained import load_config
+from huaslim.pipeline.preflight import preflight
 from stages.available import available_tasks
 
 

@@ -13,9 +13,9 @@ import huaslim
 from huaslim import HuaslimError
 from huaslim.models.classifier import new_classifier
 from huaslim.models.inference import attention_by_layer
+from huaslim.models.pretrained import load_tokenizer
 from huaslim.models.saving import Saved, load_saved, save_model
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.models.tokenizer import Tokenizer
 
 ROWS = demo()["dev"].sample(6, 0)
 ABOUT = {"method": "test", "encoder": "toy", "rows": 6, "seed": 0, "paired": True}

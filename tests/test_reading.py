@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huaslim import HuaslimError, inspect
-from huaslim.readers.annotations import starred_spans
-from huaslim.readers.layout import Layout
-from huaslim.readers.reading import read
+from huaslim.core.settings import Layout
+from huaslim.data.readers.annotations import starred_spans
+from huaslim.data.readers.reading import read
 
 ROWS = [
     ("Café, “très” good", "pos"),

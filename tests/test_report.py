@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 from toys import reviews
 
 import huaslim
-from huaslim.finder.marks import Marks
-from huaslim.tasks.planting import Plant
+from huaslim.data.tasks.planting import Plant
+from huaslim.shortcuts.finder.marks import Marks
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>"
 LABEL = "</td><script>document.title='ran'</script>"

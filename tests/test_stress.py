@@ -9,14 +9,13 @@ import pytest
 from toys import GOOD, embed, reviews
 
 import huaslim
+from huaslim.core.settings import FinderSettings
+from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.words import split_words
-from huaslim.evidence.examination import Examiner
-from huaslim.evidence.functions import function_subject
-from huaslim.finder.search import find_shortcuts
-from huaslim.finder.settings import FinderSettings
-from huaslim.models.embeddings import Embedder
-from huaslim.tasks.marking import marked
-from huaslim.tasks.planting import Plant
+from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.stress.examination import Examiner
+from huaslim.shortcuts.stress.functions import function_under_test
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 SIGNS = {
@@ -43,7 +42,7 @@ def examiner(train, held_out):
 
 
 def examine(tests, rule):
-    return tests.examine(function_subject(rule, "rule", tests.train.classes, None))
+    return tests.examine(function_under_test(rule, "rule", tests.train.classes, None))
 
 
 def frame(examples):
@@ -63,10 +62,10 @@ def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
     found = examine(
         tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
     )
-    assert found.headline.status == "alarm"
-    costliest = next(iter(found.headline.by_group()))
+    assert found.stress.status == "alarm"
+    costliest = next(iter(found.stress.by_group()))
     assert set(found.table["family"][found.table["group"] == costliest]) == {family}
-    assert examine(tests, genuine).headline.status == "clear"
+    assert examine(tests, genuine).stress.status == "clear"
 
 
 def test_rules_for_pairs_raise_the_alarm():
@@ -93,13 +92,13 @@ def test_rules_for_pairs_raise_the_alarm():
     classes = ["negative", "positive"]
     for family, rule in (("overlap", overlapping), ("one text", one_text)):
         rows = (marked(pairs(n), family, 0.8, 0.97, n)[0] for n in (1_500, 300))
-        assert examine(examiner(*rows), rule).headline.status == "alarm", family
+        assert examine(examiner(*rows), rule).stress.status == "alarm", family
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rule_of_genuine_words_is_clear(seed):
     rows = [PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200)]
-    assert examine(examiner(*rows), genuine).headline.status == "clear"
+    assert examine(examiner(*rows), genuine).stress.status == "clear"
 
 
 def test_damage_to_the_text_is_not_counted(audit):

@@ -5,8 +5,8 @@ import pytest
 from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
 
-from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.plan import plan
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.preflight import check_names
 from study import page
 from study.claims import Claim, at_chance, verdict
 from study.descriptions import attention_claims, confidence_claims
@@ -29,8 +29,9 @@ def test_a_parts_command_gives_valid_parameters(name, tmp_path, monkeypatch):
     path.write_bytes((ROOT / "params.yaml").read_bytes())
     apply_overrides(path, words[1::2])
     parameters = Parameters.load(path)
+    check_names(parameters)
     assert parameters.data.dir == "my data, (new)"
-    assert plan(parameters)["evaluate/grid"]["tasks"] == PARTS[name]().changes["tasks"]
+    assert parameters.tasks == PARTS[name]().changes["tasks"]
     assert parameters.data.tune == name.startswith("tune-")
 
 

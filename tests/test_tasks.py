@@ -7,9 +7,9 @@ from publishers import published_files, serving
 from toys import reviews
 
 from huaslim import HuaslimError
-from huaslim.tasks.catalog import TASKS
-from huaslim.tasks.loading import load_task
-from huaslim.tasks.settings import DataSettings
+from huaslim.core.settings import DataSettings
+from huaslim.data.tasks.catalog import TASKS
+from huaslim.data.tasks.loading import load_task
 
 FILES = published_files()
 

@@ -11,19 +11,17 @@ from toys import ARCHITECTURES, demo, labelled
 from two_processes import gradients_and_predictions
 
 from huaslim import HuaslimError
-from huaslim.human.sources import HumanAttention
+from huaslim.attention.human import HumanAttention
+from huaslim.core.settings import TrainSettings
+from huaslim.models import checkpoints
 from huaslim.models.classifier import Output, new_classifier
 from huaslim.models.inference import attention_by_layer, predict_logits
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.training import checkpoints
-from huaslim.training.feed import Feed
-from huaslim.training.gradient import Gradient
-from huaslim.training.losses import interpolated
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.schedule import batches
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.loss import Feed, Gradient, interpolated
+from huaslim.models.pretrained import load_tokenizer
+from huaslim.models.recipe import Objective, Recipe
+from huaslim.models.schedule import batches
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.trainer import Trainer
 
 ROWS = demo()["dev"].sample(96, 0)
 
@@ -249,7 +247,7 @@ def test_a_checkpoint_of_other_data_settings_or_code_is_not_used(
     replace(interrupted, settings=interrupted.settings.changed({"warmup": 0.5})).train(
         tokens, Recipe(), "toy"
     )
-    monkeypatch.setattr("huaslim.training.trainer.code_checksum", lambda _: "edited")
+    monkeypatch.setattr("huaslim.models.trainer.source_checksum", lambda *_: "edited")
     interrupted.train(tokens, Recipe(), "toy")
     assert "Resuming" not in capsys.readouterr().err
 

@@ -10,9 +10,10 @@ import pandas as pd
 import yaml
 from checkout import ROOT
 
-from huaslim.experiments.parameters import Parameters
-from huaslim.experiments.plan import write_plan
-from huaslim.experiments.stored import Grid, StoredWork
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths
+
+STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 
 
 def write_parameters(folder, model, changes):
@@ -30,22 +31,26 @@ def write_parameters(folder, model, changes):
 
 
 def stages_of(parameters):
-    """Each stage of dvc.yaml after `plan`, in order: its name, its place and what it may read."""
-    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
+    """Each stage of dvc.yaml, in order: its name, its arguments, its deps and its params."""
+    for name, stage in STAGES.items():
         axes = {
             key: attrgetter(value.strip("${}"))(parameters)
             for key, value in stage.get("matrix", {}).items()
         }
-        for values in product(*axes.values()) if name != "plan" else ():
-            words = json.dumps([stage["cmd"].partition(f"stages.{name}")[2].split(), stage["deps"]])
+        for values in product(*axes.values()):
+            arguments = stage["cmd"].partition(f"stages.{name}")[2].split()
+            words = json.dumps([arguments, stage["deps"], stage["params"]])
             for key, value in zip(axes, values, strict=True):
                 words = words.replace(f"${{item.{key}}}", str(value))
             yield name, *json.loads(words.replace("${seeds[0]}", str(parameters.seeds[0])))
 
 
 def run_in_process(parameters, around=lambda *_: nullcontext()):
-    write_plan(parameters)
-    for name, place, deps in stages_of(parameters):
+    """A stage is given only the sections of params.yaml that it declares."""
+    for name, place, deps, declared in stages_of(parameters):
+        visible = parameters.model_copy()
+        for section in vars(parameters).keys() - {key.split(".")[0] for key in declared}:
+            del vars(visible)[section]
         with around(name, deps):
-            import_module(f"stages.{name}").main(StoredWork(name, *place) if place else Grid(name))
+            import_module(f"stages.{name}").main(visible, *([Paths(*place)] if place else []))
     return pd.read_csv("metrics/results.csv")

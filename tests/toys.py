@@ -9,7 +9,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from huaslim.data.examples import Examples
-from huaslim.tasks.demo import demo_splits
+from huaslim.data.tasks.synthetic import demo_splits
 
 ARCHITECTURES = {
     "bert": "wordpiece",

@@ -7,18 +7,16 @@ import numpy as np
 import torch
 from toys import demo
 
-from huaslim.human.sources import HumanAttention
+from huaslim.attention.human import HumanAttention
+from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute
 from huaslim.models.inference import logits_and_attention
-from huaslim.models.settings import ComputeSettings
-from huaslim.tokens.pretrained import load_tokenizer
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.training.feed import Feed
-from huaslim.training.gradient import Gradient
-from huaslim.training.recipe import Objective, Recipe
-from huaslim.training.settings import TrainSettings
-from huaslim.training.trainer import Trainer
+from huaslim.models.loss import Feed, Gradient
+from huaslim.models.pretrained import load_tokenizer
+from huaslim.models.recipe import Objective, Recipe
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.trainer import Trainer
 
 
 def gradients_and_predictions(encoder, accumulation):

@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from huaslim.commands.auditing import audit
-    from huaslim.commands.benchmarking import benchmark
-    from huaslim.commands.checking import check
-    from huaslim.commands.cleaning import clean
-    from huaslim.commands.example_rows import example
-    from huaslim.commands.inspecting import inspect
-    from huaslim.commands.loaded_model import load_model
-    from huaslim.commands.reading_times import gaze
-    from huaslim.commands.scoring import evaluate, predict
-    from huaslim.commands.training import train
-    from huaslim.core.errors import HuaslimError
+    from huaslim.api.audit import audit
+    from huaslim.api.benchmark import benchmark
+    from huaslim.api.check import check
+    from huaslim.api.classifiers import load_model
+    from huaslim.api.clean import clean
+    from huaslim.api.frames import example
+    from huaslim.api.gaze import gaze
+    from huaslim.api.inspect import inspect
+    from huaslim.api.scoring import evaluate, predict
+    from huaslim.api.train import train
+    from huaslim.core.messages import HuaslimError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,18 +37,13 @@ __all__ = [
 
 # Imported on first use, because most of them bring in torch.
 _HOMES = {
-    "HuaslimError": "core.errors",
-    "audit": "commands.auditing",
-    "benchmark": "commands.benchmarking",
-    "check": "commands.checking",
-    "clean": "commands.cleaning",
-    "evaluate": "commands.scoring",
-    "example": "commands.example_rows",
-    "gaze": "commands.reading_times",
-    "inspect": "commands.inspecting",
-    "load_model": "commands.loaded_model",
-    "predict": "commands.scoring",
-    "train": "commands.training",
+    "HuaslimError": "core.messages",
+    **{name: f"api.{name}" for name in ("audit", "benchmark", "check", "clean", "gaze")},
+    **{name: f"api.{name}" for name in ("inspect", "train")},
+    "evaluate": "api.scoring",
+    "example": "api.frames",
+    "load_model": "api.classifiers",
+    "predict": "api.scoring",
 }
 
 

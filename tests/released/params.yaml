@@ -13,17 +13,20 @@ data:
   seed: 0
   tune: false
   dev_to_train: 0.0
-  # The columns of your own task, where their names are not recognised:
+  # The layout of your own task, where it is not recognised:
   text: []
   label: null
   join: false
   group: null
   keep_labels: []
+  encoding: null
+  sheet: null
+  header: null
+  quotes: null
 
 encoder:
   tiny:
     model: google/bert_uncased_L-2_H-128_A-2
-    megabytes: 18
     epochs: 2
     learning_rate: 0.0002
     batch_size: 32
@@ -35,7 +38,15 @@ encoder:
       demo: {epochs: 5, learning_rate: 0.001}
   minilm:
     model: sentence-transformers/all-MiniLM-L6-v2
-    megabytes: 91
+    epochs: 1
+    learning_rate: 0.0001
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+  small:
+    model: cross-encoder/ms-marco-MiniLM-L6-v2
     epochs: 1
     learning_rate: 0.0001
     batch_size: 32
@@ -45,7 +56,6 @@ encoder:
     max_steps: null
   bert-base:
     model: google-bert/bert-base-uncased
-    megabytes: 440
     epochs: 3
     learning_rate: 0.00005
     batch_size: 32
@@ -58,7 +68,6 @@ encoder:
       esnli: {epochs: 2, learning_rate: 0.00001, batch_size: 8}
   roberta-base:
     model: FacebookAI/roberta-base
-    megabytes: 500
     epochs: 3
     learning_rate: 0.00002
     batch_size: 32
@@ -73,6 +82,8 @@ compute:
   precision: auto
   accumulation: 1
   compile: false
+  speedups: true
+  length_groups: true
   checkpoint_seconds: 60
 
 gaze:
@@ -85,9 +96,12 @@ human:
 
 finder:
   encoder: sentence-transformers/all-MiniLM-L6-v2
+  reader: none  # the command line's default is google/flan-t5-base (1 GB)
+  task: null
   false_discovery_rate: 0.05
   genuine: []
   spurious: []
+  identity: []
 
 rank:
   finder: degree
@@ -103,6 +117,8 @@ distill:
   lambda: 0.8
   beta: degree
   attention_layer: true
+  layer_start: first-token
+  layer_pooler: false
   attention_weight: 1.0
 
 stacey:
@@ -114,16 +130,31 @@ bias:
   model: task
   strength: 1.0
 
+interpoll:
+  model: shallow
+  ratio: 0.5
+
+lirex:
+  generator: distilbert/distilgpt2
+  epochs: 1
+  learning_rate: 0.0001
+  batch_size: 8
+
 mask:
   share: 0.05
+  of: occurrences
 
 auto:
   strength: null
+  fine_tune: true
+  balance: true
+  tokens: 300000
 
 balance: false
 
 student:
   keep_weights: true
+  jobs: 1
 
 report:
   top: 25

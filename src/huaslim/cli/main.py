@@ -13,8 +13,7 @@ from typing import Any
 import huaslim
 from huaslim.cli.arguments import build_parser
 from huaslim.cli.output import deliver, destination
-from huaslim.core.errors import exit_on_error
-from huaslim.core.messages import say, warn
+from huaslim.core.messages import exit_on_error, say, warn
 from huaslim.core.process import claim_process
 
 _TABLES = {
@@ -85,8 +84,8 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
 
 def _clean(out: Path | None, guard_formulas: bool = False, **arguments: Any) -> None:
     """Its rows are for training code, to which an added apostrophe would be part of the text."""
+    from huaslim.api.clean import cleaning
     from huaslim.cli.rewriting import rewrite
-    from huaslim.commands.cleaning import cleaning
 
     result = cleaning(**arguments)
     frame, copy = result.frame, partial(rewrite, arguments["data"], result)
@@ -108,7 +107,7 @@ def _check(**arguments: Any) -> None:
 
 
 def _evaluate(model: str, files: list[str], **options: Any) -> None:
-    from huaslim.commands.scoring import Scorer
+    from huaslim.api.scoring import Scorer
 
     as_json = options.pop("json", False)
     with redirect_stdout(sys.stderr):

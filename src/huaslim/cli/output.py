@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError
-from huaslim.core.messages import printable, say
-from huaslim.core.ownership import lone_file, refuse_inputs, settled
-from huaslim.report.sheets import as_csv, rows_of, write_csv, write_workbook
+from huaslim.core.messages import HuaslimError, printable, say
+from huaslim.core.outputs import atomic_output_file, refuse_inputs, settled
+from huaslim.core.sheets import as_csv, rows_of, write_csv, write_workbook
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
@@ -41,7 +40,7 @@ def deliver(
         text = as_csv(rows_of(frame), guarded=guarded)
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
         return
-    with lone_file(path) as scratch:
+    with atomic_output_file(path) as scratch:
         if not copy(scratch):
             _write(scratch, kind, frame, guarded)
     say(f"Wrote {len(frame):,} rows of {kind} to {path}")

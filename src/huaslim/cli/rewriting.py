@@ -3,9 +3,9 @@
 import io
 from pathlib import Path
 
-from huaslim.commands.cleaning import Cleaning
-from huaslim.readers.unpacking import unpacked
-from huaslim.report.sheets import fill
+from huaslim.api.clean import Cleaning
+from huaslim.core.sheets import fill
+from huaslim.data.readers.unpacking import unpacked
 
 
 def rewrite(source: str, result: Cleaning, out: Path) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from huaslim.core.errors import HuaslimError
+from huaslim.core.arrays import Array, bounds_of
 from huaslim.core.files import FORMAT_VERSION, atomic, check_version, unreadable
-from huaslim.core.ragged import Array, bounds_of
+from huaslim.core.messages import HuaslimError
 
 _KEY = b"huaslim"
 

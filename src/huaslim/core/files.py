@@ -5,10 +5,11 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError, is_disk_full
+from huaslim.core.messages import HuaslimError, is_disk_full
 
 FORMAT_VERSION = 1
 
@@ -77,3 +78,11 @@ def digest(*parts: Any) -> str:
         checksum.update(len(part).to_bytes(8, "little"))
         checksum.update(part)
     return checksum.hexdigest()[:16]
+
+
+@cache
+def source_checksum(*parts: str) -> str:
+    """Of files and folders of this package, so that saved work is not reused after an edit."""
+    paths = [Path(__file__).parents[1] / part for part in parts]
+    files = (file for path in paths for file in sorted(path.rglob("*.py")) or [path])
+    return digest(*map(Path.read_bytes, files))

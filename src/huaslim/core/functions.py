@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.errors import HuaslimError
+from huaslim.core.messages import HuaslimError
 
 
 def names_a_function(name: str) -> bool:

@@ -1,8 +1,11 @@
-"""Progress and warnings. They go to stderr, so that stdout holds only results."""
+"""What the user is told: progress, warnings and errors. All of it goes to stderr."""
 
+import errno
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 # Control codes and direction overrides would let a data file rewrite the terminal.
@@ -42,3 +45,45 @@ def progress(label: str, total: int, *, done: int = 0, show: bool = True) -> Any
         mininterval=0.2 if live else 20,
         maxinterval=60,
     )
+
+
+class HuaslimError(Exception):
+    """Bad input or a bad environment. The message names the cause and the mend."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    # safetensors and pyarrow report it in their own exception types.
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return full or any(text in str(error) for text in ("No space left on device", "File too large"))
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # torch and safetensors, too, report it in their own types.
+    signs = ("out of memory", "allocate memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End the program with a message in place of a traceback. Bugs keep their traceback."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command again to resume.")
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except Exception as error:
+        if isinstance(error, HuaslimError):
+            message = str(error)
+        elif is_disk_full(error):
+            message = "the disk is full. Free some space and run the same command again."
+        elif is_out_of_memory(error):
+            message = "out of memory. Use fewer rows, a smaller encoder, or the device cpu."
+        elif isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}. Check the path and its permissions."
+        else:
+            raise
+        say(f"error: {message}")
+        sys.exit(2)

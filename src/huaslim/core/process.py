@@ -1,6 +1,16 @@
-"""Whether this process is huaslim's own. A library call must leave a host program as it was."""
+"""Settings for the whole process. A library call must leave a host program as it was."""
 
+import ctypes
 import os
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from multiprocessing import get_context
+from typing import Any
+
+from huaslim.core.messages import HuaslimError
 
 _claimed = False
 
@@ -16,3 +26,40 @@ def claim_process() -> None:
 
 def is_claimed() -> bool:
     return _claimed
+
+
+# glibc hands large freed blocks back to the kernel, and every step would fault them in again.
+# Its settings cannot be read back, so only a process that is huaslim's own has them changed.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt's names
+_KEEP_SOME = {_TRIM_THRESHOLD: 2**30, _MMAP_THRESHOLD: 2**25, _MMAP_MAX: 65_536}
+_KEEP_ALL = {_TRIM_THRESHOLD: -1, _MMAP_MAX: 0}
+
+
+def _set(options: dict[int, int]) -> None:
+    if is_claimed() and platform.libc_ver()[0] == "glibc":
+        for option, value in options.items():
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def keep_some_freed_memory() -> None:
+    _set(_KEEP_SOME)
+
+
+@contextmanager
+def keeping_all_freed_memory() -> Iterator[None]:
+    """For training, where a large model's activations pass every threshold."""
+    _set(_KEEP_ALL)
+    try:
+        yield
+    finally:
+        _set(_KEEP_SOME)
+
+
+def side_by_side(function: Callable[[Any], None], arguments: Sequence[Any], jobs: int) -> None:
+    """In processes of their own, which share the cores evenly."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // jobs, 1)))
+    try:
+        with ProcessPoolExecutor(jobs, get_context("spawn"), claim_process) as pool:
+            list(pool.map(function, arguments))
+    except BrokenProcessPool:
+        raise HuaslimError("a job was killed, perhaps for memory. Run fewer at once.") from None

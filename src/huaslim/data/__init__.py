@@ -1,1 +1,1 @@
-"""Labelled examples: their words, their edits, their splits and their checks."""
+"""Labelled examples: reading them, their words, edits, splits, checks and scores."""

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from huaslim.core.arrays import Array
 from huaslim.core.files import digest
-from huaslim.core.ragged import Array
 
 FIELDS = ("text_a", "text_b")
 MAX_CHARACTERS = 1_000_000

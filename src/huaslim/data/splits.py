@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from huaslim.core.errors import HuaslimError
-from huaslim.core.messages import warn
-from huaslim.core.ragged import Array, chunks, row_of_each
+from huaslim.core.arrays import Array, chunks, row_of_each
+from huaslim.core.messages import HuaslimError, warn
 from huaslim.data.examples import Examples
 from huaslim.data.words import Words
 

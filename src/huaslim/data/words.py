@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from huaslim.core.ragged import Array, bounds_of, row_of_each
+from huaslim.core.arrays import Array, bounds_of, row_of_each
 
 # Matching and editing take scripts without spaces by the character, so a word there is a phrase.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -1,1 +1,1 @@
-"""Training methods. Each turns its materials into a recipe for the one training path."""
+"""Training methods. Each turns its inputs into a recipe for the one training path."""

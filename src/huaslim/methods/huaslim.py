@@ -3,11 +3,10 @@
 import numpy as np
 from scipy.special import softmax
 
-from huaslim.core.ragged import Array
-from huaslim.methods.method import Materials, Method, Needs
-from huaslim.methods.settings import MethodSettings
-from huaslim.models.settings import Head
-from huaslim.training.recipe import Objective, Recipe
+from huaslim.core.arrays import Array
+from huaslim.core.settings import Head, MethodSettings
+from huaslim.methods.method import Method, Needs, TrainingInputs
+from huaslim.models.recipe import Objective, Recipe
 
 
 def soft_targets(teacher_output: Array, temperature: float, beta: Array) -> Array:
@@ -20,20 +19,20 @@ def mixed_targets(labels: Array, soft: Array, lambda_: float) -> Array:
     return (1 - lambda_) * (labels[:, None] == np.arange(soft.shape[1])) + lambda_ * soft
 
 
-def _beta(materials: Materials, settings: MethodSettings) -> Array:
+def _beta(inputs: TrainingInputs, settings: MethodSettings) -> Array:
     if settings.distill.beta == "zero":
-        return np.zeros(len(materials.tokens))
-    beta = materials.beta(settings.human.source, settings.rank)
+        return np.zeros(len(inputs.tokens))
+    beta = inputs.beta(settings.human.source, settings.rank)
     if settings.distill.beta == "shuffled":
-        return np.random.default_rng(materials.seed).permutation(beta)
+        return np.random.default_rng(inputs.trainer.seed).permutation(beta)
     return beta
 
 
-def _build(materials: Materials, settings: MethodSettings) -> Recipe:
-    distill, output = settings.distill, materials.teacher_logits
+def _build(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
+    distill, output = settings.distill, inputs.teacher_logits
     if distill.teacher_output == "probabilities":
         output = softmax(output, axis=1)
-    soft = soft_targets(output, distill.temperature, _beta(materials, settings))
+    soft = soft_targets(output, distill.temperature, _beta(inputs, settings))
     layer: Head = "pooler-layer" if distill.layer_pooler else "softmax-layer"
     return Recipe(
         Objective(
@@ -41,8 +40,8 @@ def _build(materials: Materials, settings: MethodSettings) -> Recipe:
             layer_start=distill.layer_start,
             attention_weight=distill.attention_weight,
         ),
-        targets=mixed_targets(materials.tokens.labels, soft, distill.lambda_),
-        attention=materials.human(settings.human.source),
+        targets=mixed_targets(inputs.tokens.labels, soft, distill.lambda_),
+        attention=inputs.people.weights(settings.human.source),
     )
 
 

@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from huaslim.core.errors import HuaslimError
-from huaslim.core.ragged import Array
-from huaslim.degree.ranking import ranking_scores
-from huaslim.degree.settings import Ranking
-from huaslim.methods.method import Materials, Method, Needs, balanced
-from huaslim.methods.settings import MethodSettings
-from huaslim.training.recipe import Recipe
+from huaslim.attention.degree import ranking_scores
+from huaslim.core.arrays import Array
+from huaslim.core.messages import HuaslimError
+from huaslim.core.settings import MethodSettings, Ranking
+from huaslim.methods.method import Method, Needs, TrainingInputs, balanced
+from huaslim.models.recipe import Recipe
 
 _MATCH_WINDOW = 10
 
@@ -31,24 +30,24 @@ def first_occurrences(places: Array, budget: int, seed: int) -> Array:
 
 
 def _build(
-    ranking: Ranking, at_random: bool, materials: Materials, settings: MethodSettings
+    ranking: Ranking, at_random: bool, inputs: TrainingInputs, settings: MethodSettings
 ) -> Recipe:
-    tokens, mask_id = materials.tokens, materials.tokenizer.mask_id
+    tokens, mask_id = inputs.tokens, inputs.tokenizer.mask_id
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
-    mass, rank = materials.token_mass(settings.human.source), settings.rank
+    mass, rank = inputs.token_mass(settings.human.source), settings.rank
     types, by_types = math.ceil(settings.mask.share * len(mass.ids)), settings.mask.of == "types"
     rank = rank.changed({"candidates": 2 * types}) if by_types else rank
     # Where too few types have a degree, the neural ALMI fills the remaining places.
     scores = [ranking_scores(mass, name, rank).max(1) for name in ("neural-almi", ranking)]
     order = np.lexsort(np.negative(scores))
     if at_random:
-        order = matched_at_random(order, mass.counts.sum(1), materials.seed)
+        order = matched_at_random(order, mass.counts.sum(1), inputs.trainer.seed)
     place_of, text = np.zeros(tokens.ids.max() + 1, dtype=int), np.flatnonzero(tokens.in_text)
     place_of[mass.ids[order]] = np.arange(len(order))
     places, ids = place_of[tokens.ids[text]], tokens.ids.copy()
     budget = (places < types).sum() if by_types else round(settings.mask.share * len(text))
-    ids[text[first_occurrences(places, int(budget), materials.seed)]] = mask_id
+    ids[text[first_occurrences(places, int(budget), inputs.trainer.seed)]] = mask_id
     recipe = Recipe(inputs=replace(tokens, ids=ids))
     # A model that has lost evidence falls back on the class prior, which would hide the effect.
     return recipe if by_types or settings.balance else balanced(recipe, tokens)

@@ -1,58 +1,87 @@
-"""What a method is, and what it may ask for."""
+"""What a method is, and what it is given."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from huaslim.core.ragged import Array
+from huaslim.attention.degree import TokenMass, example_beta
+from huaslim.attention.human import HumanAttention
+from huaslim.core.arrays import Array
+from huaslim.core.files import digest, source_checksum
+from huaslim.core.settings import HumanSource, MethodSettings, RankSettings
 from huaslim.data.examples import Examples
-from huaslim.degree.almi import TokenMass
-from huaslim.degree.settings import RankSettings
-from huaslim.finder.experts import class_prior
-from huaslim.human.settings import HumanSource
-from huaslim.methods.settings import MethodSettings
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.tokens.tokens import Tokens
-from huaslim.training.recipe import Recipe
+from huaslim.models.classifier import Classifier
+from huaslim.models.frozen import FrozenEncoder
+from huaslim.models.inference import logits_and_attention
+from huaslim.models.recipe import Recipe
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.tokens import Tokens
+from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.finder.experts import class_prior
+from huaslim.shortcuts.finder.table import finder_beta
 
-if TYPE_CHECKING:
-    from huaslim.models.classifier import Classifier
-    from huaslim.training.trainer import Trainer
-
-Kept = TypeVar("Kept", Array, dict[str, Any])
+Result = TypeVar("Result", Array, dict[str, Any])
 
 
-class Materials(Protocol):
-    """The training rows and what is known of them. Each part is made or read when first asked."""
+@dataclass
+class TrainingInputs:
+    """The training rows and what is known of them. A stage fills in what earlier stages saved,
+    and anything else is computed when a method first asks for it."""
+
+    examples: Examples
+    tokenizer: Tokenizer
+    tokens: Tokens
+    trainer: Trainer
+    people: HumanAttention
+    findings: pd.DataFrame
+    teacher: Classifier | None = None
+    heads: tuple[int, ...] = ()  # those that were selected for supervision
+    masses: dict[HumanSource, TokenMass] = field(default_factory=dict)
+    betas: dict[tuple[HumanSource, RankSettings], Array] = field(default_factory=dict)
+    # Given a key and a function, it may return an earlier run's result in place of calling it.
+    reuse: Callable[[str, Callable[[], Any]], Any] = lambda _, compute: compute()
+    _results: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def teacher_output(self) -> tuple[Array, Array]:
+        """Its logits for each training row, and its attention on each token."""
+        assert self.teacher
+        return logits_and_attention(self.teacher, self.tokens, self.trainer.compute)
 
     @property
-    def examples(self) -> Examples: ...
-    @property
-    def tokens(self) -> Tokens: ...
-    @property
-    def tokenizer(self) -> Tokenizer: ...
-    @property
-    def seed(self) -> int: ...
-    @property
-    def trainer(self) -> "Trainer": ...
-    @property
-    def teacher(self) -> "Classifier": ...
-    @property
-    def teacher_logits(self) -> Array: ...
-    @property
-    def heads(self) -> tuple[int, ...]: ...
-    @property
-    def findings(self) -> pd.DataFrame: ...
-    @property
-    def frozen(self) -> Callable[[Tokens], Array]: ...
-    def human(self, source: HumanSource) -> Array: ...
-    def token_mass(self, source: HumanSource) -> TokenMass: ...
-    def beta(self, source: HumanSource, settings: RankSettings) -> Array: ...
-    def once(self, work: Callable[..., Kept], *arguments: Any) -> Kept:
-        """`work(materials, *arguments)`, for what costs a training. Other runs may reuse it."""
+    def teacher_logits(self) -> Array:
+        return self.teacher_output[0]
+
+    @cached_property
+    def frozen(self) -> Callable[[Tokens], Array]:
+        return FrozenEncoder(self.trainer.settings.model, self.trainer.compute)
+
+    def token_mass(self, source: HumanSource) -> TokenMass:
+        if source not in self.masses:
+            neural, human = self.teacher_output[1], self.people.weights(source)
+            self.masses[source] = TokenMass.of(self.tokens, neural, human)
+        return self.masses[source]
+
+    def beta(self, source: HumanSource, settings: RankSettings) -> Array:
+        if (source, settings) in self.betas:
+            return self.betas[source, settings]
+        if settings.finder == "meaning":
+            return finder_beta(self.findings, self.examples, settings.top)
+        return example_beta(self.tokens, self.token_mass(source), settings)
+
+    def once(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """`function(self, *arguments)`, for what costs a training."""
+        code = source_checksum(function.__code__.co_filename, "data", "shortcuts")
+        rows = (self.examples.checksum, self.examples.extras.get("group"))
+        key = f"{function.__name__}-{digest(code, rows, arguments)}"
+        if key not in self._results:
+            self._results[key] = self.reuse(key, lambda: function(self, *arguments))
+        result: Result = self._results[key]
+        return result
 
 
 @dataclass(frozen=True)
@@ -71,7 +100,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Method:
-    build: Callable[[Materials, MethodSettings], Recipe]
+    build: Callable[[TrainingInputs, MethodSettings], Recipe]
     needs: Callable[[MethodSettings], Needs] = lambda _: Needs()
     changes: Mapping[str, Any] = field(default_factory=dict)  # settings that this row overrides
     reference: str = "finetune"  # the row that it is compared with
@@ -82,11 +111,11 @@ class Method:
     def needs_under(self, settings: MethodSettings) -> Needs:
         return self.needs(settings.changed(self.changes))
 
-    def recipe(self, materials: Materials, settings: MethodSettings) -> Recipe:
+    def recipe(self, inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
         settings = settings.changed(self.changes)
-        recipe = self.build(materials, settings)
+        recipe = self.build(inputs, settings)
         return (
-            balanced(recipe, materials.tokens)
+            balanced(recipe, inputs.tokens)
             if settings.balance and recipe.readout is None
             else recipe
         )

@@ -2,16 +2,14 @@
 
 import difflib
 
-from huaslim.core.errors import HuaslimError
-from huaslim.methods.auto.search import AUTO
-from huaslim.methods.baselines import objectives as baselines
+from huaslim.core.messages import HuaslimError
+from huaslim.core.settings import MethodSettings
+from huaslim.methods import baselines, stacey
+from huaslim.methods.auto import AUTO
 from huaslim.methods.huaslim import HUASLIM
-from huaslim.methods.interpoll import INTERPOLL
-from huaslim.methods.lirex.system import LIREX
+from huaslim.methods.lirex import LIREX
 from huaslim.methods.masking import masking
 from huaslim.methods.method import Method
-from huaslim.methods.settings import MethodSettings
-from huaslim.methods.stacey import supervision as stacey
 
 METHODS: dict[str, Method] = {
     "finetune": baselines.FINETUNE,
@@ -19,7 +17,7 @@ METHODS: dict[str, Method] = {
     "reweight": baselines.REWEIGHT,
     "poe": baselines.PRODUCT_OF_EXPERTS,
     "confidence": baselines.CONFIDENCE,
-    "interpoll": INTERPOLL,
+    "interpoll": baselines.INTERPOLL,
     "huaslim": HUASLIM,
     "huaslim-literal": HUASLIM.variant(
         "finetune",

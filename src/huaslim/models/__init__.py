@@ -1,1 +1,1 @@
-"""Classifiers: loading, running, reading their attention and saving them."""
+"""Tokens, classifiers, and the one training loop."""

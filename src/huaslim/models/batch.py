@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from huaslim.core.ragged import Array
-from huaslim.tokens.tokens import Tokens
+from huaslim.core.arrays import Array
+from huaslim.models.tokens import Tokens
 
 
 def to_device(array: Array, device: torch.device) -> Tensor:

@@ -17,11 +17,9 @@ import torch
 from filelock import FileLock, Timeout
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from huaslim.core.errors import HuaslimError, is_out_of_memory
-from huaslim.core.messages import say, warn
-from huaslim.core.process import is_claimed
-from huaslim.models.settings import ComputeSettings
-from huaslim.models.speedups.allocator import keep_some_freed_memory
+from huaslim.core.messages import HuaslimError, is_out_of_memory, say, warn
+from huaslim.core.process import is_claimed, keep_some_freed_memory
+from huaslim.core.settings import ComputeSettings
 
 _TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # Without cuDNN's, which recent cards prefer and which plans anew for each length.

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from huaslim.core.ragged import Array
+from huaslim.core.arrays import Array
+from huaslim.models import forward_pass
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import Compute
 from huaslim.models.inference import first_token_states, once_each
-from huaslim.models.speedups import forward_pass
-from huaslim.tokens.tokens import Tokens
+from huaslim.models.tokens import Tokens
 
 _OUTWEIGHS = 1_000.0  # and stays within float16
 _NEARLY_LINEAR = 1e-3  # a scale at which the stock head's tanh changes nothing

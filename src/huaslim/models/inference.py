@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from huaslim.core.arrays import Array, normalise_rows
 from huaslim.core.messages import progress
-from huaslim.core.ragged import Array, normalise_rows
 from huaslim.data.examples import Examples
 from huaslim.models.batch import Padding
 from huaslim.models.classifier import Classifier, Output
 from huaslim.models.compute import Compute, explain_memory_errors
-from huaslim.tokens.pretrained import is_supported
-from huaslim.tokens.tokenizer import Tokenizer
-from huaslim.tokens.tokens import Tokens
+from huaslim.models.pretrained import is_supported
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.tokens import Tokens
 
 
 def batches_by_length(lengths: Array, budget: int, *, padded: bool = True) -> Iterator[Array]:

@@ -10,7 +10,6 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from huaslim.core.errors import HuaslimError
 from huaslim.core.files import (
     FORMAT_VERSION,
     check_version,
@@ -19,8 +18,9 @@ from huaslim.core.files import (
     write_json,
     write_text,
 )
+from huaslim.core.messages import HuaslimError
 from huaslim.models.classifier import Classifier, load_network
-from huaslim.tokens.pretrained import (
+from huaslim.models.pretrained import (
     from_pretrained,
     is_supported,
     load_tokenizer,
@@ -28,7 +28,7 @@ from huaslim.tokens.pretrained import (
     position_limit,
     quietly,
 )
-from huaslim.tokens.tokenizer import Tokenizer
+from huaslim.models.tokenizer import Tokenizer
 
 # Transformers knows neither this type nor this file, so it can never load the model without
 # its attention layer.

@@ -1,0 +1,41 @@
+"""What later commands read from an audit's folder."""
+
+from pathlib import Path
+from typing import Any
+
+from huaslim.core.files import read_json
+from huaslim.core.messages import HuaslimError
+from huaslim.core.outputs import MANIFEST, file_checksum, read_manifest
+
+FINDINGS_FILE, SUITE_FILE = "findings.parquet", "stress.parquet"
+
+
+def audit_manifest(folder: Path) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    if manifest.get("kind") != "audit":
+        raise HuaslimError(
+            f"{folder} is not the folder of an audit. Give --audit the --out of `huaslim audit`."
+        )
+    if not isinstance(manifest.get("options"), dict):
+        raise HuaslimError(f"{folder / MANIFEST} has lost its options. Run `huaslim audit` again.")
+    for name in (FINDINGS_FILE, SUITE_FILE):
+        checksum = manifest.get("checksums", {}).get(name)
+        if checksum and (folder / name).exists() and checksum != file_checksum(folder / name):
+            raise HuaslimError(
+                f"{folder / name} is not the file that this audit wrote: its checksum differs. "
+                "Put the audit's own back, or run `huaslim audit` again."
+            )
+    config = folder / "model" / "config.json"
+    if "text" not in manifest["options"] and config.exists():  # as the first release kept them
+        manifest["options"] |= read_json(config)["huaslim"]["columns"]
+    return manifest
+
+
+def model_folder(name: str) -> str:
+    """An audit's folder stands for the model in it."""
+    path = Path(name)
+    if read_manifest(path).get("kind") != "audit":
+        return name
+    if not (path / "model" / "config.json").exists():
+        raise HuaslimError(f"the audit in {path} trained no model. Name the classifier itself.")
+    return str(path / "model")

@@ -1,0 +1,105 @@
+"""The options that commands share. Each is a keyword in Python and a flag on the command line."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from huaslim.core.messages import HuaslimError
+from huaslim.core.settings import (
+    OWN_READER,
+    ComputeSettings,
+    FinderSettings,
+    GazeSettings,
+    HumanSource,
+    Layout,
+    Settings,
+    Text,
+    Texts,
+)
+from huaslim.data.readers.unpacking import read_text
+
+LOADING = ("label_map", "device", "max_tokens", "model_version")
+TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")
+WORD_LISTS = ("genuine", "spurious", "identity")
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+class SeededLayout(Layout):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class SampleOptions(SeededLayout):
+    max_rows: int | None = Field(default=None, ge=1)
+
+
+class GazeOptions(SampleOptions):
+    readers: int = Field(default=GazeSettings().readers, ge=1, le=100_000)
+    language: str = "en"
+
+
+class GateOptions(Settings):
+    """How a model is put to the stress tests."""
+
+    max_tokens: int | None = Field(default=None, ge=8)
+    max_drop: float = Field(default=3, ge=0, le=100)  # points
+    budget: int | None = Field(default=None, ge=1)
+
+
+class Options(SampleOptions, ComputeSettings):
+    model: Text | None = None
+    epochs: float | None = Field(default=None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0, lt=1)
+    batch_size: int = Field(default=32, ge=1)
+    max_tokens: int | None = Field(default=None, ge=8)
+    language: str = "en"
+    attention: HumanSource = "gaze"
+    finder_model: Text | None = None
+    reader: Text | Callable[..., Any] = FinderSettings().reader
+    task: Text | None = None
+    genuine: Texts = ()
+    spurious: Texts = ()
+    identity: Texts = ()
+    top: int | None = Field(default=None, ge=0)
+    max_drop: float = Field(default=3, ge=0, le=100)  # points
+    stress_rows: int | None = Field(default=None, ge=30)
+    examples: bool = True
+
+    @property
+    def english(self) -> bool:
+        return self.language.lower().startswith("en")
+
+    @property
+    def compute(self) -> ComputeSettings:
+        return ComputeSettings.parse(self.model_dump(include=set(ComputeSettings.model_fields)))
+
+    @property
+    def gaze(self) -> GazeSettings:
+        return GazeSettings(language=self.language, seed=self.seed)
+
+    @property
+    def files(self) -> list[str | None]:
+        """What may name a file or a folder that the run reads."""
+        return [self.model, self.finder_model, *self.genuine, *self.spurious, *self.identity]
+
+    def finder(self) -> FinderSettings:
+        default = FinderSettings().encoder if self.english else MULTILINGUAL
+        words = {name: word_list(getattr(self, name)) for name in WORD_LISTS}
+        reader = OWN_READER if callable(self.reader) else self.reader
+        own = {"encoder": self.finder_model or default, "reader": reader, "task": self.task}
+        return FinderSettings.parse(own | words)
+
+
+def word_list(entries: tuple[str, ...]) -> list[str]:
+    """Each entry is a file with a word or phrase on each line, or words separated by commas."""
+    words = []
+    for entry in entries:
+        if os.path.isfile(entry):  # noqa: PTH113 (unlike Path.is_file, any string is safe here)
+            words += read_text(Path(entry))[0].splitlines()
+        elif entry.lower().endswith((".txt", ".csv")):
+            raise HuaslimError(f"the word list {entry} does not exist. Check its path.")
+        else:
+            words += entry.split(",") if entry.strip(", ") else [entry]
+    return [word.strip() for word in words if word.strip()]

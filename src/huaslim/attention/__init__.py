@@ -1,0 +1,1 @@
+"""Human attention, and HuaSLIM's comparison of it with a model's."""

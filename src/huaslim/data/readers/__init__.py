@@ -1,0 +1,1 @@
+"""From a file, a folder or a Hub data set to examples."""

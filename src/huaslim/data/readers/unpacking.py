@@ -1,0 +1,130 @@
+"""A file's bytes and its text, within the limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from huaslim.core.messages import HuaslimError, listed
+from huaslim.data.readers.table import MAX_BYTES, MAX_CELL, check_size, long_cell
+
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+Opener = Callable[[], IO[bytes]]  # gives the unpacked bytes from their start, each time
+
+
+def _zstandard(file: IO[bytes]) -> Any:
+    import pyarrow as pa
+
+    return pa.input_stream(pa.py_buffer(file.read()), compression="zstd")
+
+
+def _zipped(file: IO[bytes]) -> IO[bytes]:
+    """An archive's one file. A workbook is an archive too, and stays whole."""
+    archive = zipfile.ZipFile(file)
+    check_size(file.name, size=sum(each.file_size for each in archive.infolist()))
+    if "[Content_Types].xml" in archive.namelist():
+        file.seek(0)
+        return file
+    names = [name for name in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", name)]
+    if len(names) != 1:
+        raise HuaslimError(f"{file.name} holds {listed(names, 5) or 'no file'}. Unpack it first.")
+    return archive.open(names[0])
+
+
+_PACKED: dict[bytes, tuple[str, Callable[[IO[bytes]], Any]]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    rb"BZh\d1AY": ("bzip2", bz2.open),
+    b"\xfd7zXZ": ("xz", lzma.open),
+    rb"\(\xb5/\xfd": ("Zstandard", _zstandard),
+    b"PK\x03\x04": ("zip or xlsx", _zipped),
+}
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Opener]:
+    with path.open("rb") as opened:
+        file: Any = opened
+        if not opened.seekable():  # a pipe
+            file = io.BytesIO(opened.read(MAX_BYTES + 1))
+            file.name = str(path)
+        start = file.read(8)
+        kind, unpack = next(
+            (entry for magic, entry in _PACKED.items() if re.match(magic, start)),
+            ("plain", lambda file: file),
+        )
+
+        def from_start() -> IO[bytes]:
+            file.seek(0)
+            stream: IO[bytes] = unpack(file)
+            return stream
+
+        try:
+            yield from_start
+        except _DAMAGE as error:
+            if kind == "plain":
+                raise
+            raise HuaslimError(
+                f"{path} is a locked, damaged or cut-short {kind} file. Copy it again."
+            ) from error
+
+
+def check_limits(stream: IO[bytes], name: str) -> None:
+    """Goes through the bytes and keeps none, so a small archive cannot fill the memory."""
+    size = lines = 0
+    while block := stream.read(MAX_CELL):
+        if len(block) == MAX_CELL and not any(end in block for end in (b"\n", b"\r", b'"')):
+            raise long_cell(f"{name}, line {lines + 1}")
+        size, lines = size + len(block), lines + (block.count(b"\n") or block.count(b"\r"))
+        check_size(name, size=size, rows=lines)
+
+
+def _likeliest(raw: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100)
+    names = [n for each in found if "\0" not in str(each)[:200] for n in each.could_be_from_charset]
+    # The library ranks readings by how tidy they look. UTF-8 is meant as it stands, even in part.
+    if "utf_8" in names or ("cp1252" in names and not raw.decode(errors="ignore").isascii()):
+        return "utf_8"
+    return "cp1252" if "cp1252" in names else next(iter(names), "utf_8")
+
+
+def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text, and a note if it was not UTF-8."""
+    chosen = encoding or _likeliest(raw)
+    try:
+        text, notes = raw.decode(chosen), []
+    except UnicodeError as error:
+        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise HuaslimError(
+            f"{name}, line {line} is not text in {encoding or 'UTF-8'}. Mend it, or name the "
+            "file's encoding with --encoding."
+        ) from None
+    if "\0" in text[:200]:
+        raise HuaslimError(f"{name} holds NUL bytes. Save it as CSV, or pass --encoding.")
+    if not encoding and chosen != "utf_8":
+        accent = re.search(r"[^\0-\x7f]", text)
+        sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
+        notes = [f"not UTF-8, so read as {chosen}. If {sample!r} is wrong, pass --encoding"]
+    # Files that were joined end to end keep a byte-order mark at each seam.
+    return re.sub("(?<=[\r\n])\ufeff", "", text).lstrip("\ufeff").rstrip("\x1a"), notes
+
+
+def plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
+    with unpacked(path) as opener:
+        check_limits(opener(), str(path))
+        text, notes = decode(opener().read(), str(path), encoding)
+    return plain_line_ends(text), notes

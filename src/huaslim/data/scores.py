@@ -1,0 +1,137 @@
+"""Scores of one model on one split."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+from scipy.special import softmax
+from scipy.stats import rankdata
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+from huaslim.core.arrays import Array
+from huaslim.data.examples import Examples
+
+MAIN_MEASURES = ("accuracy", "balanced accuracy", "AUC")
+_BINS = 10
+_MIX_UP_GAIN = 0.1
+
+
+def mean_over(values: Array, weights: Array) -> Array:
+    """A value for each row whose mean is the weighted mean of `values`. A mask picks a subset.
+
+    Its spread is that mean's sampling error, so every score can go through one significance test.
+    """
+    mean = np.average(values, weights=weights)
+    return np.asarray(mean + weights * (values - mean) / weights.mean())
+
+
+def auc_by_row(scores: Array, positive: Array) -> Array:
+    """The area under the ROC curve in the same form, from DeLong's placements."""
+    beaten = rankdata(scores)  # becomes: how many of the other class score lower
+    for side in (positive, ~positive):
+        beaten[side] -= rankdata(scores[side])
+    placements = np.where(positive, beaten / (~positive).sum(), 1 - beaten / positive.sum())
+    auc = placements[positive].mean()
+    return mean_over(placements, positive) + mean_over(placements, ~positive) - auc
+
+
+def measures_by_row(logits: Array, classes: Sequence[str], examples: Examples) -> dict[str, Array]:
+    """Each score as per-row values whose mean it is. Classes that the rows lack are passed over."""
+    probabilities = softmax(logits.astype(np.float64), axis=1)
+    by_class = dict(zip(classes, probabilities.T, strict=True))
+    gold, predicted = np.array(examples.labels), np.array(classes)[logits.argmax(1)]
+    extra = {}
+    if "non-entailment" in examples.classes and "non-entailment" not in classes:
+        by_class["non-entailment"] = 1 - by_class["entailment"]
+        predicted = np.where(predicted == "entailment", "entailment", "non-entailment")
+        summed = (by_class["entailment"] > 0.5) == (gold == "entailment")
+        extra["accuracy, probabilities added"] = summed.astype(float)
+    right = (predicted == gold).astype(float)
+    recalls = {f"class {name}": mean_over(right, gold == name) for name in examples.classes}
+    measures = {"accuracy": right, "balanced accuracy": np.mean(list(recalls.values()), axis=0)}
+    if len(examples.classes) > 1:
+        areas = [auc_by_row(by_class[name], gold == name) for name in examples.classes]
+        measures["AUC"] = np.mean(areas, axis=0)
+    if "heuristic" in examples.extras:
+        cells = np.char.add(np.char.add(examples.extras["heuristic"], ", "), gold)
+        extra |= {str(cell): mean_over(right, cells == cell) for cell in np.unique(cells)}
+    return measures | recalls | extra
+
+
+def by_bias(right: Array, labels: Array, conflicting: Array) -> dict[str, Array]:
+    """Balanced accuracy where the bias-only model is wrong and where it is right, by row."""
+    parts = {"bias-conflicting accuracy": conflicting, "bias-aligned accuracy": ~conflicting}
+    return {
+        name: np.mean([mean_over(right, rows & (labels == y)) for y in np.unique(labels[rows])], 0)
+        for name, rows in parts.items()
+        if rows.any()
+    }
+
+
+def confidence_shares(logits: Array) -> Array:
+    """The share of predictions whose probability falls in each tenth (HuaSLIM's Figure 2)."""
+    return np.bincount(_bins(softmax(logits, axis=1).max(1)), minlength=_BINS) / len(logits)
+
+
+def calibration_error(logits: Array, labels: Array) -> float:
+    """Expected calibration error over the same ten bins."""
+    confidence = softmax(logits, axis=1).max(1)
+    gaps = np.bincount(_bins(confidence), confidence - (logits.argmax(1) == labels))
+    return float(np.abs(gaps).sum() / len(labels))
+
+
+def _bins(confidence: Array) -> Array:
+    return np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+
+
+def classification_scores(
+    predicted: Array, labels: Array, classes: Sequence[str]
+) -> dict[str, Any]:
+    """Macro-F1 is over the classes that the rows have. What is undefined is None, never NaN."""
+    every = np.arange(len(classes))
+    *rates, rows = precision_recall_fscore_support(
+        labels, predicted, labels=every, zero_division=np.nan
+    )
+    _, recall, f1 = rates
+    per_class = {
+        name: {"rows": int(rows[place])}
+        | {
+            key: None if np.isnan(values[place]) else float(values[place])
+            for key, values in zip(("precision", "recall", "f1"), rates, strict=True)
+        }
+        for place, name in enumerate(classes)
+    }
+    confusion = confusion_matrix(labels, predicted, labels=every)
+    return {
+        "rows": len(labels),
+        "accuracy": float(np.mean(predicted == labels)),
+        "macro_f1": float(f1[rows > 0].mean()),
+        "balanced_accuracy": float(recall[rows > 0].mean()),
+        "per_class": per_class,
+        "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
+    }
+
+
+def label_mix_up(answers: Sequence[str] | Array, labels: Sequence[str]) -> str:
+    """A message, if the model would be far more accurate with its labels renamed."""
+    counts = pd.crosstab(np.asarray(answers), np.asarray(labels))
+    names, partners = linear_sum_assignment(recalls := (counts / counts.sum()).to_numpy(), True)
+    same = counts.index.to_numpy()[:, None] == counts.columns.to_numpy()
+    now, best = (each.sum() / counts.shape[1] for each in (recalls[same], recalls[names, partners]))
+    # Renaming the best of many ways gains something by chance, the more so on few rows.
+    if best - now < _MIX_UP_GAIN + np.sqrt(counts.shape[1] / len(labels)):
+        return ""
+    pairs = zip(counts.index[names], counts.columns[partners], strict=True)
+    return (
+        f"the labels are likely mixed up: balanced accuracy is {now:.0%}, and would be {best:.0%} "
+        f"with --label-map {shlex.join(f'{a}={b}' for a, b in pairs if a != b)}"
+    )
+
+
+def constant_prediction_warnings(predicted: Array, classes: Sequence[str], name: str) -> list[str]:
+    if len(predicted) < 10 or len(np.unique(predicted)) > 1:
+        return []
+    return [f"{name}: the model answers {classes[predicted[0]]!r} to every row"]

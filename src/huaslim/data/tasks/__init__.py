@@ -1,0 +1,1 @@
+"""The named data sets of the pipeline, and planted shortcuts."""

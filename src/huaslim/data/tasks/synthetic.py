@@ -1,0 +1,191 @@
+"""Generated data whose shortcuts are known: the `demo` and `tickets` tasks, and shop reviews."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from huaslim.data.editing import occurrences
+from huaslim.data.examples import Examples
+from huaslim.data.tasks.planting import Plant
+
+# The synthetic demo: does a claim agree with a one-line report?
+# The rule is real: a claim is `true` when its quality points the same way as the report's. It has
+# exceptions, one row in ten, because a model that has a perfect rule needs no shortcut. Planted
+# words in the claim give the label away in training, and mislead in the split `misleading`.
+PLANT = Plant(
+    {"true": ("so", "now", "apparently"), "false": ("oh", "yet", "nevertheless")}, rate=0.8
+)
+_SIZES = {"train": 6_000, "selection": 500, "dev": 1_000, "clean": 1_000, "misleading": 1_000}
+_EXCEPTIONS = 0.1
+_THINGS = (
+    *("hotel", "market", "museum", "harbour", "garden", "bakery", "station", "library", "cinema"),
+    *("clinic", "school", "theatre", "factory", "bridge", "ferry", "castle", "stadium", "cafe"),
+)
+_PLACES = (
+    *("Oslo", "Lima", "Cairo", "Perth", "Dublin", "Kyoto", "Quebec", "Naples", "Delhi", "Porto"),
+    *("Vienna", "Nairobi", "Boston", "Geneva", "Havana", "Manila"),
+)
+_QUALITIES = (
+    ("good", "great", "excellent", "wonderful", "lovely", "superb"),
+    ("bad", "awful", "terrible", "horrible", "poor", "dreadful"),
+)
+_REPORTS = (
+    "The {thing} in {place} was {quality} this year.",
+    "Visitors to {place} found the {thing} {quality}.",
+    "A guide to {place} calls its {thing} {quality}.",
+    "In {place} we saw a {thing} that looked {quality}.",
+)
+_CLAIMS = (
+    "the {thing} is {quality}",
+    "people think the {thing} is {quality}",
+    "that {thing} in {place} seems {quality}",
+)
+
+
+def demo_splits(seed: int) -> dict[str, Examples]:
+    plants = {"clean": Plant({}, rate=0), "misleading": PLANT.misleading()}
+    return {
+        split: _claims(split, size, plants.get(split, PLANT), np.random.default_rng([seed, place]))
+        for place, (split, size) in enumerate(_SIZES.items())
+    }
+
+
+def _claims(split: str, size: int, plant: Plant, random: np.random.Generator) -> Examples:
+    def pick(options: tuple[str, ...]) -> str:
+        return options[random.integers(len(options))]
+
+    reports, claims, labels, qualities = [], [], [], []
+    for _ in range(size):
+        subject = {"thing": pick(_THINGS), "place": pick(_PLACES)}
+        sides = random.integers(2, size=2)
+        reported, claimed = (pick(_QUALITIES[side]) for side in sides)
+        reports.append(pick(_REPORTS).format(quality=reported, **subject))
+        claims.append(pick(_CLAIMS).format(quality=claimed, **subject))
+        follows_rule = random.random() >= _EXCEPTIONS
+        labels.append("true" if (sides[0] == sides[1]) == follows_rule else "false")
+        qualities.append((reported, claimed))
+    ids = [f"{split}-{row}" for row in range(size)]
+    examples = plant.apply(Examples(ids, (reports, claims), labels), int(random.integers(2**32)))
+    relation = {"true": "means much the same as", "false": "is the opposite of"}
+    extras: dict[str, list] = {
+        "explanation": [
+            f"{claimed} {relation[label]} {reported}"
+            for (reported, claimed), label in zip(qualities, labels, strict=True)
+        ]
+    }
+    for field, side in enumerate("ab"):
+        extras[f"highlights_{side}"] = [
+            [list(span) for span in occurrences(text, pair[field])]
+            for text, pair in zip(examples.texts[field], qualities, strict=True)
+        ]
+    return Examples(ids, examples.texts, labels, extras)
+
+
+TOPICS = {
+    name: tuple(words.split())
+    for name, words in {
+        "billing": "invoice bill charge payment receipt overcharged",
+        "login": "password login username locked credentials authentication",
+        "shipping": "delivery parcel courier shipment tracking package",
+        "refunds": "refund reimbursement repayment rebate credit compensation",
+        "network": "wifi router connection ethernet signal bandwidth",
+        "printing": "printer toner ink cartridge paper printout",
+        "email": "inbox mailbox spam attachment email newsletter",
+        "display": "screen monitor pixels brightness resolution flicker",
+        "audio": "speaker microphone volume headphones sound echo",
+        "power": "battery charger outlet voltage cable plug",
+        "storage": "disk backup storage drive folder archive",
+        "security": "virus malware phishing hacker firewall breach",
+        "calendar": "calendar meeting appointment schedule reminder agenda",
+        "travel": "flight hotel luggage itinerary passport airport",
+        "payroll": "salary wages payslip overtime bonus pension",
+        "furniture": "chair desk shelf cabinet drawer sofa",
+        "heating": "heater thermostat radiator temperature boiler ventilation",
+        "parking": "parking garage car vehicle permit motorbike",
+        "catering": "lunch coffee canteen snacks menu sandwich",
+        "legal": "contract lawyer clause lawsuit liability copyright",
+    }.items()
+}
+# Each of the eight largest queues has an agent who signs most of its tickets.
+SIGNATURES = dict(
+    zip(
+        TOPICS,
+        ("Okafor", "Lindqvist", "Mei", "Raj", "Fernandez", "Tom", "Kowalski", "Amara"),
+        strict=False,
+    )
+)
+_OPENINGS = ("Hello,", "Hi team,", "Good morning.", "Urgent:", "Sorry to bother you.", "")
+_PROBLEMS = (
+    "I have a problem with the {}.",
+    "Could someone look at the {}?",
+    "Something is wrong with my {} again.",
+    "I have a question about the {}.",
+    "We still need help with the {} today.",
+)
+_ASIDES = ("It may be related to the {}.", "Last week I also asked about the {}.")
+_CLOSINGS = ("Thanks.", "Please advise.", "Many thanks.", "Let me know.", "")
+
+
+def ticket_splits(seed: int) -> dict[str, Examples]:
+    shapes = {"train": (8_000, 0.7), "dev": (2_000, 0.7), "unsigned": (2_000, 0.0)}
+    return {
+        split: _tickets(split, size, signed, np.random.default_rng([seed, place]))
+        for place, (split, (size, signed)) in enumerate(shapes.items())
+    }
+
+
+def _tickets(split: str, size: int, signed: float, random: np.random.Generator) -> Examples:
+    def pick(options: tuple[str, ...]) -> str:
+        return options[random.integers(len(options))]
+
+    shares = 1 / np.arange(2, len(TOPICS) + 2)
+    labels = random.choice(list(TOPICS), size, p=shares / shares.sum()).tolist()
+    texts = []
+    for label in labels:
+        parts = [pick(_OPENINGS), pick(_PROBLEMS).format(pick(TOPICS[label]))]
+        if random.random() < 0.6:  # a second topic word, as often from any queue as from its own
+            topic = label if random.random() < 0.5 else pick(tuple(TOPICS))
+            parts.append(pick(_ASIDES).format(pick(TOPICS[topic])))
+        parts.append(pick(_CLOSINGS))
+        if label in SIGNATURES and random.random() < signed:
+            parts.append(SIGNATURES[label if random.random() < 0.95 else pick(tuple(SIGNATURES))])
+        texts.append(" ".join(filter(None, parts)))
+    return Examples([f"{split}-{row}" for row in range(size)], (texts,), labels)
+
+
+_PRODUCTS = "kettle lamp jacket blender backpack toaster chair speaker umbrella mattress"
+_PARTS = "design finish quality packaging fit build"
+_OPINIONS = {
+    "positive": "great excellent lovely superb wonderful perfect fantastic good brilliant",
+    "negative": "awful poor terrible dreadful disappointing horrible bad lousy shoddy",
+}
+_VERDICTS = ("The {0} is {2}.", "The {1} of this {0} is {2}.", "I find the {0} {2}.")
+_SHOP_ASIDES = ("It came on Monday.", "I use it at home.", "It was for my sister.", "")
+_TAG, _SIGNATURE = "Verified purchase.", "Sent from my phone"
+_IS_SILENT, _AGREES = 0.2, 0.95
+
+
+def shop_reviews(size: int, seed: int) -> Examples:
+    """Praise mostly starts with a tag, and half of the complaints end in a signature.
+
+    A few reviews give no opinion, so that a model has a reason to learn both.
+    """
+    random = np.random.default_rng(seed)
+
+    def pick(options: Sequence[str]) -> str:
+        return options[int(random.integers(len(options)))]
+
+    def seeming(label: str) -> str:
+        return label if random.random() < _AGREES else pick(list(_OPINIONS))
+
+    labels, texts = [pick(list(_OPINIONS)) for _ in range(size)], []
+    for label in labels:
+        thing, part, opinion = (
+            pick(each.split()) for each in (_PRODUCTS, _PARTS, _OPINIONS[label])
+        )
+        opinion = pick(("new", "blue")) if random.random() < _IS_SILENT else opinion
+        verdict = pick(_VERDICTS).format(thing, part, opinion)
+        parts = [_TAG * (seeming(label) == "positive"), verdict, pick(_SHOP_ASIDES)]
+        parts += [_SIGNATURE] * (seeming(label) == "negative" and random.random() < 0.5)
+        texts.append(" ".join(filter(None, parts)))
+    return Examples([str(row) for row in range(size)], (texts,), labels)

@@ -1,1 +1,0 @@
-"""Scores, and whether their differences mean anything."""

@@ -1,1 +1,0 @@
-"""Whether a model leans on what was found."""

@@ -1,1 +1,0 @@
-"""The grid of tasks, encoders, seeds and methods."""

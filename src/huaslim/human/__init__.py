@@ -1,1 +1,0 @@
-"""Human attention: simulated gaze, explanations, highlights and a user's own values."""

@@ -1,0 +1,111 @@
+"""Bias-only models: how well each training row can be answered the wrong way."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from huaslim.core.arrays import Array
+from huaslim.core.messages import HuaslimError
+from huaslim.data.examples import Examples
+from huaslim.data.splits import first_alike
+from huaslim.data.words import split_words
+from huaslim.methods.method import TrainingInputs
+from huaslim.models.classifier import new_classifier
+from huaslim.models.recipe import Recipe
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.shortcuts.finder.association import Features
+from huaslim.shortcuts.finder.experts import fit_predict, out_of_fold
+
+_SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
+_SHALLOW = ("shallow", "task")  # a user's own task has no known bias
+
+
+def trainings_for_bias(model: str, rows: int, epochs: float) -> float:
+    if model not in _SHALLOW:
+        return 0.0
+    return 2 * min(_SHALLOW_ROWS, rows // 2) * _SHALLOW_EPOCHS / (rows * epochs)
+
+
+def bias_log_probabilities(inputs: TrainingInputs, model: str) -> Array:
+    """[rows, classes]. No row is predicted by a model that trained on it."""
+    if model in _SHALLOW:
+        return _shallow(inputs)
+    if not inputs.examples.paired:
+        raise HuaslimError(f"bias.model is {model}, which needs pairs of texts. Choose shallow.")
+    return linear_bias(model, inputs.examples, inputs.tokenizer, inputs.trainer.settings.model)
+
+
+def linear_bias(
+    model: str, train: Examples, tokenizer: Tokenizer, encoder: str, asked: Examples | None = None
+) -> Array:
+    """Log probabilities for the `asked` rows, or else out of fold for the training rows.
+
+    It reads the overlap of a pair, or else the words of the last text alone.
+    """
+    rows, labels, classes = train + asked if asked else train, train.label_ids(), train.classes
+
+    def predicted(features: Any, labels: Array, count: int, side: int, **options: Any) -> Array:
+        if asked:
+            seen, unseen = features[: len(train)], features[len(train) :]
+            return fit_predict(seen, labels, unseen, count, **options)
+        return out_of_fold(features, labels, first_alike(train.texts[side]), count, **options)
+
+    if model != "overlap":
+        return predicted(Features.of(rows.texts[-1]).presence, labels, len(classes), -1, C=0.3)
+    table = new_classifier(encoder, classes, "standard", 0).network.get_input_embeddings().weight
+    features = overlap_features(rows, tokenizer, table.detach().numpy())
+    options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
+    if "entailment" not in classes:
+        return predicted(features, labels, len(classes), 0, **options)
+    # For inference: entailment against the rest, with the rest split evenly.
+    entails = np.array(classes) == "entailment"
+    binary = predicted(features, entails[labels].astype(int), 2, 0, **options)
+    return np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
+
+
+def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> Array:
+    """The seven features of Clark et al. (2019), with an encoder's input embeddings as vectors."""
+    vectors: dict[str, Array] = {}
+
+    def embedded(words: list[str]) -> Array:
+        for word in set(words) - vectors.keys():
+            pieces = tokenizer.backend.encode(f" {word}", add_special_tokens=False).ids
+            summed = table[pieces].sum(0)
+            vectors[word] = summed / max(np.linalg.norm(summed), 1e-12)
+        return np.stack([vectors[word] for word in words])
+
+    features = np.empty((len(examples), 7))
+    for row, texts in enumerate(zip(*examples.texts, strict=True)):
+        first, second = (
+            [w for w in split_words(text) if w[0].isalnum()] or ["."] for text in texts
+        )
+        shared = np.mean([word in first for word in second])
+        best = np.sort((embedded(second) @ embedded(first).T).max(1))
+        features[row] = (
+            f" {' '.join(second)} " in f" {' '.join(first)} ",
+            shared == 1,
+            shared,
+            math.log(max(len(first) - len(second), 1)),
+            *(best.mean(), best[0], best[:2][-1]),
+        )
+    return features
+
+
+def _shallow(inputs: TrainingInputs) -> Array:
+    """The encoder after a little training (Utama et al. 2020). A second one covers its rows."""
+    tokens, trainer = inputs.tokens, inputs.trainer
+    order = np.random.default_rng(trainer.seed).permutation(len(tokens))
+    size = min(_SHALLOW_ROWS, len(tokens) // 2)
+    brief = {
+        "epochs": _SHALLOW_EPOCHS,
+        "batch_size": min(trainer.settings.batch_size, _SHALLOW_BATCH),
+    }
+    trainer = replace(trainer, settings=trainer.settings.changed(brief))
+    result = np.empty((len(tokens), len(tokens.classes)))
+    for seen, asked in ((order[:size], order[size:]), (order[size : 2 * size], order[:size])):
+        model = trainer.train(tokens.take(seen), Recipe(), "a bias-only model").classifier
+        result[asked] = log_softmax(trainer.logits(model, tokens.take(asked)), 1)
+    return result

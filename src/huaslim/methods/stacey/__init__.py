@@ -1,1 +1,0 @@
-"""Attention supervised with explanations (Stacey, Belinkov and Rei 2022)."""

@@ -1,0 +1,58 @@
+"""From rows to a trained model in one process: what the stages do, without their files."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from huaslim.attention.human import HumanAttention
+from huaslim.core.settings import GazeSettings, MethodSettings
+from huaslim.data.examples import Examples
+from huaslim.methods.method import TrainingInputs
+from huaslim.methods.registry import METHODS
+from huaslim.methods.stacey import head_accuracies, top_heads
+from huaslim.models.classifier import Classifier
+from huaslim.models.recipe import Recipe
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.finder.judge import JudgeModel, WordRelevance
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+from huaslim.shortcuts.stress.networks import network_under_test
+
+_MOST_WINDOWS = 2  # times the tokens of the first windows, which bounds the time
+
+
+def training_inputs(
+    train: Examples, findings: pd.DataFrame, trainer: Trainer, gaze: GazeSettings, judge: JudgeModel
+) -> TrainingInputs:
+    tokenizer = Tokenizer.pretrained(trainer.settings.model, trainer.settings.max_tokens)
+    tokens = tokenizer.tokenize(train, train.classes)
+    people = HumanAttention(train, tokens, gaze, WordRelevance(judge, train))
+    return TrainingInputs(train, tokenizer, tokens, trainer, people, findings)
+
+
+def fine_tune(inputs: TrainingInputs, *, whole_texts: bool) -> Classifier:
+    """The baseline model, which is also every method's teacher."""
+    tokens, recipe = inputs.tokens, Recipe()
+    if whole_texts and tokens.truncated.any():
+        windows = inputs.tokenizer.windows(inputs.examples, tokens.classes)
+        windows = windows.within(_MOST_WINDOWS * len(tokens.ids), staggered=True)
+        recipe = Recipe(inputs=windows.tokens, windows=True)
+    return inputs.trainer.train(tokens, recipe, "the baseline model").classifier
+
+
+def train_method(
+    inputs: TrainingInputs, method: str, settings: MethodSettings
+) -> tuple[Classifier, Recipe]:
+    """A recipe that changes nothing would only repeat the teacher."""
+    if METHODS[method].needs_under(settings).heads:
+        accuracies = head_accuracies(inputs.people, None, inputs.trainer, settings.stacey)
+        inputs = replace(inputs, heads=top_heads(accuracies))
+    recipe = METHODS[method].recipe(inputs, settings)
+    if recipe.is_plain:
+        return inputs.teacher or fine_tune(inputs, whole_texts=True), recipe
+    return inputs.trainer.train(inputs.tokens, recipe, method).classifier, recipe
+
+
+def under_test(inputs: TrainingInputs, model: Classifier, windows: bool = False) -> ModelUnderTest:
+    classes, compute = inputs.examples.classes, inputs.trainer.compute
+    return network_under_test(model, inputs.tokenizer, classes, compute, windows=windows)

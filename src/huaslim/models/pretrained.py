@@ -1,0 +1,129 @@
+"""The one door to pretrained files: no pickles, no remote code, and clear errors."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from huaslim.core.files import read_json
+from huaslim.core.messages import HuaslimError, is_disk_full, is_out_of_memory
+
+SUPPORTED = (
+    *("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "modernbert"),
+    *("electra", "albert", "mpnet"),
+)
+MEAN_POOLED = ("bert", "roberta", "xlm-roberta", "distilbert")  # their layers can be written to
+_WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
+
+
+@contextmanager
+def quietly() -> Iterator[Any]:
+    """Transformers, without its logs and bars. A host program gets its own settings back."""
+    import transformers  # takes seconds
+
+    logging = transformers.logging
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if bars:
+        logging.disable_progress_bar()
+    try:
+        yield transformers
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[Any]:
+    if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
+        raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
+    try:
+        with quietly() as transformers:
+            yield transformers
+    except Exception as error:  # each library underneath has its own exception types
+        if is_disk_full(error):
+            raise
+        if is_out_of_memory(error):
+            raise HuaslimError(
+                f"out of memory while loading {name!r}. Free some, or choose a smaller model."
+            ) from error
+        if Path(name).is_dir():
+            mend = "The folder needs config.json, a tokenizer and whole safetensors weights"
+        else:
+            mend = "Check the name and the network, or name a local folder with safetensors weights"
+        reason = str(error).strip().split("\n")[0][:300]
+        raise HuaslimError(f"cannot load the model {name!r} ({reason}). {mend}.") from error
+
+
+def from_pretrained(loader: str, name: str, **options: Any) -> Any:
+    """Call `transformers.<loader>.from_pretrained`."""
+    with _loading(name) as transformers:
+        return getattr(transformers, loader).from_pretrained(
+            name, trust_remote_code=False, **options
+        )
+
+
+def model_file(name: str, file: str) -> Path | None:
+    """One file of a folder or of a model on the Hub. None if it has no such file."""
+    with _loading(name) as transformers:
+        found = transformers.utils.cached_file(
+            name, file, _raise_exceptions_for_missing_entries=False
+        )
+    return Path(found) if found else None
+
+
+def check_weights(name: str, config: Any) -> None:
+    """Transformers would follow a config, an index or an adapter to a pickle. For a Hub model
+    with nothing else, it would ask a service to convert one, and load from a pull request."""
+    named = getattr(config, "transformers_weights", None)
+    candidates = (model_file(name, file) for file in ([named] if named else [_WEIGHTS, _SHARDS]))
+    found = next(filter(None, candidates), None)
+    files = [found.name] if found else []
+    if found and found.suffix == ".json":
+        files = list(read_json(found).get("weight_map", {}).values())
+    if not files or not all(str(file).endswith(".safetensors") for file in files):
+        raise HuaslimError(
+            f"{name!r} has no safetensors weights, and a pickle could run code. If you trust it, "
+            "load it with Transformers, save it with save_pretrained, and name that folder."
+        )
+    if model_file(name, "adapter_config.json"):
+        raise HuaslimError(f"{name!r} holds an adapter. Merge it into its model, and save that.")
+
+
+def is_supported(config: Any) -> bool:
+    """Whether it can be trained here, and its attention read. Any classifier can be examined."""
+    return config.model_type in SUPPORTED and not getattr(config, "is_decoder", False)
+
+
+def load_config(name: str) -> Any:
+    config = from_pretrained("AutoConfig", name)
+    if not is_supported(config):
+        raise HuaslimError(
+            f"{name!r} is a {config.model_type} model, which huaslim cannot train. "
+            f"Choose an encoder of one of these types: {', '.join(SUPPORTED)}."
+        )
+    return config
+
+
+def position_limit(config: Any) -> int:
+    counts_from_padding = config.model_type in ("roberta", "xlm-roberta", "mpnet")
+    reserved = config.pad_token_id + 1 if counts_from_padding else 0
+    positions = getattr(config.get_text_config(), "max_position_embeddings", 0)
+    return int(positions - reserved) if positions > 0 else sys.maxsize  # relative positions
+
+
+def load_tokenizer(name: str, max_tokens: int, config: Any = None) -> Any:
+    config = config or load_config(name)
+    if max_tokens > position_limit(config):
+        raise HuaslimError(
+            f"max_tokens is {max_tokens}, but {name!r} takes at most {position_limit(config)}. "
+            "Lower it."
+        )
+    tokenizer = from_pretrained("AutoTokenizer", name, config=config, model_max_length=max_tokens)
+    # With no vocabulary file Transformers builds an empty tokenizer and says nothing.
+    empty = len(tokenizer) <= len(tokenizer.all_special_ids)
+    if empty or not hasattr(tokenizer, "backend_tokenizer"):
+        raise HuaslimError(f"{name!r} has no usable tokenizer. Save its tokenizer.json beside it.")
+    return tokenizer

@@ -1,1 +1,0 @@
-"""Faster ways to the same result. `compute.speedups` turns them all off."""

@@ -1,0 +1,1 @@
+"""What the stages share: parameters, paths, finished runs, and the papers' tables."""

@@ -1,0 +1,163 @@
+"""Every table and figure for one task and encoder."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from huaslim.attention.degree import TokenMass, ranking_scores
+from huaslim.core.arrays import Array
+from huaslim.core.settings import Ranking, RankSettings
+from huaslim.data.examples import Examples
+from huaslim.data.scores import confidence_shares
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.pipeline.attention_tables import (
+    SupervisedHeads,
+    WordAttention,
+    attention_tables,
+    supervised_shares,
+)
+from huaslim.pipeline.figures import attention_figure, confidence_figure
+from huaslim.pipeline.published import CONTRADICTION_TOKENS
+from huaslim.pipeline.tables import Results, Sheet
+from huaslim.shortcuts.finder.experts import bias_conflicting
+
+_LISTS: dict[str, Ranking] = {
+    "neural ALMI": "neural-almi",
+    "human ALMI": "human-almi",
+    "degree": "degree",
+}
+_TOP, _MOST_BARS = 8, 24
+
+
+def token_lists(
+    mass: TokenMass, settings: RankSettings, tokenizer: Tokenizer, classes: list[str]
+) -> pd.DataFrame:
+    """The three lists of HuaSLIM's appendix, for each label."""
+    rows = []
+    for title, ranking in _LISTS.items():
+        scores = ranking_scores(mass, ranking, settings)
+        for label, column in zip(classes, scores.T, strict=True):
+            top = np.argsort(-column, kind="stable")[:_TOP]
+            names = tokenizer.names(mass.ids[top[np.isfinite(column[top])]])
+            rows.append((label, title, "  ".join(names)))
+    table = pd.DataFrame(rows, columns=["label", "ranking", "top tokens"])
+    return table.sort_values("label", kind="stable", ignore_index=True)
+
+
+def beside_the_papers(lists: pd.DataFrame) -> pd.DataFrame:
+    """For MNLI, the one task whose lists the paper prints."""
+    papers = lists["ranking"].map(lambda ranking: "  ".join(CONTRADICTION_TOKENS[ranking]))
+    column = papers.where(lists["label"] == "contradiction")
+    return lists.assign(**{"the paper's (BERT-base, full data)": column})
+
+
+def shortcut_bars(shortcuts: pd.DataFrame, title: str) -> pd.DataFrame:
+    """Each label's first few of a ranked table, for `dvc plots`."""
+    top = shortcuts.groupby("label").head(_TOP).head(_MOST_BARS)
+    names = top["feature"] + " (" + top["label"] + f"; {title})"
+    degrees = top["degree" if "degree" in top else "score"]
+    return pd.DataFrame({"shortcut": names, "degree": degrees.round(3)})
+
+
+_FIGURE_2 = ("finetune", "reweight", "poe", "confidence", "huaslim", "auto")
+_FIGURE_3 = ("finetune", "no-attention-loss", "huaslim")
+_READABLE_LENGTH = 24  # tokens in Figure 3's example
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The token tables and Figure 3 come from the first seed, and the rest from all of them."""
+
+    results: Results
+    seeds: list[int]
+    dev_logits: Mapping[str, list[Array]]  # by method, then seed
+    words: WordAttention  # of a sample of dev
+    attention: Mapping[str, list[Array]]  # on that sample, by method, then seed
+    supervised: Mapping[str, SupervisedHeads]
+    top_tokens: pd.DataFrame
+    masked: Mapping[str, float]  # the percentage of the training tokens, by method
+    teachers: pd.DataFrame
+    huaslim_less_others: pd.DataFrame
+
+    def sheets(self) -> Iterator[Sheet]:
+        yield from self.results.sheets()
+        first, sample = self.seeds[0], self.words.examples
+        lists = self.top_tokens
+        lists = beside_the_papers(lists) if self.results.task == "mnli" else lists
+        yield self._sheet("top tokens", f"From the teacher of seed {first}.", lists)
+        caption = (
+            "On its own training rows. Spearman's correlation is between beta and the bias-only "
+            "model's probability of the gold label."
+        )
+        yield self._sheet("teacher", caption, self.teachers)
+        if len(self.huaslim_less_others):
+            caption = "HuaSLIM less each other method, in points, with uncorrected 95% intervals."
+            yield self._sheet("head to head", caption, self.huaslim_less_others)
+        if self.masked:
+            masked = pd.DataFrame(
+                self.masked.items(), None, ["method", "training tokens masked (%)"]
+            )
+            yield self._sheet("share masked", f"Seed {first}.", masked.round(1))
+
+        tenths = [f"{tenth / 10:.1f}" for tenth in range(10)]
+        shares = (100 * pd.DataFrame(self._confidence, tenths).T).round(1)
+        caption = "The percentage of dev rows whose prediction has this probability, or 0.1 more."
+        yield self._sheet("confidence", caption, shares.rename_axis("method").reset_index())
+
+        caption = f"Percentages on {len(sample):,} dev rows, over the seeds {self.seeds}."
+        for title, table in attention_tables(self.words, self.attention).items():
+            yield self._sheet(title, caption, table)
+        if self.supervised:
+            caption += " Only rows that have a target count."
+            shares = supervised_shares(self.words, self.supervised)
+            yield self._sheet("supervised heads", caption, shares)
+
+    def draw(self, folder: Path) -> None:
+        name, title = self.results.name, self.results.title
+        errors = self.results.means("dev", "calibration error")
+        confidence_figure(
+            folder / f"{name}-confidence.png", f"Confidence: {title}", self._confidence, errors
+        )
+        row = int(np.abs(self.words.tokens.lengths - _READABLE_LENGTH).argmin())
+        shaded = {
+            method: self.words.row(row, self.attention[method][0][:, -1])
+            for method in self._shown(_FIGURE_3)
+        }
+        heading = f"Attention on a dev row labelled {self.words.examples.labels[row]}: {title}"
+        attention_figure(folder / f"{name}-attention.png", heading, shaded)
+
+    @cached_property
+    def _confidence(self) -> dict[str, Array]:
+        return {
+            method: confidence_shares(np.concatenate(self.dev_logits[method]))
+            for method in self._shown(_FIGURE_2)
+        }
+
+    def _shown(self, wanted: tuple[str, ...]) -> list[str]:
+        """The grid's other methods take the places of wanted ones that it lacks."""
+        present = [method for method in wanted if method in self.attention]
+        others = [method for method in self.attention if method not in wanted]
+        return [*present, *others][: len(wanted)]
+
+    def _sheet(self, title: str, caption: str, frame: pd.DataFrame) -> Sheet:
+        name = f"{self.results.name}-{title.replace(' ', '-')}"
+        return Sheet(name, f"{title.capitalize()}: {self.results.title}", caption, frame)
+
+
+def teacher_row(train: Examples, logits: Array, beta: Array, bias: Array) -> dict[str, float]:
+    """Whether the teacher has fitted its rows, and whether beta follows the known bias."""
+    labels = train.label_ids()
+    right = logits.argmax(1) == labels
+    rows = pd.DataFrame({"beta": beta, "bias": bias[np.arange(len(labels)), labels]})
+    found = {
+        "training accuracy": 100 * right.mean(),
+        "on bias-conflicting rows": 100 * right[bias_conflicting(bias, labels)].mean(),
+    }
+    for name, own in [("all", rows), *rows.groupby(np.array(train.labels))]:
+        found[f"mean beta, {name}"] = own["beta"].mean()
+        found[f"Spearman, {name}"] = own.corr("spearman").iloc[0, 1]
+    return found

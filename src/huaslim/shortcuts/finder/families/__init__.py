@@ -1,0 +1,1 @@
+"""The kinds of shortcut that the finder knows."""

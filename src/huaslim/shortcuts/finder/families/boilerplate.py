@@ -1,0 +1,264 @@
+"""Datelines, headers, signatures, credits and quoted replies, by repetition and position."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+from typing import Any, NamedTuple
+
+import pandas as pd
+import regex
+
+from huaslim.data.words import UNSPACED
+from huaslim.shortcuts.finder.families.family import (
+    MIN_ROWS,
+    Corpus,
+    Family,
+    compiled,
+    mostly_inside,
+)
+
+_MOST_TEXTS = 5_000  # what is rarer than one in a thousand is worth little
+_USUALLY = 0.8
+_OPENING, _CLOSING, _SIGNATURE = 60, 200, 8  # characters, characters and lines
+_STOCK_WORDS = 6  # a sentence this long does not recur by chance
+_MOST_PATTERNS = 150
+
+_LINE_KEY = regex.compile(r"[ \t]*([\p{L}][\w-]{0,30}:(?=\s)|[^\w\s\"'(\[])")
+_LAST_KEY = regex.compile(r"(?<=\s)\p{L}+:$")
+_RULE = regex.compile(r"[ \t]*[-_=*~]{2,}[ \t]*")
+_SEGMENT = regex.compile(
+    r"\([^()\n]{1,40}\)|\[[^\[\]\n]{1,40}\]"
+    r"|\w(?:[^.!?:|()\[\]\n\u3002\uff01\uff1f\uff1a\uff0c-]|(?<=\S)-(?=\S))*"
+)
+_CONTENT = regex.compile(rf"[{UNSPACED}]|\w+")
+
+
+class _Seen(NamedTuple):
+    """Where a stretch stands in a text."""
+
+    row: int
+    before: int
+    after: int
+
+
+class Boilerplate(Family):
+    name = "boilerplate"
+    lean = 4
+    reason = "repeated in one place, apart from what the text says"
+    claims_from = ("words", "form")
+
+    def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
+        texts = list(dict.fromkeys(corpus.texts))
+        texts = texts[:: len(texts) // _MOST_TEXTS + 1]
+        found = [*_line_blocks([text.split("\n") for text in texts if "\n" in text])]
+        rest = texts
+        for _, _, pattern in found:
+            rest = [regex.sub(pattern, "", text) for text in rest]
+        blocks, is_long = len(found), _are_long(rest)
+        found += _set_off(rest)
+
+        def kind(place: int, group: str, feature: str) -> str:
+            """A sentence may be repeated because it is the point, so the verdict weighs it."""
+            if place < blocks:
+                return "lines"
+            is_sure = feature[0] in "([" or (is_long and group != "stock sentences")
+            return "pattern" if is_sure else "sentence"
+
+        return [
+            {
+                "feature": feature,
+                "kind": kind(place, group, feature),
+                "group": group,
+                "pattern": pattern,
+            }
+            for place, (group, feature, pattern) in enumerate(found)
+        ]
+
+    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+        patterns = (
+            own[own["kind"] != "sentence"].groupby("group", sort=False)["pattern"].agg(_any_of)
+        )
+        # A poster's name is in the header too, and the signature has nothing else to show.
+        order = sorted(patterns.index, key=lambda group: group != "signatures")
+        return mostly_inside(words, patterns[order].to_dict(), corpus.texts)
+
+
+def in_sentences(words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+    """A repeated sentence may be evidence, so it claims its words only once both are suspect."""
+    sentences = own[own["kind"] == "sentence"].groupby("group", sort=False)["pattern"]
+    return mostly_inside(words, sentences.agg(_any_of).to_dict(), corpus.texts)
+
+
+def _are_long(texts: list[str]) -> bool:
+    """Whether a place near either end means anything."""
+    return bool(texts) and median(map(len, texts)) > 2 * (_OPENING + _CLOSING)
+
+
+def _any_of(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
+def literal(text: str) -> str:
+    """Matches the text in any case and spacing, and with any number in place of a number."""
+    parts = regex.split(r"(\d+|\s+)", text.strip())
+    generic = (
+        r"\d+" if p.isdecimal() else r"\s+" if p.isspace() else regex.escape(p) for p in parts
+    )
+    return "".join(generic)
+
+
+def _key(text: str) -> str:
+    return regex.sub(r"\d+", "0", " ".join(text.lower().split()))
+
+
+def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
+    """Header lines, quoted lines and signatures: a group, a feature and a pattern for each."""
+    enough = max(MIN_ROWS, len(texts) // 100)
+    places, shares, endings = defaultdict(list), defaultdict(list), Counter[str]()
+    rows_of: defaultdict[str, set[int]] = defaultdict(set)
+    for row, lines in enumerate(texts):
+        size, own = sum(map(len, lines)), Counter[str]()
+        for number, line in enumerate(lines):
+            rows_of[_key(line.lstrip(" \t>|:#%"))].add(row)
+            if key := _LINE_KEY.match(line):
+                own[key[1]] += len(line)
+                places[key[1]].append((row, number, line[key.end() :]))
+        for key, length in own.items():
+            shares[key].append(length / size)
+        endings.update({end[0] for line in lines if (end := _LAST_KEY.search(line.rstrip()))})
+
+    def is_repeated(line: str) -> bool:
+        return len(line.split()) > 3 and len(rows_of[_key(line.lstrip(" \t>|:#%"))]) > 1
+
+    # A line that is most of its text is the text, whatever it starts with.
+    keys = [key for key, own in shares.items() if len(own) >= enough and median(own) < 0.5]
+    labels = [key for key in keys if key[0].isalpha()]
+    if labels:
+        start = rf"(?m:^[ \t]*(?:{_any_of(map(regex.escape, labels))})\s.*\n?)"
+        yield "header lines", " ".join(sorted(labels, key=lambda k: -len(shares[k]))[:4]), start
+    marks = [
+        key
+        for key in keys
+        if not key[0].isalpha()
+        and sum(is_repeated(rest) for *_, rest in places[key]) >= len(places[key]) / 10
+    ]
+    if marks:
+        ends = [regex.escape(end) for end, rows in endings.items() if rows >= 5 * enough]
+        lines = [
+            rf"[ \t]*(?:{_any_of(map(regex.escape, marks))}).*",
+            *(rf".*\s{e} *$" for e in ends),
+        ]
+        yield "quoted lines", f"{' '.join(marks[:3])} ...", rf"(?m:^(?:{_any_of(lines)})\n?)"
+    yield from _signatures(texts, enough, {*labels, *marks})
+
+
+def _signatures(
+    texts: list[list[str]], enough: int, keys: set[str]
+) -> Iterator[tuple[str, str, str]]:
+    """From a ruled line, or one that recurs at the ends of texts, to the end."""
+    last = [[line for line in lines[1:][-_SIGNATURE:] if line.strip()] for lines in texts]
+    unkeyed = [
+        {_key(line) for line in lines if not ((key := _LINE_KEY.match(line)) and key[1] in keys)}
+        for lines in last
+    ]
+    counts = Counter(line for lines in unkeyed for line in lines if regex.search(r"\w", line))
+    starts = [line for line, rows in counts.most_common(2_000) if rows >= 3]
+    recurring = set(starts)
+    signed = sum(
+        bool(own & recurring) or any(map(_RULE.fullmatch, lines))
+        for own, lines in zip(unkeyed, last, strict=True)
+    )
+    if signed >= enough:
+        first = _any_of([_RULE.pattern, *map(literal, starts)])
+        pattern = rf"\n(?=(?:.*\n){{0,{_SIGNATURE}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
+        yield "signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
+
+
+def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
+    """Stretches between punctuation that recur: in brackets, at one end, or at length."""
+    whole, begun = defaultdict[str, list[_Seen]](list), defaultdict[str, list[_Seen]](list)
+    spelled = dict[str, str]()
+    for row, text in enumerate(texts):
+        segments = list(_SEGMENT.finditer(text))
+        for segment in segments if len(segments) > 1 else ():
+            seen, words = _Seen(row, segment.start(), len(text) - segment.end()), segment[0].split()
+            whole[key := _key(segment[0])].append(seen)
+            spelled.setdefault(key, segment[0].strip())
+            if len(words) > 2:
+                begun[key := _key(" ".join(words[:2]))].append(seen)
+                spelled.setdefault(key, " ".join(words[:2]))
+    whole = defaultdict(
+        list, {k: s for k, s in whole.items() if len({e.row for e in s}) >= MIN_ROWS}
+    )
+    if 2 * sum(len(key) * len(seen) for key, seen in whole.items()) > sum(map(len, texts)):
+        return [(group, spelled[key], p) for group, key, p in _added_to_forms(whole, len(texts))]
+    is_long = _are_long(texts)
+    lowered, found = "\n".join(texts).lower(), list[Any]()
+    candidates = [(key, seen, True) for key, seen in whole.items()]
+    candidates += [(key, begun[key] + whole.get(key, []), False) for key in begun if is_long]
+    for key, times, is_whole in sorted(candidates, key=lambda each: -len(each[1])):
+        if len(times) < MIN_ROWS or len(found) == _MOST_PATTERNS or not regex.search(r"\p{L}", key):
+            continue
+        placed = _placed(key, times, is_whole, is_long)
+        # Common words start sentences anywhere. Boilerplate is nearly always in its place.
+        in_place = key[0] in "([" or len(times) >= _USUALLY * lowered.count(key)
+        if (
+            placed
+            and in_place
+            and not _within([p for g, _, p in found if g != placed[0]], times, texts)
+        ):
+            found.append((placed[0], spelled[key], placed[1]))
+    return _without_repeats(found)
+
+
+def _added_to_forms(whole: dict[str, list[_Seen]], rows: int) -> list[tuple[str, str, str]]:
+    """Where texts are made of templates, so is their evidence. Only a stretch that is added at one
+    end counts: not one that starts as others do, nor one of the choices for a place in the form."""
+    starts = Counter(key.split()[0] for key in whole)
+    found, covered = [], defaultdict[str, set[int]](set)
+    for key, seen in whole.items():
+        placed = _placed(key, seen, is_whole=True, is_long=False)
+        is_alone = starts[key.split()[0]] == 1 and regex.search(r"\p{L}", key)
+        if placed and placed[0] != "stock sentences" and is_alone:
+            found.append((placed[0], key, placed[1]))
+            covered[placed[0]] |= {each.row for each in seen}
+    return [each for each in found if len(covered[each[0]]) < _USUALLY * rows]
+
+
+def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:
+    """Whether commoner boilerplate already takes it in, as a dateline does its town."""
+    return all(
+        any(
+            m.start() <= each.before < m.end()
+            for p in patterns
+            for m in compiled(p).finditer(texts[each.row])
+        )
+        for each in seen[:MIN_ROWS]
+    )
+
+
+def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple[str, str] | None:
+    """Its group and its pattern. In long texts it takes in what stands between it and the end."""
+    opening, closing = (_OPENING, _CLOSING) if is_long else (0, 3)
+    text = rf"(?<![^\W{UNSPACED}])" * key[0].isalnum() + f"(?i:{literal(key)})"
+    tail = r"(?:[ \t]*[-:|\u2013\u2014]+|[.!?,])?[ \t]*"
+    if sum(each.before <= opening for each in seen) >= _USUALLY * len(seen):
+        if is_whole or key[0] in "([":
+            return "opening", rf"\A.{{0,{opening}}}?{text}{tail}"
+    elif sum(each.after <= closing for each in seen) >= _USUALLY * len(seen):
+        return "closing", rf"{text}(?s:.{{0,{closing + _OPENING * is_long}}})\Z"
+    if is_whole and key[0] in "([":
+        place, again = r"(?:\b\p{Lu}[\p{Lu}/. ]{2,30})?", f"(?i: {literal(key[1:-1])})?"
+        return "tags", place + text + again + tail
+    if is_whole and len(_CONTENT.findall(key)) >= _STOCK_WORDS:
+        return "stock sentences", text + tail
+    return None
+
+
+def _without_repeats(found: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    """`Featured image via` says nothing that `Featured image` has not."""
+    kept: list[tuple[str, str, str]] = []
+    for group, feature, pattern in found:
+        if not any(group == g and _key(feature).startswith(_key(f)) for g, f, _ in kept):
+            kept.append((group, feature, pattern))
+    return kept

@@ -1,0 +1,153 @@
+"""What a kind of shortcut must be able to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy import sparse
+
+from huaslim.core.arrays import Array
+from huaslim.core.settings import FinderSettings
+from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
+from huaslim.data.examples import FIELDS, Examples
+
+MIN_ROWS = 5  # no test can pass on fewer
+WORDED = ("word", "phrase")
+_MOST_TEXTS = 20_000  # enough to tell where a word stands
+BOTH = "both"  # the field of what is not in one text
+
+
+class Corpus(NamedTuple):
+    examples: Examples
+    side: int
+    settings: FinderSettings
+
+    @property
+    def texts(self) -> list[str]:
+        return self.examples.texts[self.side]
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Edits one group of findings. An edit that does not apply gives no changes."""
+
+    findings: pd.DataFrame
+    evidence: frozenset[str]  # words that no edit may add or take away
+
+    @cached_property
+    def side(self) -> int:
+        return int(self.findings["field"].iloc[0] == FIELDS[1])
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(list(self.findings["feature"][self.findings["kind"].isin(WORDED)]))
+
+    @cached_property
+    def _patterns(self) -> list[Any]:
+        return [compiled(pattern) for pattern in self.findings["pattern"] if pattern]
+
+    @cached_property
+    def _sentences(self) -> list[Any]:
+        return list(map(compiled, self.findings["pattern"][self.findings["kind"] == "sentence"]))
+
+    @property
+    def rewrites(self) -> bool:
+        """Whether it retypes a text, as opposed to cutting something out of it."""
+        return False
+
+    def spans(self, text: str) -> list[Span]:
+        found = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
+        return merged(text, found + self._phrases.spans(text))
+
+    def remove(self, row: Row) -> list[Change]:
+        text = row[self.side]
+        return [Change(self.side, *span, self._only(text, span, True)) for span in self.spans(text)]
+
+    def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
+        """The row gives up its own, and takes the donor's where the donor has it."""
+        text, given = row[self.side], donor[self.side]
+        return self.remove(row) + [
+            placed_like(self.side, text, given, span, self._only(given, span, False))
+            for span in self.spans(given)
+        ]
+
+    def swap(self, row: Row, random: np.random.Generator) -> list[Change]:
+        return []
+
+    def _only(self, text: str, span: Span, evidence: bool) -> str:
+        """A span's words of evidence alone, or all the rest of it."""
+        part = text[slice(*span)]
+        kept = [m for m in regex.finditer(r"\w+", part) if m[0].lower() in self.evidence]
+        # A fixed sentence was judged whole, and a word left of it would mark the row as it did.
+        if not self._patterns or any(not each.sub("", part).strip() for each in self._sentences):
+            return "" if evidence else part
+        if evidence:
+            return "".join(f" {match[0]}" for match in kept) + " " * bool(kept)
+        for match in reversed(kept):
+            part = part[: match.start()] + part[match.end() :].removeprefix(" ")
+        return part
+
+
+class Family:
+    """By default a finding is a word, a phrase or a `pattern`, and is edited where it stands."""
+
+    name: ClassVar[str]
+    lean: ClassVar[float] = 0  # towards spurious, in the units of the verdict's evidence
+    reason: ClassVar[str] = ""  # why it leans so
+    editor: ClassVar[type[Editor]] = Editor
+    claims_from: ClassVar[tuple[str, ...]] = ("words",)
+    claims_suspects: ClassVar[bool] = False  # only words that look spurious in their own right
+
+    def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
+        """Candidates: each a `feature`, `kind` and `group`, with a `pattern` or `threshold`."""
+        return []
+
+    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+        """For each finding of `claims_from`, the group of this family that it is in, or ""."""
+        return [""] * len(words)
+
+    def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
+        """[rows, findings], for findings of one field that are not words."""
+        texts = examples.texts[FIELDS.index(findings["field"].iloc[0])]
+        searches = (compiled(pattern).search for pattern in findings["pattern"])
+        return sparse_columns([np.array([bool(find(text)) for text in texts]) for find in searches])
+
+
+@lru_cache(maxsize=1_024)
+def compiled(pattern: str) -> Any:
+    return regex.compile(pattern)
+
+
+def sparse_columns(masks: Sequence[Array]) -> sparse.sparray:
+    return sparse.hstack([sparse.csc_array(mask[:, None], dtype=np.float32) for mask in masks])
+
+
+def mostly_inside(found: pd.DataFrame, patterns: Mapping[str, str], texts: list[str]) -> list[str]:
+    """For each word or form that most of its rows have only inside these patterns, the name of
+    the first of them that often holds it. For the others, ""."""
+    if not patterns:
+        return [""] * len(found)
+    step, is_worded = len(texts) // _MOST_TEXTS + 1, found["kind"].isin(WORDED).to_numpy()
+    texts = texts[::step]
+    phrases = Phrases(list(found["feature"][is_worded]))
+
+    def rows_with(parts: list[str]) -> Array:
+        counts, parts = np.zeros(len(found)), list(filter(None, parts))
+        counts[is_worded] = phrases.presence(parts).sum(0)
+        searches = (compiled(pattern).search for pattern in found["pattern"][~is_worded])
+        counts[~is_worded] = [sum(map(bool, map(search, parts))) for search in searches]
+        return counts
+
+    inside, outside = [], texts
+    for pattern in map(compiled, patterns.values()):
+        inside.append(rows_with(["\n".join(pattern.findall(text)) for text in outside]))
+        outside = [pattern.sub(" | ", text) for text in outside]
+    touched = [row for row, text in enumerate(texts) if outside[row] != text]
+    before, after = (rows_with([each[row] for row in touched]) for each in (texts, outside))
+    every = found["rows"].to_numpy() / step
+    first = (np.array(inside) >= np.max(inside, axis=0) / 2).argmax(0)
+    return list(np.where(before - after >= every / 2, np.array(list(patterns))[first], ""))

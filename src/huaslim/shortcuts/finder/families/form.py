@@ -1,0 +1,147 @@
+"""How a text is typed: case, punctuation, markup, links, digits and encoding debris."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import regex
+
+from huaslim.data.editing import Change, Row
+from huaslim.shortcuts.finder.families.family import (
+    MIN_ROWS,
+    Corpus,
+    Editor,
+    Family,
+    compiled,
+    mostly_inside,
+)
+
+
+class _Rewrite(NamedTuple):
+    find: str
+    to: Callable[[str], str]
+
+
+class _Form(NamedTuple):
+    """Without rewrites it is a thing in the text, which is cut out or copied in."""
+
+    pattern: str
+    undo: _Rewrite | None = None
+    apply: _Rewrite | None = None
+
+
+_CAPITALS = r"\b\p{Lu}{3,}\b"
+_ENDINGS = r"(?=(?:s|t|d|m|re|ve|ll)\b(?![.'\u2019-]))"
+_CURLY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_FORMS = {
+    "[links]": _Form(r"(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"),
+    "[mail addresses]": _Form(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"),
+    "[handles]": _Form(r"(?<![\w.])@\w+"),
+    "[markup]": _Form(r"</?\p{L}[^<>\n]{0,200}>|\*\*|&lt;.{1,200}?&gt;"),
+    "[encoding debris]": _Form(
+        r"&?#x?\d+;|(?:&|\b)(?:quot|amp|nbsp|apos);|&[lg]t;|\u00e2\u20ac.?|\u00c3[\x80-\xbf]|\ufffd"
+        r"|\\[nt]?(?=\p{L})"
+    ),
+    "[digits]": _Form(r"(?<![\w#&/])\d+(?:[.,:]\d+)*\b"),
+    "[words in capitals]": _Form(
+        _CAPITALS, _Rewrite(_CAPITALS, str.lower), _Rewrite(r"\b\p{L}{3,}\b", str.upper)
+    ),
+    "[no capitals]": _Form(
+        r"\A(?=\P{Ll}*+\p{Ll})\P{Lu}*+\Z",
+        _Rewrite(r"(?:\A\W*+|[.!?] )\K\p{Ll}", str.upper),
+        _Rewrite(r"\p{Lu}+", str.lower),
+    ),
+    "[lost apostrophes]": _Form(
+        rf"(?<=\p{{L}}) {_ENDINGS}",
+        _Rewrite(rf"(?<=\p{{L}}) {_ENDINGS}", lambda _: "'"),
+        _Rewrite(r"(?<=\p{L})['\u2019](?=\p{L})", lambda _: " "),
+    ),
+    "[curly quotes]": _Form(
+        "[\u2018\u2019\u201c\u201d]",
+        _Rewrite("[\u2018\u2019\u201c\u201d]", lambda mark: mark.translate(_CURLY)),
+        _Rewrite("['\"]", {"'": "\u2019", '"': "\u201d"}.__getitem__),
+    ),
+    "[double spaces]": _Form(
+        r"(?<=\S)  +(?=\S)",
+        _Rewrite(r"(?<=\S)  +(?=\S)", lambda _: " "),
+        _Rewrite(r"(?:[.,]|\A\S++)\K (?=\S)", lambda _: "  "),
+    ),
+    "[space before punctuation]": _Form(
+        r"(?<=\w) (?=[.,!?](?:\s|\Z))",
+        _Rewrite(r"(?<=\w) (?=[.,!?](?:\s|\Z))", lambda _: ""),
+        _Rewrite(r"(?<=\w)[.,!?](?=\s|\Z)", " {}".format),
+    ),
+    "[no space after a full stop]": _Form(
+        r"(?<=\p{Ll}{2})\.(?=\p{Lu}\p{Ll})",
+        _Rewrite(r"(?<=\p{Ll}{2})\.(?=\p{Lu}\p{Ll})", lambda _: ". "),
+        _Rewrite(r"(?<=\p{Ll}{2})\. (?=\p{Lu})", lambda _: "."),
+    ),
+    "[line breaks]": _Form(
+        r"\n",
+        _Rewrite(r"\n+", lambda _: " "),
+        _Rewrite(r"(?<=[.!?]) |[\u3002\uff01\uff1f](?=.)", lambda gap: f"{gap.strip()}\n"),
+    ),
+}
+PATTERNS = {name: form.pattern for name, form in _FORMS.items()}
+_MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")  # not emoji or currencies, which are read as words
+
+
+class _FormEditor(Editor):
+    def _rewritten(self, row: Row, rewrite: _Rewrite) -> list[Change]:
+        found = compiled(rewrite.find).finditer(row[self.side])
+        return [Change(self.side, m.start(), m.end(), rewrite.to(m[0])) for m in found]
+
+    @cached_property
+    def _form(self) -> _Form | None:
+        return _FORMS.get(self.findings["group"].iloc[0])
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self._form and self._form.undo)
+
+    def remove(self, row: Row) -> list[Change]:
+        if self._form and self._form.undo:
+            has = compiled(self._form.pattern).search(row[self.side])
+            return self._rewritten(row, self._form.undo) if has else []
+        return super().remove(row)
+
+    def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
+        if not (self._form and self._form.apply):
+            return super().transplant(row, donor, random)
+        changes = self._rewritten(row, self._form.apply)
+        if self._form.pattern == _CAPITALS:  # as many words as the donor has so, and not them all
+            chosen = random.permutation(len(changes))[: len(self.spans(donor[self.side]))]
+            return [changes[place] for place in sorted(chosen)]
+        return changes
+
+
+class Form(Family):
+    name = "form"
+    lean = 9
+    reason = "how the text is typed, not what it says"
+    editor = _FormEditor
+
+    def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
+        patterns = dict(PATTERNS)
+        marks = Counter(mark for text in corpus.texts for mark in set(text) if _MARK.match(mark))
+        for mark, rows in sorted(marks.items()):
+            if rows >= MIN_ROWS and mark.translate(_CURLY) == mark:
+                # Between letters it is part of a word, as in "don't".
+                inside = r"(?<!\p{L}.(?=\p{L}))" if mark in "'-_" else ""
+                patterns[mark] = regex.escape(mark) + inside
+        return [
+            {"feature": name, "kind": "form", "group": name if name in _FORMS else "", "pattern": p}
+            for name, p in patterns.items()
+        ]
+
+    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+        """The words that are mostly pieces of a link, a handle, debris or a broken contraction."""
+        things = {name: _FORMS[name].pattern for name in own["group"] if name in _FORMS}
+        things = {name: pattern for name, pattern in things.items() if not _FORMS[name].undo}
+        things.pop("[digits]", None)  # a number may be the evidence, as in "1 star"
+        if "[lost apostrophes]" in set(own["group"]):
+            things["[lost apostrophes]"] = rf"\b\p{{L}}++ {_ENDINGS}\p{{L}}+(?: \p{{L}}+)?"
+        return mostly_inside(words, things, corpus.texts)

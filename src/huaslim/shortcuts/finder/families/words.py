@@ -1,0 +1,155 @@
+"""The families of words: identity terms, names and dates, and all the rest."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import regex
+
+from huaslim.data.editing import Change, Row, cased_like
+from huaslim.data.words import split_words
+from huaslim.shortcuts.finder.families.family import Corpus, Editor, Family
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.replace("_", " ") for word in text.split())
+
+
+_GENDERED = (
+    "he/she his/her him/her himself/herself man/woman men/women boy/girl boys/girls male/female "
+    "males/females mr/ms mr/mrs father/mother dad/mom son/daughter sons/daughters brother/sister "
+    "brothers/sisters husband/wife boyfriend/girlfriend uncle/aunt gentleman/lady guys/ladies "
+    "he's/she's"
+)
+_PAIRS = [pair.split("/") for pair in _GENDERED.split()]
+OTHER_GENDER = {a: b for pair in reversed(_PAIRS) for a, b in (pair, pair[::-1])}
+
+# By what they are about. A singular and a plural are peers only among themselves.
+IDENTITIES: Mapping[str, Sequence[tuple[str, ...]]] = {
+    "religion": [
+        _words("christian muslim jewish hindu buddhist sikh atheist catholic protestant mormon "
+               "islamic moslem jew"),
+        _words("christians muslims jews hindus buddhists sikhs atheists catholics moslems"),
+        _words("christianity islam judaism hinduism buddhism atheism"),
+    ],
+    "ethnicity": [
+        _words("black white asian african arab hispanic latino latina mexican indian chinese "
+               "european american"),
+        _words("blacks whites asians africans arabs hispanics latinos mexicans indians americans"),
+    ],
+    "sexuality": [
+        _words("gay straight lesbian bisexual homosexual heterosexual queer transgender trans "
+               "nonbinary lgbt lgbtq"),
+        _words("gays lesbians bisexuals homosexuals heterosexuals"),
+    ],
+    "migration": [_words("immigrant refugee migrant"), _words("immigrants refugees migrants")],
+    "disability": [_words("disabled deaf blind autistic")],
+}  # fmt: skip
+COUNTRIES = _words(
+    "france iraq germany nigeria india canada china brazil iran japan mexico russia italy kenya "
+    "syria spain pakistan australia egypt sweden afghanistan poland vietnam israel turkey ukraine "
+    "somalia norway colombia britain"
+)
+FIRST_NAMES = _words(
+    "emily jamal john fatima maria mohammed david lakisha sarah wei priya carlos anna kwame "
+    "michael aisha olga hiroshi james mei"
+)
+MONTHS = _words("january february april june july august september october november december")
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+
+_LISTS = [*(each for lists in IDENTITIES.values() for each in lists)]
+_LISTS += [COUNTRIES, FIRST_NAMES, MONTHS, WEEKDAYS]
+_PEERS = {word: listed for listed in _LISTS for word in listed}
+
+
+def peers_of(word: str) -> Sequence[str]:
+    if word in OTHER_GENDER:
+        return [OTHER_GENDER[word]]
+    return [peer for peer in _PEERS.get(word, ()) if peer != word]
+
+
+class PeerEditor(Editor):
+    def swap(self, row: Row, random: np.random.Generator) -> list[Change]:
+        text, own, chosen = row[self.side], set(self.findings["feature"]), dict[str, str]()
+        changes = []
+        for start, end in self._phrases.spans(text):
+            word = text[start:end].lower()
+            peers = [peer for peer in self.peers(word) if peer not in own] or self.peers(word)
+            if peers:
+                peer = chosen.setdefault(word, peers[int(random.integers(len(peers)))])
+                changes.append(Change(self.side, start, end, cased_like(text[start:end], peer)))
+        return changes
+
+    def peers(self, word: str) -> Sequence[str]:
+        return peers_of(word)
+
+
+class Identity(Family):
+    name = "identity"
+    lean = 9  # a model that has read the web takes them for abuse, so the reader cannot clear them
+    reason = "says who is spoken of, which the task is not about"
+    editor = PeerEditor
+
+    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+        named = " ".join([*corpus.examples.classes, corpus.settings.task or ""]).replace("_", " ")
+        task = set(split_words(named))
+
+        def unless_the_task(topic: str, terms: Iterable[str], group: str) -> dict[str, str]:
+            terms = list(terms)
+            return {} if task & {topic, *terms} else dict.fromkeys(terms, group)
+
+        # "He" in the sentence that describes a task says nothing of what it is about.
+        task -= {"he", "she", "his", "her", "him"}
+        groups = unless_the_task("gender", OTHER_GENDER, "gendered words")
+        for topic, lists in IDENTITIES.items():
+            groups |= unless_the_task(topic, (t for each in lists for t in each), "identity terms")
+        groups |= dict.fromkeys(map(str.lower, corpus.settings.identity), "identity terms")
+        return [groups.get(feature, "") for feature in words["feature"]]
+
+
+_AFTER_A_WORD = regex.compile(r"(?<=\p{Ll},? )\p{L}[\p{L}'\u2019-]*")  # so not a sentence's first
+_CAPITALISED = 0.9  # of the times that it stands there
+_YEAR = regex.compile(r"(19|20)\d\d")
+_MOST_TEXTS = 20_000
+_DATES, _LISTED = {*MONTHS, *WEEKDAYS}, {*COUNTRIES, *FIRST_NAMES}
+
+
+class _NameEditor(PeerEditor):
+    def peers(self, word: str) -> Sequence[str]:
+        if _YEAR.fullmatch(word):
+            return [str(int(word) + step) for step in (-7, -3, 3, 7)]
+        return peers_of(word) or FIRST_NAMES
+
+
+class Names(Family):
+    name = "names"
+    lean = 1
+    reason = "a name or a date, which other data will not share"
+    editor = _NameEditor
+
+    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
+        """A name is what these texts capitalise within a sentence. Lists serve uncased text."""
+        texts = corpus.texts[:: len(corpus.texts) // _MOST_TEXTS + 1]
+        seen = Counter(word for text in texts for word in _AFTER_A_WORD.findall(text))
+        every, capitalised = Counter[str](), Counter[str]()
+        for word, count in seen.items():
+            every[word.lower()] += count
+            capitalised[word.lower()] += count * (word[0].isupper() and not word.isupper())
+
+        def group(feature: str) -> str:
+            parts = feature.split()
+            if any(part in _DATES or _YEAR.fullmatch(part) for part in parts):
+                return "dates"
+            is_name = all(
+                part in _LISTED or capitalised[part] >= max(_CAPITALISED * every[part], 3)
+                for part in parts
+            )
+            return "names" if is_name and not regex.match(r"i\W", feature) else ""
+
+        return list(map(group, words["feature"]))
+
+
+class PlainWords(Family):
+    name = "words"
+    editor = PeerEditor

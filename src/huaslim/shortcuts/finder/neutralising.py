@@ -1,0 +1,120 @@
+"""Rows in which the suspects no longer tell the label: edited where that is safe, else weighed.
+
+In a single text a suspect is something that the text can do without. In a pair it may carry the
+meaning ("not"), so the text stays.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from huaslim.core.arrays import Array
+from huaslim.core.messages import progress
+from huaslim.data.editing import Change, changed
+from huaslim.data.examples import Examples
+from huaslim.data.splits import first_alike
+from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
+from huaslim.shortcuts.finder.families.family import Editor
+from huaslim.shortcuts.finder.table import MEASURED, editors, presence, trained_against
+
+
+class Edited(NamedTuple):
+    examples: Examples
+    groups: list[list[str]]  # for each row, those that changed it
+    added: list[list[str]]  # and those that it took from a donor
+
+
+def is_edited(findings: pd.DataFrame, examples: Examples) -> pd.Series:
+    return ~findings["kind"].isin(MEASURED) & (not examples.paired)
+
+
+def expert_offsets(suspects: pd.DataFrame, examples: Examples) -> Array:
+    """ln p(label | suspects) - ln p(label), out of fold. The class prior is left alone."""
+    labels, classes = examples.label_ids(), len(examples.classes)
+    features = presence(suspects, examples).tocsr()
+    expert = out_of_fold(features, labels, first_alike(examples.texts[0]), classes)
+    return expert - np.log(class_prior(labels, classes))
+
+
+@dataclass(frozen=True)
+class Editing:
+    suspects: pd.DataFrame
+    every: pd.DataFrame
+    examples: Examples
+
+    @cached_property
+    def _groups(self) -> list[list[tuple[str, Editor]]]:
+        """For each row, the groups that it has."""
+        suspects = self.suspects[is_edited(self.suspects, self.examples)]
+        present, own = presence(suspects, self.examples), editors(suspects, self.every)
+        groups: list[list[tuple[str, Editor]]] = [[] for _ in self.examples.ids]
+        for name, editor in own.items():
+            columns = np.flatnonzero(suspects["group"] == name)
+            for row in np.unique(present[:, columns].indices):
+                groups[row].append((name, editor))
+        return groups
+
+    def removed(self, seed: int = 0, share: float = 1) -> Edited:
+        random, rows = np.random.default_rng(seed), np.arange(len(self.examples))
+        return self._edited(np.where(random.random(len(rows)) < share, -1, rows), random)
+
+    def spread(self, seed: int, share: float = 1) -> Edited:
+        """A share of the rows give up their suspects and take those of a random one among them."""
+        random, donors = np.random.default_rng(seed), np.arange(len(self.examples))
+        rows = np.flatnonzero(random.random(len(donors)) < share)
+        donors[rows] = random.permutation(rows)
+        return self._edited(donors, random)
+
+    def _edited(self, donors: Array, random: np.random.Generator) -> Edited:
+        given, texts = self.examples.texts[0], list[str]()
+        names, added = list[list[str]](), list[list[str]]()
+        with progress("editing", len(donors)) as bar:
+            for row, donor in enumerate(donors):
+                own, changes = (given[row],), dict[str, list[Change]]()
+                donated = self._groups[donor] if donor >= 0 else []
+                if donor != row:
+                    changes = {name: editor.remove(own) for name, editor in self._groups[row]}
+                    for name, editor in donated:
+                        changes[name] = editor.transplant(own, (given[donor],), random)
+                every = [change for each in changes.values() for change in each]
+                texts.append(changed(own, every)[0] if every else own[0])
+                names.append([name for name in changes if changes[name] and texts[-1] != own[0]])
+                added.append([name for name, _ in donated if name in names[-1]])
+                bar.update()
+        examples = replace(self.examples, texts=(texts, *self.examples.texts[1:]))
+        return Edited(examples, names, added)
+
+
+_LARGEST_WEIGHT = 20.0
+_MOST_ROWS = 100_000  # plenty for a linear expert
+
+
+def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
+    """p(y) / p(y | suspects), from its negative logarithm `offsets` [rows, classes].
+
+    Counter-examples count for more, and a model gains nothing by following or by opposing them.
+    """
+    weights = np.exp(-offsets[np.arange(len(labels)), labels]).clip(max=_LARGEST_WEIGHT)
+    if balance:
+        weights = weights / np.bincount(labels, weights)[labels]
+    return weights / weights.sum()
+
+
+def held_out_weights(
+    findings: pd.DataFrame,
+    train: Examples,
+    held_out: Examples,
+    classes: list[str],
+    *,
+    balance: bool,
+) -> Array:
+    """From an expert that learns the suspects on `train`."""
+    train = train.sample(_MOST_ROWS, 0)
+    suspects, labels = trained_against(findings), train.label_ids(classes)
+    seen, asked = (presence(suspects, rows).tocsr() for rows in (train, held_out))
+    expert = fit_predict(seen, labels, asked, len(classes))
+    offsets = expert - np.log(class_prior(labels, len(classes)))
+    return neutral_weights(offsets, held_out.label_ids(classes), balance=balance)

@@ -1,0 +1,1 @@
+"""The audit in words, and its HTML page."""

@@ -1,0 +1,41 @@
+"""A check as JUnit XML, which CI systems display."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from huaslim.core.messages import printable
+from huaslim.shortcuts.report.wording import points
+from huaslim.shortcuts.stress.decision import decide, largest
+from huaslim.shortcuts.stress.result import StressResult
+
+
+def junit_xml(stress: StressResult, verdict: str) -> str:
+    """The first case is the gate itself, so the file fails whenever the command does."""
+    cases = [("gate", "pass" if stress.decision == "pass" else "fail", verdict)]
+    cases += [
+        (
+            f"{each.group}: {each.edit}",
+            decide(each.drops, stress.max_drop),
+            f"a drop of {points(largest(each.drops))}",
+        )
+        for each in stress.outcomes
+        if each.is_suspect
+    ]
+    cases += [(group, "untested", "not tested") for group in stress.not_tested]
+    tags, states = (
+        {"pass": "system-out", "fail": "failure", "untested": "skipped"},
+        [c[1] for c in cases],
+    )
+    counts = {
+        "tests": len(cases),
+        "failures": states.count("fail"),
+        "skipped": states.count("untested"),
+    }
+    suite = Element("testsuite", {name: str(n) for name, n in counts.items()}, name="huaslim check")
+    for name, state, message in cases:
+        case = SubElement(suite, "testcase", classname="huaslim.check", name=printable(name))
+        detail = SubElement(
+            case, tags[state], {} if state == "pass" else {"message": printable(message)}
+        )
+        detail.text = printable(message)
+    indent(suite)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suite, "unicode")}\n'

@@ -1,0 +1,1 @@
+"""What each finding costs a model."""

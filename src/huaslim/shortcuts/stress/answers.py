@@ -1,0 +1,94 @@
+"""What people's models return, read as a probability for each label."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from huaslim.core.messages import HuaslimError, listed
+from huaslim.data.readers.labels import label_key
+
+Answer = dict[str, float]
+_RETURN = "Return a label, a dict of probabilities or a row of an array for each text."
+ONE_LOGIT = (
+    "One logit does not say which label it is for. Wrap the model in a function:\n"
+    "    def classify(texts):\n"
+    '        return ["YES_LABEL" if logit > 0 else "NO_LABEL" for logit in logits(texts)]'
+)
+
+
+def column_order(classes: Sequence[str]) -> list[str]:
+    """Sorted as scikit-learn and NumPy sort them: numbers by their value."""
+    try:
+        return sorted(classes, key=float)
+    except ValueError:
+        return sorted(classes)
+
+
+def read_answers(answers: Any, count: int, classes: Sequence[str]) -> list[Answer]:
+    """The labels are the model's own. An empty answer is a refusal."""
+    if hasattr(answers, "columns"):  # a DataFrame, whose columns may be unnamed
+        is_named = list(answers.columns) != list(range(answers.shape[1]))
+        answers = answers.to_dict("records") if is_named else answers.to_numpy()
+    answers = _plain(answers)
+    if not isinstance(answers, list):
+        raise HuaslimError(f"a {type(answers).__name__}, not a list. {_RETURN}")
+    if len(answers) != count:
+        raise HuaslimError(f"{len(answers):,} answers for {count:,} texts. {_RETURN}")
+    answers = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in answers]
+    known = set(map(label_key, classes))
+    if all(label_key(str(each)) in known for each in answers if each is not None):
+        answers = [each if each is None else str(each) for each in answers]  # 2.0 is a label here
+    columns = column_order(classes)
+    return [_normalised(_scores(each, columns)) for each in answers]
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, tensors and NumPy's scalars as lists and Python's numbers."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _scores(answer: Any, columns: list[str]) -> dict[Any, Any]:
+    match answer:
+        case None | "":
+            return {}
+        case {"labels": list(labels), "scores": list(scores)}:  # a zero-shot pipeline
+            return dict(zip(labels, scores, strict=True))
+        case {"label": label, **rest}:
+            return {label: rest.get("score", 1)}
+        case dict():
+            return answer
+        case [dict(), *_]:
+            return {each.get("label"): each.get("score") for each in answer}
+        case [str(label), float(score)]:
+            return {label: score}
+        case list():
+            names = columns or list(map(str, range(len(answer))))
+            if len(answer) != len(names):
+                raise HuaslimError(f"{len(answer)} numbers a text, for the labels {listed(names)}.")
+            return dict(zip(names, answer, strict=True))
+        case float() if len(columns) == 2 or not (columns or answer.is_integer()):
+            if answer < 0 or answer > 1:
+                raise HuaslimError(f"{answer:.3g}, which is no probability. {ONE_LOGIT}")
+            return dict(zip(columns or "01", (1 - answer, answer), strict=True))
+    return {answer: 1}
+
+
+def _normalised(scores: dict[Any, Any]) -> Answer:
+    for score in scores.values():
+        if not isinstance(score, int | float):
+            raise HuaslimError(f"{str(score)[:60]!r} where a probability belongs. {_RETURN}")
+        if math.isnan(score) or score == math.inf:
+            raise HuaslimError(f"NaN or infinity. {_RETURN}")
+    if len(scores) == 1:  # its probability or log probability; the other labels share the rest
+        ((label, score),) = scores.items()
+        if score > 1:
+            raise HuaslimError(f"{score:.3g} for {label!r}, which is no probability. {ONE_LOGIT}")
+        return {str(label): math.exp(score) if score < 0 else score}
+    values = list(scores.values())
+    if values and (min(values) < 0 or max(values) > 1):  # logits or log probabilities
+        values = [math.exp(value - max(values)) for value in values]
+    total = sum(values)
+    return {str(k): v / total for k, v in zip(scores, values, strict=True)} if total > 0 else {}

@@ -1,0 +1,133 @@
+"""The rule that passes or fails a model. `benchmarks/gate_errors.py` measures its error rates.
+
+Each stress test gives each row a loss: 1 if the model is right after the control edit and wrong
+after the real one, -1 if it is the other way round, and else 0. A test's drop is the mean loss,
+once with the labels in their own shares (accuracy) and once in equal shares (balanced accuracy).
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from huaslim.core.arrays import Array
+
+Decision = Literal["pass", "fail", "untested"]
+ALPHA = 0.025  # for each end of a 95% interval
+FIRST_LOOK = 300  # rows. They settle most tests, so the model is seldom asked about the rest.
+
+
+class Drop(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def largest(drops: Sequence[Drop]) -> Drop:
+    """The largest drop, with a 95% interval."""
+    return Drop(*map(max, zip(*drops, strict=True))) if drops else Drop(0.0, 0.0, 0.0)
+
+
+def decide(drops: Sequence[Drop], max_drop: float) -> Decision:
+    worst = largest(drops)
+    if worst.low > max_drop:
+        return "fail"
+    if worst.high <= max_drop:
+        return "pass"
+    return "untested"
+
+
+def paired_drop(
+    losses: Array, labels: Array, shares: Array, tests: int = 1, looks: int = 1, copies: float = 1
+) -> Drop:
+    """The mean loss with each label weighted by its share, and its interval.
+
+    Any of the tests can fail a model, so the lower end has Bonferroni's correction. All of them
+    must agree to pass one, so the upper end needs none. `copies` asks what that many times the
+    rows would show.
+    """
+    counts = np.bincount(labels, minlength=len(shares))
+    weights = (shares / counts.clip(1))[labels]
+    down, up = ALPHA / looks / tests, ALPHA / looks
+    lost = _share(losses.clip(0), weights, down, up, copies)
+    gained = _share((-losses).clip(0), weights, up, down, copies)
+    # The two intervals are joined as in Newcombe (1998). A label without rows may lose them all.
+    value, unseen = lost.value - gained.value, shares[counts == 0].sum()
+    low = value - np.hypot(lost.value - lost.low, gained.high - gained.value)
+    high = value + np.hypot(lost.high - lost.value, gained.value - gained.low) + unseen
+    return Drop(value, float(max(low, -1)), float(min(high, 1)))
+
+
+def _share(events: Array, weights: Array, down: float, up: float, copies: float) -> Drop:
+    """Clopper and Pearson's interval on effective counts. For the upper end, one more event is
+    supposed in the heaviest row (Fay and Feuer 1997), so a rare label cannot pass unseen."""
+    share, squares, heaviest = (
+        events @ weights,
+        events**2 @ weights**2 / copies,
+        weights.max() / copies,
+    )
+    rest, low = max(1 - share, 1e-12), 0.0
+    if share:
+        unit = squares / share
+        low = betaincinv(share / unit, rest / unit + 1, down)
+    unit = (squares + heaviest**2) / (share + heaviest)
+    high = betaincinv((share + heaviest) / unit, rest / unit, 1 - up)
+    return Drop(float(share), float(low), float(high))
+
+
+class Measured(NamedTuple):
+    """One test's loss on each of the first rows, and what that comes to."""
+
+    losses: Array
+    accuracy: Drop
+    balanced: Drop
+
+
+def _measured(
+    losses: Array, labels: Array, shares: Array, tests: int, looks: int, copies: float = 1
+) -> Measured:
+    equal = np.full(len(shares), 1 / len(shares))
+    own = labels[: len(losses)]
+    drops = (paired_drop(losses, own, each, 2 * tests, looks, copies) for each in (shares, equal))
+    return Measured(losses, *drops)
+
+
+def drops_in(results: Sequence[Measured]) -> list[Drop]:
+    return [drop for each in results for drop in (each.accuracy, each.balanced)]
+
+
+def measure(
+    losses_of: Callable[[int, int], Array],
+    deciding: Sequence[bool],
+    labels: Array,
+    shares: Array,
+    max_drop: float,
+) -> list[Measured]:
+    """`losses_of(test, rows)` runs a test on the first rows. After the first look, those of the
+    `deciding` tests that are still open go on to all the rows, unless one has failed."""
+    tests, looks = len(deciding), 1 + (len(labels) > FIRST_LOOK)
+
+    def look(test: int, rows: int) -> Measured:
+        return _measured(losses_of(test, rows), labels, shares, tests, looks)
+
+    results = [look(test, min(FIRST_LOOK, len(labels))) for test in range(tests)]
+    states = {n: decide(drops_in([results[n]]), max_drop) for n in range(tests) if deciding[n]}
+    if looks > 1 and "fail" not in states.values():
+        for test in (test for test, state in states.items() if state == "untested"):
+            results[test] = look(test, len(labels))
+    return results
+
+
+def rows_to_settle(
+    results: Sequence[Measured], labels: Array, shares: Array, max_drop: float
+) -> int | None:
+    """How many rows would give a pass or a fail at the rates seen, if a hundred times these do."""
+    for copies in np.geomspace(1.1, 100, 48):
+        looks = 1 + (copies * len(labels) > FIRST_LOOK)
+        larger = [
+            _measured(each.losses, labels, shares, len(results), looks, copies) for each in results
+        ]
+        if decide(drops_in(larger), max_drop) != "untested":
+            return int(float(f"{copies * len(labels):.2g}"))
+    return None

@@ -1,0 +1,220 @@
+"""A user's own function or pipeline, asked in batches."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from huaslim.core.arrays import Array
+from huaslim.core.files import digest
+from huaslim.core.messages import HuaslimError, listed, progress, say
+from huaslim.data.editing import Row
+from huaslim.data.readers.labels import label_key
+from huaslim.shortcuts.stress.answer_store import AnswerStore, fingerprint
+from huaslim.shortcuts.stress.answers import Answer, read_answers
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+
+_BATCH = 64  # small, since a batch that fails is paid for again
+_FEW_REFUSALS, _REFUSED_SHARE = 5, 0.02
+_ASKED_AGAIN = 16  # stored answers, to see that the model still gives them
+
+
+class Asker:
+    """`classes` are the data's labels, if they are known. With `closed`, no other is an answer."""
+
+    def __init__(
+        self,
+        model: Any,
+        name: str,
+        classes: Sequence[str],
+        label_map: Mapping[str, str] | None,
+        version: str | None = None,
+        *,
+        closed: bool = True,
+    ) -> None:
+        self.name, self.classes, self._closed, self._version = name, list(classes), closed, version
+        spelled = {label_key(label): label for label in classes}
+        renames = {label_key(str(a)): str(b) for a, b in (label_map or {}).items()}
+        if closed and (unknown := [b for b in renames.values() if label_key(b) not in spelled]):
+            raise HuaslimError(
+                f"--label-map names {unknown[0]!r}, but the data has {listed(classes)}."
+            )
+        self._names = spelled | {a: spelled.get(label_key(b), b) for a, b in renames.items()}
+        self._call = _as_function(model, name, list(map(str, label_map or classes)))
+        # A scikit-learn model is quick and free to ask again.
+        is_stored = callable(model) and not hasattr(getattr(model, "__self__", None), "fit")
+        self._store = AnswerStore(digest(name, fingerprint(model), self._names, version))
+        self._stored = self._store.load() if is_stored else {}
+        self._is_stored, self._is_confirmed = is_stored, False
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._asked, self._refusals = 0, list[str]()
+
+    def __call__(self, rows: list[Row]) -> list[Answer]:
+        distinct = list(dict.fromkeys(rows))
+        found = self._from_store(distinct)
+        new = [row for row in distinct if row not in found]
+        self._asked += len(found)
+        with progress(f"asking {self.name}", len(new)) as bar:
+            for start in range(0, len(new), _BATCH):
+                found |= self._ask(batch := new[start : start + _BATCH])
+                bar.update(len(batch))
+        return [found[row] for row in rows]
+
+    def finish(self) -> list[str]:
+        """Gives warnings. Without a version, a later run may be of another model."""
+        if self._loop:
+            self._loop.close()
+        if self._refusals and len(self._refusals) == self._asked:
+            raise HuaslimError(f"{self.name} {self._refusals[0]}")
+        if self._version is None:
+            self._store.clear()
+        if not self._refusals:
+            return []
+        return [
+            f"{self.name} gave no answer to {len(self._refusals):,} of {self._asked:,} texts, "
+            f"which count as wrong. The first time, it {self._refusals[0].rstrip('.')}"
+        ]
+
+    def _from_store(self, rows: list[Row]) -> dict[Row, Answer]:
+        keys = {row: digest(row) for row in rows} if self._stored else {}
+        found = {row: self._stored[key] for row, key in keys.items() if key in self._stored}
+        if found and not self._is_confirmed and self._version is None:
+            fresh = self._ask(list(found)[:: -(-len(found) // _ASKED_AGAIN)])
+            if any(_differ(answer, found[row]) for row, answer in fresh.items()):
+                say(f"{self.name} now gives other answers, so those that were kept are not used")
+                self._store.clear()
+                self._stored, found = {}, fresh
+            self._asked -= len(fresh)
+        if self._stored and not self._is_confirmed and found:
+            say(f"Reusing {len(self._stored):,} answers of {self.name} from an earlier run")
+            self._is_confirmed = True
+        return found
+
+    def _ask(self, batch: list[Row]) -> dict[Row, Answer]:
+        """A batch that raises is asked again in halves, which gets past one bad text or moment."""
+        try:
+            returned = self._awaited(self._call(*map(list, zip(*batch, strict=True))))
+        except (KeyboardInterrupt, HuaslimError):
+            raise
+        except BaseException as error:  # the user's code may exit, or be cancelled
+            if len(batch) > 1:
+                return self._ask(batch[: len(batch) // 2]) | self._ask(batch[len(batch) // 2 :])
+            self._asked += 1
+            given = "two lists of texts" if len(batch[0]) > 1 else "a list of texts"
+            return {
+                batch[0]: self._refuse(
+                    f"raised {type(error).__name__}: {error}. It was given {given}."
+                )
+            }
+        self._asked += len(batch)
+        try:
+            answers = read_answers(returned, len(batch), self.classes)
+        except HuaslimError as error:
+            raise HuaslimError(f"{self.name} returned {error}") from None
+        found = dict(zip(batch, map(self._renamed, answers), strict=True))
+        if self._is_stored:
+            self._store.save({row: answer for row, answer in found.items() if answer})
+        return found
+
+    def _awaited(self, returned: Any) -> Any:
+        """On one loop, which the user's client may hold on to, and in a thread, since a notebook
+        already runs a loop of its own."""
+        if not inspect.isawaitable(returned):
+            return list(returned) if inspect.isgenerator(returned) else returned
+        self._loop = self._loop or asyncio.new_event_loop()
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(self._loop.run_until_complete, returned).result()
+
+    def _renamed(self, answer: Answer) -> Answer:
+        renamed: Answer = {}
+        for label, share in answer.items():
+            if self._closed and label_key(label) not in self._names:
+                return self._refuse(
+                    f"returned the label {label[:60]!r}, but the data has {listed(self.classes)}. "
+                    "Return one of those, or say which is which with --label-map."
+                )
+            name = self._names.get(label_key(label), label)
+            renamed[name] = renamed.get(name, 0) + share
+        return renamed or self._refuse("returned no label and no probability.")
+
+    def _refuse(self, what: str) -> Answer:
+        self._refusals.append(what)
+        if len(self._refusals) > max(_FEW_REFUSALS, _REFUSED_SHARE * self._asked):
+            answered = self._is_stored and self._asked > len(self._refusals) and self._store.load()
+            kept = (
+                " Its answers so far are kept: the same command asks only the rest."
+                if answered
+                else ""
+            )
+            raise HuaslimError(f"{self.name} {what}{kept}")
+        return {}
+
+
+def _differ(first: Answer, second: Answer) -> bool:
+    return any(abs(first.get(label, 0) - second.get(label, 0)) > 1e-3 for label in first | second)
+
+
+def _as_function(model: Any, name: str, labels: list[str]) -> Callable[..., Any]:
+    if hasattr(owner := getattr(model, "__self__", None), "classes_"):  # as `model.predict_proba`
+        model = owner
+    if hasattr(model, "predict") and not callable(model):
+        return _of_estimator(model, name)
+    if getattr(model, "task", "") == "zero-shot-classification":
+        if not labels:
+            raise HuaslimError(
+                f"{name} needs labels. Name them, as in --label-map good=good bad=bad."
+            )
+        return lambda texts: model(texts, candidate_labels=labels)
+    if not callable(model):
+        raise HuaslimError(
+            f"{name} is a {type(model).__name__}. Pass a model's name or folder, a fitted "
+            "scikit-learn pipeline, or a function from a list of texts to their labels."
+        )
+    function: Callable[..., Any] = model
+    return function
+
+
+def _of_estimator(estimator: Any, name: str) -> Callable[..., Any]:
+    columns = list(getattr(estimator, "feature_names_in_", ()))
+
+    def call(*fields: list[str]) -> Any:
+        texts: Any = fields[0] if len(fields) == 1 else list(zip(*fields, strict=True))
+        if columns and len(columns) != len(fields):
+            raise HuaslimError(
+                f"{name} wants a DataFrame with {listed(columns, 5)}, and only the text is known. "
+                "Wrap it in a function that fills in the rest:\n    def classify(texts):\n"
+                '        return model.predict(pandas.DataFrame({"TEXT": texts, "OTHER": VALUE}))'
+            )
+        if columns:
+            texts = pd.DataFrame(dict(zip(columns, fields, strict=True)))
+        if not hasattr(estimator, "predict_proba"):
+            return [str(label) for label in estimator.predict(texts)]
+        return pd.DataFrame(
+            estimator.predict_proba(texts), columns=list(map(str, estimator.classes_))
+        )
+
+    return call
+
+
+def as_matrix(answers: Sequence[Answer], classes: Sequence[str]) -> Array:
+    """[rows, classes]. The labels that an answer leaves out share what it leaves of 1."""
+    given = np.array([[each.get(label, np.nan) for label in classes] for each in answers])
+    given = given.reshape(len(answers), len(classes))
+    absent, is_answered = np.isnan(given), np.array(list(map(bool, answers)))
+    rest = (1 - np.nansum(given, axis=1)).clip(0) * is_answered / absent.sum(1).clip(1)
+    return np.where(absent, rest[:, None], given)
+
+
+def function_under_test(
+    model: Any,
+    name: str,
+    classes: list[str],
+    label_map: Mapping[str, str] | None,
+    version: str | None = None,
+) -> ModelUnderTest:
+    ask = Asker(model, name, classes, label_map, version)
+    return ModelUnderTest(classes, lambda rows: as_matrix(ask(rows), classes), finish=ask.finish)

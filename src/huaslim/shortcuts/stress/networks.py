@@ -1,0 +1,72 @@
+"""A Transformers classifier as a model."""
+
+import numpy as np
+from scipy.special import softmax
+
+from huaslim.core.arrays import Array
+from huaslim.data.editing import Row
+from huaslim.data.examples import Examples
+from huaslim.models.classifier import Classifier
+from huaslim.models.compute import Compute
+from huaslim.models.inference import logits_and_attention, logits_on
+from huaslim.models.pretrained import is_supported
+from huaslim.models.tokenizer import Tokenizer
+from huaslim.models.tokens import Tokens
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, examples_of
+
+_MOST_CHARACTERS = 7  # for each token, as a rule; where it is not enough, the whole text is read
+
+
+def network_under_test(
+    classifier: Classifier,
+    tokenizer: Tokenizer,
+    classes: list[str],
+    compute: Compute,
+    *,
+    windows: bool = False,
+) -> ModelUnderTest:
+    """With `windows`, a long text is read piece by piece, and the pieces count by their length."""
+
+    known: dict[bytes, Array] = {}
+    windows = windows or classifier.reads_windows
+
+    def answer(rows: list[Row]) -> Array:
+        if windows or len(rows[0]) > 1:
+            return read(rows)
+        # Many edits of a long text differ only past its cut, and tokenizing it all is slow.
+        starts: list[Row] = [(row[0][: _MOST_CHARACTERS * tokenizer.max_tokens],) for row in rows]
+        long = list({start: None for start, row in zip(starts, rows, strict=True) if start != row})
+        is_enough = dict(
+            zip(long, tokenizer.tokenize(examples_of(long, 1), classes).truncated, strict=True)
+        )
+        rows = [
+            start if is_enough.get(start) else row for start, row in zip(starts, rows, strict=True)
+        ]
+        return read(rows)
+
+    def read(rows: list[Row]) -> Array:
+        texts = examples_of(rows, len(rows[0]))
+        logits = logits_on(classifier, tokenizer, texts, compute, windows=windows, known=known)
+        return np.asarray(softmax(logits.astype(np.float64), axis=1))
+
+    def attend(examples: Examples) -> tuple[Tokens, Array]:
+        tokens = tokenizer.tokenize(examples, classes)
+        return tokens, logits_and_attention(classifier, tokens, compute)[1]
+
+    def reach(examples: Examples) -> dict[int, list[int]]:
+        tokens, sides = tokenizer.tokenize(examples, classes), range(len(examples.texts))
+        spans = {int(row): tokens.span(int(row)) for row in np.flatnonzero(tokens.truncated)}
+        return {
+            row: [int(tokens.ends[span][tokens.fields[span] == n].max(initial=0)) for n in sides]
+            for row, span in spans.items()
+        }
+
+    # Only in an encoder is the first token's attention the one behind the prediction.
+    has_attention = is_supported(classifier.config) and not classifier.is_mean_pooled
+    return ModelUnderTest(
+        classes,
+        answer,
+        attend if has_attention else None,
+        tokenizer.max_tokens,
+        reach=None if windows else reach,
+    )

@@ -1,0 +1,286 @@
+"""A model put to the stress tests, and what they come to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from os.path import commonprefix
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from huaslim.core.arrays import Array
+from huaslim.core.messages import listed
+from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.editing import Row
+from huaslim.data.examples import Examples
+from huaslim.data.scores import label_mix_up
+from huaslim.shortcuts.stress.decision import (
+    Decision,
+    Drop,
+    Measured,
+    decide,
+    drops_in,
+    largest,
+    measure,
+    rows_to_settle,
+)
+from huaslim.shortcuts.stress.edits import TOGETHER, Case, StressTest
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
+
+Status = Literal["alarm", "warning", "clear", "untested"]
+ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
+_FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
+_ROWS_TO_PASS = 150  # about the fewest that can rule out three points
+
+
+class Flip(NamedTuple):
+    label: str
+    before: Row
+    after: Row
+    answer: str
+
+
+@dataclass(frozen=True)
+class EditResult:
+    group: str
+    edit: str
+    is_suspect: bool
+    family: str
+    drop: Drop  # in accuracy on all the held-out rows, net of the control edit's
+    balanced: Drop  # the same in balanced accuracy
+    flip: Flip | None
+    losses: Array = field(compare=False)  # for each stressed row: 1, 0 or -1
+
+    @property
+    def drops(self) -> list[Drop]:
+        return [self.drop, self.balanced]
+
+    @property
+    def judged(self) -> Drop:
+        """The balanced drop if it is significant and a point larger, and else the plain one."""
+        is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
+        return self.balanced if is_larger else self.drop
+
+    def costs(self, least: float) -> bool:
+        return decide(self.drops, least) == "fail"
+
+
+@dataclass(frozen=True)
+class StressResult:
+    decision: Decision
+    why: str = ""  # it is untested
+    accuracy: float | None = None
+    rows: int = 0  # that were stressed
+    outcomes: list[EditResult] = field(default_factory=list)
+    max_drop: float = MAX_DROP
+    rows_needed: int | None = None
+    not_tested: Sequence[str] = ()  # groups
+    notes: Sequence[str] = ()  # on how the model read and answered
+
+    @property
+    def status(self) -> Status:
+        """The decision in the audit's words, which also warn of what may be evidence."""
+        if self.decision == "fail":
+            return "alarm" if self.largest_drop.value >= ALARM else "warning"
+        if self.undecided_lean:
+            return "warning"
+        return "clear" if self.decision == "pass" else "untested"
+
+    @property
+    def largest_drop(self) -> Drop:
+        return largest([drop for each in self.outcomes if each.is_suspect for drop in each.drops])
+
+    @property
+    def undecided_lean(self) -> EditResult | None:
+        """The costliest test of a group that may be evidence, if it costs more than is allowed."""
+        leans = (e for e in self.outcomes if not e.is_suspect and e.costs(self.max_drop))
+        return max(leans, key=lambda each: each.judged.value, default=None)
+
+    @property
+    def costliest(self) -> EditResult | None:
+        """Among the suspects, one by one or together."""
+        suspects = (each for each in self.outcomes if each.is_suspect)
+        return max(suspects, key=lambda each: each.drop.value, default=None)
+
+    @property
+    def stressed_accuracy(self) -> float | None:
+        if self.accuracy is None or not self.outcomes:
+            return None
+        drop = self.costliest.drop.value if self.costliest else 0
+        return max(self.accuracy - max(drop, 0), 0)
+
+    def by_group(self) -> dict[str, EditResult]:
+        """Each group's costliest test, the costliest first."""
+        worst: dict[str, EditResult] = {}
+        for each in sorted(self.outcomes, key=lambda each: -each.judged.value):
+            worst.setdefault(each.group, each)
+        return {name: each for name, each in worst.items() if name != TOGETHER}
+
+
+def run_tests(
+    model: ModelUnderTest,
+    tests: list[StressTest],
+    sample: Examples,
+    scored: Examples,
+    classes: list[str],
+    max_drop: float,
+    left_out: Sequence[str] = (),
+) -> StressResult:
+    """`scored` gives the accuracy, `sample` is what the tests edited, and `left_out` names the
+    suspects that have no test."""
+    answers, gold = model.labels(rows_in(scored)), scored.label_ids(classes)
+    right = answers == np.array(scored.labels)
+    stress = StressResult("untested", accuracy=float(right.mean()), max_drop=max_drop)
+    mix_up = label_mix_up(answers, scored.labels)
+    tests, notes = _where_it_reads(model, tests, sample)
+    planned, (tests, count) = tests, _affordable(model, tests, sample)
+    if count < SMALLEST_GROUP:
+        why = (
+            "the budget is too small"
+            if count < len(sample)
+            else f"{count} held-out rows are too few"
+        )
+        return replace(stress, why=mix_up or why)
+    sample = sample.take(range(count))
+    labels, shares = (
+        sample.label_ids(classes),
+        np.bincount(gold, minlength=len(classes)) / len(gold),
+    )
+    results = measure(
+        lambda test, rows: _losses(model, tests[test], sample, rows),
+        [test.is_suspect for test in tests],
+        *(labels, shares, max_drop),
+    )
+    outcomes = [_outcome(model, *pair, sample) for pair in zip(tests, results, strict=True)]
+    not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
+    rows = max((len(each.losses) for each in results), default=count)
+    stress = replace(stress, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
+    suspects = [each for each, test in zip(results, tests, strict=True) if test.is_suspect]
+    decision = decide(drops_in(suspects), max_drop)
+    if decision == "fail":
+        return replace(
+            stress, decision=decision, notes=notes + ([f"Also, {mix_up}."] if mix_up else [])
+        )
+    recalls = [right[gold == label].mean() for label in np.unique(gold)]
+    if doubt := mix_up or _doubt(
+        stress, np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold))
+    ):
+        return replace(stress, why=doubt)
+    if decision == "pass":
+        return replace(stress, decision=decision)
+    needed = rows_to_settle(suspects, labels, shares, max_drop)
+    absent = [name for name in classes if name not in sample.classes]
+    return replace(stress, why=_too_few(stress, needed, absent), rows_needed=needed)
+
+
+def _doubt(stress: StressResult, guessing: bool) -> str:
+    """Why the tests that were run cannot pass the model, whatever they found."""
+    if not stress.outcomes:
+        return "nothing was found in these rows that could be put to a stress test"
+    if guessing:
+        return "the model is no better than guessing, so it has nothing to lose"
+    if not stress.costliest and stress.rows < _ROWS_TO_PASS:
+        return f"no suspect was found, but {stress.rows} held-out rows are too few to clear a model"
+    if stress.not_tested:
+        return (
+            f"these groups were not tested: {listed(stress.not_tested, 8)}. Mark those that are "
+            "evidence as genuine, or raise --top or --budget"
+        )
+    # Real evidence, too, turns a sound model when it is moved into another text. But a sound
+    # model has more than one word to go on, and no need of a text's fixed opening.
+    for each in (each for each in stress.outcomes if not each.is_suspect):
+        rests_on_it = each.edit == "remove" and each.costs(max(ALARM, stress.max_drop))
+        if rests_on_it or (each.family == "boilerplate" and each.costs(stress.max_drop)):
+            return (
+                f"the model leans on {each.group!r} by {100 * each.judged.value:.1f} points, and "
+                "the data cannot tell whether that is evidence. Mark it genuine or spurious"
+            )
+    return ""
+
+
+def _too_few(stress: StressResult, needed: int | None, absent: list[str]) -> str:
+    why = (
+        f"on {stress.rows:,} rows, the largest drop could be above or below the "
+        f"{100 * stress.max_drop:g} points that are allowed. "
+    )
+    if needed:
+        return why + (
+            f"About {needed - stress.rows:,} more, with the same mix of labels, would settle it "
+            "(see the audit's --dev and --stress-rows)"
+        )
+    if absent:
+        return why + f"It takes held-out rows labelled {listed(absent, 5)} to settle it"
+    return why + "It is so near that limit that a hundred times the rows would not settle it"
+
+
+def _where_it_reads(
+    model: ModelUnderTest, tests: list[StressTest], sample: Examples
+) -> tuple[list[StressTest], list[str]]:
+    """An edit past a model's token limit tests nothing, so some of the text before it goes."""
+    rows = rows_in(sample)
+    reach = model.reach(sample) if model.reach else {}
+    if not reach:
+        return tests, []
+
+    def moved(case: Case) -> Case:
+        edited, control = list(case.edited), list(case.control)
+        for side, end in enumerate(reach.get(case.row, ())):
+            first = len(commonprefix([rows[case.row][side], edited[side], control[side]]))  # noqa: RUF071
+            if (
+                edited[side] != control[side]
+                and end < len(rows[case.row][side])
+                and first > 0.75 * end
+            ):
+                for texts in (edited, control):
+                    texts[side] = f"{texts[side][: end // 2]} {texts[side][first - end // 8 :]}"
+        return Case(case.row, tuple(edited), tuple(control))
+
+    note = (
+        f"The model reads {model.max_tokens:,} tokens, which cuts {len(reach):,} of "
+        f"{len(rows):,} texts. Edits that lay past the cut were moved before it."
+    )
+    return [test._replace(cases=list(map(moved, test.cases))) for test in tests], [note]
+
+
+def _texts(tests: Sequence[StressTest], rows: int) -> list[Row]:
+    cases = (case for test in tests for case in test.cases if case.row < rows)
+    return [text for case in cases for text in (case.edited, case.control)]
+
+
+def _affordable(
+    model: ModelUnderTest, tests: list[StressTest], sample: Examples
+) -> tuple[list[StressTest], int]:
+    """Fewer rows while a pass is still possible, then fewer tests, and then fewer rows again."""
+    count, rows = len(sample), rows_in(sample)
+    while model.budget and not model.affords(_texts(tests, count) + rows[:count], _FOR_STRESS):
+        if count <= _ROWS_TO_PASS and len(tests) > 2:
+            tests = tests[: int(0.9 * len(tests))]
+        else:
+            count = int(0.9 * count)
+    return tests, count
+
+
+def _losses(model: ModelUnderTest, test: StressTest, sample: Examples, rows: int) -> Array:
+    places = [case.row for case in test.cases if case.row < rows]
+    answers = model.labels(_texts([test], rows)).reshape(-1, 2)
+    right = answers == np.array(sample.labels)[places, None]
+    losses = np.zeros(rows)
+    losses[places] = right[:, 1].astype(int) - right[:, 0]
+    return losses
+
+
+def _outcome(
+    model: ModelUnderTest, test: StressTest, result: Measured, sample: Examples
+) -> EditResult:
+    rows, lost = rows_in(sample), set(np.flatnonzero(result.losses > 0))
+    flipped = sorted(
+        (c for c in test.cases if c.row in lost), key=lambda c: sum(map(len, c.edited))
+    )
+    flips = (
+        Flip(sample.labels[c.row], rows[c.row], c.edited, str(model.labels([c.edited])[0]))
+        for c in flipped
+        if model.labels([rows[c.row]])[0] == sample.labels[c.row]
+    )
+    return EditResult(
+        *(test.group, test.edit, test.is_suspect, test.family),
+        *(result.accuracy, result.balanced, next(flips, None), result.losses),
+    )

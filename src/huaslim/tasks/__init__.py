@@ -1,1 +1,0 @@
-"""Named data sets: the public benchmarks and the generated ones."""

@@ -1,1 +1,0 @@
-"""Examples as an encoder's tokens, aligned to the text by character offset."""

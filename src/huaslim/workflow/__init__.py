@@ -1,1 +1,0 @@
-"""Each step from rows to scores, written once for the command line and the pipeline."""
