@@ -16,6 +16,7 @@ MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "m
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
 
+_MAKES_TABLE_1 = ["finetune", "prior", "reweight", "poe", "confidence", "interpoll", "huaslim"]
 _TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
 _UNTUNED: dict[str, Any] = {
     "temperature": 1,
@@ -71,12 +72,9 @@ def _criteria() -> Part:
     return Part(_on_a_cpu(["finetune", "prior", "poe"]) | {"data.tune": True})
 
 
-def _fever_on_a_cpu() -> Part:
-    """Table 1 with every method's defaults, and HuaSLIM with the other reading of Eq. 3."""
-    methods = ["finetune", "prior", "reweight", "poe", "confidence", "interpoll", "huaslim"]
-    variants = {"on-logits": {"method": "huaslim", "distill": {"teacher_output": "logits"}}}
-    changes = _on_a_cpu([*methods, *variants]) | {"variants": variants}
-    return Part(changes, _TABLES)
+def _fever_on_a_cpu(methods: list[str], seeds: list[int]) -> Part:
+    """With every method's defaults."""
+    return Part(_on_a_cpu(methods) | {"seeds": seeds}, _TABLES)
 
 
 def _tuned(task: str) -> Part:
@@ -123,7 +121,8 @@ PARTS: dict[str, Callable[[], Part]] = {
     "tune-fever": _tune,
     **{task: partial(_tuned, task) for task in PAPERS_TASKS},
     "tune-criteria": _criteria,
-    "fever-cpu": _fever_on_a_cpu,
+    "fever-cpu": partial(_fever_on_a_cpu, _MAKES_TABLE_1, [1]),
+    "fever-cpu-seeds": partial(_fever_on_a_cpu, ["finetune", "huaslim"], SEEDS),
     **{f"{task}-cpu": partial(_at_chance, task) for task in ("mnli", "qqp")},
     **{f"{task}-tiny": partial(_default_for_pairs, task) for task in PAPERS_TASKS},
     "esnli": _stacey,

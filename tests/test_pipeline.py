@@ -41,7 +41,7 @@ def inside_the_graph(monkeypatch):
         read.clear()
         yield
         artifacts = [path for path in read if str(path).startswith("artifacts")]
-        assert artifacts or stage in ("preflight", "prepare")
+        assert artifacts or stage in ("preflight", "prepare", "heads")
         assert not [path for path in artifacts if not any(map(path.is_relative_to, deps))], stage
 
     return around

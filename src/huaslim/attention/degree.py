@@ -9,6 +9,7 @@ import pandas as pd
 
 from huaslim.core.arrays import Array, row_sums
 from huaslim.core.artifacts import matrix_column, read_artifact, write_artifact
+from huaslim.core.messages import warn
 from huaslim.core.settings import Ranking, RankSettings
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
@@ -122,6 +123,8 @@ def top_degrees(degree: Array, settings: RankSettings) -> Array:
 def example_beta(tokens: Tokens, mass: TokenMass, settings: RankSettings) -> Array:
     """The sum of the top degrees over each example's tokens, for its gold label."""
     weights = top_degrees(degrees(mass, settings), settings)
+    if not weights.any():
+        warn("no token goes with a label clearly enough to be ranked, so every beta is 0")
     place = np.zeros(tokens.ids.max() + 1, dtype=np.int32)
     place[mass.ids] = np.arange(len(mass.ids))
     per_token = weights[place[tokens.ids], np.repeat(tokens.labels, tokens.lengths)]

@@ -58,7 +58,7 @@ def beside_the_papers(lists: pd.DataFrame) -> pd.DataFrame:
 def shortcut_bars(shortcuts: pd.DataFrame, title: str) -> pd.DataFrame:
     """Each label's first few of a ranked table, for `dvc plots`."""
     top = shortcuts.groupby("label").head(_TOP).head(_MOST_BARS)
-    names = top["feature"] + " (" + top["label"] + f"; {title})"
+    names = [f"{feature} ({label}; {title})" for feature, label in top[["feature", "label"]].values]
     degrees = top["degree" if "degree" in top else "score"]
     return pd.DataFrame({"shortcut": names, "degree": degrees.round(3)})
 
