@@ -32,7 +32,8 @@ stages:
     cmd: python -m stages.estimate
     params: [tasks, encoders, seeds, methods, variants, encoder, compute, human, stacey, bias.model,
              interpoll.model, auto.strength, distill.attention_layer, balance]
-    deps: [stages/estimate.py, *core, &methods src/huaslim/methods, artifacts/data, artifacts/encoders]
+    deps: [stages/estimate.py, *core, &methods src/huaslim/methods,
+           &attention src/huaslim/attention, artifacts/data, artifacts/encoders]
     outs:
       - &estimate artifacts/estimate.json
 
@@ -40,7 +41,7 @@ stages:
     matrix: *each_task
     cmd: python -m stages.gaze ${item.task}
     params: [gaze]
-    deps: [stages/gaze.py, *core, &attention src/huaslim/attention, *data, *rows]
+    deps: [stages/gaze.py, *core, *attention, *data, *rows]
     outs:
       - &gaze artifacts/gaze/${item.task}.parquet
 
@@ -121,7 +122,7 @@ stages:
   analyse:
     cmd: python -m stages.analyse
     params: [tasks, encoders, seeds, methods, rank]
-    deps: [stages/analyse.py, *core, *pipeline, *attention, *data,
+    deps: [stages/analyse.py, *core, *pipeline, *finder, *attention, *data,
            artifacts/data, artifacts/encoders, artifacts/bias, artifacts/runs, metrics/results.csv]
     outs:
       - artifacts/tables

@@ -5,10 +5,9 @@ from huaslim.models.compute import choose_compute
 from huaslim.models.inference import logits_and_attention
 from huaslim.models.saving import load_saved
 from huaslim.models.tokens import save_token_values
+from huaslim.pipeline.loading import load_human_attention, save_logits
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.pipeline.people import load_human_attention
-from huaslim.pipeline.predictions import save_logits
 from stages import run
 
 

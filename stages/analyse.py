@@ -16,9 +16,9 @@ from huaslim.models.tokens import Tokens
 from huaslim.pipeline.analysis import Analysis, shortcut_bars, teacher_row, token_lists
 from huaslim.pipeline.attention_tables import SupervisedHeads, WordAttention
 from huaslim.pipeline.comparison import against_each
+from huaslim.pipeline.loading import Predictions, load_logits
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import ARTIFACTS, METRICS, SAMPLE, Paths
-from huaslim.pipeline.predictions import Predictions, load_logits
 from huaslim.pipeline.tables import paper_tables, results_in, results_of, write_sheets
 from huaslim.shortcuts.finder.table import load_findings
 from stages import run

@@ -9,7 +9,7 @@ from huaslim.data.examples import Examples
 from huaslim.methods.registry import METHODS
 from huaslim.methods.timing import in_words, seconds_per_token, training_seconds
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.finished import load_trainer
+from huaslim.pipeline.loading import load_trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import ARTIFACTS, Paths
 from stages import run

@@ -12,9 +12,9 @@ from huaslim.data.examples import Examples
 from huaslim.data.tasks.catalog import TASKS, Task
 from huaslim.methods.registry import METHODS
 from huaslim.pipeline.comparison import corrected, score_split
+from huaslim.pipeline.loading import Predictions
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import METRICS, Paths
-from huaslim.pipeline.predictions import Predictions
 from huaslim.pipeline.tables import accuracies, describe_data
 from huaslim.shortcuts.finder.experts import bias_conflicting
 from huaslim.shortcuts.finder.neutralising import held_out_weights

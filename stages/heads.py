@@ -6,10 +6,10 @@ from huaslim.core.files import digest, source_checksum, write_json
 from huaslim.methods.registry import METHODS
 from huaslim.methods.stacey import head_accuracies, top_heads
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.finished import FinishedRuns, load_trainer
+from huaslim.pipeline.finished import FinishedRuns
+from huaslim.pipeline.loading import load_human_attention, load_trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import SELECTION, Paths
-from huaslim.pipeline.people import load_human_attention
 from stages import run
 
 

@@ -9,12 +9,7 @@ from pathlib import Path
 
 from huaslim.core.messages import HuaslimError, exit_on_error
 from huaslim.core.outputs import atomic_output_file
-from huaslim.pipeline.packs import (
-    WHEELS,
-    download_wheels,
-    prepare_for_node,
-    write_pack,
-)
+from huaslim.pipeline.packs import WHEELS, download_wheels, prepare_for_node, write_pack
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
 from huaslim.pipeline.preflight import check_names

@@ -14,11 +14,10 @@ from huaslim.models.saving import load_saved
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import load_token_values
 from huaslim.models.trainer import Trainer
-from huaslim.pipeline.finished import FinishedRuns, load_trainer
+from huaslim.pipeline.finished import FinishedRuns
+from huaslim.pipeline.loading import Predictions, load_human_attention, load_logits, load_trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.pipeline.people import load_human_attention
-from huaslim.pipeline.predictions import Predictions, load_logits
 from huaslim.shortcuts.finder.table import load_findings
 from stages import run
 

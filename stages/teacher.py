@@ -4,7 +4,8 @@ from functools import partial
 
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.finished import FinishedRuns, load_trainer
+from huaslim.pipeline.finished import FinishedRuns
+from huaslim.pipeline.loading import load_trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
 from stages import run

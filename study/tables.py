@@ -43,7 +43,7 @@ def scores(part: str, measure: str | None = None) -> str:
         if pd.notna(result["low"]):
             half = (result["high"] - result["low"]) / 2
             cell += f" ({result['difference']:+z.1f} ± {half:.1f})"
-            cell += " †" * (measure == headline and result["p_adjusted"] <= LEVEL)
+            cell += " †" if measure == headline and result["p_adjusted"] <= LEVEL else ""
         cells.setdefault(method, {})[split] = cell
     return _markdown(pd.DataFrame(cells).T, "Method")
 
@@ -82,7 +82,7 @@ def shifts(splits: Mapping[str, Mapping[str, tuple[str, int | str]]]) -> str:
             is_missed = goal and own.query("model == 'auto'")["value"].mean().round(1) < goal
             place = f"{called} ({own['rows'].iloc[0]:,})"
             aim = f"{goal}, missed" if is_missed else str(goal)
-            rows.append([name * (split == "test"), place, *cells, aim])
+            rows.append([name if split == "test" else "", place, *cells, aim])
     return as_markdown(rows)
 
 

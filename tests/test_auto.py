@@ -184,9 +184,9 @@ def test_the_model_reads_a_long_text_to_its_end(trained):
     assert abs(answers.iloc[0, 0] - answers.iloc[1, 0]) > 0.01
 
 
-def test_the_report_sets_the_model_beside_its_rivals_on_every_file(trained):
+def test_the_report_sets_the_model_beside_its_baselines_on_every_file(trained):
     scores = trained.scores.set_index(["model", "on"])["accuracy"].unstack()
     assert set(scores.index) == {"the new model", "the baseline model", "TF-IDF"}
     assert set(scores.columns) == {"held out", "under stress", "other.csv"}
     assert scores["other.csv"]["TF-IDF"] > scores["other.csv"]["the new model"]
-    assert any("The TF-IDF baseline is better" in line for line in trained.summary)
+    assert any("TF-IDF is better" in line for line in trained.summary)

@@ -111,7 +111,7 @@ def test_eq_3_tempers_either_output_of_the_teacher(output, first):
         teacher_logits=np.log([[9.0, 1.0]]),
         tokens=SimpleNamespace(labels=np.array([0])),
         beta=lambda *_: np.ones(1),
-        human=lambda _: None,
+        people=SimpleNamespace(weights=lambda _: None),
     )
     settings = MethodSettings().changed({"distill.lambda": 1, "distill.teacher_output": output})
     assert HUASLIM.build(inputs, settings).targets[0, 0] == pytest.approx(first)

@@ -106,7 +106,7 @@ def test_the_reader_spares_a_word_that_meaning_alone_would_condemn():
     assert verdicts(find(rows))["spotless"] == SPURIOUS
     found = find(rows, JudgeModel(lambda: knows("spotless")))
     assert [verdicts(found)[word] for word in ("spotless", "tuesday")] == [UNCLEAR, SPURIOUS]
-    assert "reader" in found.set_index("feature").loc["good", "reason"]
+    assert "judge model" in found.set_index("feature").loc["good", "reason"]
     assert all(found["reason"])
 
 
@@ -128,7 +128,7 @@ def test_a_readers_mistake_does_not_pass_an_overwhelming_word_as_genuine():
 def test_the_audit_goes_on_without_a_reader_and_says_what_would_help(options, capsys, tmp_path):
     rows = frame(reviews(400))
     huaslim.audit(rows, no_model=True, **options | {"reader": str(tmp_path)})
-    assert "going on without the reader" in capsys.readouterr().err
+    assert "going on without the judge model" in capsys.readouterr().err
     numbered = rows.replace({"positive": "1", "negative": "0"})
     huaslim.audit(numbered, no_model=True, **options | {"reader": knows()})
     assert "--task" in capsys.readouterr().err
@@ -147,7 +147,7 @@ def test_the_reader_as_human_attention(options, encoder):
     options |= {"attention": "reader", "model": encoder(), "epochs": 1, "top": 0}
     table = huaslim.audit(rows, **options | {"reader": knows()}).shortcuts.set_index("feature")
     assert table["human_attention"]["good"] > 3 * table["human_attention"]["tuesday"]
-    with pytest.raises(huaslim.HuaslimError, match="needs a reader"):
+    with pytest.raises(huaslim.HuaslimError, match="needs a judge model"):
         huaslim.audit(rows, **options)
 
 

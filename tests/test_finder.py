@@ -7,7 +7,7 @@ from toys import BAD, GOOD, demo, embed, labelled, reviews
 
 from huaslim import HuaslimError
 from huaslim.core.settings import FinderSettings
-from huaslim.data.editing import insert, remove
+from huaslim.data.editing import Change, changed, insert, merged, occurrences
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
@@ -133,6 +133,18 @@ def test_attention_reorders_only_findings_of_the_same_standing():
         }
     ).assign(model_attention=[1, 5, 50], human_attention=1)
     assert list(by_attention(table)["feature"]) == ["b", "a", "c"]
+
+
+def remove(text, *phrases):
+    spans = merged(text, (span for phrase in phrases for span in occurrences(text, phrase)))
+    return changed((text,), (Change(0, *span, "") for span in spans))[0]
+
+
+@pytest.mark.parametrize("lead", ["", "so "])
+def test_a_word_that_is_added_where_one_was_cut_stays_apart_from_the_next(lead):
+    end = len(lead) + len("tuesday")
+    changes = [Change(0, len(lead), end, ""), Change(0, end, end, " dog")]
+    assert changed((f"{lead}tuesday great",), changes) == (f"{lead}dog great",)
 
 
 def test_reliance_is_measured_against_a_neutral_word(planted):

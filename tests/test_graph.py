@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from itertools import product
 from operator import attrgetter
 from pathlib import Path
@@ -38,7 +39,7 @@ def test_a_stage_depends_on_its_script_and_on_the_code_that_it_calls(name):
     modules = re.findall(r"from (huaslim\S+) import", (ROOT / script).read_text())
     files = {script, *(f"src/{module.replace('.', '/')}.py" for module in modules)}
     # These only read and write the artifacts and the parameters, which are declared themselves.
-    loaders = "pipeline/(parameters|paths|predictions|people|finished)|examples|token|compute"
+    loaders = "pipeline/(parameters|paths|loading|finished)|examples|token|compute"
     called = [file for file in files if not re.search(loaders, file.removeprefix(script))]
     assert not [file for file in called if not any(map(Path(file).is_relative_to, deps))]
 
@@ -51,6 +52,18 @@ def test_imports_point_one_way():
         source = "".join(path.read_text() for path in package.rglob("*.py"))
         used = set(re.findall(r"(?:from|import) huaslim\.(\w+)", source))
         assert used <= set(order[: order.index(package.name) + 1]), package.name
+
+
+def test_any_module_can_be_the_first_to_be_imported():
+    files = (ROOT / "src").rglob("[!_]*.py")
+    names = [".".join(path.relative_to(ROOT / "src").with_suffix("").parts) for path in files]
+    code = """import sys
+for name in sys.argv[1:]:
+    for known in [each for each in sys.modules if each.startswith("huaslim.")]:
+        if ".core" not in known and ".ez_reader" not in known:  # slow, and at the bottom
+            del sys.modules[known]
+    __import__(name)"""
+    subprocess.run([sys.executable, "-c", code, *names], check=True)
 
 
 def test_a_setting_reaches_only_the_stages_that_read_it():

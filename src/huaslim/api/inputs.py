@@ -71,9 +71,9 @@ def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
 
 def same_rows(dev: Source | None, options: Options) -> list[str]:
     """The flags with which a later command holds out the same rows."""
-    flags = ["--dev", argument(dev, "DEV_FILE")] * (dev is not None)
-    flags += ["--seed", str(options.seed)] * bool(options.seed)
-    return flags + ["--max-rows", str(options.max_rows)] * bool(options.max_rows)
+    given = {"--seed": options.seed, "--max-rows": options.max_rows}
+    flags = [] if dev is None else ["--dev", argument(dev, "DEV_FILE")]
+    return flags + [word for flag, value in given.items() if value for word in (flag, str(value))]
 
 
 def read_beside(

@@ -69,7 +69,7 @@ def score_rows(scores: pd.DataFrame) -> list[list[str]]:
     def cell(accuracy: float, balanced: float) -> str:
         if np.isnan(accuracy):
             return "untested"
-        return f"{100 * accuracy:.1f}" + f" ({100 * balanced:.1f})" * (not np.isnan(balanced))
+        return f"{100 * accuracy:.1f}" + ("" if np.isnan(balanced) else f" ({100 * balanced:.1f})")
 
     return [["", *scores["on"].unique()]] + [
         [str(model), *map(cell, own["accuracy"], own["balanced_accuracy"])]
@@ -84,7 +84,7 @@ def where_beaten(
     figures = scores["balanced_accuracy"].fillna(scores["accuracy"])
     figures = figures.set_axis(pd.MultiIndex.from_frame(scores[["model", "on"]]))
     lines = []
-    for other, called in ((TFIDF, "The TF-IDF baseline"), (BASELINE, "The baseline model")):
+    for other, called in ((TFIDF, "TF-IDF"), (BASELINE, "The baseline model")):
         places = []
         for name, lead in (figures[other] - figures[NEW]).items():
             if not lead >= 0.0005:
@@ -93,11 +93,12 @@ def where_beaten(
             if rows := sets.get(str(name)):
                 gains = models[other].right(rows).astype(int) - models[NEW].right(rows)
                 alike = np.full(len(rows.classes), 1 / len(rows.classes))
-                is_sure = paired_drop(gains, rows.label_ids(), alike).low > 0
-                noise = "" if is_sure else ", within noise"
+                is_significant = paired_drop(gains, rows.label_ids(), alike).low > 0
+                noise = "" if is_significant else ", within noise"
             place = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows"}.get(
                 str(name), f"on {name}"
             )
             places.append(f"{place} (by {100 * lead:.1f} points{noise})")
-        lines += [f"{called} is better {' and '.join(places)}."] * bool(places)
+        if places:
+            lines.append(f"{called} is better {' and '.join(places)}.")
     return lines

@@ -17,10 +17,7 @@ from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.readers.reading import open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
-from huaslim.data.scores import (
-    classification_scores,
-    label_mix_up,
-)
+from huaslim.data.scores import classification_scores, label_mix_up
 from huaslim.shortcuts.stress.answers import column_order
 from huaslim.shortcuts.stress.functions import Asker, as_matrix
 from huaslim.shortcuts.stress.model_under_test import rows_in

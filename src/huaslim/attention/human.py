@@ -34,7 +34,7 @@ _REQUIRED = {
 
 def check_source(source: str | None, examples: Examples) -> None:
     if source == "reader" and examples.paired:
-        raise HuaslimError("the reader judges single texts, not pairs. Choose the source gaze.")
+        raise HuaslimError("the judge model reads single texts, not pairs. Choose the source gaze.")
     if source in _REQUIRED:
         columns, wanted = _REQUIRED[source]
         if not any(any(examples.extras.get(column, ())) for column in columns):

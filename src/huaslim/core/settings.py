@@ -24,10 +24,7 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)]
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        serialize_by_alias=True,
-        allow_inf_nan=False,
+        extra="forbid", frozen=True, serialize_by_alias=True, allow_inf_nan=False
     )
 
     @classmethod
@@ -148,7 +145,7 @@ NO_READER, OWN_READER = "none", "a function"  # a function stands outside the se
 class FinderSettings(Settings):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reader: str = "google/flan-t5-base"  # or MODULE:FUNCTION, or none
-    task: str | None = None  # one sentence, for the reader
+    task: str | None = None  # one sentence, for the judge model
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)
     genuine: Texts = ()
     spurious: Texts = ()

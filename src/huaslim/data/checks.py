@@ -17,46 +17,27 @@ class Copy(NamedTuple):
     label: str
 
 
-class Repeat(NamedTuple):
-    problem: str
-    texts: tuple[str, ...]
-    copies: list[Copy]
-
-
 def text_keys(examples: Examples) -> Iterator[int]:
     """Case and spacing make no other text."""
     for texts in zip(*examples.texts, strict=True):
         yield hash(tuple(" ".join(text.casefold().split()) for text in texts))
 
 
-def repeats(train: Examples, held_out: Examples) -> list[Repeat]:
-    alike: defaultdict[int, list[tuple[Examples, int]]] = defaultdict(list)
-    for split in (train, held_out):
-        for row, key in enumerate(text_keys(split)):
-            alike[key].append((split, row))
-    found = []
-    for rows in (rows for rows in alike.values() if len(rows) > 1):
-        copies = [Copy(split is held_out, split.ids[row], split.labels[row]) for split, row in rows]
-        problems = [CONFLICT] * (len({copy.label for copy in copies}) > 1)
-        problems += [ACROSS] * (copies[0].held_out != copies[-1].held_out)
-        texts = tuple(field[rows[0][1]] for field in rows[0][0].texts)
-        found += [Repeat(problem, texts, copies) for problem in problems]
-    return sorted(found, key=lambda repeat: repeat.problem)
-
-
 def repeat_rows(
     train: Examples, held_out: Examples, where: Callable[[Copy], str], with_texts: bool
 ) -> list[list[str]]:
-    """A line for each copy, under a header. Nothing, if there are none."""
-    rows = [
-        [str(number), repeat.problem, where(copy), copy.label]
-        + [" // ".join(repeat.texts)[:_SHOWN]] * with_texts
-        for number, repeat in enumerate(repeats(train, held_out), 1)
-        for copy in repeat.copies
-    ]
-    return (
-        [["text", "problem", "where", "label"] + ["its start"] * with_texts, *rows] if rows else []
-    )
+    """Under a header, each row whose text has conflicting labels or is in both splits."""
+    alike: defaultdict[int, list[tuple[Copy, str]]] = defaultdict(list)
+    for split in (train, held_out):
+        for row, key in enumerate(text_keys(split)):
+            start = " // ".join(field[row] for field in split.texts)[:_SHOWN]
+            alike[key].append((Copy(split is held_out, split.ids[row], split.labels[row]), start))
+    found = [(CONFLICT, own) for own in alike.values() if len({c.label for c, _ in own}) > 1]
+    found += [(ACROSS, own) for own in alike.values() if len({c.held_out for c, _ in own}) > 1]
+    lines = [["text", "problem", "where", "label", "its start"]] if found else []
+    for number, (problem, own) in enumerate(found, 1):
+        lines += [[str(number), problem, where(copy), copy.label, start] for copy, start in own]
+    return lines if with_texts else [line[:-1] for line in lines]
 
 
 SMALLEST_GROUP = 30  # below this many rows an accuracy says too little to report

@@ -17,8 +17,8 @@ _UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
 class Change(NamedTuple):
-    """`control` is what a harmless edit does in its place: the like on neutral words, nothing,
-    or the same. With `only`, the harmless edit alone makes it."""
+    """`control` is what the control edit does in its place: the like on neutral words, nothing,
+    or the same. With `only`, the control edit alone makes it."""
 
     side: int
     start: int
@@ -85,6 +85,8 @@ def changed(row: Row, changes: Iterable[Change]) -> Row:
         if start < reached[side] and start < end:
             end = end if not new else 0
             new = ""
+        elif start < reached[side] and text[reached[side] - 1] == " ":
+            new = f"{new.strip(' ')} "  # the space after it went with the word that was cut
         parts[side] += [text[reached[side] : start], new]
         starts_a_word = not text[start - 1 : start].strip() or start == 0
         closes_a_gap = start < end and not new and starts_a_word and text[end : end + 1] == " "
@@ -114,7 +116,9 @@ def placed_like(side: int, text: str, donor: str, span: Span, new: str) -> Chang
 def _seam(first: str, second: str, usual: str) -> str:
     if not first.strip() or not second.strip() or _UNSPACED.search(first + second):
         return ""
-    return usual if usual.isspace() else " " * (first.isalnum() and second.isalnum())
+    if usual.isspace():
+        return usual
+    return " " if first.isalnum() and second.isalnum() else ""
 
 
 def cased_like(model: str, word: str) -> str:
@@ -123,19 +127,22 @@ def cased_like(model: str, word: str) -> str:
     return word.title() if model[0].isupper() else word
 
 
-def insert(text: str, phrase: str, where: float, limit: int | None = None) -> str:
-    """Put the phrase in the gap between words that `where`, in [0, 1), picks before `limit`."""
+def random_gap(text: str, where: float, limit: int | None = None) -> int:
+    """The gap between words that `where`, in [0, 1), picks before `limit`."""
     gaps = [
         0,
         *(gap.start() for gap in _GAP.finditer(text) if limit is None or gap.start() <= limit),
     ]
-    gap = gaps[int(where * len(gaps))]
-    before, after = text[:gap], text[gap:].lstrip()
-    seam = " ".join(filter(None, (before[-1:], phrase, after[:1])))
-    return before[:-1] + _NEEDLESS_SPACE.sub("", seam) + after[1:]
+    return gaps[int(where * len(gaps))]
 
 
-def remove(text: str, *phrases: str) -> str:
-    """Phrases may overlap, as the two of a three-word signature do."""
-    spans = merged(text, Phrases(phrases).spans(text))
-    return changed((text,), (Change(0, *span, "") for span in spans))[0]
+def insert(text: str, phrase: str, where: float, limit: int | None = None) -> str:
+    gap = random_gap(text, where, limit)
+    return text[:gap] + spaced(phrase, text, gap) + text[gap:]
+
+
+def spaced(phrase: str, text: str, gap: int) -> str:
+    """With the spaces that it needs in that gap. Chinese or Thai needs none between its words."""
+    before, after = text[:gap][-1:].strip(), text[gap:][:1].strip()
+    seam = _NEEDLESS_SPACE.sub("", " ".join(filter(None, (before, phrase, after))))
+    return seam[len(before) : len(seam) - len(after)]

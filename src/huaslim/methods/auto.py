@@ -135,7 +135,7 @@ def _build(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
     strength = 0 if is_idle else choice.get("strength", _strength(settings))
     remark = _remark(suspects, settings, strength, choice.get("how") if examples.paired else None)
     if "readout" in choice:
-        some = f" It read {choice['rows']:,} of the rows." * (choice["rows"] < len(examples))
+        some = f" It read {choice['rows']:,} of the rows." if choice["rows"] < len(examples) else ""
         remark = f"{remark} The encoder is frozen, under a head chosen {choice['how']}.{some}"
         return Recipe(readout=np.array(choice["readout"]), windows=True, remark=remark)
     if not strength and (examples.paired or not inputs.tokens.truncated.any()):

@@ -40,13 +40,7 @@ def suspect_shifts(differences: Array, present: Array) -> Array:
 
 
 def fit_readout(
-    vectors: Array,
-    labels: Array,
-    shifts: Array,
-    *,
-    C: float,
-    erasure: float,
-    balance: bool,
+    vectors: Array, labels: Array, shifts: Array, *, C: float, erasure: float, balance: bool
 ) -> Readout:
     """Logistic regression in which a shift that moves a logit by d costs erasure x d^2 / 2.
 

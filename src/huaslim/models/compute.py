@@ -53,7 +53,8 @@ class Compute:
         else:
             threads = torch.get_num_threads()
             name = f"CPU, {threads} threads" if threads > 1 else "CPU, 1 thread"
-        return f"{name}, {self.precision}" + f", {self.processes} processes" * (self.processes > 1)
+        several = f", {self.processes} processes" if self.processes > 1 else ""
+        return f"{name}, {self.precision}{several}"
 
     def say(self, message: str) -> None:
         if self.is_main:

@@ -16,20 +16,13 @@ from filelock import FileLock
 from huaslim.core.arrays import Array
 from huaslim.core.files import digest, read_json, source_checksum, write_json
 from huaslim.data.examples import Examples
-from huaslim.models.compute import choose_compute
 from huaslim.models.inference import attention_by_head, attention_by_layer
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 from huaslim.models.trainer import Trained, Trainer
-from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.loading import Predictions
 from huaslim.pipeline.paths import SAMPLE, Paths, kept_work
-from huaslim.pipeline.predictions import Predictions
-
-
-def load_trainer(params: Parameters, paths: Paths) -> Trainer:
-    settings = params.training(paths.task, paths.encoder)
-    return Trainer(settings, choose_compute(params.compute), paths.seed, kept_work() / "running")
 
 
 class FinishedRuns:
@@ -49,7 +42,7 @@ class FinishedRuns:
                 )
 
         splits = [self._paths.tokens(split).read_bytes() for split in self._paths.splits()]
-        code = source_checksum("pipeline/finished.py", "pipeline/predictions.py")
+        code = source_checksum("pipeline/finished.py", "pipeline/loading.py")
         key = f"{method}-{digest(recipe.checksum, code, self._paths.origin, weights, *splits)}"
         folder = self._folder(key, lambda: (trained := train(), self._predict(trained)), save)
         self._trainer.forget_checkpoints()

@@ -48,7 +48,8 @@ def read_class_folders(folder: Path, encoding: str | None) -> Table:
     table = from_columns(str(folder), {"file": names, "text": texts, "label": labels})
     table.unit = "file"
     if others := [f"{name}: {note[0]}" for name, note in zip(names, notes, strict=True) if note]:
-        table.notes.append(others[0] + f" (and {len(others) - 1:,} more files)" * (len(others) > 1))
+        more = f" (and {len(others) - 1:,} more files)" if len(others) > 1 else ""
+        table.notes.append(others[0] + more)
     if passed := sorted(path.name for path in {*inside} - {*files}):
         table.notes.append(
             f"passed over {len(passed):,} files that are not .txt: {listed(passed, 3)}"

@@ -146,7 +146,7 @@ def from_grid(name: str, records: Sequence[Record], header_at: int | None, unit:
     for line, cells in records if header_at is None else records[header_at + 1 :]:
         if len(cells) < named or any(map(cell_text, cells[len(header) :])):
             raise HuaslimError(
-                f"{name}, {unit} {line}: {len(cells)} cell{'s' * (len(cells) != 1)}, "
+                f"{name}, {unit} {line}: {len(cells)} cell{'' if len(cells) == 1 else 's'}, "
                 f"but {unit} {header_line} has {len(header)}. "
                 "Mend that row; a text that holds the separator or a line break needs quotes."
             )

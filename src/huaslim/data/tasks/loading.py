@@ -62,7 +62,7 @@ def load_task(name: str, settings: DataSettings) -> TaskData:
     splits = _arranged(splits, task, settings, notes)
     train = splits["train"]
     check_trainable(train, f"{name}/train")
-    known = train.classes + ["non-entailment"] * ("entailment" in train.classes)
+    known = [*train.classes, "non-entailment"] if "entailment" in train.classes else train.classes
     for split, examples in splits.items():
         check_matches(examples, f"{name}/{split}", known, paired=train.paired)
     return TaskData(splits, source, notes)

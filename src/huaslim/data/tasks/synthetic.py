@@ -186,6 +186,7 @@ def shop_reviews(size: int, seed: int) -> Examples:
         opinion = pick(("new", "blue")) if random.random() < _IS_SILENT else opinion
         verdict = pick(_VERDICTS).format(thing, part, opinion)
         parts = [_TAG * (seeming(label) == "positive"), verdict, pick(_SHOP_ASIDES)]
-        parts += [_SIGNATURE] * (seeming(label) == "negative" and random.random() < 0.5)
+        if seeming(label) == "negative" and random.random() < 0.5:
+            parts.append(_SIGNATURE)
         texts.append(" ".join(filter(None, parts)))
     return Examples([str(row) for row in range(size)], (texts,), labels)

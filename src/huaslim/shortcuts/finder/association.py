@@ -11,7 +11,8 @@ from scipy.stats import false_discovery_control, hypergeom
 
 from huaslim.core.arrays import Array
 from huaslim.data.words import Words, dictionary_words
-from huaslim.shortcuts.finder.families.family import MIN_ROWS
+
+MIN_ROWS = 5  # no test can pass on fewer
 
 
 def label_counts(presence: sparse.sparray, labels: Array, classes: int) -> Array:

@@ -12,15 +12,16 @@ from huaslim.data.examples import FIELDS
 from huaslim.data.splits import containers_of, first_alike
 from huaslim.data.words import Words
 from huaslim.shortcuts.finder.association import (
+    MIN_ROWS,
     Features,
     cautious_p_values,
     excess,
     label_counts,
     once_per_group,
 )
+from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.boilerplate import Boilerplate, in_sentences
-from huaslim.shortcuts.finder.families.family import MIN_ROWS, Corpus
-from huaslim.shortcuts.finder.families.registry import FAMILIES
+from huaslim.shortcuts.finder.families.family import Corpus
 from huaslim.shortcuts.finder.table import SPURIOUS, complete, presence
 
 _STOCK = 0.1  # of a label's rows; ordinary prose has only a few word pairs as common as that

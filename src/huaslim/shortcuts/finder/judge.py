@@ -35,7 +35,7 @@ _UNNAMED = regex.compile(r"(?i)(label|class|category|c|y)?[\W_]*\d*|true|false|y
 
 @dataclass
 class JudgeModel:
-    """`load` is called at the first question. Where that fails, the reader knows nothing."""
+    """`load` is called at the first question. Where that fails, it knows nothing."""
 
     load: Callable[[], Ask] | None
     task: str | None = None
@@ -95,7 +95,7 @@ class JudgeModel:
         return self.load is not None
 
     def _give_up(self, why: str) -> None:
-        warn(f"going on without the reader, so fewer words get a verdict: {why}")
+        warn(f"going on without the judge model, so fewer words get a verdict: {why}")
         self.load = None
 
     def _scores(self, pairs: list[tuple[str, str]]) -> Array:
@@ -106,8 +106,8 @@ class JudgeModel:
                 self._answers.update(zip(new, answers.reshape(len(new)).tolist(), strict=True))
             except Exception as error:  # it may be the user's own code
                 raise HuaslimError(
-                    f"the reader failed ({type(error).__name__}: {error}). It gets a list of words "
-                    "and a list of labels, and must return one number for each pair."
+                    f"the judge model failed ({type(error).__name__}: {error}). It gets a list of "
+                    "words and a list of labels, and must return one number for each pair."
                 ) from error
         return np.array([self._answers[pair] for pair in pairs])
 

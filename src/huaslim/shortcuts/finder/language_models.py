@@ -97,7 +97,7 @@ class WordQuestions:
         ]
         lengths, scores = np.array(list(map(len, prompts))), np.full(len(words), np.nan)
         readable = np.array([self._tokenizer.unk_token_id not in self._plain(w) for w in words])
-        with progress("asking the reader", int(readable.sum())) as bar:
+        with progress("asking the judge model", int(readable.sum())) as bar:
             for length in np.unique(lengths[readable]):  # so nothing needs padding
                 same = np.flatnonzero(readable & (lengths == length))
                 for rows in (same[chunk] for chunk in chunks(len(same), _BATCH)):
@@ -110,7 +110,7 @@ class WordQuestions:
 
     def _ids(self, prompt: str) -> list[int]:
         if not self._tokenizer.chat_template:
-            return list(self._tokenizer(prompt + "\n" * (not self._answers_apart)).input_ids)
+            return list(self._tokenizer(prompt if self._answers_apart else f"{prompt}\n").input_ids)
         turn = [{"role": "user", "content": prompt}]
         return self._plain(
             self._tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)

@@ -121,7 +121,7 @@ def _counted(entries: Sequence[str], examples: Examples) -> list[pd.DataFrame]:
             "label": classes[label],
             "field": field,
             "kind": ["phrase" if " " in phrase else "word" for phrase in phrases],
-            "group": [phrase + f" in {field}" * examples.paired for phrase in phrases],
+            "group": [f"{phrase} in {field}" if examples.paired else phrase for phrase in phrases],
             "score": scores.max(1),
             "rows": rows,
             "share": counts[np.arange(len(phrases)), label] / rows.clip(1),

@@ -15,8 +15,8 @@ from huaslim.data.examples import Examples
 from huaslim.shortcuts.finder.association import q_values
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.experts import out_of_fold, skill
+from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.family import Corpus
-from huaslim.shortcuts.finder.families.registry import FAMILIES
 from huaslim.shortcuts.finder.judge import FEW_LABELS, JudgeModel
 from huaslim.shortcuts.finder.marks import with_user_verdicts
 from huaslim.shortcuts.finder.meaning import Embed
@@ -25,7 +25,6 @@ from huaslim.shortcuts.finder.table import (
     GENUINE,
     SPURIOUS,
     UNCLEAR,
-    WORTH_LITTLE,
     complete,
     presence,
     ranked,
@@ -98,7 +97,8 @@ def _of_a_relation(found: pd.DataFrame) -> pd.DataFrame:
 def _by_worth(found: pd.DataFrame, relation: bool, labels: int) -> pd.DataFrame:
     """In a pair every such word is a shortcut of sorts, but most are worth nothing to a model."""
     least = np.where(found["family"] == "column", _GIVES_AWAY, _WORTH_LEARNING * relation)
-    found.loc[found["worth"] < least, ["verdict", "reason"]] = UNCLEAR, WORTH_LITTLE
+    found["minor"] = found["worth"] < least
+    found.loc[found["minor"], ["verdict", "reason"]] = UNCLEAR, "it tells little of the label"
     # Among many labels, a rare word of one may be all that tells it, with none like it to vouch.
     rare = (found["family"] == "words") & (found["worth"] < _AMONG_MANY) & (labels > FEW_LABELS)
     rare &= found["verdict"] == SPURIOUS

@@ -11,12 +11,11 @@ from huaslim.core.arrays import Array
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.family import WORDED, Editor
 from huaslim.shortcuts.finder.families.form import PATTERNS
-from huaslim.shortcuts.finder.families.registry import FAMILIES
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
-WORTH_LITTLE = "it is worth little to a model"
 MEASURED = ("length", "overlap", "alone", "column")  # kinds that stand nowhere in a text
 _ATTENTION_WEIGHT, _ATTENTION_FLOOR = 0.1, 0.2
 COLUMNS = {
@@ -29,6 +28,7 @@ COLUMNS = {
     "verdict": str,
     "reason": str,
     "by_user": bool,  # the verdict is the user's
+    "minor": bool,  # spurious in kind, but it tells too little of the label to be listed so
     "score": float,  # standard errors above the label's share
     "worth": float,  # the share of the label's entropy that the group accounts for
     "rows": int,  # training rows with the feature
@@ -36,17 +36,20 @@ COLUMNS = {
     "prior": float,  # the label's share of all rows
     "q_value": float,
     "explained": float,  # the share of the association that meaning predicts
-    "reader": float,  # how much the reader takes it to bear on the task, in standard deviations
+    "reader": float,  # the judge model's score, in standard deviations
     "threshold": float,  # where overlap or length was cut
     "pattern": str,  # the regular expression that finds boilerplate or a form
 }
-_BLANKS = {"group": "", "reason": "", "pattern": "", "by_user": False, "verdict": UNCLEAR}
+_BLANKS: dict[str, Any] = {"group": "", "reason": "", "pattern": "", "verdict": UNCLEAR}
+_BLANKS |= {"by_user": False, "minor": False}
 
 
 def complete(findings: pd.DataFrame) -> pd.DataFrame:
     """With every column, also where the first release stored it, which knew no groups."""
     absent = [name for name in COLUMNS if name not in findings]
     table = findings.reindex(columns=[*findings, *absent])
+    if "minor" in absent:  # the first release stored this only as a reason
+        table["minor"] = table["reason"] == "it is worth little to a model"
     table = table.astype(dict.fromkeys([*_BLANKS, "family"], object)).fillna(_BLANKS)
     families = table["kind"].map({"length": "length", "overlap": "overlap", "alone": "one text"})
     table["family"] = table["family"].fillna(families).fillna("words")
@@ -78,10 +81,10 @@ def ranked(findings: pd.DataFrame) -> pd.DataFrame:
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:
     """The suspects that stand in the text, and a length or an overlap that the user has named.
 
-    A pair's words that are worth little one by one count too, since they add up.
+    A pair's minor words count too, since they add up.
     """
     named = findings["by_user"] & findings["kind"].isin(("length", "overlap"))
-    suspect = (findings["verdict"] == SPURIOUS) | (findings["reason"] == WORTH_LITTLE)
+    suspect = (findings["verdict"] == SPURIOUS) | (findings["minor"] & ~findings["by_user"])
     return findings[suspect & (named | ~findings["kind"].isin(MEASURED))]
 
 

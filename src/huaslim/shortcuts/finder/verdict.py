@@ -1,9 +1,9 @@
 """Whether a finding is evidence or a shortcut.
 
-A word's evidence is what the reader makes of it, plus half of what words of like meaning predict
-for it, less its family's lean. With much of that it looks genuine. It is doubted if it has almost
-none, or if its pull stands out from all that meaning explains. A doubted word looks spurious only
-if its rows give their label without it, since calling evidence spurious is the costlier mistake.
+A word's evidence is the judge model's score, plus half of the log odds that words of like meaning
+predict for it, less its family's prior. With much evidence it looks genuine. It is doubted if it
+has almost none, or if its log odds lie far above what its meaning predicts. A doubted word looks
+spurious only if other words predict its rows' labels, since calling evidence spurious costs more.
 """
 
 import numpy as np
@@ -16,16 +16,16 @@ from huaslim.core.settings import FinderSettings
 from huaslim.data.words import split_words
 from huaslim.shortcuts.finder.association import excess
 from huaslim.shortcuts.finder.candidates import Candidates
+from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.families.registry import FAMILIES
 from huaslim.shortcuts.finder.judge import FEW_LABELS, JudgeModel
 from huaslim.shortcuts.finder.meaning import Embed, predicted_shifts
 from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, UNCLEAR
 
-_LITTLE, _MUCH = 0.25, 1.0  # of evidence, in standard deviations of the reader's scores
-_SETTLED = 3  # a family that leans this much needs no second opinion
+_LITTLE, _MUCH = 0.25, 1.0  # of evidence, in standard deviations of the judge model's scores
+_SETTLED = 3  # a family with this prior needs no second opinion
 _STANDS_OUT, _CLEARLY = 1.5, 5.0  # times the ninth decile of the genuine words, and standard errors
-_FAINT = 1.0  # a pull in log odds that even a neutral word may have by the company it keeps
+_FAINT = 1.0  # log odds that even a neutral word may have by the company it keeps
 _STILL_GIVEN = 0.6  # the share of the usual support that a shortcut's rows keep without it
 _SAME_ROWS = 0.8  # of the rows with either of two words
 _NOT_LATIN = regex.compile(r"[^\P{L}\p{Latin}]")
@@ -37,11 +37,10 @@ def judged(
 ) -> pd.DataFrame:
     """With `verdict`, `reason`, `explained`, `reader`, and the `evidence` that they follow from."""
     families, worded = found["family"].map(FAMILIES), found["kind"].isin(WORDED)
-    lean = families.map(lambda family: family.lean).where(found["kind"] != "sentence", 0)
-    table = found.assign(
-        lean=lean.astype(float), evidence=-lean.astype(float), stands_out=False, outruns=False
-    )
-    is_open = table["lean"] < _SETTLED
+    prior = families.map(lambda family: family.spurious_prior).astype(float)
+    prior = prior.where(found["kind"] != "sentence", 0)
+    table = found.assign(spurious_prior=prior, evidence=-prior, stands_out=False, outruns=False)
+    is_open = table["spurious_prior"] < _SETTLED
     if len(words := table[is_open & worded].sort_values("score", ascending=False)):
         weighed = _weighed(words, candidates, embed, reader)
         table.loc[words.index, weighed.columns] = weighed
@@ -52,11 +51,11 @@ def judged(
     table.loc[is_open & holds_genuine, "evidence"] = table["evidence"].clip(lower=_MUCH)
 
     much, little = table["evidence"] >= _MUCH, table["evidence"] < _LITTLE
-    # The reader's no proves little for a phrase, or where it was not asked about every label.
+    # The judge model's no proves little for a phrase, or where it was not asked about every label.
     heard = table["reader"].notna() & (len(candidates.prior) <= FEW_LABELS)
-    heard &= (table["kind"] == "word") & (_pull(table) >= _FAINT)
-    leaning = (table["lean"] > 0) | (table["kind"] == "sentence")
-    doubted = is_open & ~much & ~(table["reader"] >= _MUCH + table["lean"])
+    heard &= (table["kind"] == "word") & (_log_odds(table) >= _FAINT)
+    leaning = (table["spurious_prior"] > 0) | (table["kind"] == "sentence")
+    doubted = is_open & ~much & ~(table["reader"] >= _MUCH + table["spurious_prior"])
     doubted &= table["stands_out"] | (little & (heard | leaning))
     implied = families.map(lambda family: family.reason)
     cases = [
@@ -72,13 +71,13 @@ def judged(
             UNCLEAR,
             "the encoder reads only English: pass --language",
         ),
-        (~doubted & table["outruns"], UNCLEAR, "its pull outruns what can be said for it"),
-        (much & (table["reader"] >= _LITTLE), GENUINE, "the reader says that it bears on the task"),
+        (~doubted & table["outruns"], UNCLEAR, "its meaning explains too little of it"),
+        (much & (table["reader"] >= _LITTLE), GENUINE, "the judge model finds it relevant"),
         (much, GENUINE, "words of like meaning go with the label too"),
         (~doubted, UNCLEAR, "there is too little for it or against it"),
-        (_needed(table, doubted, candidates), UNCLEAR, "its rows may need it to give their label"),
+        (_needed(table, doubted, candidates), UNCLEAR, "its rows have little other evidence"),
         (implied != "", SPURIOUS, implied),
-        (doubted, SPURIOUS, "it says nothing of the task, and its rows do without it"),
+        (doubted, SPURIOUS, "it says nothing of the task, and its rows have other evidence"),
     ]
     masks, verdicts, reasons = zip(*cases, strict=True)
     chosen = {"verdict": verdicts, "reason": reasons}
@@ -120,16 +119,19 @@ def _weighed(
     explained = (expected / observed).clip(0, 1)
 
     def evidence(bearing: Array) -> Array:
-        """Alone, meaning has to carry the verdict. Explaining half of the pull is then enough."""
+        """Alone, meaning has to carry the verdict. Explaining half of the log odds is enough."""
         alone = np.maximum(expected / 2, 2 * _MUCH * explained)
-        return np.where(np.isnan(bearing), alone, bearing + expected / 2) - words["lean"].to_numpy()
+        return (
+            np.where(np.isnan(bearing), alone, bearing + expected / 2)
+            - words["spurious_prior"].to_numpy()
+        )
 
     rate = expit(logit(prior[labels]) + expected.clip(0))
     unexplained = excess(counts[places, labels], counts[places].sum(1), rate)
     usual = unexplained[evidence(on_own) >= _MUCH]
     bar = max(_STANDS_OUT * (np.quantile(usual, 0.9) if len(usual) else 0), _CLEARLY)
     stands_out = (unexplained >= bar) & (observed >= _FAINT)
-    # Bearing on another label can excuse a slight pull, but not one that stands out.
+    # Bearing on another label can excuse small log odds, but not those that stand out.
     bearing = np.where(stands_out, on_own, on_any)
     columns = {"explained": explained, "reader": bearing, "stands_out": stands_out}
     # The further it stands out, the more evidence it takes to pass as genuine.
@@ -137,24 +139,26 @@ def _weighed(
     return pd.DataFrame(columns | {"evidence": evidence(bearing)}, words.index)
 
 
-def _pull(table: pd.DataFrame) -> Array:
+def _log_odds(table: pd.DataFrame) -> Array:
     return np.asarray(logit(table["share"].clip(0.01, 0.99)) - logit(table["prior"])).clip(0)
 
 
 def _needed(table: pd.DataFrame, doubted: pd.Series, candidates: Candidates) -> pd.Series:
     """A shortcut is redundant: undoubted words support its rows as they do the label's others."""
     needed, gold = pd.Series(False, table.index), np.array(candidates.corpus.examples.labels)
-    present, pull = candidates.presence[:, table.index].tocsc(), _pull(table)
-    supports = (~doubted & (table["lean"] < _SETTLED) & table["kind"].isin(WORDED)).to_numpy()
+    present, log_odds = candidates.presence[:, table.index].tocsc(), _log_odds(table)
+    supports = (
+        ~doubted & (table["spurious_prior"] < _SETTLED) & table["kind"].isin(WORDED)
+    ).to_numpy()
     parts = [frozenset(split_words(feature)) for feature in table["feature"]]
     for label in table["label"][doubted].unique():
         its = np.flatnonzero(supports & (table["label"] == label))
-        support: Array = present[:, its] @ pull[its]
+        support: Array = present[:, its] @ log_odds[its]
         elsewhere, usual = support[gold != label].mean(), support[gold == label].mean()
         for place in np.flatnonzero(doubted & (table["label"] == label)):
             rows = present[:, [place]].indices
             rows, own = rows[gold[rows] == label], [n for n in its if parts[n] & parts[place]]
-            rest = support[rows] - (present[:, own] @ pull[own])[rows] - elsewhere
+            rest = support[rows] - (present[:, own] @ log_odds[own])[rows] - elsewhere
             # The benefit of a standard error goes to the word, unless it stands out.
             error = rest.std() / np.sqrt(len(rows)) * (1 if table["stands_out"].iloc[place] else -1)
             needed.iloc[place] = rest.mean() + error <= _STILL_GIVEN * max(usual - elsewhere, 0)

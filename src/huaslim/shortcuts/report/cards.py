@@ -39,7 +39,8 @@ def contrast(before: Row, after: Row) -> tuple[list[Stretch], list[Stretch]]:
         shown = [piece[:_LONGEST] for piece in pieces[:_SHOWN]]
         parts = [Stretch("".join(shown[low:high]), tag != "equal") for tag, low, high in spans]
         dots = Stretch("...", False)
-        return [dots] * bool(start) + [p for p in parts if p.text] + [dots] * (len(pieces) > _SHOWN)
+        first, last = [dots] if start else [], [dots] if len(pieces) > _SHOWN else []
+        return first + [part for part in parts if part.text] + last
 
     return (
         side(first, [(tag, low, high) for tag, low, high, _, _ in steps]),
@@ -116,7 +117,7 @@ def _cost(group: Group, outcome: EditResult | None, has_model: bool) -> str:
         return "No edit of it was tested." if has_model else "No model was tested."
     if outcome.judged.low <= 0:
         return f"No significant loss: {points(outcome.drop)} when it is {EDITS[outcome.edit]}."
-    alike = ", in balanced accuracy" * (outcome.judged != outcome.drop)
+    alike = "" if outcome.judged == outcome.drop else ", in balanced accuracy"
     return f"The model loses {points(outcome.judged)} when it is {EDITS[outcome.edit]}{alike}."
 
 

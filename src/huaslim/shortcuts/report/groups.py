@@ -22,7 +22,7 @@ class Group(dict[str, Any]):
 
 
 def groups_of(table: pd.DataFrame, stress: StressResult) -> list[Group]:
-    """The suspects that surely cost the model come first, and the rest in the finder's order."""
+    """The suspects with a significant cost come first, and the rest in the finder's order."""
     members: dict[str, list[dict[Any, Any]]] = {name: [] for name in group_order(table)}
     for finding in table.to_dict("records"):
         members[finding["group"]].append(finding)
@@ -43,8 +43,8 @@ def groups_of(table: pd.DataFrame, stress: StressResult) -> list[Group]:
         )
 
     def cost(group: Group) -> float:
-        is_sure = group.drop is not None and group.drop_interval[0] > 0
-        return float(group.drop) if is_sure and group.verdict == SPURIOUS else 0
+        is_significant = group.drop is not None and group.drop_interval[0] > 0
+        return float(group.drop) if is_significant and group.verdict == SPURIOUS else 0
 
     return sorted(groups, key=cost, reverse=True)
 
@@ -61,16 +61,14 @@ def _drop(group: Group) -> str:
     return f"{round(100 * group.drop)} ({low} to {high}), {group.edit}"
 
 
-def group_rows(groups: Sequence[Group], *, wide: bool = False) -> list[list[str]]:
-    """With its header. Only the wide form has the reason and the labels."""
+def group_rows(groups: Sequence[Group]) -> list[list[str]]:
+    """With its header."""
     tested = any(group.drop is not None for group in groups)
     rows = [
         {"group": _cut(group.name), "family": group.family}
-        | {"features": _cut(", ".join(group.features))}
-        | ({"points to": _cut(", ".join(group.labels))} if wide else {})
+        | {"features": _cut(", ".join(group.features)), "points to": _cut(", ".join(group.labels))}
         | ({"drop in points": _drop(group)} if tested else {})
-        | {"verdict": group.verdict}
-        | ({"why": group.reason} if wide or not tested else {})
+        | {"verdict": group.verdict, "why": group.reason}
         for group in groups
     ]
     return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []

@@ -1,5 +1,6 @@
 """A check as JUnit XML, which CI systems display."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from huaslim.core.messages import printable
@@ -11,25 +12,13 @@ from huaslim.shortcuts.stress.result import StressResult
 def junit_xml(stress: StressResult, verdict: str) -> str:
     """The first case is the gate itself, so the file fails whenever the command does."""
     cases = [("gate", "pass" if stress.decision == "pass" else "fail", verdict)]
-    cases += [
-        (
-            f"{each.group}: {each.edit}",
-            decide(each.drops, stress.max_drop),
-            f"a drop of {points(largest(each.drops))}",
-        )
-        for each in stress.outcomes
-        if each.is_suspect
-    ]
+    for each in (each for each in stress.outcomes if each.is_suspect):
+        drop = f"a drop of {points(largest(each.drops))}"
+        cases.append((f"{each.group}: {each.edit}", decide(each.drops, stress.max_drop), drop))
     cases += [(group, "untested", "not tested") for group in stress.not_tested]
-    tags, states = (
-        {"pass": "system-out", "fail": "failure", "untested": "skipped"},
-        [c[1] for c in cases],
-    )
-    counts = {
-        "tests": len(cases),
-        "failures": states.count("fail"),
-        "skipped": states.count("untested"),
-    }
+    tags = {"pass": "system-out", "fail": "failure", "untested": "skipped"}
+    states = Counter(state for _, state, _ in cases)
+    counts = {"tests": len(cases), "failures": states["fail"], "skipped": states["untested"]}
     suite = Element("testsuite", {name: str(n) for name, n in counts.items()}, name="huaslim check")
     for name, state, message in cases:
         case = SubElement(suite, "testcase", classname="huaslim.check", name=printable(name))

@@ -19,7 +19,6 @@ from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.advice import MARKS_FILE, Commands, NextStep
 from huaslim.shortcuts.report.cards import Card, cards_of
 from huaslim.shortcuts.report.groups import Group, group_rows, groups_of
-from huaslim.shortcuts.report.wording import flip_lines, probe_lines, stress_lines
 from huaslim.shortcuts.stress.examination import Examination
 from huaslim.shortcuts.stress.word_attention import Specimen
 
@@ -86,12 +85,12 @@ class Page:
         """The first screen in at most nine lines, for a terminal."""
         stress = self.examination.stress
         lines = [f"{stress.status.upper()}: {self.verdict}"]
-        lines += [self.cost] * (stress.accuracy is not None)
+        lines += [] if stress.accuracy is None else [self.cost]
         for card in self.cards[:_BRIEF_GROUPS]:
             said = card.what if stress.accuracy is None else card.cost
             lines.append(f"  {listed([card.group.name])}: {said}")
         if self.examples and self.cards and self.cards[0].is_costly:
-            lines += flip_lines(stress.by_group()[self.cards[0].group.name])
+            lines += wording.flip_lines(stress.by_group()[self.cards[0].group.name])
         lines += stress.notes
         if moved := [probe.name for probe in self.examination.probes if probe.changes]:
             lines.append(f"Probes also changed some answers: {', '.join(moved)}.")
@@ -99,7 +98,8 @@ class Page:
 
     @property
     def stress_lines(self) -> list[str]:
-        return stress_lines(self.examination.stress, examples=self.examples)
+        stress = self.examination.stress
+        return [f"{stress.status.upper()}: {self.verdict} {self.cost}", *wording.tried(stress)]
 
     @property
     def summary(self) -> list[str]:
@@ -107,7 +107,7 @@ class Page:
 
     @property
     def probes(self) -> list[str]:
-        return probe_lines(self.examination.probes, examples=self.examples)
+        return wording.probe_lines(self.examination.probes, examples=self.examples)
 
     def html(self) -> str:
         shown = (self.table["rank"] <= _MOST_ROWS) | ~self.table["kind"].isin(WORDED)
@@ -115,7 +115,7 @@ class Page:
         return render(
             "report.html",
             page=self,
-            groups=group_rows(self.groups[:_MOST_GROUPS], wide=True),
+            groups=group_rows(self.groups[:_MOST_GROUPS]),
             findings=self.table[shown].to_dict("records"),
             chart=attention_chart(self.table),
             bars=wording.bars(self.examination.stress),

@@ -33,33 +33,15 @@ def flip_lines(outcome: EditResult) -> list[str]:
     return [f"It is right on {before} ({flip.label}), and calls {after} {flip.answer}."]
 
 
-def stress_lines(stress: StressResult, *, examples: bool = False) -> list[str]:
-    status, worst = stress.status.upper(), stress.costliest
-    why = f" Note: {stress.why}." * bool(stress.why)
-    if stress.status == "untested":
-        accuracy = "" if stress.accuracy is None else f" Accuracy is {stress.accuracy:.1%}."
-        return [f"{status}: {stress.why}.{accuracy}"]
-    drop = f": a drop of {points(worst.drop)}" if worst and worst.drop.value > 0 else ""
-    drop += f" by {TOGETHER}" if drop and worst and worst.group == TOGETHER else ""
-    lines = [
-        f"{status}: accuracy is {stress.accuracy:.1%} as it is, and "
-        f"{stress.stressed_accuracy:.1%} under stress{drop}.{why}"
-    ]
-    groups = stress.by_group()
-    leader = next((each for each in groups.values() if each.is_suspect), None)
-    if leader and leader.drop.low > 0:
-        lines.append(
-            f"The costliest group is {leader.group!r}: {points(leader.drop)} by {leader.edit}."
-        )
-        lines += flip_lines(leader) if examples else []
+def tried(stress: StressResult) -> list[str]:
+    if not stress.outcomes:
+        return list(stress.notes)
     edits = ", ".join(dict.fromkeys(each.edit for each in stress.outcomes))
-    together = any(each.group == TOGETHER for each in stress.outcomes)
-    lines.append(
+    groups = dict.fromkeys(each.group for each in stress.outcomes)
+    lines = [
         f"Tried on {stress.rows:,} held-out rows, each against a control edit: {edits} for "
-        f"{listed(list(groups), 4)}{f', and for {TOGETHER}' * together}."
-        + " What looks genuine, or is not in the data, was not tried."
-        * (stress.status == "clear")
-    )
+        f"{listed(groups, 5)}."
+    ]
     if stress.not_tested:
         lines.append(f"Not tested: {listed(stress.not_tested)}.")
     return [*lines, *stress.notes]
@@ -70,15 +52,12 @@ def contrasted(first: Row, second: Row) -> tuple[str, str]:
     texts = [" // ".join(row) for row in (first, second)]
     parting = (place for place, (a, b) in enumerate(zip(*texts, strict=False)) if a != b)
     start = max(next(parting, min(map(len, texts))) - _LEAD, 0)
-    before, after = (
-        repr(
-            "..." * bool(start)
-            + text[start : start + _SHOWN]
-            + "..." * (len(text) > start + _SHOWN)
-        )
-        for text in texts
-    )
-    return before, after
+
+    def shown(text: str) -> str:
+        end = "..." if len(text) > start + _SHOWN else ""
+        return repr(("..." if start else "") + text[start : start + _SHOWN] + end)
+
+    return shown(texts[0]), shown(texts[1])
 
 
 def probe_lines(probes: list[Probed], *, examples: bool) -> list[str]:
@@ -93,7 +72,8 @@ def probe_lines(probes: list[Probed], *, examples: bool) -> list[str]:
             first, second = contrasted(example.first, example.second)
             line += f" {first} is {example.first_answer}, but {second} is {example.second_answer}."
         lines.append(line)
-    lines += ["Whether that matters to your task is for you to judge."] * bool(lines)
+    if lines:
+        lines.append("Whether that matters to your task is for you to judge.")
     if still := [probe.name for probe in probes if not probe.changes]:
         lines.append(f"Probes that changed no answer: {', '.join(still)}.")
     return lines
@@ -173,7 +153,7 @@ def bars(stress: StressResult) -> list[Bar]:
 
     return [Bar("as it is", usual, usual, usual, "usual")] + [
         Bar(
-            each.group + " (may be evidence)" * (not each.is_suspect),
+            each.group if each.is_suspect else f"{each.group} (may be evidence)",
             left(each.drop.value),
             left(each.drop.high),
             left(each.drop.low),
@@ -239,8 +219,9 @@ def _found(table: pd.DataFrame, suspects: pd.DataFrame) -> str:
     if suspects.empty:
         return f"{found}; none stands out as spurious, so the search found little."
     line = f"{found}; suspect groups: {len(groups):,}, led by {listed(groups[:4])}."
-    little = (suspects["worth"] < _LITTLE).all()
-    return line + " The search found little: none says much of the label." * bool(little)
+    if (suspects["worth"] < _LITTLE).all():
+        line += " The search found little: none says much of the label."
+    return line
 
 
 def _structure(finding: Finding, columns: Sequence[str]) -> str:
@@ -280,8 +261,12 @@ def costs(before: Robustness, after: Robustness | None) -> list[str]:
     if after is None:
         return [f"Accuracy on held-out rows: {before.overall}."]
     change = 100 * (after.overall.value - before.overall.value)
-    cost = "" if pd.isna(change) else f" The change in distribution is {change:+.1f} points."
-    lines = [f"Accuracy on held-out rows: from {before.overall} to {after.overall}.{cost}"]
+    moved = (
+        ""
+        if pd.isna(change)
+        else f" {'fell' if change < 0 else 'rose'} by {abs(change):.1f} points"
+    )
+    lines = [f"Accuracy on held-out rows{moved}: from {before.overall} to {after.overall}."]
     if pd.notna(before.counter_examples.value):
         lines.append(
             f"On counter-examples: from {before.counter_examples} to {after.counter_examples}."
@@ -304,7 +289,7 @@ def before_and_after(
         inserted = change((100 * old["insertion_effect"], 100 * new["insertion_effect"]), "{:+.0f}")
         rows.append(
             (
-                old["feature"] + f" (in {field_name(old, columns)})" * (len(columns) > 1),
+                old["feature"] + (f" (in {field_name(old, columns)})" if len(columns) > 1 else ""),
                 old["label"],
                 "not tested" if old["relies"] == "not tested" else inserted,
                 change((old["counter_accuracy"], new["counter_accuracy"]), "{:.0%}")

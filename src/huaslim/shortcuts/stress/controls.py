@@ -68,7 +68,7 @@ class ControlEdits:
         for change in changes:
             text = row[change.side]
             if change.control != "like":
-                like += [change] * (change.control != "none")
+                like += [] if change.control == "none" else [change]
             elif change.start == change.end:
                 like.append(
                     change._replace(new=_fitted(self._filled(change.new, random), text, change))

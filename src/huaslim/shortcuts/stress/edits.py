@@ -176,7 +176,7 @@ def stress_tests(
         _groups(findings, findings[findings["verdict"] == verdict], train)
         for verdict in (SPURIOUS, UNCLEAR)
     )
-    planned = [(TOGETHER, True, list(suspects.values()))] * (len(suspects) > 1)
+    planned = [(TOGETHER, True, list(suspects.values()))] if len(suspects) > 1 else []
     planned += [(name, name in suspects, [(suspects | unclear)[name]]) for name in names]
     families = dict(zip(findings["group"], findings["family"], strict=True))
     tests = [

@@ -91,7 +91,8 @@ class Examiner:
         table = table.join(measure_reliance(table, top, self.train, scored, model))
         predicted = model(rows_in(scored)).argmax(1)
         warnings = constant_prediction_warnings(predicted, model.classes, "held-out rows")
-        warnings += [f"the budget did not reach the probes of {', '.join(skipped)}"] * bool(skipped)
+        if skipped:
+            warnings.append(f"the budget did not reach the probes of {', '.join(skipped)}")
         return Examination(
             table.join(challenge.accuracies(right)),
             *(stress, against, self.findings, self.suite),

@@ -1,1 +1,22 @@
-"""The kinds of shortcut that the finder knows."""
+"""Every kind of shortcut that the finder knows, in the order in which they may claim a word."""
+
+from huaslim.shortcuts.finder.families.boilerplate import Boilerplate
+from huaslim.shortcuts.finder.families.family import Family
+from huaslim.shortcuts.finder.families.form import Form
+from huaslim.shortcuts.finder.families.measured import Columns, Length, OneText, Overlap
+from huaslim.shortcuts.finder.families.words import Identity, Names, PlainWords
+
+FAMILIES: dict[str, Family] = {
+    family.name: family()
+    for family in (
+        Boilerplate,
+        Form,
+        Length,
+        Identity,
+        Names,
+        Columns,
+        Overlap,
+        OneText,
+        PlainWords,
+    )
+}

@@ -9,8 +9,8 @@ import pandas as pd
 import regex
 
 from huaslim.data.words import UNSPACED
+from huaslim.shortcuts.finder.association import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import (
-    MIN_ROWS,
     Corpus,
     Family,
     compiled,
@@ -43,7 +43,7 @@ class _Seen(NamedTuple):
 
 class Boilerplate(Family):
     name = "boilerplate"
-    lean = 4
+    spurious_prior = 4
     reason = "repeated in one place, apart from what the text says"
     claims_from = ("words", "form")
 
@@ -240,7 +240,7 @@ def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:
 def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple[str, str] | None:
     """Its group and its pattern. In long texts it takes in what stands between it and the end."""
     opening, closing = (_OPENING, _CLOSING) if is_long else (0, 3)
-    text = rf"(?<![^\W{UNSPACED}])" * key[0].isalnum() + f"(?i:{literal(key)})"
+    text = (rf"(?<![^\W{UNSPACED}])" if key[0].isalnum() else "") + f"(?i:{literal(key)})"
     tail = r"(?:[ \t]*[-:|\u2013\u2014]+|[.!?,])?[ \t]*"
     if sum(each.before <= opening for each in seen) >= _USUALLY * len(seen):
         if is_whole or key[0] in "([":

@@ -15,7 +15,6 @@ from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
 from huaslim.data.examples import FIELDS, Examples
 
-MIN_ROWS = 5  # no test can pass on fewer
 WORDED = ("word", "phrase")
 _MOST_TEXTS = 20_000  # enough to tell where a word stands
 BOTH = "both"  # the field of what is not in one text
@@ -86,7 +85,7 @@ class Editor:
         if not self._patterns or any(not each.sub("", part).strip() for each in self._sentences):
             return "" if evidence else part
         if evidence:
-            return "".join(f" {match[0]}" for match in kept) + " " * bool(kept)
+            return f" {' '.join(match[0] for match in kept)} " if kept else ""
         for match in reversed(kept):
             part = part[: match.start()] + part[match.end() :].removeprefix(" ")
         return part
@@ -96,7 +95,7 @@ class Family:
     """By default a finding is a word, a phrase or a `pattern`, and is edited where it stands."""
 
     name: ClassVar[str]
-    lean: ClassVar[float] = 0  # towards spurious, in the units of the verdict's evidence
+    spurious_prior: ClassVar[float] = 0  # towards spurious, in the units of the verdict's evidence
     reason: ClassVar[str] = ""  # why it leans so
     editor: ClassVar[type[Editor]] = Editor
     claims_from: ClassVar[tuple[str, ...]] = ("words",)

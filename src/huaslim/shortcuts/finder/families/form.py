@@ -10,8 +10,8 @@ import pandas as pd
 import regex
 
 from huaslim.data.editing import Change, Row
+from huaslim.shortcuts.finder.association import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import (
-    MIN_ROWS,
     Corpus,
     Editor,
     Family,
@@ -120,7 +120,7 @@ class _FormEditor(Editor):
 
 class Form(Family):
     name = "form"
-    lean = 9
+    spurious_prior = 9
     reason = "how the text is typed, not what it says"
     editor = _FormEditor
 

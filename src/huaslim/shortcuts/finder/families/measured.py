@@ -14,11 +14,10 @@ from huaslim.data.editing import Change, Phrases, Row
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import Words, count_words, split_words
-from huaslim.shortcuts.finder.association import excess
+from huaslim.shortcuts.finder.association import MIN_ROWS, excess
 from huaslim.shortcuts.finder.experts import class_prior, out_of_fold
 from huaslim.shortcuts.finder.families.family import (
     BOTH,
-    MIN_ROWS,
     Corpus,
     Editor,
     Family,
@@ -57,7 +56,7 @@ class _LengthEditor(Editor):
 
 class Length(Family):
     name = "length"
-    lean = 9
+    spurious_prior = 9
     reason = "how long the text is, not what it says"
     editor = _LengthEditor
 
@@ -114,7 +113,7 @@ class _OverlapEditor(Editor):
 
 class Overlap(Family):
     name = "overlap"
-    lean = 9
+    spurious_prior = 9
     reason = "how many words the texts share, not how they relate"
     editor = _OverlapEditor
 
@@ -164,7 +163,7 @@ class OneText(Family):
     """It has no edit of its own: its words stand for it."""
 
     name = "one text"
-    lean = 9
+    spurious_prior = 9
     reason = "a label that relates two texts should not follow from one"
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
@@ -203,7 +202,7 @@ def _others(examples: Examples) -> Iterator[tuple[str, Array]]:
 
 class Columns(Family):
     name = "column"
-    lean = 9
+    spurious_prior = 9
     reason = "another column tells the label: it is its source, or shows how rows were gathered"
     claims_suspects = True
 

@@ -87,7 +87,7 @@ class PeerEditor(Editor):
 
 class Identity(Family):
     name = "identity"
-    lean = 9  # a model that has read the web takes them for abuse, so the reader cannot clear them
+    spurious_prior = 9  # the judge model has read the web, and takes them for abuse
     reason = "says who is spoken of, which the task is not about"
     editor = PeerEditor
 
@@ -124,7 +124,7 @@ class _NameEditor(PeerEditor):
 
 class Names(Family):
     name = "names"
-    lean = 1
+    spurious_prior = 1
     reason = "a name or a date, which other data will not share"
     editor = _NameEditor
 

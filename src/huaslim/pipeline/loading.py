@@ -1,13 +1,34 @@
-"""What the tables need of a trained model, so that its weights need not be kept."""
+"""Loading and saving what several stages share."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from huaslim.attention.human import HumanAttention
+from huaslim.attention.spans import Spans
 from huaslim.core.arrays import Array
 from huaslim.core.artifacts import matrix_column, read_artifact, write_artifact
 from huaslim.core.files import read_json, write_json
+from huaslim.data.examples import Examples
+from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.paths import Paths
+from huaslim.models.trainer import Trainer
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import Paths, kept_work
+from huaslim.shortcuts.finder.judge import WordRelevance, load_judge
+
+
+def load_trainer(params: Parameters, paths: Paths) -> Trainer:
+    settings = params.training(paths.task, paths.encoder)
+    return Trainer(settings, choose_compute(params.compute), paths.seed, kept_work() / "running")
+
+
+def load_human_attention(params: Parameters, paths: Paths, compute: Compute) -> HumanAttention:
+    train, tokens = Examples.load(paths.rows()), Tokens.load(paths.tokens())
+    saved = {"gaze": Spans.load(paths.gaze, train.checksum)}
+    if paths.piece_gaze.exists():  # a node cannot simulate it
+        saved["piece-gaze"] = Spans.load(paths.piece_gaze, train.checksum)
+    relevance = WordRelevance(load_judge(params.finder, compute), train)
+    return HumanAttention(train, tokens, params.gaze, relevance, saved)
 
 
 def save_logits(path: Path, logits: Array, tokens: Tokens, origin: str) -> None:
@@ -25,6 +46,8 @@ def load_logits(path: Path, rows: str, classes: list[str], origin: str) -> Array
 
 @dataclass(frozen=True)
 class Predictions:
+    """What the tables need of a trained model, so that its weights need not be kept."""
+
     logits: dict[str, Array]  # by scored split
     attention: Array  # on the sample of dev: [tokens, layers + 1]
     heads: Array  # likewise, in the last layer: [tokens, heads]
