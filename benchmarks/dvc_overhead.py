@@ -1,7 +1,7 @@
 """What DVC itself costs in `make huaslim-paper`: python -m benchmarks.dvc_overhead DATA_FOLDER
 
-The whole grid runs in a clone, with toy encoders and a few rows. The overhead is the time in
-which no stage is running.
+The whole grid runs in a clone, with toy encoders and a few rows. The overhead is the processor
+time that no stage used.
 """
 
 import os
@@ -9,16 +9,14 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.scaling import ROOT, write_encoder
 
 _TIMED_PYTHON = """#!{python}
-import subprocess, sys, time
-start = time.perf_counter()
+import os, subprocess, sys
 code = subprocess.run([sys.executable, *sys.argv[1:]]).returncode
-print(time.perf_counter() - start, file=open({log!r}, "a"))
+print(sum(os.times()[:4]), file=open({log!r}, "a"))
 sys.exit(code)
 """
 
@@ -33,9 +31,9 @@ def measure(data: Path, folder: Path) -> None:
     for encoder in ("bert-base", "roberta-base"):
         changes += [f"encoder.{encoder}.model={folder}/toy", f"encoder.{encoder}.max_steps=1"]
     make = ["make", "--dry-run", "--old-file=.venv/installed", "huaslim-paper", f"DATA={data}"]
-    command = shlex.split(subprocess.check_output(make, cwd=clone, text=True).splitlines()[0])
+    command = shlex.split(subprocess.check_output(make, cwd=clone, text=True).splitlines()[1])[:-2]
     paths = os.pathsep.join([str(folder), str(Path(sys.executable).parent), os.environ["PATH"]])
-    start = time.perf_counter()
+    start = sum(os.times()[:4])
     subprocess.run(
         ["dvc", *command[1:], *(f"-S{change}" for change in changes)],
         cwd=clone,
@@ -43,7 +41,7 @@ def measure(data: Path, folder: Path) -> None:
         stdout=sys.stderr,
         check=True,
     )
-    whole, stages = time.perf_counter() - start, list(map(float, log.read_text().split()))
+    whole, stages = sum(os.times()[:4]) - start, list(map(float, log.read_text().split()))
     print(
         f"{len(stages)} stages in {whole / 60:.1f} min; DVC: {(whole - sum(stages)) / 60:.1f} min"
     )

@@ -1,6 +1,5 @@
 """The papers' claims that are differences in a score, each judged by its interval here."""
 
-import math
 import re
 from dataclasses import dataclass
 from statistics import mean
@@ -16,24 +15,23 @@ _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1
 
 @dataclass(frozen=True)
 class Claim:
-    """That `method` differs from `other` as the paper found."""
+    """That HuaSLIM differs from `other` as the paper found."""
 
     words: str
     part: str
     split: str
-    method: str
     other: str = "finetune"
 
     def row(self) -> list[str]:
         results = Kept(self.part).table("results")
         results = results[results["split"] == self.split]
         task = results["task"].iloc[0]
-        papers = _papers(task, self.method, self.split) - _papers(task, self.other, self.split)
-        headline = results[results["measure"] == TASKS[task].headline].set_index("method")
-        difference, half = _interval(headline, self.method, self.other)
-        low, high = difference - half, difference + half
+        papers = _papers(task, "huaslim", self.split) - _papers(task, self.other, self.split)
+        direct = Kept(self.part).table("head-to-head").set_index(["split", "other", "measure"])
+        found = direct.loc[self.split, self.other, TASKS[task].headline]
+        difference, low, high = (float(found[name]) for name in ("difference", "low", "high"))
         means = results.set_index(["method", "measure"])["mean"]
-        guessing = at_chance(means[self.method]) and at_chance(means[self.other])
+        guessing = at_chance(means["huaslim"]) and at_chance(means[self.other])
         return [
             self.words,
             f"{task} {self.split}",
@@ -65,32 +63,8 @@ def _papers(task: str, method: str, split: str) -> float:
     return mean(map(float, re.findall(r"\d+\.\d+", figures)))
 
 
-def _interval(results: pd.DataFrame, method: str, other: str) -> tuple[float, float]:
-    """Two rows with one reference both carry its noise, so joining their widths is cautious."""
-    rows = results.loc[[method] if results["reference"][method] == other else [method, other]]
-    difference = results["mean"][method] - results["mean"][other]
-    return float(difference), math.hypot(*(rows["high"] - rows["low"]) / 2)
-
-
-_GAINS = "HuaSLIM gains out of distribution"
 HUASLIM = [
-    Claim(_GAINS, "mnli-cpu", "hans", "huaslim"),
-    Claim(_GAINS, "qqp-cpu", "paws", "huaslim"),
-    *(
-        Claim(words, "fever-cpu", split, method, other)
-        for words, method, other in (
-            (_GAINS, "huaslim", "finetune"),
-            ("A product of experts gains there", "poe", "finetune"),
-            ("HuaSLIM beats it there", "huaslim", "poe"),
-        )
-        for split in ("sym1", "sym2")
-    ),
-    *(
-        Claim(words, f"{task}-cpu", "dev", method)
-        for words, method in (
-            ("HuaSLIM gains in distribution", "huaslim"),
-            ("A product of experts loses there", "poe"),
-        )
-        for task in ("fever", "mnli")
-    ),
+    Claim("HuaSLIM gains out of distribution", "fever-cpu-seeds", "sym1"),
+    Claim("HuaSLIM gains out of distribution", "fever-cpu-seeds", "sym2"),
+    Claim("HuaSLIM gains in distribution", "fever-cpu-seeds", "dev"),
 ]

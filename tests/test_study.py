@@ -73,19 +73,17 @@ def test_a_model_that_gives_one_answer_or_guesses_is_at_chance():
 
 def huaslim_against_poe(monkeypatch, recalls):
     results = pd.DataFrame(
-        [
-            ("finetune", 50, None, None, None),
-            ("poe", 51, "finetune", -2, 4),
-            ("huaslim", 58, "finetune", 4, 12),
-        ],
-        columns=["method", "mean", "reference", "low", "high"],
-    ).assign(task="fever", split="sym1", measure="accuracy")
+        {"method": ["finetune", "poe", "huaslim"], "task": "fever", "split": "sym1"}
+    )
     by_class = [results.assign(measure=f"class {name}", mean=recalls) for name in "ab"]
-    monkeypatch.setattr(Kept, "table", lambda *_: pd.concat([results, *by_class]))
-    return Claim("words", "fever", "sym1", "huaslim", "poe").row()
+    direct = {"split": "sym1", "other": "poe", "measure": "accuracy"}
+    direct |= {"difference": 7, "low": 2, "high": 12}
+    tables = {"results": pd.concat(by_class), "head-to-head": pd.DataFrame([direct])}
+    monkeypatch.setattr(Kept, "table", lambda _, name: tables[name])
+    return Claim("words", "fever", "sym1", "poe").row()
 
 
-def test_two_rows_with_one_reference_join_their_intervals(monkeypatch):
+def test_a_claim_has_the_interval_of_its_own_two_methods(monkeypatch):
     assert huaslim_against_poe(monkeypatch, 60)[2:] == ["+3.6", "+7.0 (+2.0 to +12.0)", "holds"]
 
 
