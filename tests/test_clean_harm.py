@@ -112,6 +112,13 @@ def test_equal_texts_of_a_label_get_equal_weights(tagged):
     assert set(huaslim.clean(rows, tagged).groupby(["text", "label"])["weight"].nunique()) == {1}
 
 
+def test_highlights_that_no_longer_fit_are_kept_and_named(tagged, capsys):
+    rows = shop(40)
+    rows["highlights"] = [[len(text.split()) - 1] for text in rows["text"]]
+    assert huaslim.clean(rows, tagged)["highlights"].equals(rows["highlights"])
+    assert "no longer fit" in capsys.readouterr().err
+
+
 def test_rows_with_blank_labels_are_cleaned(tagged):
     rows = pd.DataFrame({"text": [f"{TAG} It is good.", "It is poor."], "label": ["", None]})
     assert list(huaslim.clean(rows, tagged)["text"]) == ["It is good.", "It is poor."]

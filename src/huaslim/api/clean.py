@@ -1,5 +1,6 @@
 """`huaslim clean`: the user's rows with the suspects made useless, for any training code."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -126,7 +127,8 @@ def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
     if not has_labels(table, layout):
         say("Every weight is 1, since the rows have no labels. --label names their column.")
         return weights
-    reading, suspects = read(table, layout), findings[findings["verdict"] == SPURIOUS]
+    reading = read(table, layout, annotated=False)  # highlights no longer fit an edited text
+    suspects = findings[findings["verdict"] == SPURIOUS]
     examples = reading.examples
     left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(("alone", "column"))]
     if len(left):
@@ -179,6 +181,9 @@ def _tell(
             f"{len(emptied):,} texts held only suspects, and are now empty. The first is on "
             f"{table.unit} {emptied[0]}"
         )
+    by_word = [name for name in table.columns if re.search("(?i)highlights|attention|marked", name)]
+    if edits and by_word:
+        warn(f"these columns no longer fit the words of an edited text: {listed(by_word)}")
     telling = findings[(findings["verdict"] == SPURIOUS) & (findings["kind"] == "column")]
     if len(telling):
         names = listed(telling["group"].unique())

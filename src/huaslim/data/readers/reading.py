@@ -65,7 +65,9 @@ def describe_columns(layout: Layout) -> str:
     return f"{'pair' if paired else 'text'}: {texts}{label}"
 
 
-def read(source: Source | Table, layout: Layout, *, labelled: bool = True) -> Reading:
+def read(
+    source: Source | Table, layout: Layout, *, labelled: bool = True, annotated: bool = True
+) -> Reading:
     """Read labelled examples or, with `labelled=False`, the text of every row."""
     table = source if isinstance(source, Table) else open_table(source, layout, labelled=labelled)
     check_header(table, layout)
@@ -85,7 +87,7 @@ def read(source: Source | Table, layout: Layout, *, labelled: bool = True) -> Re
         raise HuaslimError(f"{label_column!r} is both text and label. Check --text and --label.")
     chosen = layout.changed({"text": text_columns, "label": label_column})
     labels, left_out, kept = _labels(table, label_column, texts, chosen)
-    extras = {} if layout.join else read_annotations(table, text_columns, texts)
+    extras = {} if layout.join or not annotated else read_annotations(table, text_columns, texts)
     if layout.group:
         extras["group"] = _one_each(table, columns.named_column(table, layout.group, "--group"))
     extras |= _other_columns(table, chosen)
