@@ -134,7 +134,9 @@ def train(
         tuned = defaults.changed(changes)
         if inputs is not baseline:
             say(f"The new model: {inputs.trainer.settings.model}. It takes minutes on two cores.")
-        run.announce(baseline, [needs] if inputs is baseline and method != "finetune" else [])
+        students = [needs] if inputs is baseline and method != "finetune" else []
+        if students or not teacher:
+            run.announce(baseline, students)
         baseline.teacher = teacher or fine_tune(baseline, whole_texts=True)
         model, recipe = train_method(inputs, method, tuned)
         used = "finetune" if recipe.is_plain else method
