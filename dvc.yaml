@@ -57,7 +57,8 @@ stages:
     matrix: *each_encoder
     cmd: python -m stages.bias ${item.task} ${item.encoder}
     params: [*encoder]
-    deps: [stages/bias.py, *core, src/huaslim/methods/bias_models.py, *finder, *data, *rows, *tokens]
+    deps: [stages/bias.py, *core, src/huaslim/methods/bias_models.py, *finder, *data,
+           *rows, *tokens]
     outs:
       - artifacts/bias/${item.task}/${item.encoder}
 
@@ -102,8 +103,8 @@ stages:
     cmd: ${launcher} -m stages.student ${item.task} ${item.encoder} ${item.seed}
     params: [methods, variants, *encoder, compute, student, gaze, finder.reader, finder.task, human,
              rank, distill, stacey, bias, interpoll, lirex, mask, auto, balance]
-    deps: [stages/student.py, *core, *methods, *finder, &stress src/huaslim/shortcuts/stress, *attention,
-           *models, *data, *finished,
+    deps: [stages/student.py, *core, *methods, *finder, &stress src/huaslim/shortcuts/stress,
+           *attention, *models, *data, *finished,
            *rows, *tokens, *gaze, *findings, *teacher, *almi, *rank, *heads]
     outs:
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/students
@@ -111,8 +112,9 @@ stages:
   evaluate:
     cmd: python -m stages.evaluate
     params: [tasks, encoders, seeds, methods, variants]
-    deps: [stages/evaluate.py, *core, &pipeline src/huaslim/pipeline, *methods, *finder, *stress, *data,
-           artifacts/data, artifacts/encoders, artifacts/findings, artifacts/bias, artifacts/runs]
+    deps: [stages/evaluate.py, *core, &pipeline src/huaslim/pipeline, *methods, *finder, *stress,
+           *data, artifacts/data, artifacts/encoders, artifacts/findings, artifacts/bias,
+           artifacts/runs]
     outs:
       - metrics/runs.csv: {cache: false}
       - metrics/results.csv: {cache: false}
@@ -134,8 +136,8 @@ stages:
     matrix: *each_encoder
     cmd: python -m stages.report ${item.task} ${item.encoder} ${seeds[0]}
     params: [report, human, gaze, finder, compute]
-    deps: [stages/report.py, *core, *pipeline, &shortcuts src/huaslim/shortcuts, *attention, *models, *data,
-           "artifacts/runs/${item.task}/${item.encoder}/${seeds[0]}/teacher",
+    deps: [stages/report.py, *core, *pipeline, &shortcuts src/huaslim/shortcuts, *attention,
+           *models, *data, "artifacts/runs/${item.task}/${item.encoder}/${seeds[0]}/teacher",
            artifacts/data, *findings, metrics/results.csv]
     outs:
       - artifacts/reports/${item.task}/${item.encoder}
