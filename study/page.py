@@ -33,13 +33,13 @@ def render() -> str:
 
 
 def draw() -> None:
-    mnli = Kept("mnli-cpu")
-    shares = mnli.table("confidence").set_index("method") / 100
+    fever = Kept("fever-cpu")
+    shares = fever.table("confidence").set_index("method") / 100
     confidence_figure(
         PAGE.with_name("confidence.png"),
-        "Confidence on MNLI dev: small encoder, 3 seeds",
+        "Confidence on FEVER dev: small encoder, one seed",
         {str(method): row.to_numpy() for method, row in shares.iterrows()},
-        dict(mnli.scores("calibration error")),
+        dict(fever.scores("calibration error")),
     )
 
 

@@ -11,7 +11,7 @@ from huaslim.pipeline.comparison import LEVEL
 from huaslim.pipeline.tables import Results, paper_tables
 from study.claims import Claim
 from study.kept import RESULTS, Kept
-from study.trials import CRITERION, chosen, dotted, trial_scores
+from study.trials import CRITERION
 
 
 def _spread(values: pd.Series) -> str:
@@ -53,15 +53,15 @@ def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
 
 
-def tuning(name: str, *methods: str) -> str:
-    plain = Kept(f"tune-{name}").scores(CRITERION)["finetune"]
-    rows = [["Method", "Worst trial", "Best", "Its settings"], ["finetune", "", f"{plain:.1f}", ""]]
-    for method in methods:
-        scores = trial_scores(name, method)
-        changes = dotted(chosen(name, method))
-        settings = ", ".join(f"{key}={value}" for key, value in changes.items())
-        rows.append([method, f"{min(scores):.1f}", f"{max(scores):.1f}", settings])
-    return as_markdown(rows)
+def teacher(part: str) -> str:
+    return as_markdown(rows_of(Kept(part).table("teacher")))
+
+
+def criteria(part: str) -> str:
+    measures = ("accuracy", "neutral accuracy", CRITERION, "bias-aligned accuracy")
+    return _markdown(
+        pd.DataFrame({name: Kept(part).scores(name) for name in measures}).round(1), "Method"
+    )
 
 
 def top_tokens(labels: Mapping[str, str]) -> str:
