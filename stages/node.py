@@ -38,6 +38,7 @@ def run_grid(params: Parameters, jobs: int) -> None:
     estimate.main(params)
     bias.main(params, paths)
     heads.main(params, paths)
+    # Each seed's students start jobs of their own, so the cores are shared among all the jobs.
     os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // jobs, 1)))
     side_by_side(partial(run_seed, params), params.seeds, at_once)
     evaluate.main(params)

@@ -30,7 +30,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 def inside_the_graph(monkeypatch):
     """Fails a stage that reads an artifact which dvc.yaml does not give it."""
     read = []
-    for owner, name in ((pq, "ParquetFile"), (Path, "read_text")):
+    for owner, name in ((pq, "ParquetFile"), (pq, "read_schema"), (Path, "read_text")):
         real = getattr(owner, name)
         monkeypatch.setattr(
             owner, name, lambda path, real=real, **more: read.append(path) or real(path, **more)

@@ -52,9 +52,6 @@ class HumanAttention:
     relevance: Callable[[Examples], Spans] | None = None  # the judge model's, for `reader`
     simulated: dict[str, Spans] = field(default_factory=dict)  # by source, filled on first use
 
-    def on(self, examples: Examples, tokens: Tokens) -> "HumanAttention":
-        return replace(self, examples=examples, tokens=tokens, simulated={})
-
     def weights(self, source: HumanSource) -> Array:
         """Each row sums to 1, or is all zero where the source says nothing of it."""
         values = self._values(source)

@@ -56,11 +56,19 @@ def write_artifact(path: Path, kind: str, columns: Mapping[Any, Any], **about: A
         )
 
 
+def read_about(path: Path) -> dict[str, Any]:
+    """What a table records of itself, without reading its rows."""
+    try:
+        return dict(json.loads((pq.read_schema(path).metadata or {}).get(_KEY, "{}")))
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise unreadable(path) from error
+
+
 def read_artifact(path: Path, kind: str, **expected: Any) -> Artifact:
     """Read a table, refusing one of another kind or whose record differs from `expected`."""
+    about = read_about(path)
     try:
         table = pq.ParquetFile(path, page_checksum_verification=True).read()
-        about = json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
     except (OSError, ValueError, pa.ArrowException) as error:
         raise unreadable(path) from error
     if about.get("kind") != kind:

@@ -18,7 +18,7 @@ from huaslim.core.messages import listed, say
 from huaslim.core.settings import MethodSettings
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.methods.frozen_head import FrozenCandidate
-from huaslim.methods.method import Method, Needs, TrainingInputs, balanced
+from huaslim.methods.method import WINDOW_BUDGET, Method, Needs, TrainingInputs, balanced
 from huaslim.methods.validation import Validation, first_not_beaten, trial_rows
 from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.recipe import Recipe
@@ -27,7 +27,6 @@ from huaslim.shortcuts.finder.table import group_order, trained_against
 
 _PAIR_STRENGTHS = (0.0, 0.5, 1.0)
 _FOR_VALIDATION = 0.2  # of the budget, for the rows as they are, and again for their edits
-_MORE_WINDOWS = 2  # fine-tuning reads at most this many times the baseline model's tokens
 
 
 def trainings_to_search(paired: bool) -> float:
@@ -47,7 +46,7 @@ def tuning_recipe(
             Editing(suspects, findings, examples).spread(inputs.trainer.seed, strength).examples
         )
         windows = inputs.tokenizer.windows(edited, tokens.classes)
-        windows = windows.within(_MORE_WINDOWS * len(tokens.ids))
+        windows = windows.within(WINDOW_BUDGET * len(tokens.ids))
         tokens, offsets = windows.tokens, None if offsets is None else offsets[windows.owners]
     recipe = Recipe(inputs=tokens, offsets=offsets, windows=not examples.paired)
     return balanced(recipe, tokens) if balance else recipe

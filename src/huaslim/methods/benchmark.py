@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from huaslim.attention.degree import ranking_scores
+from huaslim.attention.human import human_attention
 from huaslim.core.arrays import Array
 from huaslim.core.messages import say
 from huaslim.core.settings import HumanSource, MethodSettings, PlantSettings, Ranking, RankSettings
@@ -84,7 +85,8 @@ def _found(inputs: TrainingInputs, plant: Plant, source: HumanSource) -> Iterato
         return plant.found_among(list(zip(ranked["feature"], ranked["label"], strict=True))[:most])
 
     teacher = under_test(inputs, inputs.teacher)
-    gap = measure_attention(table, train, teacher, lambda *rows: people.on(*rows).weights(source))
+    human = human_attention(source, people.gaze, people.relevance)
+    gap = measure_attention(table, train, teacher, human)
     yield "finder", found(by_attention(table.join(gap.table)))
     yield "finder without attention", found(table)
     words = table[table["kind"].isin(WORDED)]

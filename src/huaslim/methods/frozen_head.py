@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
@@ -17,6 +16,7 @@ from huaslim.data.examples import Examples
 from huaslim.methods.method import TrainingInputs
 from huaslim.methods.validation import Validation, first_not_beaten
 from huaslim.shortcuts.finder.neutralising import Edited
+from huaslim.shortcuts.stress.edits import in_turns
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,11 @@ class FrozenCandidate:
     @cached_property
     def _rows(self) -> Array:
         """Where even one window of each is too much, the commonest labels give up rows."""
-        tokens = self.inputs.tokens
-        order = np.random.default_rng(self.inputs.trainer.seed).permutation(len(tokens))
-        turns = pd.Series(tokens.labels[order]).groupby(tokens.labels[order]).cumcount()
-        order = order[np.argsort(turns, kind="stable")] if self.balance else order
+        tokens, seed = self.inputs.tokens, self.inputs.trainer.seed
+        if self.balance:
+            order = in_turns(tokens.labels, seed)
+        else:
+            order = np.random.default_rng(seed).permutation(len(tokens))
         affordable = np.cumsum(tokens.lengths[order]) <= self.budget
         return np.union1d(order[affordable], order[np.unique(tokens.labels[order], True)[1]])
 

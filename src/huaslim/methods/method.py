@@ -24,6 +24,7 @@ from huaslim.models.trainer import Trainer
 from huaslim.shortcuts.finder.experts import class_prior
 from huaslim.shortcuts.finder.table import finder_beta
 
+WINDOW_BUDGET = 2  # fine-tuning on whole texts reads this many times their first windows' tokens
 Result = TypeVar("Result", Array, dict[str, Any])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from huaslim.attention.human import HumanAttention
 from huaslim.core.settings import GazeSettings, MethodSettings
 from huaslim.data.examples import Examples
-from huaslim.methods.method import TrainingInputs
+from huaslim.methods.method import WINDOW_BUDGET, TrainingInputs
 from huaslim.methods.registry import METHODS
 from huaslim.methods.stacey import head_accuracies, top_heads
 from huaslim.models.classifier import Classifier
@@ -17,8 +17,6 @@ from huaslim.models.trainer import Trainer
 from huaslim.shortcuts.finder.judge import JudgeModel, WordRelevance
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.networks import network_under_test
-
-_MOST_WINDOWS = 2  # times the tokens of the first windows, which bounds the time
 
 
 def training_inputs(
@@ -35,7 +33,7 @@ def fine_tune(inputs: TrainingInputs, *, whole_texts: bool) -> Classifier:
     tokens, recipe = inputs.tokens, Recipe()
     if whole_texts and tokens.truncated.any():
         windows = inputs.tokenizer.windows(inputs.examples, tokens.classes)
-        windows = windows.within(_MOST_WINDOWS * len(tokens.ids), staggered=True)
+        windows = windows.within(WINDOW_BUDGET * len(tokens.ids), staggered=True)
         recipe = Recipe(inputs=windows.tokens, windows=True)
     return inputs.trainer.train(tokens, recipe, "the baseline model").classifier
 

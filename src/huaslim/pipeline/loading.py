@@ -6,7 +6,7 @@ from pathlib import Path
 from huaslim.attention.human import HumanAttention
 from huaslim.attention.spans import Spans
 from huaslim.core.arrays import Array
-from huaslim.core.artifacts import matrix_column, read_artifact, write_artifact
+from huaslim.core.artifacts import matrix_column, read_about, read_artifact, write_artifact
 from huaslim.core.files import read_json, write_json
 from huaslim.data.examples import Examples
 from huaslim.models.compute import Compute, choose_compute
@@ -65,8 +65,8 @@ class Predictions:
     def load(cls, folder: Path, paths: Paths) -> "Predictions":
         logits = {}
         for split in paths.scored_splits():
-            tokens, path = Tokens.load(paths.tokens(split)), folder / f"predictions/{split}.parquet"
-            logits[split] = load_logits(path, tokens.rows, tokens.classes, paths.origin)
+            about, path = read_about(paths.tokens(split)), folder / f"predictions/{split}.parquet"
+            logits[split] = load_logits(path, about["rows"], about["classes"], paths.origin)
         attention = read_artifact(folder / "attention.parquet", "attention by layer")
         layers, heads = attention.matrix("layers"), attention.matrix("heads")
         return cls(logits, layers, heads, read_json(folder / "loss.json"))

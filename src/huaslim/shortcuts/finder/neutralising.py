@@ -23,8 +23,7 @@ from huaslim.shortcuts.finder.table import MEASURED, editors, presence, trained_
 
 class Edited(NamedTuple):
     examples: Examples
-    groups: list[list[str]]  # for each row, those that changed it
-    added: list[list[str]]  # and those that it took from a donor
+    added: list[list[str]]  # for each row, the groups that it took from a donor
 
 
 def is_edited(findings: pd.DataFrame, examples: Examples) -> pd.Series:
@@ -70,7 +69,7 @@ class Editing:
 
     def _edited(self, donors: Array, random: np.random.Generator) -> Edited:
         given, texts = self.examples.texts[0], list[str]()
-        names, added = list[list[str]](), list[list[str]]()
+        added = list[list[str]]()
         with progress("editing", len(donors)) as bar:
             for row, donor in enumerate(donors):
                 own, changes = (given[row],), dict[str, list[Change]]()
@@ -81,11 +80,11 @@ class Editing:
                         changes[name] = editor.transplant(own, (given[donor],), random)
                 every = [change for each in changes.values() for change in each]
                 texts.append(changed(own, every)[0] if every else own[0])
-                names.append([name for name in changes if changes[name] and texts[-1] != own[0]])
-                added.append([name for name, _ in donated if name in names[-1]])
+                is_changed = texts[-1] != own[0]
+                added.append([name for name, _ in donated if is_changed and changes[name]])
                 bar.update()
         examples = replace(self.examples, texts=(texts, *self.examples.texts[1:]))
-        return Edited(examples, names, added)
+        return Edited(examples, added)
 
 
 _LARGEST_WEIGHT = 20.0

@@ -49,9 +49,9 @@ class StressTest(NamedTuple):
     family: str = ""
 
 
-def in_turns(labels: Array) -> Array:
+def in_turns(labels: Array, seed: int = 0) -> Array:
     """The labels take turns, so that a rare one is tested too, also in any first part."""
-    order = np.random.default_rng(0).permutation(len(labels))
+    order = np.random.default_rng(seed).permutation(len(labels))
     turns = pd.Series(labels[order]).groupby(labels[order]).cumcount()
     return np.asarray(order[np.argsort(turns, kind="stable")])
 
