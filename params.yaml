@@ -55,6 +55,25 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+  tiny-reranker:
+    model: cross-encoder/ms-marco-TinyBERT-L2-v2
+    epochs: 3
+    learning_rate: 0.0003
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
+  nli-minilm:
+    model: cross-encoder/nli-MiniLM2-L6-H768
+    keep_head: true
+    epochs: 1
+    learning_rate: 0.00002
+    batch_size: 32
+    max_tokens: 128
+    warmup: 0.1
+    weight_decay: 0.01
+    max_steps: null
   bert-base:
     model: google-bert/bert-base-uncased
     epochs: 3

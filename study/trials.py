@@ -6,15 +6,15 @@ from study.kept import Kept
 
 CRITERION = "bias-conflicting accuracy"
 
-_DISTILL = [  # T, lambda, N, the attention weight, the pooler
-    (1, 0.8, 50, 1, False),
-    (1, 0.8, 50, 100, True),
-    (1, 0.5, 10, 1000, False),
-    (1, 1.0, 100, 10, True),
-    (2, 0.5, 100, 1, True),
-    (2, 0.95, 10, 100, False),
-    (4, 0.8, 10, 1, True),
-    (4, 0.5, 50, 100, False),
+_DISTILL = [  # what Eq. 3 tempers, T, lambda, N, the attention weight, the pooler
+    ("probabilities", 1, 0.8, 50, 1, False),
+    ("probabilities", 1, 0.8, 50, 100, True),
+    ("probabilities", 1, 1.0, 100, 10, True),
+    ("probabilities", 0.5, 1.0, 10, 100, False),
+    ("probabilities", 0.25, 0.95, 50, 1, True),
+    ("logits", 1, 0.8, 50, 1, False),
+    ("logits", 1, 1.0, 100, 100, True),
+    ("logits", 2, 0.5, 10, 10, False),
 ]
 _BIASES = [("task", strength) for strength in (0.25, 0.5, 0.75, 1, 1.5, 2)]
 _BIASES += [("shallow", 0.5), ("shallow", 1)]
@@ -23,14 +23,10 @@ TRIALS: dict[str, list[dict[str, Any]]] = {
         method: [{"bias": {"model": model, "strength": strength}} for model, strength in _BIASES]
         for method in ("reweight", "poe", "confidence")
     },
-    "interpoll": [
-        {"interpoll": {"model": model, "ratio": ratio}}
-        for model in ("shallow", "task")
-        for ratio in (0.25, 0.5, 0.75, 1)
-    ],
     "huaslim": [
         {
             "distill": {
+                "teacher_output": output,
                 "temperature": t,
                 "lambda": mix,
                 "attention_weight": weight,
@@ -38,7 +34,7 @@ TRIALS: dict[str, list[dict[str, Any]]] = {
             },
             "rank": {"top": top},
         }
-        for t, mix, top, weight, pooler in _DISTILL
+        for output, t, mix, top, weight, pooler in _DISTILL
     ],
 }
 

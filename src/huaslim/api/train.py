@@ -17,7 +17,7 @@ from huaslim.attention.frequencies import frequency_lookup
 from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, say
 from huaslim.core.outputs import MODEL_FILES, output_folder
-from huaslim.core.settings import FinderSettings, MethodSettings
+from huaslim.core.settings import FinderSettings, MethodSettings, TrainSettings
 from huaslim.core.sheets import rows_of
 from huaslim.data.examples import Examples
 from huaslim.data.readers.sources import Source
@@ -221,7 +221,10 @@ def _reused(
         findings = load_findings(folder / FINDINGS_FILE, rows=rows.train.checksum)
     if not earlier or "training" not in earlier:
         return findings, None
-    if (earlier["training"], earlier["seed"]) != (trainer.settings.model_dump(), trainer.seed):
+    if (TrainSettings.parse(earlier["training"]), earlier["seed"]) != (
+        trainer.settings,
+        trainer.seed,
+    ):
         say("The audit's model was trained with other settings, so a new one is trained")
         return findings, None
     say(f"Reusing the baseline model of the audit in {folder}")

@@ -110,6 +110,7 @@ class TrainSettings(Settings):
     warmup: float = Field(default=0.1, ge=0, le=1)
     weight_decay: float = Field(default=0.01, ge=0)
     max_steps: int | None = Field(default=None, ge=1)
+    keep_head: bool = False  # train on from the model's own head, which must know the labels
 
 
 # The model's own head, HuaSLIM's attention layer, that layer before the encoder's pretrained

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from huaslim.core.messages import HuaslimError
+from huaslim.core.messages import HuaslimError, listed
 from huaslim.core.settings import Head
 from huaslim.models import forward_pass
 from huaslim.models.batch import Batch
@@ -21,12 +21,17 @@ _STEEPNESS, _LEAD = 8.0, 3.5
 class AttentionLayer(nn.Module):
     """HuaSLIM Eq. 4 to 6. With `sigmoid`, the extra layer of Stacey et al."""
 
-    def __init__(self, hidden_size: int, classes: int, *, sigmoid: bool) -> None:
+    def __init__(
+        self, hidden_size: int, classes: int, *, sigmoid: bool, two_layers: bool = False
+    ) -> None:
         super().__init__()
         self.sigmoid = sigmoid
         self.project = nn.Linear(hidden_size, hidden_size)
         self.score = nn.Linear(hidden_size, 1, bias=sigmoid)
-        self.classify = nn.Linear(hidden_size, classes)
+        self.classify: Any = nn.Linear(hidden_size, classes)
+        if two_layers:  # the shape of BERT's and RoBERTa's own heads
+            first = nn.Linear(hidden_size, hidden_size)
+            self.classify = nn.Sequential(first, nn.Tanh(), self.classify)
 
     def scores(self, hidden: Tensor) -> Tensor:
         return self.score(self.project(hidden).tanh()).squeeze(-1).float()
@@ -80,7 +85,9 @@ class Classifier(nn.Module):
         self.layer = None
         if head != "standard":
             size, classes = self.config.hidden_size, self.config.num_labels
-            self.layer = AttentionLayer(size, classes, sigmoid=head in ("sigmoid-layer", "tagger"))
+            sigmoid = head in ("sigmoid-layer", "tagger")
+            kept = getattr(self.config, "kept_head", False)
+            self.layer = AttentionLayer(size, classes, sigmoid=sigmoid, two_layers=kept)
         self.every_token = self.layer is not None  # whether the head reads past the first token
         self.own_pass = False
         self.reads_windows = False  # a long text piece by piece, and not its start alone
@@ -210,3 +217,40 @@ def new_classifier(encoder: str, classes: Sequence[str], head: Head, seed: int) 
         if has_head:
             network.head.load_state_dict(loaded.head.state_dict())
         return Classifier(network, head)
+
+
+def head_layers(network: Any) -> tuple[nn.Linear, nn.Linear]:
+    """The hidden and the output layer of a stock head."""
+    if network.config.model_type == "bert":
+        return network.bert.pooler.dense, network.classifier
+    if network.config.model_type == "distilbert":
+        return network.pre_classifier, network.classifier
+    return network.classifier.dense, network.classifier.out_proj
+
+
+@torch.no_grad()
+def with_own_head(name: str, classes: Sequence[str], head: Head, seed: int) -> Classifier:
+    """A fine-tuned model that answers as it did. Its labels are matched to `classes` by name."""
+    config = load_config(name)
+    places = {str(label).lower(): place for place, label in config.id2label.items()}
+    if config.model_type not in ("bert", "roberta") or places.keys() != {*map(str.lower, classes)}:
+        raise HuaslimError(
+            f"keep_head needs a BERT or RoBERTa classifier with the labels {listed(classes)}. "
+            f"{name!r} is a {config.model_type} model with {listed(places)}."
+        )
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network, _ = load_network("AutoModelForSequenceClassification", name, config)
+        (hidden, last), config = head_layers(network), network.config
+        for weights in last.parameters():
+            weights.copy_(weights[[places[label.lower()] for label in classes]])
+        config.id2label = dict(enumerate(classes))
+        config.label2id = {label: place for place, label in enumerate(classes)}
+        if head == "standard":
+            return Classifier(network, head)
+        encoder, _ = load_network("AutoModel", name, config)
+        encoder.config.kept_head = True
+        model = Classifier(encoder, "softmax-layer" if head == "pooler-layer" else head)
+    assert model.layer
+    model.layer.classify[0], model.layer.classify[2] = hidden, last
+    return model

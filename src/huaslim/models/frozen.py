@@ -6,15 +6,13 @@ and its values are so large that the first token's own state is lost beside thei
 
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
 from huaslim.core.arrays import Array
 from huaslim.models import forward_pass
-from huaslim.models.classifier import Classifier, new_classifier
+from huaslim.models.classifier import Classifier, head_layers, new_classifier
 from huaslim.models.compute import Compute
 from huaslim.models.inference import first_token_states, once_each
 from huaslim.models.tokens import Tokens
@@ -44,7 +42,7 @@ def mean_pooled(encoder: str, classes: list[str]) -> Classifier:
 @torch.no_grad()
 def with_linear_head(classifier: Classifier, weights: Array, bias: Array) -> Classifier:
     """The stock head has a hidden layer, which is set to pass its input on."""
-    hidden, last = _head(classifier.network)
+    hidden, last = head_layers(classifier.network)
     size = classifier.config.hidden_size
     shift = size**0.5 * (classifier.config.model_type == "distilbert")  # clear of its ReLU
     hidden.weight.copy_(_NEARLY_LINEAR * torch.eye(size))
@@ -52,14 +50,6 @@ def with_linear_head(classifier: Classifier, weights: Array, bias: Array) -> Cla
     last.weight.copy_(torch.from_numpy(weights / _NEARLY_LINEAR))
     last.bias.copy_(torch.from_numpy(bias - shift * weights.sum(1)))
     return classifier
-
-
-def _head(network: Any) -> tuple[nn.Linear, nn.Linear]:
-    if network.config.model_type == "bert":
-        return network.bert.pooler.dense, network.classifier
-    if network.config.model_type == "distilbert":
-        return network.pre_classifier, network.classifier
-    return network.classifier.dense, network.classifier.out_proj
 
 
 class FrozenEncoder:

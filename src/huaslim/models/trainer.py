@@ -23,7 +23,7 @@ from huaslim.data.examples import Examples
 from huaslim.models import checkpoints, schedule
 from huaslim.models.batch import Padding
 from huaslim.models.checkpoints import Progress
-from huaslim.models.classifier import Classifier, new_classifier
+from huaslim.models.classifier import Classifier, new_classifier, with_own_head
 from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.models.frozen import mean_pooled, with_linear_head
 from huaslim.models.inference import logits_on, predict_logits
@@ -58,7 +58,8 @@ class Trainer:
     written: list[Path] = field(default_factory=list, compare=False)
 
     def untrained(self, tokens: Tokens, head: Head = "standard") -> Classifier:
-        return new_classifier(self.settings.model, tokens.classes, head, self.seed)
+        build = with_own_head if self.settings.keep_head else new_classifier
+        return build(self.settings.model, tokens.classes, head, self.seed)
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
         if recipe.system:
