@@ -115,8 +115,8 @@ human:
   source: gaze
 
 finder:
-  encoder: sentence-transformers/all-MiniLM-L6-v2
-  reader: none  # the command line's default is google/flan-t5-base (1 GB)
+  encoder: intfloat/e5-small-v2
+  reader: none  # for human.source=reader, a model such as google/flan-t5-base (1 GB)
   task: null
   false_discovery_rate: 0.05
   genuine: []
@@ -179,7 +179,7 @@ student:
   jobs: 1
 
 report:
-  top: 25
+  top: 10
   examples: true
 
 planted:

@@ -1,82 +1,85 @@
-"""The finder and the stress tests on real shortcuts: python -m benchmarks.natural STEP DATA OUT
+"""The audit on real shortcuts: python -m benchmarks.natural DATA OUT [SET ...]
 
 DATA has a folder for each set, with train, test and perhaps shifted*.jsonl.gz, and a truth.json
-with lists of `spurious` and `genuine` words. The step `find` times `audit --no-model` on each
-(Linux only). `stress` then sets a TF-IDF model's predicted drop beside its real one.
-Name sets after OUT to run only those.
+with lists of `spurious` and `genuine` words. A name that ends in _zh gets `--language zh`. The
+model is TF-IDF under a logistic regression. Each set is audited as it is, and then with the texts
+of its last shifted split as `--new`, and with `--source` if it has a column `event`.
 """
 
 import json
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from sklearn.pipeline import make_pipeline
+import pandas as pd
 
 import huaslim
 from huaslim.api.inputs import read_inputs
 from huaslim.api.options import Options
+from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.core.settings import Layout
 from huaslim.data.readers.reading import read
-from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.table import SPURIOUS, group_order, load_findings
+from huaslim.data.scores import balanced_accuracy
+from huaslim.shortcuts.finder.families.family import SPURIOUS
 
 
 def language_of(data: Path) -> str:
     return "zh" if data.name.endswith("_zh") else "en"
 
 
-def find(data: Path, out: Path) -> None:
-    command = ["-m", "huaslim", "audit", data / "train.jsonl.gz", "--no-model", "--out", out]
-    command += ["--language", language_of(data)]
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, command), "--force"], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"the audit of {data.name} failed")
-    cost = f"{time.perf_counter() - start:.0f} s, {usage.ru_maxrss / 1e6:.1f} GB"
-    table, truth = (
-        load_findings(out / "findings.parquet"),
-        json.loads((data / "truth.json").read_text()),
-    )
-    listed = table[table["feature"].isin(truth["spurious"] + truth["genuine"])]
-    genuine, called = listed["feature"].isin(truth["genuine"]), listed["verdict"] == SPURIOUS
-    auc = roc_auc_score(genuine, listed["rank"]) if genuine.nunique() == 2 else np.nan
-    print(
-        f"{data.name}: {cost}; AUC {auc:.3f}; called spurious: {called[genuine].sum()} of "
-        f"{genuine.sum()} genuine, {called[~genuine].sum()} of {(~genuine).sum()} spurious; "
-        f"{group_order(table[table['verdict'] == SPURIOUS])[:10]}",
-        flush=True,
-    )
+def chosen_sets(folder: Path, names: list[str]) -> list[Path]:
+    """Those with one label a row."""
+    every = sorted(path.parent for path in folder.glob("*/truth.json"))
+    sets = [folder / name for name in names] or every
+    first = (pd.read_json(each / "train.jsonl.gz", lines=True, nrows=1) for each in sets)
+    return [
+        each for each, row in zip(sets, first, strict=True) if not isinstance(row["label"][0], list)
+    ]
 
 
-def stress(data: Path, out: Path) -> None:
-    train = read_inputs(data / "train.jsonl.gz", None, Options(language=language_of(data))).train
-    words = TfidfVectorizer(analyzer=split_words, sublinear_tf=True)
-    model = make_pipeline(words, LogisticRegression(C=10, class_weight="balanced", max_iter=500))
-    found = huaslim.check(model.fit(train.texts[0], train.labels), out, unseen=True).to_dict()
-    scores = {}
-    for path in [data / "test.jsonl.gz", *sorted(data.glob("shifted*"))]:
-        rows = read(path, Layout()).examples.sample(3_000, 0)
-        predicted = model.predict(rows.texts[0])
-        scores[path.name.split(".")[0]] = 100 * balanced_accuracy_score(rows.labels, predicted)
-    usual, drop = scores.pop("test"), found["largest_drop"]
-    real = ", ".join(f"{split} {usual - score:.0f}" for split, score in scores.items())
-    print(
-        f"{data.name}: test {usual:.0f}; {found['status']}; predicted drop "
-        f"{100 * drop['value']:.1f} ({100 * drop['low']:.1f} to {100 * drop['high']:.1f}); "
-        f"real drop: {real}; {found['why_untested'] or ''}",
-        flush=True,
+def measured(data: Path, out: Path) -> dict[str, Any]:
+    path, language = data / "train.jsonl.gz", language_of(data)
+    train = read_inputs(path, None, Options(language=language)).train
+    model, truth = tfidf_baseline(train), json.loads((data / "truth.json").read_text())
+
+    def audit(folder: Path, **more: Any) -> Any:
+        def classify(texts: list[str]) -> Any:
+            return pd.DataFrame(model([(text,) for text in texts]), columns=model.classes)
+
+        own = {"classifier": classify, "unseen": True, "language": language, "force": True}
+        return huaslim.audit(path, folder, **own | more)
+
+    found, shifted = audit(out), sorted(data.glob("shifted*"))
+    table, names = found.shortcuts, {key: [] for key in ("shortcuts", "to review")}
+    for group in (group for group in found.groups if group.list):
+        names[group.list].append(group.name)
+    genuine = table["verdict"][table["feature"].isin(truth["genuine"])]
+    row = {"set": data.name, "status": found.status, "count": len(names["shortcuts"])}
+    row |= {"genuine": len(genuine), "called spurious": (genuine == SPURIOUS).sum()}
+    row |= {key: "; ".join(own) for key, own in names.items()}
+    if not shifted:
+        return row
+    test, last = (
+        read(p, Layout()).examples.sample(3_000, 0) for p in (data / "test.jsonl.gz", shifted[-1])
     )
+    usual, later = (balanced_accuracy(model.right(each), each.labels) for each in (test, last))
+    row |= {
+        "stress": 100 * (found.accuracy - found.stressed_accuracy),
+        "real": 100 * (usual - later),
+    }
+    source = {"source": "event"} if "column:event" in train.extras else {}
+    found = audit(out.with_name(f"{out.name}-new"), new=shifted[-1], **source)
+    row |= {"status with new": found.status, "share": found.new_texts["share_of_answers"]}
+    for key in ("new_texts", "sources"):
+        features = (getattr(found, key) or {}).get("features", [])
+        row[key] = "; ".join(each["feature"] for each in features[:10])
+    return row | {k: v for k, v in (found.sources or {}).items() if k.endswith("balanced_accuracy")}
 
 
 if __name__ == "__main__":
-    step, folder, results = {"find": find, "stress": stress}[sys.argv[1]], *map(Path, sys.argv[2:4])
-    for each in sys.argv[4:] or sorted(path.parent.name for path in folder.glob("*/truth.json")):
-        step(folder / each, results / each)
+    folder, results = map(Path, sys.argv[1:3])
+    rows = []
+    for each in chosen_sets(folder, sys.argv[3:]):
+        rows.append(measured(each, results / each.name))
+        print(json.dumps(rows[-1], indent=1, ensure_ascii=False, default=float), flush=True)
+        pd.DataFrame(rows).round(3).to_csv(results / "natural.csv", index=False)

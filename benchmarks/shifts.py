@@ -1,7 +1,7 @@
-"""`auto`, told nothing, on data that really changes: python -m benchmarks.shifts DATA OUT [SET ...]
+"""`auto` beside its control, on data that changes: python -m benchmarks.shifts DATA OUT [SET ...]
 
-DATA is as for benchmarks.natural. A name that ends in _zh gets `--language zh`. The seeds share
-what the frozen encoder and the reader have read, so this is no measure of time.
+DATA is as for benchmarks.natural. Each set gives a sample of 3,000 rows, and each seed holds out
+another fifth of it. Vectors are kept under OUT/vectors, so this is no measure of time.
 """
 
 import sys
@@ -11,76 +11,73 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
 
-from benchmarks.natural import language_of
-from huaslim.api.inputs import read_inputs
+from benchmarks.natural import chosen_sets, language_of
+from huaslim.api.encoders import encoder_to_freeze
 from huaslim.api.options import Options
-from huaslim.api.run import Run
 from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.core.process import claim_process
-from huaslim.core.settings import Layout
+from huaslim.core.settings import Layout, MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.data.readers.reading import read
-from huaslim.methods.auto import AUTO
-from huaslim.shortcuts.finder.table import load_findings, save_findings
-from huaslim.shortcuts.stress.model_under_test import rows_in
+from huaslim.data.scores import balanced_accuracy
+from huaslim.data.splits import hold_out
+from huaslim.methods.training import frozen_control, train_method, training_inputs, under_test
+from huaslim.models.compute import choose_compute
+from huaslim.models.frozen import Embedder, VectorStore
+from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.finder.search import find_shortcuts
 
 SEEDS = (0, 1, 2)
-_MOST_ROWS, _MOST_CHARACTERS = 2_000, 1_200_000  # of a split
-_DATELINE = "WASHINGTON (Reuters) - "
+_TRAINED_ON, _SCORED_ON, _LEAST_SCORED, _CHARACTERS = 3_000, 600, 150, 200_000
 
 
 def splits_of(data: Path) -> dict[str, Examples]:
     splits = {}
     for path in [data / "test.jsonl.gz", *sorted(data.glob("shifted*"))]:
         rows = read(path, Layout()).examples
-        fitting = int(_MOST_CHARACTERS / np.mean(list(map(len, rows.texts[0]))))
-        splits[path.name.split(".")[0]] = rows.sample(min(_MOST_ROWS, max(fitting, 300)), 0)
-    if "fake" in (test := splits["test"]).classes:
-        fake = test.take(np.flatnonzero(np.array(test.labels) == "fake"))
-        splits["forged"] = replace(fake, texts=([_DATELINE + text for text in fake.texts[0]],))
+        fitting = int(_CHARACTERS / np.mean(list(map(len, rows.texts[0]))))
+        splits[path.name.split(".")[0]] = rows.sample(
+            min(_SCORED_ON, max(fitting, _LEAST_SCORED)), 0
+        )
     return splits
 
 
-def scores_of(data: Path, out: Path, seed: int, shared: dict[str, Any]) -> list[dict[str, Any]]:
-    options = Options(seed=seed, language=language_of(data))
-    run = Run(read_inputs(data / "train.jsonl.gz", None, options), options)
-    train, kept = run.data.train, out / f"{data.name}-{seed}.parquet"
-    if not kept.exists():
-        run.judge = shared.setdefault("judge", run.judge)
-        save_findings(kept, run.find(train), rows=train.checksum)
-    findings = load_findings(kept, rows=train.checksum)
-    inputs, settings = run.for_method(
-        "auto", run.inputs(train, findings, run.trainer(options)), options
-    )
-    frozen = inputs.frozen = shared.setdefault("frozen", inputs.frozen)
-    head, baseline, scores = AUTO.recipe(inputs, settings).readout, tfidf_baseline(train), []
-    assert head is not None, "on a GPU, hide it: this measures the default for a CPU"
-    for split, rows in splits_of(data).items():
-        windows = inputs.tokenizer.windows(rows, [])
-        logits = windows.mean(frozen(windows.tokens)) @ head[:, :-1].T + head[:, -1]
-        answers = {
-            "auto": np.array(train.classes)[logits.argmax(1)],
-            "TF-IDF": baseline.labels(rows_in(rows)),
-        }
-        about = {"set": data.name, "split": split, "rows": len(rows), "seed": seed}
-        scores += [
-            about | {"model": name, "value": 100 * balanced_accuracy_score(rows.labels, labels)}
-            for name, labels in answers.items()
-        ]
-    return scores
+def scores_of(data: Path, seed: int, vectors: VectorStore) -> list[dict[str, Any]]:
+    options = Options(language=language_of(data))
+    rows = read(data / "train.jsonl.gz", Layout()).examples.sample(_TRAINED_ON, 0)
+    train, compute = hold_out(rows, 0.2, seed)[0], choose_compute(options.compute)
+    encoder, settings = encoder_to_freeze(options, compute), MethodSettings()
+    findings = find_shortcuts(train, options.finder(), Embedder(encoder, compute, vectors))
+    trainer = Trainer(TrainSettings(model=encoder), compute, seed)
+    inputs = replace(training_inputs(train, findings, trainer, options.gaze), vectors=vectors)
+    auto = train_method(inputs, "auto", settings.changed({"auto.fine_tune": False}))[0]
+    models = {
+        "auto": under_test(inputs, auto),
+        "control": under_test(inputs, frozen_control(inputs, settings)),
+        "TF-IDF": tfidf_baseline(train),
+    }
+    return [
+        {"set": data.name, "split": split, "rows": len(own), "seed": seed, "model": name}
+        | {"value": 100 * balanced_accuracy(model.right(own), own.labels)}
+        for split, own in splits_of(data).items()
+        for name, model in models.items()
+    ]
 
 
 def measure(data: Path, out: Path) -> None:
-    shared: dict[str, Any] = {}
-    table = pd.DataFrame([row for seed in SEEDS for row in scores_of(data, out, seed, shared)])
-    table.round(2).to_csv(out / f"{data.name}.csv", index=False)
-    print(table.groupby(["set", "split", "model"])["value"].agg(["mean", "std"]).round(1))
+    kept, scores = out / "vectors" / f"{data.name}.safetensors", []
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    vectors = VectorStore.load(kept)
+    for seed in SEEDS:
+        scores += scores_of(data, seed, vectors)
+        vectors.save(kept)
+        table = pd.DataFrame(scores).round(2)
+        print(table.pivot_table("value", ["set", "split"], "model").round(1), flush=True)
+    table.to_csv(out / f"{data.name}.csv", index=False)
 
 
 if __name__ == "__main__":
     claim_process()
-    folder, results = map(Path, sys.argv[1:3])
-    for each in sys.argv[3:] or sorted(path.parent.name for path in folder.glob("*/truth.json")):
-        measure(folder / each, results)
+    for each in chosen_sets(Path(sys.argv[1]), sys.argv[3:]):
+        measure(each, Path(sys.argv[2]))

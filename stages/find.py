@@ -2,10 +2,9 @@
 
 from huaslim.data.examples import Examples
 from huaslim.models.compute import choose_compute
+from huaslim.models.frozen import Embedder
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.shortcuts.finder.judge import load_judge
-from huaslim.shortcuts.finder.language_models import Embedder
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.finder.table import save_findings
 from stages import run
@@ -13,8 +12,8 @@ from stages import run
 
 def main(params: Parameters, paths: Paths) -> None:
     train, compute = Examples.load(paths.rows()), choose_compute(params.compute)
-    embed, judge = Embedder(params.finder.encoder, compute), load_judge(params.finder, compute)
-    findings = find_shortcuts(train, params.finder, embed, judge)
+    embed = Embedder(params.finder.encoder, compute)
+    findings = find_shortcuts(train, params.finder, embed)
     save_findings(paths.findings, findings, rows=train.checksum)
 
 

@@ -9,11 +9,10 @@ from huaslim.methods.benchmark import planted_scores
 from huaslim.methods.method import TrainingInputs
 from huaslim.methods.training import training_inputs
 from huaslim.models.compute import choose_compute
+from huaslim.models.frozen import Embedder
 from huaslim.models.trainer import Trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.shortcuts.finder.judge import load_judge
-from huaslim.shortcuts.finder.language_models import Embedder
 from huaslim.shortcuts.finder.search import find_shortcuts
 from stages import run
 
@@ -22,13 +21,13 @@ def main(params: Parameters, paths: Paths) -> None:
     train, dev = Examples.load(paths.rows()), Examples.load(paths.rows("dev"))
     compute = choose_compute(params.compute)
     trainer = Trainer(params.training(paths.task, paths.encoder), compute, paths.seed)
-    embed, judge = Embedder(params.finder.encoder, compute), load_judge(params.finder, compute)
+    embed = Embedder(params.finder.encoder, compute)
 
     def inputs_for(rows: Examples) -> TrainingInputs:
-        findings = find_shortcuts(rows, params.finder, embed, judge)
-        return training_inputs(rows, findings, trainer, params.gaze, judge)
+        findings = find_shortcuts(rows, params.finder, embed)
+        return training_inputs(rows, findings, trainer, params.gaze)
 
-    clean = training_inputs(train, pd.DataFrame(), trainer, params.gaze, judge)
+    clean = training_inputs(train, pd.DataFrame(), trainer, params.gaze)
     found, scores = planted_scores(clean, dev, inputs_for, params.planted, params.planted.methods)
     for name, rows in (("rankings", [found]), ("methods", scores)):
         table = rows_of(pd.DataFrame(rows).round(3))

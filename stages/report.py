@@ -9,10 +9,10 @@ from huaslim.models.saving import load_saved
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
 from huaslim.pipeline.tables import describe_data, results_of
-from huaslim.shortcuts.finder.judge import WordRelevance, load_judge
+from huaslim.shortcuts.finder.judge import WordRelevance
 from huaslim.shortcuts.finder.table import load_findings
-from huaslim.shortcuts.report.advice import Commands
 from huaslim.shortcuts.report.page import Comparison, Page, write_audit
+from huaslim.shortcuts.report.privacy import with_private_names
 from huaslim.shortcuts.stress.examination import Examiner
 from huaslim.shortcuts.stress.networks import network_under_test
 from stages import run
@@ -23,10 +23,12 @@ def main(params: Parameters, paths: Paths) -> None:
     findings, results = load_findings(paths.findings, rows=train.checksum), results_of(paths)
     saved, compute = load_saved(str(paths.teacher / "model")), choose_compute(params.compute)
     teacher = network_under_test(saved.classifier, saved.tokenizer, train.classes, compute)
-    relevance = WordRelevance(load_judge(params.finder, compute), train)
+    relevance = WordRelevance(train, params.finder, compute)
     human = human_attention(params.human.source, params.gaze, relevance)
 
-    examiner = Examiner(train, dev, findings, params.finder, human, params.report.top)
+    if not params.report.examples:
+        findings = with_private_names(findings, params.gaze.language)
+    examiner = Examiner(train, dev, findings, params.finder, human, teacher, params.report.top)
     page = Page(
         title=f"Shortcuts in {results.task_title}",
         facts=[
@@ -37,7 +39,8 @@ def main(params: Parameters, paths: Paths) -> None:
         examination=examiner.examine(teacher),
         examples=params.report.examples,
         human_source=params.human.source,
-        commands=Commands("YOUR_FILE", "YOUR_AUDIT"),
+        language=params.gaze.language,
+        steps=[],
         repeats=repeat_rows(train, dev, lambda copy: copy.id, params.report.examples),
         warnings=results.summary["warnings"],
         comparisons=[Comparison(s.title, s.caption, rows_of(s.frame)) for s in results.sheets()],

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from huaslim.api.check import check
     from huaslim.api.classifiers import load_model
     from huaslim.api.clean import clean
+    from huaslim.api.estimate import estimate
     from huaslim.api.frames import example
     from huaslim.api.gaze import gaze
     from huaslim.api.inspect import inspect
@@ -26,6 +27,7 @@ __all__ = [
     "benchmark",
     "check",
     "clean",
+    "estimate",
     "evaluate",
     "example",
     "gaze",
@@ -39,7 +41,7 @@ __all__ = [
 _HOMES = {
     "HuaslimError": "core.messages",
     **{name: f"api.{name}" for name in ("audit", "benchmark", "check", "clean", "gaze")},
-    **{name: f"api.{name}" for name in ("inspect", "train")},
+    **{name: f"api.{name}" for name in ("estimate", "inspect", "train")},
     "evaluate": "api.scoring",
     "example": "api.frames",
     "load_model": "api.classifiers",

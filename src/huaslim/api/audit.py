@@ -3,26 +3,35 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from huaslim.api.audit_folder import FINDINGS_FILE, SUITE_FILE
+from huaslim.api.audit_folder import (
+    FINDINGS_FILE,
+    SUITE_FILE,
+    VECTORS_FILE,
+)
 from huaslim.api.classifiers import given_model
 from huaslim.api.display import Block, Result
-from huaslim.api.inputs import UserData, read_inputs, same_rows
+from huaslim.api.each_label import EachLabel, audit_each_label
+from huaslim.api.estimate import write_rows_to_label
+from huaslim.api.inputs import UserData, read_inputs, read_new
+from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, GateOptions, Options
 from huaslim.core.messages import HuaslimError, say
 from huaslim.core.outputs import Draft, output_folder
 from huaslim.core.settings import OWN_READER
 from huaslim.core.sheets import write_csv
 from huaslim.data.examples import FIELDS
+from huaslim.data.readers.reading import SeveralLabels
 from huaslim.data.readers.sources import Source
+from huaslim.shortcuts.finder.elsewhere import source_columns, with_new_texts
 from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import save_findings
 from huaslim.shortcuts.report import wording
-from huaslim.shortcuts.report.advice import Commands, argument
 from huaslim.shortcuts.report.groups import Group
 from huaslim.shortcuts.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
@@ -32,7 +41,7 @@ if TYPE_CHECKING:
     from huaslim.api.run import Run
 
 _PRINTED, _FIRST_ROWS = 15, 16
-_WRITTEN = (*AUDIT_FILES, FINDINGS_FILE, SUITE_FILE, "challenge.csv", "model")
+_WRITTEN = (*AUDIT_FILES, FINDINGS_FILE, SUITE_FILE, VECTORS_FILE, "challenge.csv", "model")
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,12 +79,32 @@ class Audit(Result):
 
     @property
     def summary(self) -> list[str]:
-        return [*self._page.summary, *self._page.probes, *self._page.stress_lines]
+        page = self._page
+        return [f"{self._verdict()} {page.cost}", *page.elsewhere, *page.summary, *page.probes]
+
+    @property
+    def new_texts(self) -> dict[str, Any] | None:
+        return self._page.new_texts
+
+    @property
+    def sources(self) -> dict[str, Any] | None:
+        return self._page.sources
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        names = ("status", "accuracy", "stressed_accuracy", "summary", "groups", "probes")
+        names: tuple[str, ...] = (
+            "status",
+            "accuracy",
+            "stressed_accuracy",
+            "summary",
+            "groups",
+            "probes",
+        )
+        names += ("new_texts", "sources")
         return {name: getattr(self, name) for name in names} | {"warnings": self._page.warnings}
+
+    def _verdict(self) -> str:
+        return f"{self.status.upper()}: {self._page.verdict}"
 
     def _blocks(self) -> list[Block]:
         where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
@@ -101,71 +130,129 @@ def audit(
     marks: str | Path | None = None,
     unseen: bool = False,
     model_version: str | None = None,
+    new: Source | None = None,
+    multi_label: bool = False,
     **options: Any,
-) -> Audit:
-    """Find shortcuts in `data`, and stress a model by them: `classifier`, or one trained here.
+) -> Audit | EachLabel:
+    """Find shortcuts in `data`, and test a model on them: `classifier`, or one trained here.
 
     `classifier` is a Transformers classifier or its name, what `load_model` returns, a fitted
     scikit-learn pipeline, or a function from texts to labels or probabilities. It is asked about
     at most `budget` texts. `ranking="degree"` lists words by HuaSLIM's shortcut degree instead.
     `unseen` says that it was not trained on the held-out rows, and `model_version` that a
     function's answers may be reused while this name stays the same.
+    `new` gives unlabelled texts from where the model will run, and `source` names the column with
+    each row's site, event or month. With `multi_label`, each label is audited against the rest.
     `marks` is a file saved from an earlier report. With `out`, the table, the report, the stress
     tests and the trained model are written there.
     """
     chosen, is_given = Options.parse(options), classifier is not None
     if ranking not in ("finder", "degree"):
         raise HuaslimError(f"ranking is {ranking!r}. Choose finder or degree.")
-    budget, marked = GateOptions.parse({"budget": budget}).budget, Marks.load(marks)
+    budget = GateOptions.parse({"budget": budget}).budget
     if is_given and chosen.model:
         raise HuaslimError("--classifier examines a model and --model trains one. Pass only one.")
     if no_model and (is_given or chosen.model or ranking == "degree"):
         raise HuaslimError(
             "--no-model audits the data alone. Leave out what names or needs a model."
         )
-    folder = None if out is None else Path(out)
-    sources = [data, dev, classifier, marks, *chosen.files]
-    with (
-        nullcontext()
-        if folder is None
-        else output_folder(folder, force=force, inputs=sources, names=_WRITTEN)
-    ) as draft:
-        rows = read_inputs(data, dev, chosen)
-        from huaslim.api.run import Run, described  # torch, once the input is good
-        from huaslim.methods.training import fine_tune, under_test
+    asking = {"label_map": label_map, "budget": budget, "windows": windows, "unseen": unseen}
+    call = Call(
+        data, dev, chosen, marks, classifier, asking | {"model_version": model_version}, new
+    )
+    one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
+    if not multi_label or chosen.one_label:
+        try:
+            return one(call, out)
+        except SeveralLabels as error:
+            if not error.column:
+                raise
+    return audit_each_label(call, out, one, force=force)
 
-        run, model, name = Run(rows, chosen, draft.checkpoints if draft else None), None, "none"
-        trainer = None if is_given or no_model else run.trainer(chosen)
-        if is_given:
-            given = given_model(classifier, chosen.max_tokens, model_version)
-            model = given.under_test(
-                rows.train, rows.train.classes, label_map, chosen.compute, windows
-            )
-            model.budget, name = budget, given.name
-            model.rows_are_unseen = (
-                unseen or dev is not None or given.trained_on(rows.train.checksum)
-            )
-            # So that a faulty model fails at once. These rows are scored later in any case.
-            model(rows_in(rows.held_out.sample(min(_FIRST_ROWS, (budget or 99) // 4 or 1), 0)))
-        findings = marked.applied(run.find(rows.train))
-        if trainer:
-            inputs = run.inputs(rows.train, findings, trainer)
-            run.announce(inputs, [])
-            baseline = fine_tune(inputs, whole_texts=True)
-            model, name = under_test(inputs, baseline, windows), described(trainer, "fine-tuned")
-            model.budget = budget
-            if draft:
-                run.save(draft.folder / "model", inputs, baseline, "finetune")
-                draft.about.update(training=trainer.settings.model_dump(), seed=chosen.seed)
-        listing = _by_degree(run, model, name, findings) if ranking == "degree" else None
+
+def _audit(
+    call: Call,
+    out: str | Path | None,
+    shared: dict[str, Any] | None = None,
+    *,
+    force: bool,
+    no_model: bool,
+    by_degree: bool,
+) -> Audit:
+    """The audits of several labels have vectors in common, and keep them in `shared`."""
+    chosen, marked = call.options, Marks.load(call.marks)
+    sources = [call.data, call.dev, call.classifier, call.marks, call.new, *chosen.files]
+    with (
+        output_folder(Path(out), force=force, inputs=sources, names=_WRITTEN)
+        if out is not None
+        else nullcontext()
+    ) as draft:
+        rows = read_inputs(call.data, call.dev, chosen)
+        new = None if call.new is None else read_new(call.new, rows, chosen)
+        from huaslim.api.run import Run  # torch, once the input is good
+
+        run = Run(rows, chosen, draft.checkpoints if draft else None, (shared or {}).get("vectors"))
+        if shared is not None:
+            shared["vectors"] = run.vectors
+        model, name = (None, "none") if call.classifier is None else _given(call, rows)
+        found = run.find(rows.train)
+        found = with_new_texts(found, rows.train, new) if new else found
+        findings = marked.applied(found)
+        keeps_model = draft if shared is None else None
+        if not (model or no_model):
+            model, name = _baseline(run, findings, call, keeps_model, by_degree)
+        listing = _by_degree(run, model, name, findings) if by_degree else None
+        if draft and new and model:
+            write_rows_to_label(draft.folder, new, model, chosen)
         say("Testing the model on held-out rows" if model else "Making the stress tests")
-        examination = run.examiner(findings).examine(model, listing)
+        examination = run.examiner(findings, model).examine(model, listing)
         rows.warn(examination.warnings + (model.finish() if model else []))
-        commands = Commands(argument(data, "FILE"), argument(out, "AUDIT"), same_rows(dev, chosen))
-        page = run.page(examination, name, commands)
+        likely = [] if chosen.source else source_columns(rows.train)
+        steps = after_audit(call, out, examination, likely, bool(new and model))
+        page = run.page(examination, name, steps, marks=marked, new_rows=new and len(new))
         if draft:
-            _write(draft, rows, chosen, page)
-    return Audit(examination.table, folder, page, ranking == "degree")
+            _write(draft, run, page, found)
+    return Audit(page.table, None if out is None else Path(out), page, by_degree)
+
+
+def _given(call: Call, rows: UserData) -> tuple[ModelUnderTest, str]:
+    asking, options = call.asking, call.options
+    given = given_model(
+        call.classifier, options.max_tokens, asking["model_version"], rows.one_label
+    )
+    model = given.under_test(
+        rows.train, rows.train.classes, asking["label_map"], options.compute, asking["windows"]
+    )
+    model.budget = asking["budget"]
+    is_unseen = asking["unseen"] or call.dev is not None
+    model.rows_are_unseen = is_unseen or given.trained_on(rows.train.checksum)
+    # So that a faulty model fails at once. These rows are scored later in any case.
+    model(rows_in(rows.held_out.sample(min(_FIRST_ROWS, (model.budget or 99) // 4 or 1), 0)))
+    return model, given.name
+
+
+def _baseline(
+    run: "Run", findings: pd.DataFrame, call: Call, draft: Draft | None, needs_attention: bool
+) -> tuple[ModelUnderTest, str]:
+    """The model that `train` will have as its control."""
+    from huaslim.api.run import described
+    from huaslim.methods.training import fine_tune, frozen_control, under_test
+
+    train = run.data.train
+    frozen = not (train.paired or run.options.fine_tunes or needs_attention)
+    inputs = run.inputs(train, findings, trainer := run.trainer(run.options, frozen=frozen))
+    if frozen:
+        say(f"Reading the texts with {trainer.settings.model} ({run.compute})")
+        baseline = frozen_control(inputs, run.settings(frozen=True))
+    else:
+        run.announce(inputs, [])
+        baseline = fine_tune(inputs, whole_texts=True)
+    if draft:
+        run.save(draft.folder / "model", inputs, baseline, "control" if frozen else "finetune")
+        about = {"has_vectors": run.options.examples}
+        draft.about.update(about if frozen else {"training": trainer.settings.model_dump()})
+    model = under_test(inputs, baseline, call.asking["windows"], run.stress_tokens())
+    return replace(model, budget=call.asking["budget"]), described(trainer, baseline)
 
 
 def _by_degree(
@@ -177,20 +264,24 @@ def _by_degree(
     return degree_findings(train, tokens, neural, run.human(train, tokens), findings)
 
 
-def _write(draft: Draft, rows: UserData, options: Options, page: Page) -> None:
-    checksum, finder, examination = rows.train.checksum, rows.finder, page.examination
+def _write(draft: Draft, run: "Run", page: Page, unmarked: pd.DataFrame) -> None:
+    rows, options, examination = run.data, run.options, page.examination
+    checksum, finder = rows.train.checksum, rows.finder
     write_audit(draft.folder, page, checksum)
-    save_findings(draft.folder / FINDINGS_FILE, examination.findings, rows=checksum)
     if options.examples:
-        examination.suite.save(draft.folder / SUITE_FILE)
+        save_findings(draft.folder / FINDINGS_FILE, unmarked, rows=checksum)
+        examination.examiner.suite.save(draft.folder / SUITE_FILE)
         against = examination.counter_examples
         lines = zip(*against.texts, against.labels, strict=True)
         write_csv(
             draft.folder / "challenge.csv", [[*FIELDS[: len(against.texts)], "label"], *lines]
         )
-    carried = {"language": options.language, "finder_model": finder.encoder}
-    carried |= finder.model_dump(include={"task", *WORD_LISTS})
+        if run.vectors.by_encoder:
+            run.vectors.save(draft.folder / VECTORS_FILE)
+    carried = options.model_dump(include={"language", "examples", "seed", "max_rows"})
+    carried |= {"finder_model": finder.encoder} | finder.model_dump(include={"task", *WORD_LISTS})
     carried |= {} if finder.reader == OWN_READER else {"reader": finder.reader}
     carried |= rows.layout.model_dump(exclude_defaults=True)
     draft.about.update(kind="audit", rows=checksum, finder=finder.model_dump(), options=carried)
-    draft.about.update(has_dev=not rows.was_split)
+    draft.about.update(has_dev=not rows.was_split, seed=options.seed, one_label=rows.one_label)
+    draft.about.update(marks=page.marks.model_dump())

@@ -6,12 +6,23 @@ from typing import Any
 from huaslim.core.files import read_json
 from huaslim.core.messages import HuaslimError
 from huaslim.core.outputs import MANIFEST, file_checksum, read_manifest
+from huaslim.shortcuts.finder.marks import Marks
 
-FINDINGS_FILE, SUITE_FILE = "findings.parquet", "stress.parquet"
+FINDINGS_FILE, SUITE_FILE, VECTORS_FILE = (
+    "findings.parquet",
+    "stress.parquet",
+    "vectors.safetensors",
+)
+TO_LABEL_FILE, ANSWERS_FILE = "to_label.csv", "to_label.parquet"
 
 
 def audit_manifest(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
+    if manifest.get("kind") == "audits":
+        own = Path(folder, next(iter(manifest["labels"].values())))
+        raise HuaslimError(
+            f"{folder} has an audit for each label. Give --audit one, such as {own}."
+        )
     if manifest.get("kind") != "audit":
         raise HuaslimError(
             f"{folder} is not the folder of an audit. Give --audit the --out of `huaslim audit`."
@@ -29,6 +40,11 @@ def audit_manifest(folder: Path) -> dict[str, Any]:
     if "text" not in manifest["options"] and config.exists():  # as the first release kept them
         manifest["options"] |= read_json(config)["huaslim"]["columns"]
     return manifest
+
+
+def marks_for(manifest: dict[str, Any] | None, path: str | Path | None) -> Marks:
+    """A file of marks replaces those that the audit was made with, since a report saves all."""
+    return Marks.load(path) if path else Marks.parse((manifest or {}).get("marks", {}))
 
 
 def model_folder(name: str) -> str:

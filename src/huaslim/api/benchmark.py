@@ -13,11 +13,12 @@ from huaslim.api.inputs import read_inputs
 from huaslim.api.options import Options, word_list
 from huaslim.api.run import Run
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import PlantSettings, Texts
+from huaslim.core.settings import MethodSettings, PlantSettings, Texts
 from huaslim.core.sheets import plus_minus, rows_of
 from huaslim.data.readers.sources import Source
 from huaslim.data.tasks.planting import FOR_PAIRS, MARKS, marked, skewed
 from huaslim.methods.benchmark import planted_scores, recovery
+from huaslim.methods.method import TrainingInputs
 from huaslim.methods.registry import single_model
 
 
@@ -99,7 +100,15 @@ def benchmark(
 
 
 def _scores(run: Run, design: Design, features: list[str], seed: int) -> tuple[Any, Any]:
-    trainer = run.trainer(run.options.changed({"seed": seed}))
+    options = run.options.changed({"seed": seed})
+    trainer = run.trainer(options)
+
+    def set_up(method: str, inputs: TrainingInputs) -> tuple[TrainingInputs, MethodSettings]:
+        frozen = method == "auto" and not inputs.examples.paired and not options.fine_tunes
+        if frozen:
+            inputs = run.inputs(inputs.examples, inputs.findings, run.trainer(options, frozen=True))
+        return inputs, run.settings(frozen=frozen)
+
     return planted_scores(
         run.inputs(run.data.train, pd.DataFrame(), trainer),
         run.data.held_out,
@@ -108,7 +117,7 @@ def _scores(run: Run, design: Design, features: list[str], seed: int) -> tuple[A
         design.methods,
         run.data.attention,
         features,
-        lambda method, inputs: run.for_method(method, inputs, run.options),
+        set_up,
     )
 
 

@@ -3,18 +3,30 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from huaslim.api.audit_folder import FINDINGS_FILE, SUITE_FILE, audit_manifest
+from huaslim.api.audit_folder import (
+    FINDINGS_FILE,
+    SUITE_FILE,
+    VECTORS_FILE,
+    audit_manifest,
+    marks_for,
+)
 from huaslim.api.classifiers import GivenModel, given_model
 from huaslim.api.display import Block, Result
+from huaslim.api.each_label import EachLabel, refuse_marks
 from huaslim.api.options import GateOptions
 from huaslim.core.messages import HuaslimError
-from huaslim.core.outputs import atomic_output_file, refuse_inputs
+from huaslim.core.outputs import (
+    MANIFEST,
+    atomic_output_file,
+    owned_files,
+    read_manifest,
+    refuse_inputs,
+)
 from huaslim.core.settings import ComputeSettings
 from huaslim.core.sheets import as_markdown, markdown_text
 from huaslim.data.readers.labels import label_key
-from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import load_findings
 from huaslim.shortcuts.report.junit import junit_xml
 from huaslim.shortcuts.report.wording import points
@@ -59,19 +71,21 @@ class Check(Result):
             }
         return result
 
-    def to_markdown(self) -> str:
+    def to_markdown(self, label: str = "") -> str:
         """A summary for a pull request."""
         parts = (
             f"{markdown_text(b)}\n" if isinstance(b, str) else as_markdown(b)
             for b in self._blocks()
         )
-        return "\n".join([f"### huaslim check: {self.status}\n", *parts])
+        return "\n".join(
+            [f"### huaslim check{label and ' of '}{markdown_text(label)}: {self.status}\n", *parts]
+        )
 
     def to_junit(self) -> str:
         return junit_xml(self._stress, self._verdict())
 
     def _blocks(self) -> list[Block]:
-        notes = [*self._undecided(), *self._stress.notes]
+        notes = self._stress.notes
         return [self._verdict(), *self._table(), *self._comparison(), *notes]
 
     def _verdict(self) -> str:
@@ -80,7 +94,9 @@ class Check(Result):
         if self.status == "untested":
             return f"UNTESTED: {stress.why}. {accuracy}"
         if worst is None:
-            return f"PASS: the audit has no suspect to test. {accuracy}"
+            return (
+                f"PASS: the audit found no shortcut, and no word to review costs much. {accuracy}"
+            )
         drop = stress.largest_drop
         measure = " of balanced accuracy" if drop.value >= worst.drop.value + 0.0005 else ""
         return (
@@ -114,14 +130,6 @@ class Check(Result):
         return [
             f"The baseline's accuracy is {self._baseline.accuracy:.1%}. On the same rows, the "
             f"model's differs by {points(self._difference.accuracy)}."
-        ]
-
-    def _undecided(self) -> list[str]:
-        if self.status == "untested" or not (lean := self._stress.undecided_lean):
-            return []
-        return [
-            f"It also leans on {lean.group!r}, by {points(lean.judged)}. That may be evidence, so "
-            "it does not count unless you mark it spurious."
         ]
 
 
@@ -162,49 +170,79 @@ def check(
     model_version: str | None = None,
     junit: str | Path | None = None,
     markdown: str | Path | None = None,
-) -> Check:
+) -> Check | EachLabel:
     """Put `model` to the stress tests that the audit in the folder `audit` saved.
 
-    It passes if no suspect can cost it more than `max_drop` points, of accuracy or of balanced
+    It passes if no shortcut can cost it more than `max_drop` points, of accuracy or of balanced
     accuracy. `model` and `baseline` are anything that `huaslim.audit` takes as a classifier.
     `junit` and `markdown` name files to write. In a test: `assert huaslim.check(...)`.
     """
     gate = GateOptions.parse({"max_drop": max_drop, "budget": budget, "max_tokens": max_tokens})
-    hardware, manifest = ComputeSettings.parse({"device": device}), audit_manifest(Path(audit))
-    outputs = {
-        Path(p): write for p, write in ((junit, Check.to_junit), (markdown, Check.to_markdown)) if p
-    }
-    refuse_inputs([model, baseline, marks, *(Path(audit, n) for n in manifest["files"])], outputs)
-    suite = _saved_suite(Path(audit), manifest).with_marks(Marks.load(marks))
+    hardware, folder = ComputeSettings.parse({"device": device}), Path(audit)
+    outputs = {Path(p): how for p, how in ((junit, "to_junit"), (markdown, "to_markdown")) if p}
+    saved = [path for each in folder.rglob(MANIFEST) for path in owned_files(each.parent)]
+    refuse_inputs([model, baseline, marks, *saved], outputs)
+    asking = _Asking(gate, hardware, label_map or {}, windows, unseen, model_version)
+    result: Check | EachLabel
+    if (parent := read_manifest(folder)).get("kind") == "audits":
+        refuse_marks(marks)
+        each = parent["labels"].items()
+        result = EachLabel({a: _check(model, baseline, folder / b, None, asking) for a, b in each})
+    else:
+        result = _check(model, baseline, folder, marks, asking)
+    for path, how in outputs.items():
+        with atomic_output_file(path) as scratch:
+            scratch.write_text(getattr(result, how)(), encoding="utf-8")
+    return result
+
+
+class _Asking(NamedTuple):
+    gate: GateOptions
+    hardware: ComputeSettings
+    label_map: Mapping[str, str]
+    windows: bool
+    unseen: bool
+    model_version: str | None
+
+
+def _check(
+    model: Any, baseline: Any, folder: Path, marks: str | Path | None, asking: _Asking
+) -> Check:
+    gate, hardware, label_map, windows, unseen, model_version = asking
+    manifest = audit_manifest(folder)
+    suite, one_label = _saved_suite(folder, manifest, marks), manifest.get("one_label")
 
     def under_test(given: GivenModel, renames: Mapping[str, str]) -> ModelUnderTest:
         renames = renames if baseline is None else given.own_part(renames)
-        tested = given.under_test(suite.held_out, suite.classes, renames, hardware, windows)
+        tested = given.under_test(
+            suite.held_out, suite.classes, renames, hardware, windows, folder / VECTORS_FILE
+        )
         is_unseen = unseen or manifest.get("has_dev") or given.trained_on(manifest.get("rows", ""))
         return replace(tested, budget=gate.budget, rows_are_unseen=is_unseen)
 
-    models = [under_test(given_model(model, gate.max_tokens, model_version), label_map or {})]
+    models = [under_test(given_model(model, gate.max_tokens, model_version, one_label), label_map)]
     if baseline is not None:  # a label that it shares with the data is never renamed
         shared = set(map(label_key, suite.classes))
-        renames = {a: b for a, b in (label_map or {}).items() if label_key(str(a)) not in shared}
-        other = under_test(given_model(baseline, gate.max_tokens), renames)
+        renames = {a: b for a, b in label_map.items() if label_key(str(a)) not in shared}
+        other = under_test(given_model(baseline, gate.max_tokens, None, one_label), renames)
         models.append(replace(other, rows_are_unseen=True))  # it is compared, and not passed
     own, *others = (suite.run(each, gate.max_drop / 100) for each in models)
     theirs = others[0] if others else None
     compared = difference(suite, (models[0], models[1]), (own, theirs)) if theirs else None
     refusals = [f"{warning}." for each in models for warning in each.finish()]
-    result = Check(gate.max_drop, replace(own, notes=[*own.notes, *refusals]), theirs, compared)
-    for path, write in outputs.items():
-        with atomic_output_file(path) as scratch:
-            scratch.write_text(write(result), encoding="utf-8")
-    return result
+    return Check(gate.max_drop, replace(own, notes=[*own.notes, *refusals]), theirs, compared)
 
 
-def _saved_suite(folder: Path, manifest: Mapping[str, Any]) -> Suite:
+def _saved_suite(folder: Path, manifest: dict[str, Any], marks: str | Path | None) -> Suite:
     if SUITE_FILE not in manifest["files"]:
         raise HuaslimError(
-            f"the audit in {folder} saved no stress tests. They hold your texts, so --no-examples "
-            "leaves them out, and so did the first release. Run `huaslim audit` again."
+            f"the audit in {folder} saved no stress tests, since they hold your texts. Run "
+            "`huaslim audit` without --no-examples, or give it this model with --classifier."
         )
-    findings = load_findings(path) if (path := folder / FINDINGS_FILE).exists() else None
-    return Suite.load(folder / SUITE_FILE, findings)
+    if not (folder / FINDINGS_FILE).exists():
+        if marks:
+            raise HuaslimError(f"marks need {folder / FINDINGS_FILE}. Run `huaslim audit` again.")
+        return Suite.load(folder / SUITE_FILE)
+    findings = load_findings(folder / FINDINGS_FILE)
+    suite = Suite.load(folder / SUITE_FILE, marks_for(manifest, None).applied(findings))
+    return suite.under(marks_for(manifest, marks).applied(findings))

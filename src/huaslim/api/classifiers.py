@@ -20,6 +20,7 @@ from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.table import cell_text
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.models.tokenizer import Tokenizer, truncation_warnings
+from huaslim.shortcuts.stress.answers import OneLabel
 from huaslim.shortcuts.stress.functions import function_under_test
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
@@ -147,6 +148,7 @@ class GivenModel:
     network: "Saved | None" = None
     labels: list[str] | None = None  # the network's, where `load_model` has renamed them
     version: str | None = None  # of what is behind a function, by the user's word
+    one_label: OneLabel | None = None  # where it gives several labels a text
 
     def trained_on(self, rows: str) -> bool:
         """Whether huaslim trained it on the rows of this checksum, and so on no held-out row."""
@@ -164,25 +166,39 @@ class GivenModel:
         label_map: Mapping[str, str] | None,
         hardware: ComputeSettings,
         windows: bool,
+        vectors: Path | None = None,
     ) -> ModelUnderTest:
         if self.network is None:
             if windows:
                 warn(f"{self.name} gets whole texts, so --windows does nothing")
-            return function_under_test(self.function, self.name, classes, label_map, self.version)
+            own = (classes, label_map, self.version, self.one_label)
+            return function_under_test(self.function, self.name, *own)
         from huaslim.models.compute import choose_compute
+        from huaslim.models.frozen import VectorStore
         from huaslim.shortcuts.stress.networks import network_under_test
 
         classifier, tokenizer = self.network.classifier, self.network.tokenizer
-        own = spelled_as(renamed(self.labels or classifier.classes, label_map), classes, "the data")
-        check_matches(rows, "the data", own, paired=self.network.about.get("paired", rows.paired))
+        names = spelled_as(
+            renamed(self.labels or classifier.classes, label_map), classes, "the data"
+        )
+        check_matches(rows, "the data", names, paired=self.network.about.get("paired", rows.paired))
+        store = VectorStore.load(vectors) if vectors and classifier.is_mean_pooled else None
+        compute = choose_compute(hardware)
         return network_under_test(
-            classifier, tokenizer, own, choose_compute(hardware), windows=windows
+            classifier, tokenizer, names, compute, windows=windows, vectors=store
         )
 
 
-def given_model(model: Any, max_tokens: int | None, version: str | None = None) -> GivenModel:
+def given_model(
+    model: Any,
+    max_tokens: int | None,
+    version: str | None = None,
+    one_label: OneLabel | None = None,
+) -> GivenModel:
     is_named = isinstance(model, str | Path)
     name = str(model) if is_named else getattr(model, "__name__", f"the {type(model).__name__}")
+    if one_label and (scorer := _of_several_labels(model, name, max_tokens)):
+        return GivenModel(name, function=scorer, version=version, one_label=one_label)
     if is_named and not names_a_function(name):
         from huaslim.models.saving import load_saved
 
@@ -197,4 +213,23 @@ def given_model(model: Any, max_tokens: int | None, version: str | None = None) 
 
         tokenizer = getattr(model, "tokenizer", None)  # a pipeline has one
         return GivenModel(name, network=copy_of_network(network, tokenizer, max_tokens))
-    return GivenModel(name, function=model, version=version)
+    return GivenModel(name, function=model, version=version, one_label=one_label)
+
+
+def _of_several_labels(model: Any, name: str, max_tokens: int | None) -> Any:
+    """A multi-label Transformers folder or pipeline, as a function that scores every label."""
+    if isinstance(model, str | Path) and not names_a_function(name):
+        from huaslim.models.saving import multi_label_pipeline
+
+        model = multi_label_pipeline(model_folder(name))
+    config = getattr(getattr(model, "model", None), "config", None)
+    if getattr(config, "problem_type", None) != "multi_label_classification":
+        return None
+
+    def scores(*fields: list[str]) -> Any:
+        rows = [
+            dict(zip(("text", "text_pair"), row, strict=False)) for row in zip(*fields, strict=True)
+        ]
+        return model(rows, top_k=None, truncation=True, max_length=max_tokens)
+
+    return scores

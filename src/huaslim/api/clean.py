@@ -1,4 +1,4 @@
-"""`huaslim clean`: the user's rows with the suspects made useless, for any training code."""
+"""`huaslim clean`: the user's rows with the shortcuts made useless, for any training code."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest
+from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest, marks_for
 from huaslim.api.frames import frame_of, with_added
-from huaslim.api.inputs import with_columns
-from huaslim.api.options import SeededLayout
+from huaslim.api.inputs import read_inputs, with_columns
+from huaslim.api.options import Options, SeededLayout
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed, progress, say, warn
 from huaslim.core.settings import Layout
@@ -21,9 +21,8 @@ from huaslim.data.readers.reading import has_labels, read
 from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
 from huaslim.shortcuts.finder.excision import Cleaner
-from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.neutralising import expert_offsets, is_edited, neutral_weights
-from huaslim.shortcuts.finder.table import SPURIOUS, load_findings
+from huaslim.shortcuts.finder.table import SPURIOUS, UNEDITED, load_findings
 from huaslim.shortcuts.report.wording import contrasted
 
 _ADDED = ["weight", "changed"]
@@ -55,7 +54,7 @@ def clean(
 ) -> pd.DataFrame:
     """Every row and column of `data`, in order, with `weight` and `changed`.
 
-    The suspects of the audit in the folder `audit` are taken out of the texts or, with
+    The shortcuts of the audit in the folder `audit` are taken out of the texts or, with
     `how="spread"`, dealt out anew to rows of every label. `weight` undoes what no edit can.
     """
     return cleaning(data, audit, how=how, marks=marks, **options).frame
@@ -71,8 +70,9 @@ def cleaning(
 ) -> Cleaning:
     if how not in ("remove", "spread"):
         raise HuaslimError(f"how is {how!r}. Choose remove or spread.")
-    chosen, carried = SeededLayout.parse(options), audit_manifest(Path(audit))["options"]
-    findings = Marks.load(marks).applied(load_findings(Path(audit, FINDINGS_FILE)))
+    chosen, manifest = SeededLayout.parse(options), audit_manifest(Path(audit))
+    findings = marks_for(manifest, marks).applied(_findings(data, Path(audit), manifest))
+    carried = manifest["options"]
     earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
     table = read_table(data, chosen.layout, plain_text=True, verbatim=True)
     layout = with_columns(chosen.layout, table, earlier)
@@ -98,6 +98,22 @@ def cleaning(
     weights = _weights(findings, edited, layout.changed(known | {"text": reading.layout.text}))
     _tell(findings, table, columns, edits)
     return Cleaning(_frame(frame_of(data, table), cells, weights, groups), table, edits)
+
+
+def _findings(data: Source, folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
+    """An audit with --no-examples keeps no findings, so they are found again in its own rows."""
+    if FINDINGS_FILE in manifest["files"]:
+        return load_findings(folder / FINDINGS_FILE)
+    from huaslim.api.run import Run
+
+    options = Options.parse(manifest["options"])
+    rows = read_inputs(data, data if manifest["has_dev"] else None, options)
+    if rows.train.checksum != manifest["rows"]:
+        raise HuaslimError(
+            f"the audit in {folder} was made with --no-examples, so it can clean only the file "
+            "that it read. Audit this file, or audit again without that flag."
+        )
+    return Run(rows, options).find(rows.train)
 
 
 def _edits(table: Table, column: str, cleaner: Cleaner, seed: int | None) -> list[Edit]:
@@ -130,7 +146,7 @@ def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
     reading = read(table, layout, annotated=False)  # highlights no longer fit an edited text
     suspects = findings[findings["verdict"] == SPURIOUS]
     examples = reading.examples
-    left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(("alone", "column"))]
+    left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(UNEDITED)]
     if len(left):
         offsets, labels = expert_offsets(left, examples), examples.label_ids()
         weights[reading.rows] = len(examples) * neutral_weights(offsets, labels, balance=False)
@@ -178,7 +194,7 @@ def _tell(
             )
     if emptied := [table.lines[edit.row] for edit in edits if not edit.after.strip()]:
         warn(
-            f"{len(emptied):,} texts held only suspects, and are now empty. The first is on "
+            f"{len(emptied):,} texts held only shortcuts, and are now empty. The first is on "
             f"{table.unit} {emptied[0]}"
         )
     by_word = [name for name in table.columns if re.search("(?i)highlights|attention|marked", name)]

@@ -7,23 +7,29 @@ from huaslim.api.options import Options
 from huaslim.attention.frequencies import (
     check_language,
     has_frequencies,
-    language_warnings,
     looks_english,
 )
 from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, listed, say, warn
 from huaslim.core.settings import FinderSettings, HumanSource, Layout
-from huaslim.data.checks import Copy, check_matches, check_trainable, data_warnings, repeat_rows
+from huaslim.data.checks import (
+    SMALLEST_GROUP,
+    Copy,
+    check_matches,
+    check_trainable,
+    data_warnings,
+    repeat_rows,
+)
 from huaslim.data.examples import Examples
-from huaslim.data.readers.columns import find_column
-from huaslim.data.readers.reading import open_table, read
+from huaslim.data.readers.columns import choose_label, choose_texts, find_column
+from huaslim.data.readers.reading import label_sets, open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
 from huaslim.data.splits import hold_out
 from huaslim.shortcuts.finder.marks import check_user_verdicts
-from huaslim.shortcuts.report.advice import argument
+from huaslim.shortcuts.stress.answers import OneLabel
 
-_HELD_OUT, _MOST_HELD_OUT = 0.2, 5_000
+_HELD_OUT, _MOST_HELD_OUT, _MOST_NEW = 0.2, 5_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class UserData:
     finder: FinderSettings
     warnings: list[str]
     places: tuple[Table, Table]  # where the training and the held-out rows stand; no cells
+    one_label: OneLabel | None
 
     def repeats(self, *, examples: bool) -> list[list[str]]:
         def where(copy: Copy) -> str:
@@ -66,27 +73,42 @@ def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
         layout = layout.changed({"text": earlier.text, "join": earlier.join or layout.join})
     if not layout.label and earlier.label and find_column(table, earlier.label):
         layout = layout.changed({"label": earlier.label})
+    layout = layout.changed({"one_label": layout.one_label or earlier.one_label})
     return layout
-
-
-def same_rows(dev: Source | None, options: Options) -> list[str]:
-    """The flags with which a later command holds out the same rows."""
-    given = {"--seed": options.seed, "--max-rows": options.max_rows}
-    flags = [] if dev is None else ["--dev", argument(dev, "DEV_FILE")]
-    return flags + [word for flag, value in given.items() if value for word in (flag, str(value))]
 
 
 def read_beside(
     source: Source, train: Examples, columns: Layout, options: Options
 ) -> tuple[Table, Examples]:
     """Rows to score a model on that learns from `train`, which was read by those columns."""
-    layout = options.layout.changed({"keep_labels": train.classes, "group": None})
+    layout = options.layout.changed({"keep_labels": train.classes, "group": None, "source": None})
     table = open_table(source, layout, labelled=True)
     unnamed = layout.changed({"text": (), "label": None, "join": False})
     other = read(table, with_columns(unnamed, table, columns)).aloud()
     rows = other.examples.sample(options.max_rows, options.seed)
     check_matches(rows, table.name, train.classes, paired=train.paired)
     return table, rows
+
+
+def read_new(source: Source, data: UserData, options: Options) -> Examples:
+    """Texts from where the model will run. Any labels that they have are not read."""
+    unnamed = options.layout.changed({"text": (), "label": None, "join": False})
+    table = open_table(source, unnamed, labelled=False)
+    layout = with_columns(unnamed, table, data.layout)
+    rows = read(table, layout, labelled=False).examples
+    rows = rows.take(row for row in range(len(rows)) if all(field[row] for field in rows.texts))
+    if len(rows) < SMALLEST_GROUP:
+        raise HuaslimError(
+            f"{table.name} has {len(rows)} texts. --new needs {SMALLEST_GROUP} or more."
+        )
+    check_matches(rows, table.name, data.train.classes, paired=data.train.paired)
+    return rows.sample(_MOST_NEW, options.seed)
+
+
+def labels_in(table: Table, layout: Layout) -> list[str]:
+    """Of a file with several labels a row."""
+    texts = choose_texts(table, layout.text, layout.label)
+    return sorted(set().union(*label_sets(table, choose_label(table, layout.label, texts), layout)))
 
 
 def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
@@ -107,7 +129,10 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
             "language, as in --language zh, to get multilingual ones. If it is English, pass "
             "--language en."
         )
-    table = reading.table
+    if options.source and len(set(examples.extras["source"])) < 2:
+        raise HuaslimError(f"every row has the same {options.source!r}. Leave out --source.")
+    table, label = reading.table, options.one_label
+    one_label = (label, labels_in(table, options.layout)) if label else None
     if dev is None:
         train, held_out = hold_out(
             examples, min(_HELD_OUT, _MOST_HELD_OUT / len(examples)), options.seed
@@ -118,11 +143,8 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
     no_gaze = "gaze" in options.attention and not has_frequencies(options.language)
     attention = "length" if no_gaze else options.attention
     first, second = (Table(Path(t.name).name, {}, t.lines, t.unit) for t in (reading.table, table))
-    inputs = UserData(
-        name, train, held_out, dev is None, reading.layout, attention, finder, [], (first, second)
-    )
+    own = (name, train, held_out, dev is None, reading.layout, attention, finder)
+    inputs = UserData(*own, [], (first, second), one_label)
     say(inputs.describe())
-    inputs.warn(
-        data_warnings(train, held_out) + language_warnings(train.texts[0], options.language)
-    )
+    inputs.warn(data_warnings(train, held_out))
     return inputs

@@ -1,7 +1,7 @@
 """The options that commands share. Each is a keyword in Python and a flag on the command line."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +84,10 @@ class Options(SampleOptions, ComputeSettings):
         """What may name a file or a folder that the run reads."""
         return [self.model, self.finder_model, *self.genuine, *self.spurious, *self.identity]
 
+    @property
+    def fine_tunes(self) -> bool:
+        return bool(self.model or self.epochs or self.learning_rate)
+
     def finder(self) -> FinderSettings:
         default = FinderSettings().encoder if self.english else MULTILINGUAL
         words = {name: word_list(getattr(self, name)) for name in WORD_LISTS}
@@ -103,3 +107,25 @@ def word_list(entries: tuple[str, ...]) -> list[str]:
         else:
             words += entry.split(",") if entry.strip(", ") else [entry]
     return [word.strip() for word in words if word.strip()]
+
+
+_FLAGS = {"keep_labels": "keep-label", "drop_labels": "drop-label"}
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """Keywords as the command line spells them. What it cannot spell is left out."""
+    words = []
+    for name, value in options.items():
+        flag = _FLAGS.get(name, name.replace("_", "-"))
+        if isinstance(value, bool):
+            is_default = name != "header" and value == (
+                name in ("examples", "speedups", "length_groups")
+            )
+            words += [] if is_default else [f"--{'' if value else 'no-'}{flag}"]
+        elif isinstance(value, Mapping):
+            words += [f"--{flag}={old}={new}" for old, new in value.items()]
+        elif value is not None and not callable(value):
+            for each in value if isinstance(value, tuple | list) else [value]:
+                text = f"{each:g}" if isinstance(each, float) else str(each)
+                words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+    return words

@@ -1,13 +1,15 @@
 """What `audit`, `train` and `benchmark` share once their input is read. It imports torch."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from huaslim.api.encoders import default_encoder, encoder_to_freeze, training_settings
+from huaslim.api.encoders import encoder_to_freeze, training_settings
 from huaslim.api.inputs import UserData
 from huaslim.api.options import Options
+from huaslim.attention.frequencies import language_warnings
 from huaslim.attention.human import human_attention
 from huaslim.core.messages import say
 from huaslim.core.settings import MethodSettings
@@ -17,52 +19,67 @@ from huaslim.methods.timing import in_words, training_seconds
 from huaslim.methods.training import training_inputs
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import choose_compute
+from huaslim.models.frozen import Embedder, VectorStore
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.judge import WordRelevance, load_judge
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.shortcuts.finder.judge import WordRelevance
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.report.advice import Commands
+from huaslim.shortcuts.report.advice import NextStep
 from huaslim.shortcuts.report.page import Page
+from huaslim.shortcuts.report.privacy import with_private_names
 from huaslim.shortcuts.stress.examination import Examination, Examiner
+from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+
+STRESS_TOKENS = 400_000  # what a CPU's frozen encoder reads in the stress tests: a few minutes
 
 
 class Run:
-    def __init__(self, data: UserData, options: Options, checkpoints: Path | None = None) -> None:
+    def __init__(
+        self,
+        data: UserData,
+        options: Options,
+        checkpoints: Path | None = None,
+        vectors: VectorStore | None = None,
+    ) -> None:
         self.data, self.options, self.checkpoints = data, options, checkpoints
-        self.compute = choose_compute(options.compute)
-        self.embed = Embedder(data.finder.encoder, self.compute)
-        self.judge = load_judge(data.finder, self.compute, options.reader)
-        relevance = WordRelevance(self.judge, data.train)
-        self.human = human_attention(data.attention, options.gaze, relevance)
+        self.compute, self.vectors = choose_compute(options.compute), vectors or VectorStore()
+        self.embed = Embedder(data.finder.encoder, self.compute, self.vectors)
+        self.relevance = WordRelevance(data.train, data.finder, self.compute, options.reader)
+        self.human = human_attention(data.attention, options.gaze, self.relevance)
 
     def find(self, rows: Examples) -> pd.DataFrame:
-        return find_shortcuts(rows, self.data.finder, self.embed, self.judge)
+        findings = find_shortcuts(rows, self.data.finder, self.embed)
+        return (
+            findings
+            if self.options.examples
+            else with_private_names(findings, self.options.language)
+        )
 
-    def trainer(self, options: Options) -> Trainer:
+    def trainer(self, options: Options, *, frozen: bool = False) -> Trainer:
+        """A frozen encoder can be stronger than one that a CPU has to fine-tune."""
+        if frozen:
+            options = options.changed({"model": encoder_to_freeze(options, self.compute)})
         settings = training_settings(self.data.train, options, self.compute)
         return Trainer(settings, self.compute, options.seed, self.checkpoints)
 
     def inputs(self, rows: Examples, findings: pd.DataFrame, trainer: Trainer) -> TrainingInputs:
-        return training_inputs(rows, findings, trainer, self.options.gaze, self.judge)
+        inputs = training_inputs(rows, findings, trainer, self.options.gaze, self.relevance)
+        return replace(inputs, vectors=self.vectors)
 
-    def for_method(
-        self, method: str, baseline: TrainingInputs, asked: Options
-    ) -> tuple[TrainingInputs, MethodSettings]:
-        """Unless the user names an encoder, `auto` takes a stronger one than the baseline model's,
-        which a CPU can afford only frozen."""
-        default = default_encoder(self.data.train, asked, self.compute)
-        is_named = asked.model or baseline.trainer.settings.model != default
-        if method != "auto" or is_named or self.data.train.paired:
-            return baseline, MethodSettings()
-        stronger = {"model": encoder_to_freeze(asked, self.compute), "seed": baseline.trainer.seed}
-        trainer = self.trainer(asked.changed(stronger))
-        settings = MethodSettings().changed({"auto.fine_tune": self.compute.device.type != "cpu"})
-        return self.inputs(baseline.examples, baseline.findings, trainer), settings
+    def settings(self, *, frozen: bool) -> MethodSettings:
+        tries_tuning = not frozen or self.compute.device.type != "cpu"
+        return MethodSettings().changed({"auto.fine_tune": tries_tuning})
 
-    def examiner(self, findings: pd.DataFrame) -> Examiner:
+    def stress_tokens(self, most: int = STRESS_TOKENS) -> int | None:
+        return most if self.compute.device.type == "cpu" and not self.options.stress_rows else None
+
+    def examiner(self, findings: pd.DataFrame, first: ModelUnderTest | None) -> Examiner:
         data, options = self.data, self.options
+        if first and first.attend and "gaze" in options.attention:
+            data.warn(language_warnings(data.train.texts[0], options.language))
         limits = (options.top, options.max_drop / 100, options.stress_rows)
-        return Examiner(data.train, data.held_out, findings, data.finder, self.human, *limits)
+        return Examiner(
+            data.train, data.held_out, findings, data.finder, self.human, first, *limits
+        )
 
     def announce(self, inputs: TrainingInputs, students: list[Needs]) -> None:
         teacher, *others = training_seconds(inputs.trainer, inputs.tokens, students)
@@ -74,24 +91,29 @@ class Run:
         )
 
     def save(self, folder: Path, inputs: TrainingInputs, model: Classifier, method: str) -> None:
-        columns = self.data.layout.model_dump(include={"text", "label", "join"})
+        columns = self.data.layout.model_dump(include={"text", "label", "join", "one_label"})
         about = {"method": method, "columns": columns, "trained_on": self.data.train.checksum}
         inputs.trainer.save(folder, model, inputs.tokens, **about)
 
-    def page(self, examination: Examination, model: str, commands: Commands, **more: Any) -> Page:
+    def page(
+        self, examination: Examination, model: str, steps: list[NextStep], **more: Any
+    ) -> Page:
         return Page(
             title=f"Shortcuts in {self.data.name}",
             facts=[self.data.describe(), f"Model: {model}."],
             columns=self.data.field_names,
             examination=examination,
             examples=self.options.examples,
+            language=self.options.language,
             human_source=self.data.attention,
-            commands=commands,
+            steps=steps,
             repeats=self.data.repeats(examples=self.options.examples),
             warnings=self.data.warnings,
+            source_column=self.options.source,
             **more,
         )
 
 
-def described(trainer: Trainer, how: str) -> str:
+def described(trainer: Trainer, model: Classifier) -> str:
+    how = "frozen, under a linear head" if model.is_mean_pooled else "fine-tuned"
     return f"{trainer.settings.model}, {how}, seed {trainer.seed}"

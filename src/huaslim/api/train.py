@@ -1,19 +1,22 @@
-"""`huaslim train`: any method, compared with the baseline model and a TF-IDF baseline."""
+"""`huaslim train`: any method, compared with its control and with TF-IDF."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from huaslim.api import scoreboard
-from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest
+from huaslim.api.audit_folder import FINDINGS_FILE, VECTORS_FILE, audit_manifest, marks_for
 from huaslim.api.display import Block, Result
-from huaslim.api.inputs import UserData, read_beside, read_inputs, same_rows
-from huaslim.api.options import TRAINING_OPTIONS, Options
-from huaslim.api.run import Run, described
-from huaslim.attention.frequencies import frequency_lookup
+from huaslim.api.encoders import default_encoder
+from huaslim.api.inputs import UserData, read_beside, read_inputs
+from huaslim.api.next_steps import Call, after_training
+from huaslim.api.options import TRAINING_OPTIONS, Options, as_flags
+from huaslim.api.run import STRESS_TOKENS, Run, described
+from huaslim.api.scoreboard import CONTROL, HELD_OUT, NEW, TFIDF
+from huaslim.attention.frequencies import frequency_lookup, language_warnings
 from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, say
 from huaslim.core.outputs import MODEL_FILES, output_folder
@@ -21,50 +24,39 @@ from huaslim.core.settings import FinderSettings, MethodSettings, TrainSettings
 from huaslim.core.sheets import rows_of
 from huaslim.data.examples import Examples
 from huaslim.data.readers.sources import Source
-from huaslim.methods.method import TrainingInputs
+from huaslim.methods.method import Needs, TrainingInputs
 from huaslim.methods.registry import single_model
-from huaslim.methods.training import fine_tune, train_method, under_test
+from huaslim.methods.training import fine_tune, frozen_control, train_method, under_test
 from huaslim.models.classifier import Classifier
+from huaslim.models.frozen import VectorStore
 from huaslim.models.saving import load_saved
 from huaslim.models.tokenizer import truncation_warnings
-from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import load_findings
-from huaslim.shortcuts.report import wording
-from huaslim.shortcuts.report.advice import Commands, argument
-from huaslim.shortcuts.report.page import AUDIT_FILES, Comparison, Page, write_audit
+from huaslim.shortcuts.report.advice import argument
+from huaslim.shortcuts.report.page import AUDIT_FILES, Comparison, Outcome, Page, write_audit
 from huaslim.shortcuts.stress.examination import Examination
 
-# On a CPU, `auto` and its baselines are each asked about as many texts as hold this many tokens.
-_EXAMINED_TOKENS = 900_000
+# Without an audit's vectors, the stress tests read this share of the training tokens, or so many.
+_FOR_STRESS, _LEAST_FOR_STRESS = 0.25, 60_000
 _HEADLINE = ("status", "accuracy", "stressed_accuracy")
-_BEFORE_AFTER = (
-    "On held-out rows, the baseline model and then the new one. 'Inserted' is the points of "
-    "probability that the feature adds to its label. One seed, so small differences mean nothing."
-)
+_COSTS = "The points of accuracy that each group costs the control and the new model."
 
 
 @dataclass(frozen=True, repr=False)
 class Training(Result):
     folder: Path
     summary: list[str]
-    comparison: pd.DataFrame  # each suspect, before and after
-    before: dict[str, Any]  # the baseline model's status, accuracy and stressed_accuracy
+    comparison: pd.DataFrame  # what each group costs the control and the new model
+    before: dict[str, Any]  # the control's status, accuracy and stressed_accuracy
     after: dict[str, Any]
-
-    scores: pd.DataFrame  # of the new model, the plain one and TF-IDF, on each set of rows
+    scores: pd.DataFrame  # of the new model, the control and TF-IDF, on each set of rows
     report: Path  # the folder with the report, which quotes the data
     _page: Page
 
     def _blocks(self) -> list[Block]:
-        table = scoreboard.score_rows(self.scores)
-        return [
-            *self.summary,
-            table,
-            scoreboard.NOTE,
-            f"Model: {self.folder}",
-            f"Report: {self.report / 'report.html'}",
-        ]
+        first, *rest = self.summary
+        where = [f"Model: {self.folder}", f"Report: {self.report / 'report.html'}"]
+        return [first, scoreboard.score_rows(self.scores), scoreboard.NOTE, *rest, *where]
 
     def _report(self) -> str:
         return self._page.html()
@@ -88,7 +80,7 @@ def train(
     """Train a model by `method`, and write it to `out` as a Hugging Face folder.
 
     That folder holds no text of the data. The report goes to `report`, by default OUT-report.
-    `audit` names an earlier audit's folder, whose model, findings and word lists are reused.
+    `audit` names an earlier audit's folder, whose findings, marks and work are reused.
     `marks` is a file saved from its report. `test` gives more rows to report on.
     `settings` takes the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
     """
@@ -97,8 +89,11 @@ def train(
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     changes = dict.fromkeys(sources, chosen.attention) | {"balance": balance, **(settings or {})}
     needs = single_model(method).needs_under(MethodSettings().changed(changes))
-    marked, tests = Marks.load(marks), list(test) if isinstance(test, list | tuple) else [test]
-    if (options.get("genuine") or options.get("spurious") or marked) and not needs.findings:
+    marked, tests = (
+        marks_for(earlier, marks),
+        list(test) if isinstance(test, list | tuple) else [test],
+    )
+    if (options.get("genuine") or options.get("spurious") or marks) and not needs.findings:
         raise HuaslimError(
             f"the method {method} cannot obey --genuine, --spurious or --marks. Use auto, or "
             "huaslim with --set rank.finder=meaning."
@@ -123,45 +118,37 @@ def train(
                 "--seed and --max-rows, or leave out --audit."
             )
         more = _test_rows(tests, rows, chosen)
-        run = Run(rows, _like(earlier, chosen), draft.checkpoints)
-        trainer = run.trainer(run.options)
-        findings, teacher = _reused(Path(audit or ""), earlier, rows, trainer)
-        findings = marked.applied(run.find(rows.train) if findings is None else findings)
-        baseline = replace(run.inputs(rows.train, findings, trainer), teacher=teacher)
-        if method != "finetune" and (method != "auto" or rows.train.paired):
-            rows.warn(truncation_warnings(baseline.tokens, trainer.settings.max_tokens))
-        inputs, defaults = run.for_method(method, baseline, chosen)
-        tuned = defaults.changed(changes)
-        if inputs is not baseline:
-            say(f"The new model: {inputs.trainer.settings.model}. It takes minutes on two cores.")
-        students = [needs] if inputs is baseline and method != "finetune" else []
-        if students or not teacher:
-            run.announce(baseline, students)
-        baseline.teacher = teacher or fine_tune(baseline, whole_texts=True)
-        model, recipe = train_method(inputs, method, tuned)
-        used = "finetune" if recipe.is_plain else method
+        vectors = VectorStore.load(Path(audit, VECTORS_FILE)) if audit else None
+        run = Run(rows, chosen, draft.checkpoints, vectors)
+        findings = marked.applied(_findings(run, Path(audit or ""), earlier))
+        options_used, frozen = _training_options(run, earlier, method)
+        inputs = run.inputs(rows.train, findings, run.trainer(options_used, frozen=frozen))
+        inputs.teacher = None if frozen else _teacher(Path(audit or ""), earlier, inputs)
+        tuned = run.settings(frozen=frozen).changed(changes)
+        model, control, remark = _trained(run, inputs, method, tuned, needs)
         say("Testing on held-out rows")
-        before, after, scores, beaten = _compare(run, baseline, inputs, model, more)
+        share = max(int(_FOR_STRESS * len(inputs.tokens.ids)), _LEAST_FOR_STRESS)
+        tokens = run.stress_tokens(
+            STRESS_TOKENS if earlier and earlier.get("has_vectors") else share
+        )
+        before, after, scores, outcome = _compare(run, inputs, model, control, more, tokens, remark)
         rows.warn(after.warnings)
-        summary = [recipe.remark] if recipe.remark else []
-        assert before.robustness and after.robustness
-        summary += wording.costs(before.robustness, None if after is before else after.robustness)
-        summary += [wording.stress_change(before.stress, after.stress), *beaten]
-        comparison = wording.before_and_after(before.table, after.table, rows.field_names)
-        comparison = comparison.head(0) if after is before else comparison
-        table = Comparison("Each suspect, before and after", _BEFORE_AFTER, rows_of(comparison))
-        flags = same_rows(dev, chosen) + (["--audit", argument(audit, "")] if audit else [])
-        new_name = described(inputs.trainer, f"trained by {used}")
+        comparison = scoreboard.costs_before_and_after(before.stress, after.stress)
+        own = {"method": None if method == "auto" else method, "balance": balance, "set": settings}
+        flags = as_flags(own | {"test": list(map(argument, tests))})
+        call = Call(data, dev, Options.parse(options | {"examples": chosen.examples}), marks)
         page = run.page(
             after,
-            f"{new_name}. The baseline model: {described(trainer, 'fine-tuned')}",
-            Commands(argument(data, "FILE"), argument(out, ""), flags, is_audit=False),
-            outcome=summary,
-            scores=Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores)),
-            comparisons=[] if comparison.empty else [table],
+            f"{described(inputs.trainer, model)}, trained by {method}",
+            after_training(call, out, audit, flags),
+            marks=marked,
+            outcome=outcome,
+            comparisons=[Comparison("Each group, before and after", _COSTS, rows_of(comparison))],
         )
+        state = f"{after.stress.status.upper()}: {page.verdict}"
+        summary = [outcome.verdict, *outcome.worse, *outcome.notes, state]
         write_audit(pages.folder, page, rows.train.checksum)
-        run.save(draft.folder, inputs, model, used)
+        run.save(draft.folder, inputs, model, "finetune" if model is inputs.teacher else method)
         draft.about.update(kind="model", method=method, settings=tuned.model_dump())
         pages.about.update(kind="report", summary=summary)
     old, new = ({name: getattr(e.stress, name) for name in _HEADLINE} for e in (before, after))
@@ -177,55 +164,102 @@ def _test_rows(tests: list[Source], inputs: UserData, options: Options) -> dict[
     return found
 
 
-def _compare(
-    run: Run,
-    baseline: TrainingInputs,
-    inputs: TrainingInputs,
-    model: Classifier,
-    more: Mapping[str, Examples],
-) -> tuple[Examination, Examination, pd.DataFrame, list[str]]:
-    assert baseline.teacher
-    tests, old = run.examiner(baseline.findings), under_test(baseline, baseline.teacher)
-    new = old if model is baseline.teacher else under_test(inputs, model)
-    tfidf = scoreboard.tfidf_baseline(run.data.train)
-    models = {scoreboard.NEW: new, scoreboard.BASELINE: old, scoreboard.TFIDF: tfidf}
-    if model.reads_windows and run.compute.device.type == "cpu":
-        sample = inputs.tokenizer.windows(some := tests.held_out.sample(500, 0), [])
-        budget = max(int(_EXAMINED_TOKENS * len(some) / len(sample.tokens.ids)), 1_500)
-        for each in models.values():
-            each.budget = budget
-    before = tests.examine(old, tests.findings)
-    after = before if new is old else tests.examine(new, tests.findings)
-    stressed = (after.stress, before.stress, tests.suite.run(tfidf, tests.max_drop))
-    sets = {scoreboard.HELD_OUT: tests.suite.scored(new), **more}
-    for each in models.values():
-        each.budget = None
-    scores = scoreboard.scoreboard(models, dict(zip(models, stressed, strict=True)), sets)
-    return before, after, scores, scoreboard.where_beaten(models, scores, sets)
+def _findings(run: Run, folder: Path, earlier: dict[str, Any] | None) -> pd.DataFrame:
+    """An audit's own, if it made them under the same settings."""
+    now, rows = run.data.finder, run.data.train
+    if earlier and FINDINGS_FILE in earlier["files"]:
+        same = FinderSettings.parse(earlier["finder"] | {"reader": now.reader}) == now
+        for name, default in (("source", None), ("examples", True)):
+            same &= earlier["options"].get(name, default) == getattr(run.options, name)
+        if same:
+            return load_findings(folder / FINDINGS_FILE, rows=rows.checksum)
+    return run.find(rows)
 
 
-def _like(earlier: dict[str, Any] | None, options: Options) -> Options:
-    """The audit's training settings, where the user names none."""
-    used = (earlier or {}).get("training", {})
-    unset = used.keys() & {*TRAINING_OPTIONS} - options.model_fields_set
-    return options.changed({name: used[name] for name in unset})
+def _training_options(
+    run: Run, earlier: dict[str, Any] | None, method: str
+) -> tuple[Options, bool]:
+    """With the audit's settings where the user names none, and whether to freeze the encoder."""
+    asked, used, train = run.options, (earlier or {}).get("training", {}), run.data.train
+    default = default_encoder(train, asked, run.compute)
+    is_named = asked.fine_tunes or used.get("model", default) != default
+    if method == "auto" and not train.paired and not is_named:
+        return asked, True
+    unset = used.keys() & {*TRAINING_OPTIONS} - asked.model_fields_set
+    return asked.changed({name: used[name] for name in unset}), False
 
 
-def _reused(
-    folder: Path, earlier: dict[str, Any] | None, rows: UserData, trainer: Trainer
-) -> tuple[pd.DataFrame | None, Classifier | None]:
-    """An audit's findings and its model, each only if it was made under the same settings."""
-    findings, now = None, rows.finder
-    # An audit from before the judge model names none.
-    if earlier and FinderSettings.parse({"reader": now.reader} | earlier["finder"]) == now:
-        findings = load_findings(folder / FINDINGS_FILE, rows=rows.train.checksum)
+def _teacher(
+    folder: Path, earlier: dict[str, Any] | None, inputs: TrainingInputs
+) -> Classifier | None:
     if not earlier or "training" not in earlier:
-        return findings, None
+        return None
+    trainer = inputs.trainer
     if (TrainSettings.parse(earlier["training"]), earlier["seed"]) != (
         trainer.settings,
         trainer.seed,
     ):
         say("The audit's model was trained with other settings, so a new one is trained")
-        return findings, None
+        return None
     say(f"Reusing the baseline model of the audit in {folder}")
-    return findings, load_saved(str(folder / "model")).classifier
+    return load_saved(str(folder / "model")).classifier
+
+
+def _trained(
+    run: Run, inputs: TrainingInputs, method: str, settings: MethodSettings, needs: Needs
+) -> tuple[Classifier, Classifier, str]:
+    """The new model, its control, and what the method decided."""
+    train, max_tokens = run.data.train, inputs.trainer.settings.max_tokens
+    if needs.source in ("gaze", "piece-gaze"):
+        run.data.warn(language_warnings(train.texts[0], run.options.language))
+    if method == "auto" and not train.paired:
+        if settings.auto.fine_tune:
+            run.announce(inputs, [])
+        else:
+            say(f"Encoder: {inputs.trainer.settings.model}, frozen ({run.compute})")
+    else:
+        if method != "finetune":
+            run.data.warn(truncation_warnings(inputs.tokens, max_tokens))
+        if method != "finetune" or not inputs.teacher:
+            run.announce(inputs, [] if method == "finetune" else [needs])
+        inputs.teacher = inputs.teacher or fine_tune(inputs, whole_texts=True)
+    model, recipe = train_method(inputs, method, settings)
+    if model.is_mean_pooled:
+        return model, frozen_control(inputs, settings), recipe.remark
+    if not inputs.teacher:
+        inputs.teacher = model if recipe.is_plain else fine_tune(inputs, whole_texts=True)
+    return model, inputs.teacher, recipe.remark
+
+
+def _compare(
+    run: Run,
+    inputs: TrainingInputs,
+    model: Classifier,
+    control: Classifier,
+    more: Mapping[str, Examples],
+    tokens: int | None,
+    remark: str,
+) -> tuple[Examination, Examination, pd.DataFrame, Outcome]:
+    old, new = (under_test(inputs, each, tokens=tokens) for each in (control, model))
+    new, tests = old if model is control else new, run.examiner(inputs.findings, old)
+    tfidf = scoreboard.tfidf_baseline(run.data.train)
+    tfidf.cost = new.cost  # so that it is tested on the same rows
+    models = {NEW: new, CONTROL: old, TFIDF: tfidf}
+    before = tests.examine(old)
+    after = before if new is old else tests.examine(new)
+    stressed = (after.stress, before.stress, tests.suite.run(tfidf, tests.max_drop))
+    sets = {HELD_OUT: run.data.held_out, **more}
+    scores = scoreboard.scoreboard(models, dict(zip(models, stressed, strict=True)), sets)
+    behind, ahead, beaten = (
+        scoreboard.leads(first, second, models, scores, sets)
+        for first, second in ((CONTROL, NEW), (NEW, CONTROL), (TFIDF, NEW))
+    )
+    lines = scoreboard.is_better(CONTROL, behind) + scoreboard.is_better(NEW, ahead)
+    outcome = Outcome(
+        " ".join(lines) or "The new model scores the same as its control.",
+        bool(ahead) and behind.keys() <= {HELD_OUT},
+        list(scoreboard.what_got_worse(before, after, models, run.data.held_out)),
+        Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores)),
+        [*filter(None, [remark]), *scoreboard.is_better(TFIDF, beaten)],
+    )
+    return before, after, scores, outcome

@@ -25,8 +25,11 @@ _SAMPLE: Flags = {"--max-rows N": "use a seeded sample", **_SEED}
 _FORCE: Flags = {"--force": "replace an earlier output"}
 _JSON: Flags = {"--json": "print the result as JSON"}
 _AUDIT: Flags = {"--audit DIR": ("the folder that `audit` wrote", _REQUIRED)}
-_MARKS: Flags = {"--marks FILE": "groups that you marked in the report"}
-_GATE: Flags = {"--max-drop X": "the points that a suspect may cost (default 3)", **_MARKS}
+_MARKS: Flags = {"--marks FILE": "the marks that you saved from a report"}
+_GATE: Flags = {
+    "--max-drop X": "the points of accuracy that a shortcut may cost (default 3)",
+    **_MARKS,
+}
 _TABLE: Flags = {"--out FILE": ".csv, .tsv, .jsonl, .parquet or .xlsx (default: stdout)", **_FORCE}
 _TEXTS: Flags = {
     "--text COL": ("the text, or a path such as data.text; twice for pairs", _REPEATED),
@@ -41,9 +44,10 @@ _COLUMNS: Flags = _TEXTS | {
     "--keep-label LABEL": ("read this as a class", _REPEATED | {"dest": "keep_labels"}),
     "--drop-label LABEL": ("leave out its rows", _REPEATED | {"dest": "drop_labels"}),
     "--group COL": "rows of one group stay on one side of a split",
+    "--one-label LABEL": "where rows have several labels, set this one against the rest",
 }
 _TRAINING: Flags = _DEVICE | {
-    "--model NAME": "the encoder, a Hub name or a folder (default: suits the hardware)",
+    "--model NAME": "an encoder to fine-tune, as a Hub name or a folder (default: a frozen one)",
     "--epochs X": "default 2, or more for few rows",
     "--learning-rate X": "default: suits the encoder",
     "--batch-size N": "default 32",
@@ -58,11 +62,12 @@ _TRAINING: Flags = _DEVICE | {
 _FINDER: Flags = {
     "--language CODE": "default en",
     "--attention SOURCE": "simulated gaze (default), reader, explanations, highlights, both or own",
-    "--finder-model MODEL": "the encoder that gives words their vectors (default: MiniLM)",
-    "--reader MODEL": "the judge model (default flan-t5-base), MODULE:FUNCTION or none",
-    "--task SENTENCE": "what the labels mean, for the judge model",
+    "--source COL": "each row's site, event, mailbox or month, to test on unseen sources",
+    "--finder-model MODEL": "the encoder that says what a recurring phrase means",
+    "--reader MODEL": "the language model, or MODULE:FUNCTION, for --attention reader",
+    "--task SENTENCE": "what the labels mean; identity terms that it names are no shortcut",
     "--genuine WORD ...": "words, groups or files of them, to leave alone",
-    "--spurious WORD ...": "the same, to test and to train against",
+    "--spurious WORD ...": "words, groups or files of them, to treat as shortcuts",
     "--identity WORD ...": "more identity terms, or files of them",
 }
 _ROWS: Flags = {
@@ -71,9 +76,9 @@ _ROWS: Flags = {
     **_SAMPLE,
 }
 _REPORT: Flags = _FORCE | {
-    "--top N": "test only N suspects (default: all), and N words (default 25)",
+    "--top N": "how many words and names to list for review (default 10)",
     "--stress-rows N": "held-out rows to edit (default: up to 2,000)",
-    "--no-examples": ("keep your texts out of the report", {"dest": "examples"}),
+    "--no-examples": ("write no sentence, name or number of your data", {"dest": "examples"}),
     **_GATE,
 }
 _LABELS: Flags = {
@@ -95,6 +100,8 @@ _OF_AUDIT: Flags = {
     "--out DIR": "where the report, the tables and the stress tests go",
     "--classifier MODEL": "examine this fine-tuned model or MODULE:FUNCTION, and train none",
     "--no-model": "audit the data alone",
+    "--new FILE": "unlabelled texts from where the model will run",
+    "--multi-label": "rows may have several labels; audit each against the rest",
     "--ranking KIND": ("finder, or HuaSLIM's degree", {"choices": ("finder", "degree")}),
 }
 _OF_TRAIN: Flags = {
@@ -102,7 +109,7 @@ _OF_TRAIN: Flags = {
     "--method NAME": "auto (the default), huaslim, finetune, poe, ...: docs/methods.md",
     "--report DIR": "where the report goes (default: OUT-report)",
     "--balance": "correct for the class prior",
-    "--audit DIR": "reuse this audit's model and findings",
+    "--audit DIR": "reuse this audit's findings, marks and work",
     "--set KEY=VALUE ...": ("a method's setting, as in distill.lambda=0.5", {"dest": "settings"}),
     "--test FILE ...": "more rows to report on; they are not used for model selection",
 }
@@ -151,9 +158,14 @@ _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
         {},
     ),
     "clean": (
-        "write your rows with the suspects made useless, and a weight",
+        "write your rows without their shortcuts, and with a weight",
         _AUDIT | _OF_CLEAN | _SEED | _MARKS | _TABLE,
         _READ,
+    ),
+    "estimate": (
+        "estimate a model's accuracy on new texts, from about 100 that you labelled",
+        {"labelled": "the audit's to_label.csv, with its labels filled in"} | _AUDIT | _JSON,
+        _READ_TEXTS,
     ),
     "evaluate": ("score a model on labelled files", _MODEL | _FILES | _JSON | _SAMPLE, _READ),
     "predict": ("label every row", _MODEL | {"data": _DATA} | _TABLE, _READ_TEXTS),

@@ -70,7 +70,7 @@ def _run(command: str, arguments: dict[str, Any]) -> None:
         _evaluate(**arguments)
     elif arguments.pop("json", False):
         with redirect_stdout(sys.stderr):  # the user's own function may print
-            result = huaslim.audit(**arguments)
+            result = getattr(huaslim, command)(**arguments)
         print(json.dumps(result.to_dict(), indent=2))
     elif arguments.pop("jsonl", False):
         inspection = huaslim.inspect(**arguments)

@@ -26,9 +26,14 @@ def warn(message: str) -> None:
 
 def listed(names: Iterable[object], most: int = 25) -> str:
     """Names for a message: quoted, shortened and capped in number."""
-    shown = [repr(str(name)[:40]) for name in names]
+    shown = [_quoted(str(name)[:60]) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def _quoted(name: str) -> str:
+    """Unlike repr, it leaves the joiners that Persian and Hindi are written with."""
+    return repr(name).replace("\\u200c", "\u200c").replace("\\u200d", "\u200d")
 
 
 def progress(label: str, total: int, *, done: int = 0, show: bool = True) -> Any:

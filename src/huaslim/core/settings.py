@@ -61,6 +61,8 @@ class Layout(Settings):
     label: Text | None = None
     join: bool = False
     group: Text | None = None
+    source: Text | None = None
+    one_label: Text | None = None  # of several in a row, the one to set against the rest
     keep_labels: Texts = ()
     drop_labels: Texts = ()
     encoding: str | None = None
@@ -144,9 +146,9 @@ NO_READER, OWN_READER = "none", "a function"  # a function stands outside the se
 
 
 class FinderSettings(Settings):
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    reader: str = "google/flan-t5-base"  # or MODULE:FUNCTION, or none
-    task: str | None = None  # one sentence, for the judge model
+    encoder: str = "intfloat/e5-small-v2"
+    reader: str = "google/flan-t5-base"  # the judge model, for human.source=reader
+    task: str | None = None  # what the labels mean, in a sentence
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)
     genuine: Texts = ()
     spurious: Texts = ()
@@ -218,12 +220,9 @@ class MaskSettings(Settings):
 
 class AutoSettings(Settings):
     strength: float | None = Field(default=None, ge=0)  # with none, it is chosen on held-out rows
-    # The rest are for single texts.
-    fine_tune: bool = True  # whether fine-tuning is tried beside the frozen encoder
-    balance: bool = True  # whether every label counts alike
-    tokens: int = Field(
-        default=300_000, ge=1
-    )  # read frozen, for training; a GPU reads 50 times as many
+    balance: bool = True  # whether the classes are balanced in training
+    fine_tune: bool = True  # whether single texts try fine-tuning beside the frozen encoder
+    tokens: int = Field(default=300_000, ge=1)  # for the frozen encoder; a GPU reads 50 times that
 
 
 class MethodSettings(Settings):

@@ -135,3 +135,9 @@ def constant_prediction_warnings(predicted: Array, classes: Sequence[str], name:
     if len(predicted) < 10 or len(np.unique(predicted)) > 1:
         return []
     return [f"{name}: the model answers {classes[predicted[0]]!r} to every row"]
+
+
+def balanced_accuracy(right: Any, labels: Any) -> float:
+    """The mean of each label's share of right answers."""
+    right, labels = np.asarray(right), np.asarray(labels)
+    return float(np.mean([right[labels == label].mean() for label in np.unique(labels)]))

@@ -7,19 +7,18 @@ import numpy as np
 import pandas as pd
 
 from huaslim.attention.degree import ranking_scores
-from huaslim.attention.human import human_attention
 from huaslim.core.arrays import Array
 from huaslim.core.messages import say
 from huaslim.core.settings import HumanSource, MethodSettings, PlantSettings, Ranking, RankSettings
 from huaslim.data.examples import Examples
 from huaslim.data.tasks.planting import Plant, draw_features
 from huaslim.methods.method import TrainingInputs
-from huaslim.methods.training import fine_tune, train_method, under_test
+from huaslim.methods.training import fine_tune, frozen_control, train_method, under_test
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.shortcuts.finder.association import excess
 from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.table import SPURIOUS, by_attention, group_order, presence
-from huaslim.shortcuts.stress.word_attention import measure_attention, word_mass
+from huaslim.shortcuts.finder.table import SPURIOUS, group_order, presence
+from huaslim.shortcuts.stress.word_attention import word_mass
 
 _PAPERS_RANKINGS: tuple[Ranking, ...] = ("lmi", "attention", "neural-almi", "human-almi", "degree")
 _ROOM = 8  # tokens kept free for the planted feature
@@ -55,13 +54,17 @@ def planted_scores(
     }
     accuracies = []
     for name in [*methods, "never planted"] if methods else []:
+        control = {}
         if name == "never planted":
             model = under_test(clean, fine_tune(clean, whole_texts=False))
         else:
             own, chosen = set_up(name, inputs)
-            model = under_test(own, train_method(own, name, chosen)[0])
-        scores = {test: 100 * model.right(rows).mean() for test, rows in tests.items()}
-        accuracies.append({"seed": seed, "method": name, **scores})
+            model = under_test(own, trained := train_method(own, name, chosen)[0])
+            if trained.is_mean_pooled:
+                control = {f"{name}'s control": under_test(own, frozen_control(own, chosen))}
+        for title, each in ({name: model} | control).items():
+            scores = {test: 100 * each.right(rows).mean() for test, rows in tests.items()}
+            accuracies.append({"seed": seed, "method": title, **scores})
     return found, accuracies
 
 
@@ -84,11 +87,7 @@ def _found(inputs: TrainingInputs, plant: Plant, source: HumanSource) -> Iterato
     def found(ranked: pd.DataFrame, most: int = len(plant.truth)) -> int:
         return plant.found_among(list(zip(ranked["feature"], ranked["label"], strict=True))[:most])
 
-    teacher = under_test(inputs, inputs.teacher)
-    human = human_attention(source, people.gaze, people.relevance)
-    gap = measure_attention(table, train, teacher, human)
-    yield "finder", found(by_attention(table.join(gap.table)))
-    yield "finder without attention", found(table)
+    yield "finder", found(table)
     words = table[table["kind"].isin(WORDED)]
     share, rows, prior = words[["share", "rows", "prior"]].to_numpy().T
     yield "association alone", found(words.iloc[np.argsort(-excess(share * rows, rows, prior))])

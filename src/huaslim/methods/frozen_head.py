@@ -1,55 +1,47 @@
-"""`auto`'s linear head on a frozen encoder, blind to the directions that the suspects add."""
+"""A linear head on a frozen encoder: `auto`'s, which is blind to the shortcuts, and its control."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GroupKFold
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
+from huaslim.data.splits import related_groups
 from huaslim.methods.method import TrainingInputs
-from huaslim.methods.validation import Validation, first_not_beaten
-from huaslim.shortcuts.finder.neutralising import Edited
+from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.families.parts import STYLE, part_lift
+from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
+from huaslim.shortcuts.finder.table import presence, trained_against
 from huaslim.shortcuts.stress.edits import in_turns
 
-
-@dataclass(frozen=True)
-class Readout:
-    weights: Array  # [classes, hidden]
-    bias: Array
-
-    def __call__(self, vectors: Array) -> Array:
-        return np.asarray(vectors @ self.weights.T + self.bias)
-
-    def scaled(self, factor: float) -> "Readout":
-        return Readout(factor * self.weights, factor * self.bias)
+# In order of preference: the simplest head, and then the one that is bent least.
+_CS, _PAIRINGS = (0.3, 1.0, 3.0, 10.0, 30.0), (1.0, 10.0)
+_DECORRELATION = 10.0  # beyond this it makes no further difference
+_FOLDS = 4
+# Edited copies cost a second reading, so they get this share of the tokens, and at least so many.
+_FOR_EDITS, _LEAST_FOR_EDITS = 0.4, 100_000
+Key = TypeVar("Key")
 
 
-def suspect_shifts(differences: Array, present: Array) -> Array:
-    """The part of what suspects add to each row's vector that its groups explain.
+def fit_readout(vectors: Array, labels: Array, penalty: Array, C: float, balance: bool) -> Array:
+    """[classes, hidden + 1]: a logistic regression in which each row also pays w' penalty w / 2.
 
-    The rest differs from text to text, and to erase that would erase their meaning.
-    """
-    return np.asarray(Ridge(fit_intercept=False).fit(present, differences).predict(present))
-
-
-def fit_readout(
-    vectors: Array, labels: Array, shifts: Array, *, C: float, erasure: float, balance: bool
-) -> Readout:
-    """Logistic regression in which a shift that moves a logit by d costs erasure x d^2 / 2.
-
-    That cost is a ridge penalty in a space that is shrunk along the shifts. `C` is the usual
-    C, for vectors whose variances add up to 1.
+    That cost is a ridge penalty in a space that is shrunk along the penalty's axes. `C` is the
+    usual C, for vectors whose variances add up to 1.
     """
     centre, scale = vectors.mean(0), np.sqrt(vectors.var(0).sum()) or 1
-    spread, axes = np.linalg.eigh(shifts.T @ shifts / max(len(shifts), 1) / scale**2)
-    space = axes / np.sqrt(1 + erasure * C * len(vectors) * spread.clip(0)) / scale
+    spread, axes = np.linalg.eigh(penalty / scale**2)
+    space = axes / np.sqrt(1 + C * len(vectors) * spread.clip(0)) / scale
     model = LogisticRegression(C=C, class_weight="balanced" if balance else None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -58,103 +50,140 @@ def fit_readout(
     weights, bias = model.coef_ @ space.T, model.intercept_.astype(float)
     if len(weights) == 1:
         weights, bias = np.concatenate([-weights, weights]) / 2, np.concatenate([-bias, bias]) / 2
-    return Readout(weights, bias - weights @ centre)
+    return np.column_stack([weights, bias - weights @ centre])
 
 
-def sharpness(logits: Array, labels: Array, *, balance: bool) -> float:
+def second_moment(shifts: Array) -> Array:
+    """As a penalty, it charges the mean square of what these shifts do to a logit."""
+    return np.asarray(shifts.T @ shifts / max(len(shifts), 1))
+
+
+def explained_within_labels(vectors: Array, scores: Array, labels: Array) -> Array:
+    """The part of each vector that `scores` explain among the rows of its own label.
+
+    A head that is blind to it answers alike for formal and casual texts of one label, say.
+    """
+    own, scores = (
+        pd.DataFrame(each).sub(pd.DataFrame(each).groupby(labels).transform("mean")).to_numpy()
+        for each in (vectors, scores)
+    )
+    scores = scores / scores.std(0).clip(1e-9)
+    return np.asarray(Ridge(fit_intercept=False).fit(scores, own).predict(scores))
+
+
+def sharpness(logits: Array, labels: Array, weights: Array) -> float:
     """The factor that calibrates held-out logits, which a strong penalty leaves too timid."""
-    counts, rows = np.bincount(labels), np.arange(len(labels))
     # One row in all is taken to be wrong, or rows that are all right would ask for certainty.
-    doubt = 1 / (len(labels) + 1)
+    doubt, rows = 1 / (len(labels) + 1), np.arange(len(labels))
 
     def loss(exponent: float) -> float:
         scores = log_softmax(np.exp(exponent) * logits, 1)
-        each = (1 - doubt) * scores[rows, labels] + doubt * scores.mean(1)
-        return -float(np.average(each, weights=1 / counts[labels] if balance else None))
+        return -float(weights @ ((1 - doubt) * scores[rows, labels] + doubt * scores.mean(1)))
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))
 
 
-# In order of preference: the simplest head, and then the blindest.
-_CS, _ERASURES = (0.1, 1.0, 10.0, 100.0), (1.0, 0.0)
-CHARACTERS_PER_TOKEN = 4
-_FOR_SHIFTS = 0.25  # of the budget, to read some rows with another's suspects
+def first_not_beaten(merits: dict[Key, Array], errors: float) -> Key:
+    """The first candidate that the best does not lead by that many paired standard errors.
+    `merits` are each row's share of a candidate's score."""
+    best = max(merits.values(), key=np.sum)
+
+    def is_beaten(own: Array) -> bool:
+        gains = best - own
+        return bool(gains.sum() > errors * gains.std() * np.sqrt(len(gains)))
+
+    return next(key for key, own in merits.items() if not is_beaten(own))
+
+
+def shares(labels: Array, balance: bool) -> Array:
+    """Each row's share of accuracy, or of balanced accuracy."""
+    weights = 1 / np.bincount(labels)[labels] if balance else np.ones(len(labels))
+    return np.asarray(weights / weights.sum())
 
 
 @dataclass(frozen=True)
-class FrozenCandidate:
-    inputs: TrainingInputs
-    edited: Edited  # the training rows less their suspects
-    spread: Edited  # the same, with those of a random row
-    budget: int  # tokens
-    balance: bool
+class FrozenHead:
+    readout: Array
+    rows: Array  # those that it was fitted to
+    right: Array  # for each of those, in cross-validation
 
-    def vectors(self, rows: Examples, budget: int | None = None) -> Array:
-        windows = self.inputs.tokenizer.windows(rows, [])
-        windows = windows.within(budget) if budget else windows
-        return windows.mean(self.inputs.frozen(windows.tokens))
 
-    @cached_property
-    def _rows(self) -> Array:
-        """Where even one window of each is too much, the commonest labels give up rows."""
-        tokens, seed = self.inputs.tokens, self.inputs.trainer.seed
-        if self.balance:
-            order = in_turns(tokens.labels, seed)
-        else:
-            order = np.random.default_rng(seed).permutation(len(tokens))
-        affordable = np.cumsum(tokens.lengths[order]) <= self.budget
-        return np.union1d(order[affordable], order[np.unique(tokens.labels[order], True)[1]])
+def frozen_head(
+    inputs: TrainingInputs, findings: pd.DataFrame, strength: float, tokens: int, balance: bool
+) -> FrozenHead:
+    """At strength 0, this is the control."""
+    rows = _affordable(inputs, tokens, balance)
+    examples, labels = inputs.examples.take(rows), inputs.tokens.labels[rows]
+    vectors = plain = inputs.frozen(examples, tokens)
+    pairs = fixed = second_moment(plain[:0])
+    shortcuts = findings[findings["verdict"] == SPURIOUS] if strength else findings[:0]
+    edited = trained_against(shortcuts)
+    if (shortcuts["feature"] == STYLE).any():  # marks are part of it, and an edit only distorts it
+        edited = edited[edited["by_user"] | (edited["group"] != "Punctuation")]
+    if len(edited):
+        size = min(inputs.frozen.cost(examples), tokens)
+        share = strength * min(max(_FOR_EDITS, _LEAST_FOR_EDITS / size), 1)
+        spread = Editing(edited, findings, examples).spread(inputs.trainer.seed, share)
+        vectors = inputs.frozen(spread, tokens)
+        pairs = second_moment((vectors - plain)[(vectors != plain).any(1)])
+    if len(scores := _unedited(shortcuts.drop(edited.index), findings, examples)):
+        explained = explained_within_labels(vectors, np.hstack(scores), labels)
+        fixed = strength * _DECORRELATION * second_moment(explained)
+    penalties = [fixed + each * pairs for each in (_PAIRINGS if pairs.any() else _PAIRINGS[:1])]
+    folds = examples.extras["source"] if strength and "source" in examples.extras else None
+    groups = related_groups(examples) if folds is None else np.array(folds)
+    readout, right = _cross_validated(vectors, plain, labels, groups, penalties, balance)
+    return FrozenHead(readout, rows, right)
 
-    @property
-    def rows_read(self) -> int:
-        return len(self._rows)
 
-    @cached_property
-    def _vectors(self) -> Array:
-        return self.vectors(self.edited.examples.take(self._rows), self.budget)
+def _affordable(inputs: TrainingInputs, budget: int, balance: bool) -> Array:
+    """Where even one window of each row is too much, the commonest labels give up rows."""
+    tokens, seed = inputs.tokens, inputs.trainer.seed
+    if balance:
+        order = in_turns(tokens.labels, seed)
+    else:
+        order = np.random.default_rng(seed).permutation(len(tokens))
+    affordable = np.cumsum(tokens.lengths[order]) <= budget
+    return np.union1d(order[affordable], order[np.unique(tokens.labels[order], True)[1]])
 
-    @cached_property
-    def _shifts(self) -> Array:
-        """A suspect also dilutes its text. Measured in its own rows, which mostly have one label,
-        that would pass for its direction, and a head blind to both would have to reward it."""
-        rows = np.random.default_rng(self.inputs.trainer.seed).permutation(self._rows)
-        spread, added = self.spread.examples, self.spread.added
-        lengths = np.cumsum([len(spread.texts[0][row]) for row in rows]) / CHARACTERS_PER_TOKEN
-        rows = rows[: max(np.searchsorted(lengths, _FOR_SHIFTS * self.budget), 1)]
-        names = sorted({name for row in rows for name in added[row]})
-        if not names:
-            return np.zeros((0, self._vectors.shape[1]))
-        present = np.array([np.isin(names, added[row]) for row in rows], dtype=float)
-        before, after = (self.vectors(each.take(rows)) for each in (spread, self.edited.examples))
-        return suspect_shifts(before - after, present)
 
-    def fit(self, rows: Array, C: float, erasure: float) -> Readout:
-        labels = self.inputs.tokens.labels[self._rows]
-        seen = np.isin(self._rows, rows)
-        seen |= ~np.isin(labels, labels[seen])  # a head needs a row of every label
-        options = {"C": C, "erasure": erasure}
-        return fit_readout(
-            self._vectors[seen], labels[seen], self._shifts, balance=self.balance, **options
-        )
+def _unedited(shortcuts: pd.DataFrame, findings: pd.DataFrame, examples: Examples) -> list[Array]:
+    """Each row's scores on the shortcuts that stay in the text: style, names and length."""
+    scores = []
+    if len(parts := shortcuts["feature"][shortcuts["kind"] == "part"]):
+        rest = without_boilerplate(findings, examples)
+        scores += [part_lift(part, findings, rest) for part in parts]
+    if len(lengths := shortcuts[shortcuts["kind"] == "length"]):
+        scores.append(presence(lengths, examples).toarray())
+    return scores
 
-    def best(self, fit_rows: Array, validation: Validation | None) -> tuple[Readout, Array]:
-        """The head of the chosen settings, fitted again on every row, and its merits."""
-        if validation is None:
-            return self.fit(self._rows, 1.0, _ERASURES[0]), np.zeros(1)
-        read = {
-            id(rows): self.vectors(rows)
-            for rows in (validation.rows, validation.edited)
-            if len(rows)
-        }
-        erasures = _ERASURES if len(self._shifts) else (0.0,)
-        heads = {each: self.fit(fit_rows, *each) for each in product(_CS, erasures)}
 
-        def merits_of(head: Readout) -> Array:
-            return validation.merits(lambda rows: head(read[id(rows)]))
-
-        merits = {each: merits_of(head) for each, head in heads.items()}
-        chosen = first_not_beaten(merits, 1)
-        factor = sharpness(
-            heads[chosen](read[id(validation.rows)]), validation.labels, balance=self.balance
-        )
-        return self.fit(self._rows, *chosen).scaled(factor), merits[chosen]
+def _cross_validated(
+    vectors: Array,
+    plain: Array,
+    labels: Array,
+    groups: Array,
+    penalties: Sequence[Array],
+    balance: bool,
+) -> tuple[Array, Array]:
+    """The head of the chosen settings, fitted to every row, and its out-of-fold hits. A row
+    is a hit if it is answered rightly both with a random row's shortcuts and with its own."""
+    if (folds := min(_FOLDS, len(set(groups)))) < 2:
+        return fit_readout(vectors, labels, penalties[0], 1.0, balance), np.zeros(len(labels), bool)
+    splits = GroupKFold(folds, shuffle=True, random_state=0).split(labels, groups=groups)
+    logits = {
+        each: np.zeros((2, len(labels), labels.max() + 1))
+        for each in product(_CS, range(len(penalties)))
+    }
+    for seen, held in splits:
+        seen = np.union1d(seen, np.flatnonzero(~np.isin(labels, labels[seen])))  # every label
+        for (C, place), own in logits.items():
+            readout = fit_readout(vectors[seen], labels[seen], penalties[place], C, balance)
+            own[:, held] = (
+                np.stack([vectors[held], plain[held]]) @ readout[:, :-1].T + readout[:, -1]
+            )
+    weights = shares(labels, balance)
+    right = {each: (own.argmax(2) == labels).all(0) for each, own in logits.items()}
+    C, place = chosen = first_not_beaten({each: weights * own for each, own in right.items()}, 1)
+    readout = fit_readout(vectors, labels, penalties[place], C, balance)
+    return sharpness(logits[chosen][0], labels, weights) * readout, right[chosen]

@@ -15,7 +15,7 @@ from huaslim.core.files import digest, source_checksum
 from huaslim.core.settings import HumanSource, MethodSettings, RankSettings
 from huaslim.data.examples import Examples
 from huaslim.models.classifier import Classifier
-from huaslim.models.frozen import FrozenEncoder
+from huaslim.models.frozen import FrozenEncoder, VectorStore, mean_pooled
 from huaslim.models.inference import logits_and_attention
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
@@ -40,6 +40,7 @@ class TrainingInputs:
     people: HumanAttention
     findings: pd.DataFrame
     teacher: Classifier | None = None
+    vectors: VectorStore = field(default_factory=VectorStore)
     heads: tuple[int, ...] = ()  # those that were selected for supervision
     masses: dict[HumanSource, TokenMass] = field(default_factory=dict)
     betas: dict[tuple[HumanSource, RankSettings], Array] = field(default_factory=dict)
@@ -58,8 +59,9 @@ class TrainingInputs:
         return self.teacher_output[0]
 
     @cached_property
-    def frozen(self) -> Callable[[Tokens], Array]:
-        return FrozenEncoder(self.trainer.settings.model, self.trainer.compute)
+    def frozen(self) -> FrozenEncoder:
+        model = mean_pooled(self.trainer.settings.model, self.tokens.classes)
+        return FrozenEncoder(model, self.tokenizer, self.trainer.compute, self.vectors)
 
     def token_mass(self, source: HumanSource) -> TokenMass:
         if source not in self.masses:
@@ -77,7 +79,7 @@ class TrainingInputs:
     def once(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """`function(self, *arguments)`, for what costs a training."""
         code = source_checksum(function.__code__.co_filename, "data", "shortcuts")
-        rows = (self.examples.checksum, self.examples.extras.get("group"))
+        rows = (self.examples.checksum, *map(self.examples.extras.get, ("group", "source")))
         key = f"{function.__name__}-{digest(code, rows, arguments)}"
         if key not in self._results:
             self._results[key] = self.reuse(key, lambda: function(self, *arguments))

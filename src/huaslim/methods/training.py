@@ -14,18 +14,28 @@ from huaslim.models.classifier import Classifier
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.judge import JudgeModel, WordRelevance
+from huaslim.shortcuts.finder.judge import WordRelevance
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.networks import network_under_test
 
 
 def training_inputs(
-    train: Examples, findings: pd.DataFrame, trainer: Trainer, gaze: GazeSettings, judge: JudgeModel
+    train: Examples,
+    findings: pd.DataFrame,
+    trainer: Trainer,
+    gaze: GazeSettings,
+    relevance: WordRelevance | None = None,
 ) -> TrainingInputs:
     tokenizer = Tokenizer.pretrained(trainer.settings.model, trainer.settings.max_tokens)
     tokens = tokenizer.tokenize(train, train.classes)
-    people = HumanAttention(train, tokens, gaze, WordRelevance(judge, train))
+    people = HumanAttention(train, tokens, gaze, relevance)
     return TrainingInputs(train, tokenizer, tokens, trainer, people, findings)
+
+
+def frozen_control(inputs: TrainingInputs, settings: MethodSettings) -> Classifier:
+    """`auto`'s encoder, rows and tokens under its kind of head, with nothing removed."""
+    idle = settings.changed({"auto.strength": 0, "auto.fine_tune": False})
+    return train_method(inputs, "auto", idle)[0]
 
 
 def fine_tune(inputs: TrainingInputs, *, whole_texts: bool) -> Classifier:
@@ -51,6 +61,8 @@ def train_method(
     return inputs.trainer.train(inputs.tokens, recipe, method).classifier, recipe
 
 
-def under_test(inputs: TrainingInputs, model: Classifier, windows: bool = False) -> ModelUnderTest:
-    classes, compute = inputs.examples.classes, inputs.trainer.compute
-    return network_under_test(model, inputs.tokenizer, classes, compute, windows=windows)
+def under_test(
+    inputs: TrainingInputs, model: Classifier, windows: bool = False, tokens: int | None = None
+) -> ModelUnderTest:
+    own = (model, inputs.tokenizer, inputs.examples.classes, inputs.trainer.compute)
+    return network_under_test(*own, windows=windows, vectors=inputs.vectors, tokens=tokens)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from huaslim.models.compute import Compute, explain_memory_errors
 from huaslim.models.pretrained import is_supported
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
+
+KEY_BYTES = 16
 
 
 def batches_by_length(lengths: Array, budget: int, *, padded: bool = True) -> Iterator[Array]:
@@ -84,9 +87,14 @@ def first_token_states(model: Classifier, tokens: Tokens, compute: Compute) -> A
     return _run(model, tokens, compute, states=True)[0]
 
 
+def token_keys(tokens: Tokens) -> list[bytes]:
+    ids = (tokens.ids[tokens.span(row)].tobytes() for row in range(len(tokens)))
+    return [blake2b(each, digest_size=KEY_BYTES).digest() for each in ids]
+
+
 def once_each(tokens: Tokens, read: Callable[[Tokens], Array], known: dict[bytes, Array]) -> Array:
     """`read` is given only the rows that are not `known` yet, and each of those once."""
-    keys = [tokens.ids[tokens.span(row)].tobytes() for row in range(len(tokens))]
+    keys = token_keys(tokens)
     if new := {key: row for row, key in enumerate(keys) if key not in known}:
         known.update(zip(new, read(tokens.take(np.array(list(new.values())))), strict=True))
     return np.array([known[key] for key in keys])

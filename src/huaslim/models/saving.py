@@ -118,6 +118,18 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
 
 
+def multi_label_pipeline(name: str) -> Any:
+    """None, unless the model gives each label a probability of its own."""
+    stored = read_json(path) if (path := model_file(name, "config.json")) else {}
+    if stored.get("problem_type") != "multi_label_classification":
+        return None
+    config = from_pretrained("AutoConfig", name)
+    network, _ = load_network("AutoModelForSequenceClassification", name, config)
+    tokenizer = load_tokenizer(name, min(position_limit(config), 512), config)
+    with quietly() as transformers:
+        return transformers.pipeline("text-classification", network, tokenizer=tokenizer)
+
+
 def _as_classifier(network: Any, name: str) -> Classifier:
     chooses = network.config.problem_type in (None, "single_label_classification")
     if network.config.num_labels < 2:

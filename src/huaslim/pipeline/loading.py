@@ -14,7 +14,7 @@ from huaslim.models.tokens import Tokens
 from huaslim.models.trainer import Trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths, kept_work
-from huaslim.shortcuts.finder.judge import WordRelevance, load_judge
+from huaslim.shortcuts.finder.judge import WordRelevance
 
 
 def load_trainer(params: Parameters, paths: Paths) -> Trainer:
@@ -27,7 +27,7 @@ def load_human_attention(params: Parameters, paths: Paths, compute: Compute) -> 
     saved = {"gaze": Spans.load(paths.gaze, train.checksum)}
     if paths.piece_gaze.exists():  # a node cannot simulate it
         saved["piece-gaze"] = Spans.load(paths.piece_gaze, train.checksum)
-    relevance = WordRelevance(load_judge(params.finder, compute), train)
+    relevance = WordRelevance(train, params.finder, compute)
     return HumanAttention(train, tokens, params.gaze, relevance, saved)
 
 

@@ -13,8 +13,8 @@ from huaslim.data.examples import MAX_CHARACTERS, OTHER_COLUMN, Examples
 from huaslim.data.readers import columns
 from huaslim.data.readers.annotations import read_annotations
 from huaslim.data.readers.delimited import check_header
-from huaslim.data.readers.json_rows import OPENINGS
-from huaslim.data.readers.labels import FAILED_CELL, doubts, joins_several, settle_labels
+from huaslim.data.readers.json_rows import OPENINGS, opened
+from huaslim.data.readers.labels import FAILED_CELL, doubts, joins_several, label_key, settle_labels
 from huaslim.data.readers.sources import Source, first_rows, read_table
 from huaslim.data.readers.table import (
     LABELS,
@@ -90,6 +90,8 @@ def read(
     extras = {} if layout.join or not annotated else read_annotations(table, text_columns, texts)
     if layout.group:
         extras["group"] = _one_each(table, columns.named_column(table, layout.group, "--group"))
+    if layout.source:
+        extras["source"] = _one_each(table, columns.named_column(table, layout.source, "--source"))
     extras |= _other_columns(table, chosen)
     examples = Examples(ids, texts, labels, extras).take(kept)
     _check_classes(table, label_column, examples, kept, layout.keep_labels)
@@ -100,7 +102,7 @@ def has_labels(table: Table, layout: Layout) -> bool:
     if not layout.label:
         return False
     column = columns.named_column(table, layout.label, "--label")
-    cells = _one_each(table, column, is_label=True)
+    cells = _label_cells(table, column, layout)
     return any(settle_labels(cells, layout.keep_labels, layout.drop_labels, table.name)[0])
 
 
@@ -149,14 +151,51 @@ def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]
     return result
 
 
+def label_sets(table: Table, column: str, layout: Layout) -> list[set[str]]:
+    """Each row's labels, from a list or a cell such as `joy;anger`. An empty cell has none."""
+    rows = [
+        [part for value in values for part in re.split(r"[#|;,\n]", cell_text(value))]
+        for values in columns.values_in(table, column, printed=True)
+    ]
+    parts = [part.strip() for row in rows for part in row]
+    spelled = iter(settle_labels(parts, layout.keep_labels, layout.drop_labels, table.name)[0])
+    return [{next(spelled) for _ in row} - {""} for row in rows]
+
+
+def _label_cells(table: Table, column: str, layout: Layout) -> list[str]:
+    if not (label := layout.one_label):
+        return _one_each(table, column, is_label=True)
+    sets = label_sets(table, column, layout)
+    has = [label_key(label) in map(label_key, own) for own in sets]
+    if not any(has):
+        found = listed(sorted(set().union(*sets)))
+        raise HuaslimError(
+            f"{table.name} has no label {label!r}. Set --one-label to one of {found}."
+        )
+    return [label if each else f"not {label}" for each in has]
+
+
 def _may_nest(cell: str) -> bool:
     return cell.lstrip().startswith(OPENINGS) or "\n" in cell.strip()
 
 
+class SeveralLabels(HuaslimError):
+    """`column` holds lists of labels. In an annotation tool's export they may be disagreements."""
+
+    def __init__(self, message: str, column: str | None) -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def _several(table: Table, row: int, column: str, values: Any, kind: str) -> HuaslimError:
-    return HuaslimError(
-        f"{table.where(row)}: {column!r} has several {kind} in one row ({listed(values, 5)}), and "
-        "huaslim takes one. Keep one in each row, or leave such rows out."
+    problem = f"{table.where(row)}: {column!r} has several {kind} in one row ({listed(values, 5)})"
+    if kind != "labels":
+        return HuaslimError(f"{problem}. Keep one in each row, or leave such rows out.")
+    is_list = column in table.columns and isinstance(opened(table.columns[column][row]), list)
+    return SeveralLabels(
+        f"{problem}. If rows may have several, `audit --multi-label` takes each label in turn, "
+        "and --one-label LABEL sets one against the rest. If not, keep one in each row.",
+        column if is_list else None,
     )
 
 
@@ -225,7 +264,7 @@ def _is_number(cell: str) -> bool:
 def _labels(
     table: Table, column: str, texts: Sequence[list[str]], layout: Layout
 ) -> tuple[list[str], dict[str, list[int]], list[int]]:
-    cells = _one_each(table, column, is_label=True)
+    cells = _label_cells(table, column, layout)
     others = _not_examples(table, cells, texts[0], layout)
     labels, notes = settle_labels(
         ["" if row in others else cell for row, cell in enumerate(cells)],

@@ -1,6 +1,5 @@
 """Every family's candidates in one text field, and which of them go with a label."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +19,7 @@ from huaslim.shortcuts.finder.association import (
     once_per_group,
 )
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.boilerplate import Boilerplate, in_sentences
-from huaslim.shortcuts.finder.families.family import Corpus
+from huaslim.shortcuts.finder.families.family import Corpus, sparse_columns
 from huaslim.shortcuts.finder.table import SPURIOUS, complete, presence
 
 _STOCK = 0.1  # of a label's rows; ordinary prose has only a few word pairs as common as that
@@ -43,17 +41,22 @@ class Candidates:
         blank = {"field": FIELDS[corpus.side], "label": "", "pattern": "", "threshold": np.nan}
         proposed = pd.DataFrame(
             [
-                blank | {"family": name} | candidate
+                blank | {"family": name, "reason": family.reason, "mask": None} | candidate
                 for name, family in FAMILIES.items()
                 for candidate in family.propose(corpus)
             ]
         )
         kinds = np.where(words.is_word(), "word", "phrase")
         table = pd.DataFrame(
-            {"feature": words.names, "kind": kinds, "family": "words", "group": ""}
+            {"feature": words.names, "kind": kinds, "family": "words", "group": words.names}
         )
+        masks = proposed.pop("mask")
+        is_learned = masks.map(lambda mask: mask is not None).to_numpy(bool)
+        parts = [words.presence, presence(proposed[~is_learned], examples)]
+        parts += [sparse_columns(list(masks[is_learned]))] if is_learned.any() else []
+        proposed = pd.concat([proposed[~is_learned], proposed[is_learned]])
         table = pd.concat([table.assign(**blank), proposed], ignore_index=True)
-        present = sparse.hstack([words.presence, presence(proposed, examples)], format="csr")
+        present = sparse.hstack(parts, format="csr")
         labels, groups = examples.label_ids(), _copies(corpus.texts, examples.label_ids())
         once = label_counts(once_per_group(present, groups), labels, len(examples.classes))
         p_values = cautious_p_values(once, labels, groups)
@@ -84,23 +87,22 @@ class Candidates:
         )
         # A block of lines may be in every row, and still hold the words that give the label away.
         holds_words = table["kind"].to_numpy() == "lines"
-        found = self.claimed(complete(table[kept | holds_words]))
-        # A mark that belongs to boilerplate is edited with it, and is no finding of its own.
-        is_fragment = (found["kind"] == "form") & (found["family"] != "form")
-        return found[(kept[found.index] | found["group"].duplicated(keep=False)) & ~is_fragment]
+        return complete(table[kept | holds_words]).assign(is_significant=kept[kept | holds_words])
 
-    def claimed(self, found: pd.DataFrame, *, judged: bool = False) -> pd.DataFrame:
-        """Each word goes to the first family that claims it."""
+    def claimed(self, found: pd.DataFrame) -> pd.DataFrame:
+        """Each word goes to the first family that claims it, and takes its reason and verdict."""
+        found = found.copy()
         for name, family in FAMILIES.items():
-            offered = found["family"].isin(family.claims_from) & (family.claims_suspects == judged)
-            words = found[offered & (found["verdict"] == SPURIOUS if judged else True)]
-            if len(words):
+            if len(words := found[found["family"].isin(family.claims_from)]):
                 own = found[found["family"] == name]
-                _give(found, words.index, family.claim(words, own, self.corpus), name)
-        suspects = found[found["verdict"] == SPURIOUS]
-        if judged and len(words := suspects[suspects["family"] == "words"]):
-            _give(found, words.index, in_sentences(words, suspects, self.corpus), Boilerplate.name)
-        return found
+                claims = pd.Series(family.claim(words, own, self.corpus), words.index, dtype=str)
+                found.loc[claims.index[claims != ""], "family"] = name
+                joined = claims[(claims != "") & (claims != words["feature"])]
+                found.loc[joined.index, "group"] = joined
+                found.loc[joined.index, ["reason", "verdict"]] = family.reason, SPURIOUS
+        # A mark that belongs to boilerplate is edited with it, and is no finding of its own.
+        found = found[(found["kind"] != "form") | (found["family"] == "form")]
+        return found[found.pop("is_significant") | found["group"].duplicated(keep=False)]
 
 
 def _copies(texts: list[str], labels: Array) -> Array:
@@ -113,9 +115,3 @@ def _copies(texts: list[str], labels: Array) -> Array:
     is_stock = (counts >= np.maximum(_STOCK * totals, MIN_ROWS)).sum(1) > 1
     is_form = 2 * (common @ is_stock) > pairs.sum(axis=1)
     return np.where(is_form, len(texts) + first_alike(texts), containers_of(texts))
-
-
-def _give(found: pd.DataFrame, words: pd.Index, groups: Sequence[str], family: str) -> None:
-    claims = pd.Series(groups, words, dtype=str)
-    taken = claims.index[claims != ""]
-    found.loc[taken, "group"], found.loc[taken, "family"] = claims[taken], family

@@ -15,8 +15,7 @@ import regex
 
 from huaslim.data.editing import Change, Phrases, Span, merged, placed_like
 from huaslim.data.words import UNSPACED, split_words
-from huaslim.shortcuts.finder.families.boilerplate import literal
-from huaslim.shortcuts.finder.families.family import Editor, compiled
+from huaslim.shortcuts.finder.families.family import Editor, compiled, literal
 from huaslim.shortcuts.finder.families.form import PATTERNS
 from huaslim.shortcuts.finder.table import GENUINE, MEASURED, SPURIOUS, editors
 
@@ -177,6 +176,9 @@ def _stretch(match: regex.Match[str], feature: str, is_prose: _Prose) -> Iterato
         return
     elif not is_prose(lead) and not regex.search(_STOP, lead):
         start = match.start()
+    if feature.endswith(","):  # an aside
+        yield start, end
+        return
     rest = _REST_OF_SENTENCE.match(text, end, end + 200)[0]
     if feature[0] not in "([" and regex.match(r"[ \t]*\w", rest):
         if end + len(rest) <= match.end() and not is_prose(rest.rstrip(".")):

@@ -10,7 +10,6 @@ from sklearn.model_selection import GroupKFold
 
 from huaslim.core.arrays import Array
 
-_FOLDS = 5
 _FLOOR = 1e-6
 
 
@@ -36,17 +35,15 @@ def out_of_fold(
     labels: Array,
     groups: Array,
     classes: int,
-    *,
-    ignored: Array | None = None,
+    folds: int = 5,
     **options: Any,
 ) -> Array:
-    """Each row's log probabilities from a model that saw no row of its group, and none ignored."""
-    folds = min(_FOLDS, len(np.unique(groups)))
+    """Each row's log probabilities from a model that saw no row of its group."""
+    folds = min(folds, len(np.unique(groups)))
     result = np.tile(np.log(class_prior(labels, classes)), (len(labels), 1))
     if folds == 1:  # nothing is left to learn from
         return result
     for seen, held in GroupKFold(folds, shuffle=True, random_state=0).split(labels, groups=groups):
-        seen = seen if ignored is None else seen[~ignored[seen]]
         result[held] = fit_predict(features[seen], labels[seen], features[held], classes, **options)
     return result
 
@@ -54,7 +51,7 @@ def out_of_fold(
 def skill(log_probabilities: Array, labels: Array) -> float:
     """Balanced accuracy once the prior is taken out, from 0 at chance to 1."""
     classes = log_probabilities.shape[1]
-    right = (log_probabilities - np.log(class_prior(labels, classes))).argmax(1) == labels
+    right = guesses(log_probabilities, labels) == labels
     balanced = np.mean([right[labels == label].mean() for label in np.unique(labels)])
     return float((balanced - 1 / classes) / (1 - 1 / classes))
 
@@ -68,3 +65,9 @@ def bias_conflicting(log_probabilities: Array, labels: Array) -> Array:
     """The rows whose bias speaks for another label. The class prior has no say."""
     lift = bias_lift(log_probabilities)
     return np.asarray(lift[np.arange(len(labels)), labels] < lift.max(1))
+
+
+def guesses(log_probabilities: Array, labels: Array) -> Array:
+    """Each row's likeliest label, once the class prior is taken out."""
+    prior = class_prior(labels, log_probabilities.shape[1])
+    return np.asarray((log_probabilities - np.log(prior)).argmax(1))

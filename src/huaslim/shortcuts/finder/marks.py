@@ -14,8 +14,7 @@ from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.words import split_words
 from huaslim.shortcuts.finder.association import excess, label_counts
-from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS
+from huaslim.shortcuts.finder.families.family import BOTH, GENUINE, SPURIOUS, WORDED
 
 
 class Marks(Settings):
@@ -44,17 +43,32 @@ class Marks(Settings):
         return bool(self.genuine or self.spurious)
 
     def applied(self, findings: pd.DataFrame) -> pd.DataFrame:
-        """A group's name must match exactly, since it may also be a word of the texts."""
-        if unknown := sorted({*self.genuine, *self.spurious} - {*findings["group"]}):
+        """A mark names a group, or else one feature, which then leaves its group."""
+        findings, names = findings.copy(), feature_names(findings)
+        groups = set(findings["group"])
+        if unknown := sorted({*self.genuine, *self.spurious} - groups - {*names}):
             raise HuaslimError(
-                f"the marks name groups that were not found here: {listed(unknown)}. Use the rows "
-                "and the options of the audit whose report they came from."
+                f"the marks name what was not found here: {listed(unknown)}. Use the rows and the "
+                "options of the audit whose report they came from."
             )
-        findings = findings.copy()
-        for groups, verdict in ((self.genuine, GENUINE), (self.spurious, SPURIOUS)):
-            chosen = findings["group"].isin(groups)
-            findings.loc[chosen, ["verdict", "reason", "by_user"]] = verdict, "you said so", True
+        alone = names.isin({*self.genuine, *self.spurious} - groups)
+        findings.loc[alone, "group"] = names[alone]
+        for marked, verdict in ((self.genuine, GENUINE), (self.spurious, SPURIOUS)):
+            _decide(findings, findings["group"].isin(marked), verdict)
         return findings
+
+
+def feature_names(findings: pd.DataFrame) -> pd.Series:
+    """What a mark calls each feature. In a pair, a word may be in either text."""
+    is_pair = (
+        findings["field"].eq(FIELDS[1]).any() or findings["group"].str.contains(" in text_").any()
+    )
+    suffix = np.where(is_pair & (findings["field"] != BOTH), " in " + findings["field"], "")
+    return findings["feature"] + suffix
+
+
+def _decide(table: pd.DataFrame, chosen: pd.Series, verdict: str) -> None:
+    table.loc[chosen, ["verdict", "reason", "by_user"]] = verdict, "you said so", True
 
 
 def _spelled(entry: str) -> str:
@@ -69,8 +83,8 @@ def check_user_verdicts(settings: FinderSettings) -> None:
 def with_user_verdicts(
     table: pd.DataFrame, examples: Examples, settings: FinderSettings
 ) -> pd.DataFrame:
-    """An entry names a group or a feature. A genuine word clears the phrases that hold it, and a
-    spurious one is added if need be."""
+    """An entry names a feature, a group or a family. A genuine word clears the phrases that hold
+    it, and a spurious one is added if need be."""
     check_user_verdicts(settings)
     if not settings.genuine and not settings.spurious:
         return table
@@ -81,12 +95,16 @@ def with_user_verdicts(
         if idle := [entry for entry, mask in masks.items() if not mask.any()]:
             where = "among the findings" if verdict == GENUINE else "in the training rows"
             warn(f"called {verdict.split()[1]}, but not {where}: {listed(idle)}")
-        chosen = np.any([np.zeros(len(table), dtype=bool), *masks.values()], axis=0)
-        table.loc[chosen, ["verdict", "reason", "by_user"]] = verdict, "you said so", True
+        chosen = pd.Series(np.any([np.zeros(len(table)), *masks.values()], axis=0), table.index)
+        apart = chosen & ~chosen.groupby(table["group"]).transform("all").astype(bool)
+        table.loc[apart, "group"] = feature_names(table)[apart]
+        _decide(table, chosen, verdict)
     return table
 
 
 def _named(table: pd.DataFrame, entry: str, with_phrases: bool = False) -> pd.Series:
+    if (table["group"] == entry).any() and not entry.islower():
+        return table["group"] == entry
     spelled, features = _spelled(entry), table["feature"].map(_spelled).astype(str)
     is_named = features == spelled
     if with_phrases:
@@ -94,12 +112,8 @@ def _named(table: pd.DataFrame, entry: str, with_phrases: bool = False) -> pd.Se
         is_named |= worded & features.map(lambda feature: _clears(spelled, feature)).astype(bool)
     if is_named.any():
         return is_named
-    # "names" stands for "names (fake)" and "names (real)" alike.
-    groups = table["group"].fillna("").astype(str)
-    stems = groups.str.replace(
-        r"( \(.*\))?( in text_[ab])?(, (genuine|cannot tell))?$", "", regex=True
-    )
-    return (groups.map(_spelled) == spelled) | (stems.map(_spelled) == spelled)
+    groups = table["group"].astype(str).str.replace(r" in text_[ab]$", "", regex=True)
+    return (groups.map(_spelled) == spelled) | (table["family"] == spelled)
 
 
 def _clears(entry: str, feature: str) -> bool:

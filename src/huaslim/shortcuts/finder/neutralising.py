@@ -6,24 +6,19 @@ meaning ("not"), so the text stays.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import progress
-from huaslim.data.editing import Change, changed
+from huaslim.data.editing import changed
 from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
+from huaslim.shortcuts.finder.excision import Cleaner
 from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
 from huaslim.shortcuts.finder.families.family import Editor
 from huaslim.shortcuts.finder.table import MEASURED, editors, presence, trained_against
-
-
-class Edited(NamedTuple):
-    examples: Examples
-    added: list[list[str]]  # for each row, the groups that it took from a donor
 
 
 def is_edited(findings: pd.DataFrame, examples: Examples) -> pd.Series:
@@ -56,35 +51,25 @@ class Editing:
                 groups[row].append((name, editor))
         return groups
 
-    def removed(self, seed: int = 0, share: float = 1) -> Edited:
-        random, rows = np.random.default_rng(seed), np.arange(len(self.examples))
-        return self._edited(np.where(random.random(len(rows)) < share, -1, rows), random)
-
-    def spread(self, seed: int, share: float = 1) -> Edited:
+    def spread(self, seed: int, share: float = 1) -> Examples:
         """A share of the rows give up their suspects and take those of a random one among them."""
-        random, donors = np.random.default_rng(seed), np.arange(len(self.examples))
-        rows = np.flatnonzero(random.random(len(donors)) < share)
-        donors[rows] = random.permutation(rows)
-        return self._edited(donors, random)
-
-    def _edited(self, donors: Array, random: np.random.Generator) -> Edited:
-        given, texts = self.examples.texts[0], list[str]()
-        added = list[list[str]]()
-        with progress("editing", len(donors)) as bar:
-            for row, donor in enumerate(donors):
-                own, changes = (given[row],), dict[str, list[Change]]()
-                donated = self._groups[donor] if donor >= 0 else []
-                if donor != row:
-                    changes = {name: editor.remove(own) for name, editor in self._groups[row]}
-                    for name, editor in donated:
-                        changes[name] = editor.transplant(own, (given[donor],), random)
-                every = [change for each in changes.values() for change in each]
-                texts.append(changed(own, every)[0] if every else own[0])
-                is_changed = texts[-1] != own[0]
-                added.append([name for name, _ in donated if is_changed and changes[name]])
+        random, given = np.random.default_rng(seed), self.examples.texts[0]
+        rows, texts = np.flatnonzero(random.random(len(given)) < share), list(given)
+        with progress("editing", len(rows)) as bar:
+            for row, donor in zip(rows, random.permutation(rows), strict=True):
+                own = (given[row],)
+                changes = {name: editor.remove(own) for name, editor in self._groups[row]}
+                for name, editor in self._groups[donor]:
+                    changes[name] = editor.transplant(own, (given[donor],), random)
+                if every := [change for each in changes.values() for change in each]:
+                    texts[row] = changed(own, every)[0]
                 bar.update()
-        examples = replace(self.examples, texts=(texts, *self.examples.texts[1:]))
-        return Edited(examples, added)
+        return replace(self.examples, texts=(texts, *self.examples.texts[1:]))
+
+
+def without_boilerplate(findings: pd.DataFrame, examples: Examples) -> Examples:
+    cleaner = Cleaner(findings[findings["family"].isin(("boilerplate", "words"))])
+    return replace(examples, texts=([cleaner.clean(text).text for text in examples.texts[0]],))
 
 
 _LARGEST_WEIGHT = 20.0

@@ -1,46 +1,52 @@
-"""The shortcut finder: what goes with a label, in groups, and what of that looks spurious."""
+"""The shortcut finder: what goes with a label, and which of that is spurious by its nature.
+
+An ordinary word gets no verdict, because one file cannot tell whether it will hold elsewhere.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 from scipy.stats import entropy
-from sklearn.metrics import mutual_info_score
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import say
 from huaslim.core.settings import FinderSettings
-from huaslim.data.examples import Examples
-from huaslim.shortcuts.finder.association import q_values
+from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.words import split_words
+from huaslim.shortcuts.finder.association import excess, label_counts, q_values
 from huaslim.shortcuts.finder.candidates import Candidates
+from huaslim.shortcuts.finder.elsewhere import with_sources
 from huaslim.shortcuts.finder.experts import out_of_fold, skill
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.family import Corpus
-from huaslim.shortcuts.finder.judge import FEW_LABELS, JudgeModel
+from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, without
+from huaslim.shortcuts.finder.families.family import SENTENCES, SPURIOUS, UNCLEAR, WORDED, Corpus
+from huaslim.shortcuts.finder.families.parts import NAMES, STYLE, part_lift
 from huaslim.shortcuts.finder.marks import with_user_verdicts
-from huaslim.shortcuts.finder.meaning import Embed
+from huaslim.shortcuts.finder.meaning import Embed, Meaning, log_odds
+from huaslim.shortcuts.finder.neutralising import without_boilerplate
 from huaslim.shortcuts.finder.table import (
     COLUMNS,
-    GENUINE,
-    SPURIOUS,
-    UNCLEAR,
     complete,
+    group_order,
     presence,
     ranked,
 )
-from huaslim.shortcuts.finder.verdict import judged
 
+MOST_SHORTCUTS = 10  # a longer list is not read, and the weaker ones are still tested
+_MOST_ROWS = 5_000  # enough for the small models
 _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the label itself
-# Shares of the label's entropy, for a pair's words, a word among many labels, and a column.
-_WORTH_LEARNING, _AMONG_MANY, _GIVES_AWAY = 0.005, 0.01, 0.05
-_MOST_ROWS = 20_000
+_WORTH_IN_A_PAIR = 0.005  # of the label's entropy
+_STAMPED = 0.15  # of a label's rows
+_FAINT = 1.0  # log odds that the regression may give even a neutral phrase
+_LITTLE_ELSE = 0.15  # of the evidence that a label's rows usually have
+# A part is listed from this skill, if that is also this share of the whole text's.
+_PART_SKILL, _PART_SHARE = 0.2, 0.4
 
 
-def find_shortcuts(
-    examples: Examples, settings: FinderSettings, embed: Embed, reader: JudgeModel | None = None
-) -> pd.DataFrame:
-    """Every significant feature, the most suspect first. It reads the data, and no classifier."""
+def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -> pd.DataFrame:
+    """Every significant feature, the shortcuts first. It reads the data, and no classifier."""
     say(f"Looking for shortcuts in {len(examples):,} rows")
     fields = [
         Candidates.of(Corpus(examples, side, settings)) for side in range(len(examples.texts))
@@ -48,129 +54,188 @@ def find_shortcuts(
     adjusted = q_values([field.p_values for field in fields])
     found = [field.findings(q) for field, q in zip(fields, adjusted, strict=True)]
     relation = examples.paired and not any(map(_carries_label, fields, found, [embed] * 2))
-    parts = []
-    for field, own in zip(fields, found, strict=True):
-        own = (
-            _of_a_relation(own)
-            if relation
-            else judged(own, field, embed, reader or JudgeModel(None))
-        )
-        own = field.claimed(own, judged=True)
-        present = field.presence[:, own.index].tocsc()
-        own["group"] = grouped(own, present, embed)
-        if examples.paired:
-            own["group"] += np.where(own["field"] == "both", "", " in " + own["field"])
-        own = _one_verdict_each(own)
-        own["worth"] = worth(own, present, examples.labels)
-        parts.append(_by_worth(own, relation, len(examples.classes)))
-    table = with_user_verdicts(pd.concat(parts, ignore_index=True), examples, settings)
-    table = _one_verdict_each(complete(table))
-    if (split := table["group"].isin(table["group"][table["by_user"]])).any():
-        table.loc[split, "worth"] = worth(
-            table[split], presence(table[split], examples), examples.labels
-        )
-    return _in_order(table)
+    parts = [_judged(own, field, embed, relation) for field, own in zip(fields, found, strict=True)]
+    table = pd.concat(parts, ignore_index=True)
+    if not examples.paired:
+        table = pd.concat([table, _parts(table, fields[0])], ignore_index=True)
+    table = complete(with_user_verdicts(_shortlisted(complete(table)), examples, settings))
+    places = {name: place for place, name in enumerate(group_order(table))}
+    order = np.lexsort((-table["score"], table["group"].map(places)))
+    return ranked(table.iloc[order][list(COLUMNS)])
+
+
+def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool) -> pd.DataFrame:
+    """One text field's findings, with their groups and verdicts."""
+    examples = field.corpus.examples
+    found = _with_sentences_weighed(found, field, embed)
+    if examples.paired and not relation:  # then it is one text in two fields
+        found.loc[found["kind"] == "alone", "reason"] = ""
+    found["verdict"] = np.where(found["reason"] != "", SPURIOUS, UNCLEAR)
+    apart = (found["reason"] == "") & (found["kind"] == "sentence")
+    found.loc[apart, "group"] = '"' + found["feature"][apart] + '"'
+    found = with_sources(field.claimed(found), field)
+    least = found["family"].map(lambda name: FAMILIES[name].least_worth)
+    # Among many labels, almost any way of writing goes a little with one of them.
+    least = least.where(found["family"] == "boilerplate", least * max(_bits(field.prior), 1) ** 0.5)
+    if relation:
+        words = found["reason"] == ""
+        found.loc[words, ["verdict", "reason"]] = SPURIOUS, FAMILIES["one text"].reason
+        found.loc[words & found["kind"].isin(WORDED), "family"] = "words"
+        found["only_evidence"], least = False, least.where(~words, _WORTH_IN_A_PAIR)
+    found["group"] = _named(found)
+    if examples.paired:
+        found["group"] += np.where(found["field"] == "both", "", " in " + found["field"])
+    found["worth"] = _worth_beyond_boilerplate(found, field)
+    found["minor"] = (found["verdict"] == SPURIOUS) & (found["worth"] < least)
+    return found
+
+
+def _bits(shares: Array) -> float:
+    return float(entropy(shares, base=2))
+
+
+def _only_evidence(found: pd.DataFrame, field: Candidates) -> Array:
+    """Whether a finding's rows have next to no other word for their label. Any model needs it."""
+    gold, result = np.array(field.corpus.examples.labels), np.zeros(len(found), dtype=bool)
+    present, odds = field.presence[:, found.index].tocsc(), _log_odds(found, field).clip(0)
+    fixed = found[(found["family"] == "boilerplate") & (found["reason"] != "")]
+    in_fixed = {word for feature in fixed["feature"] for word in split_words(feature)}
+    words = [frozenset(split_words(feature)) for feature in found["feature"]]
+    is_free = np.array([not own & in_fixed for own in words], dtype=bool)
+    for label, places in found.reset_index(drop=True).groupby("label").indices.items():
+        own = places[found["kind"].iloc[places].isin(WORDED).to_numpy() & is_free[places]]
+        support = present[:, own] @ odds[own]
+        elsewhere, usual = support[gold != label].mean(), support[gold == label].mean()
+        for place in places[found["kind"].iloc[places].isin(WORDED + SENTENCES).to_numpy()]:
+            rows = present.indices[present.indptr[place] : present.indptr[place + 1]]
+            same = odds[[each for each in own if words[each] <= words[place]]].sum()
+            rest = support[rows[gold[rows] == label]] - same - elsewhere
+            at_most = rest.mean() + 2 * rest.std() / np.sqrt(len(rest))
+            result[place] = at_most <= _LITTLE_ELSE * max(usual - elsewhere, 0)
+    return result
+
+
+def _log_odds(found: pd.DataFrame, field: Candidates) -> Array:
+    labels = np.searchsorted(field.corpus.examples.classes, found["label"])
+    return log_odds(field.independent[found.index], field.prior)[np.arange(len(found)), labels]
+
+
+def _with_sentences_weighed(found: pd.DataFrame, field: Candidates, embed: Embed) -> pd.DataFrame:
+    """A recurring sentence gets no verdict if its meaning gives half of its log odds, or if its
+    rows need it. A template has a finding for each label, and they stand or fall together."""
+    found, rows = found.copy(), field.corpus.examples.sample(4 * _MOST_ROWS, 0)
+    own = found[found["kind"].isin(SENTENCES) & (found["reason"] != "")]
+
+    def doubt(doubted: pd.Series) -> None:
+        whole = doubted.groupby(own["feature"]).transform("all").astype(bool)
+        found.loc[own.index[whole], "reason"] = ""
+
+    if len(own):
+        rest = without(own["pattern"].unique(), rows.texts[field.corpus.side])
+        meaning, phrases = Meaning.of(rest, rows.label_ids(), embed), own["feature"].to_numpy()
+        expected = meaning.of_own_words(list(phrases))
+        # People do not write one sentence this often by chance, whatever it means.
+        rare = own["rows"] * own["share"] < _STAMPED * own["prior"] * len(field.corpus.examples)
+        if (rare := rare.to_numpy() & (own["kind"] == "sentence").to_numpy()).any():
+            meant = meaning.of_phrases(list(phrases[rare]))
+            expected[rare] = np.maximum(expected[rare], meant * (meant >= _FAINT))
+        expected = expected[np.arange(len(own)), np.searchsorted(rows.classes, own["label"])]
+        doubt(pd.Series(expected >= _log_odds(own, field) / 2, own.index))
+    found["only_evidence"] = _only_evidence(found, field)
+    doubt(found["only_evidence"][own.index])
+    return found[(found["group"] != ASIDES) | (found["reason"] != "")]  # its words stand for it
 
 
 def _carries_label(field: Candidates, found: pd.DataFrame, embed: Embed) -> bool:
     """Whether a text's meaningful words give the label, as a ticket's subject gives its queue."""
+    if _skill(field, (words := found[found["kind"] == "word"]).index) < _SELF_SUFFICIENT:
+        return False
+    meaning = Meaning.of(field.corpus.texts, field.corpus.examples.label_ids(), embed)
+    own = (np.arange(len(meaning.words)), meaning.odds.argmax(1))
+    explained = np.array(meaning.words)[meaning.of_words[own] >= meaning.odds[own] / 2]
+    return _skill(field, words.index[words["feature"].isin(explained)]) >= _SELF_SUFFICIENT
+
+
+def _skill(field: Candidates, places: pd.Index | Array) -> float:
     labels = field.corpus.examples.label_ids()
     rows = np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS]
-
-    def enough(words: pd.DataFrame) -> bool:
-        features = field.presence[rows][:, words.index]
-        scores = out_of_fold(features, labels[rows], field.groups[rows], len(field.prior))
-        return skill(scores, labels[rows]) >= _SELF_SUFFICIENT
-
-    if not enough(words := found[found["family"] == "words"]):
-        return False
-    words = judged(words, field, embed, JudgeModel(None))
-    return enough(words[words["verdict"] == GENUINE])
+    features = field.presence[rows][:, places]
+    scores = out_of_fold(features, labels[rows], field.groups[rows], len(field.prior))
+    return skill(scores, labels[rows])
 
 
-def _of_a_relation(found: pd.DataFrame) -> pd.DataFrame:
-    reason = "a label that relates two texts should not follow from one"
-    reasons = np.where(found["kind"] == "overlap", FAMILIES["overlap"].reason, reason)
-    return found.assign(verdict=SPURIOUS, reason=reasons, evidence=0.0, outruns=False)
+def _named(found: pd.DataFrame) -> pd.Series:
+    names = found["group"].copy()
+    for group, own in found[names.isin(NAMED) & (found["pattern"] != "")].groupby("group"):
+        how = NAMED[str(group)] if len(own) == 1 else f"{group} such as"
+        names[names == group] = f'{how} "{own["feature"][own["score"].idxmax()]}"'
+    return names
 
 
-def _by_worth(found: pd.DataFrame, relation: bool, labels: int) -> pd.DataFrame:
-    """In a pair every such word is a shortcut of sorts, but most are worth nothing to a model."""
-    least = np.where(found["family"] == "column", _GIVES_AWAY, _WORTH_LEARNING * relation)
-    found["minor"] = found["worth"] < least
-    found.loc[found["minor"], ["verdict", "reason"]] = UNCLEAR, "it tells little of the label"
-    # Among many labels, a rare word of one may be all that tells it, with none like it to vouch.
-    rare = (found["family"] == "words") & (found["worth"] < _AMONG_MANY) & (labels > FEW_LABELS)
-    rare &= found["verdict"] == SPURIOUS
-    found.loc[rare, ["verdict", "reason"]] = UNCLEAR, "it may be its label's own word"
-    return found
+def _worth_beyond_boilerplate(found: pd.DataFrame, field: Candidates) -> pd.Series:
+    """A signature makes its text longer and adds marks to it. Those are not further shortcuts."""
+    examples, side = field.corpus.examples, field.corpus.side
+    result = worth(found, field.presence[:, found.index].tocsc(), examples.labels)
+    fixed = found[(found["family"] == "boilerplate") & (found["verdict"] == SPURIOUS)]
+    others = found[found["family"].isin(("form", "length"))]
+    if len(fixed) and len(others):
+        rows = examples.sample(_MOST_ROWS, 0)
+        rest = without(filter(None, fixed["pattern"].unique()), rows.texts[side])
+        rows = replace(rows, texts=tuple(rest for _ in rows.texts))
+        beyond = worth(others, presence(others, rows), rows.labels)
+        result[others.index] = np.minimum(result[others.index], beyond)
+    return result
 
 
-def _one_verdict_each(table: pd.DataFrame) -> pd.DataFrame:
-    """A group is split by verdict. Its suspects, or else its strongest, keep its name."""
-    order = table.assign(suspect=table["verdict"] == SPURIOUS).sort_values(
-        ["suspect", "score"], ascending=False
-    )
-    first = order.groupby("group")["verdict"].transform("first")[table.index]
-    apart = table["verdict"] != first
-    table.loc[apart, "group"] += ", " + table["verdict"][apart].str.removeprefix("looks ")
+def _parts(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
+    """Style is spurious by its nature. Names may be evidence, as of a topic, so get no verdict."""
+    rows = field.corpus.examples.sample(_MOST_ROWS, 0)
+    strong = found[~found["minor"]]
+    rows, whole, listed = without_boilerplate(strong, rows), 0.0, []
+    labels, classes = rows.label_ids(), len(rows.classes)
+    prior = np.bincount(labels) / len(labels)
+    for part in (STYLE, NAMES):
+        lift = part_lift(part, found, rows)
+        guessed = sparse.csr_array(lift.argmax(1)[:, None] == np.arange(classes), dtype=float)
+        counts = label_counts(guessed, labels, classes)
+        z = excess(counts.diagonal(), counts.sum(1), prior)
+        own, best = skill(lift + np.log(prior), labels), z.argmax()
+        if own < _PART_SKILL or z[best] < 3:  # standard errors
+            continue
+        whole = whole or _skill(field, np.flatnonzero(field.words.is_word()))
+        if own >= _PART_SHARE * whole:
+            said = f"alone give a balanced accuracy of {(own * (classes - 1) + 1) / classes:.0%}"
+            said += f", where guessing gives {1 / classes:.0%}"
+            what = "length, punctuation and formality" if part == STYLE else "the names"
+            listed.append(
+                {"feature": part, "kind": "part", "family": "part", "field": FIELDS[0]}
+                | {"group": part.strip("[]").capitalize(), "reason": f"{what} {said}"}
+                | {"verdict": SPURIOUS if part == STYLE else UNCLEAR, "label": rows.classes[best]}
+                | {"score": z[best], "rows": counts[best].sum(), "prior": prior[best]}
+                | {"share": counts[best, best] / counts[best].sum()}
+                | {"worth": _entropy_share(counts)}
+            )
+    return pd.DataFrame(listed)
+
+
+def _shortlisted(table: pd.DataFrame) -> pd.DataFrame:
+    listed = (table["verdict"] == SPURIOUS) & ~table["minor"]
+    columns = table["group"][listed & (table["kind"] == "column")]
+    if len(names := columns.str.removeprefix("The column ").unique()) > 1:
+        table.loc[columns.index, "group"] = f"The columns {', '.join(names)}"
+    strong = table[listed].sort_values("worth", ascending=False)["group"].unique()
+    minor = (table["verdict"] == SPURIOUS) & ~table["group"].isin(strong[:MOST_SHORTCUTS])
+    table.loc[minor, ["verdict", "minor"]] = UNCLEAR, True
+    table.loc[minor, "reason"] += ", but it is too weak to be listed"
+    table.loc[table["reason"] == "", "reason"] = "the data cannot tell whether it is evidence"
     return table
-
-
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    """Suspects and unexplained words by their strength, and then the rest by their evidence."""
-    suspect, overruled = (
-        table["verdict"] == SPURIOUS,
-        table["by_user"] & (table["verdict"] == GENUINE),
-    )
-    suspect |= table["outruns"].eq(True) & (table["verdict"] == UNCLEAR)
-    unread = table["kind"].isin(("alone", "column"))  # a model is given neither
-    tier = np.select([overruled, suspect & unread, suspect], [3, 1, 0], default=2)
-    evidence = table["evidence"].fillna(0).where(~suspect, 0)
-    return ranked(table.iloc[np.lexsort((-table["score"], evidence, tier))][list(COLUMNS)])
-
-
-_ALIKE = 0.5  # the mean cosine, or share of rows in common, within a group of words
-_MOST_WORDS = 1_000  # of a label; weaker ones stay alone
-_NAMED_BY = 3  # words
-_ACROSS_LABELS = ("header lines", "quoted lines", "signatures", "length", "overlap")
-
-
-def grouped(found: pd.DataFrame, present: sparse.csc_array, embed: Embed) -> pd.Series:
-    """Each finding's group. `present` has a column for each of them."""
-    names, places = found["group"].copy(), pd.Series(range(len(found)), found.index)
-    loose = found[(names == "") & (found["family"] == "words")].sort_values(
-        "score", ascending=False
-    )
-    for _, own in loose.groupby(["label", "verdict"]):
-        own = own.head(_MOST_WORDS)
-        clusters = _clusters(list(own["feature"]), present[:, places[own.index].to_numpy()], embed)
-        names[own.index] = (
-            own["feature"]
-            .groupby(clusters)
-            .transform(lambda words: " / ".join(words.head(_NAMED_BY)))
-        )
-    by_label = (found["group"] != "") & ~found["group"].str.startswith(("[", "column ", "one text"))
-    by_label &= ~found["group"].isin(_ACROSS_LABELS)
-    names[by_label] += " (" + found["label"][by_label] + ")"
-    return names.where(names != "", found["feature"])
-
-
-def _clusters(words: list[str], present: sparse.csc_array, embed: Embed) -> Array:
-    if len(words) < 2:
-        return np.zeros(len(words))
-    vectors, together = embed(words), (present.T @ present).toarray()
-    rows = together.diagonal()
-    alike = np.maximum(vectors @ vectors.T, together / (rows + rows[:, None] - together))
-    tree = linkage(squareform((1 - alike).clip(0), checks=False), "average")
-    return np.asarray(fcluster(tree, 1 - _ALIKE, "distance"))
 
 
 def worth(found: pd.DataFrame, present: sparse.csc_array, labels: list[str]) -> pd.Series:
     """The share of the label's entropy that each finding's group removes, by its features' vote."""
-    classes, gold = np.unique(labels, return_inverse=True)
-    whole, result = entropy(np.bincount(gold)), pd.Series(0.0, found.index)
-    targets, strength = np.searchsorted(classes, found["label"]), found["score"].to_numpy().clip(0)
+    classes, gold = np.unique([*labels, *found["label"]], return_inverse=True)
+    gold, targets = gold[: len(labels)], gold[len(labels) :]
+    result, strength = np.zeros(len(found)), found["score"].to_numpy().clip(0)
     for places in found.reset_index(drop=True).groupby("group").indices.values():
         cells = present[:, places].tocoo()
         rows, members = np.unique(cells.row, return_inverse=True)
@@ -178,6 +243,12 @@ def worth(found: pd.DataFrame, present: sparse.csc_array, labels: list[str]) -> 
         np.add.at(votes, (members, targets[places][cells.col]), strength[places][cells.col])
         table = np.zeros((len(classes) + 1, len(classes)), dtype=int)
         np.add.at(table, (votes.argmax(1), gold[rows]), 1)
-        table[-1] = np.bincount(gold) - table.sum(0)
-        result.iloc[places] = mutual_info_score(None, None, contingency=table) / whole
-    return result
+        table[-1] = np.bincount(gold, minlength=len(classes)) - table.sum(0)
+        result[places] = _entropy_share(table)
+    return pd.Series(result, found.index)
+
+
+def _entropy_share(table: Array) -> float:
+    """[values, classes] to the mutual information, as a share of the label's entropy."""
+    rows, labels = _bits(table.sum(1)), _bits(table.sum(0))
+    return (rows + labels - _bits(table.ravel())) / labels

@@ -12,36 +12,36 @@ from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.family import WORDED, Editor
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR, WORDED, Editor
 from huaslim.shortcuts.finder.families.form import PATTERNS
 
-SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
-MEASURED = ("length", "overlap", "alone", "column")  # kinds that stand nowhere in a text
-_ATTENTION_WEIGHT, _ATTENTION_FLOOR = 0.1, 0.2
+UNEDITED = ("part", "alone", "column")  # kinds that no edit can change
+MEASURED = ("length", "overlap", *UNEDITED)  # kinds that stand nowhere in a text
 COLUMNS = {
     "feature": str,
     "label": str,
     "field": str,
-    "kind": str,  # word, phrase, lines, pattern, sentence, form, or one of MEASURED
+    "kind": str,  # word, phrase, lines, pattern, sentence, template, form, or one of MEASURED
     "family": str,
     "group": str,
     "verdict": str,
     "reason": str,
     "by_user": bool,  # the verdict is the user's
     "minor": bool,  # spurious in kind, but it tells too little of the label to be listed so
+    "only_evidence": bool,  # its rows have next to no other word for their label
     "score": float,  # standard errors above the label's share
     "worth": float,  # the share of the label's entropy that the group accounts for
     "rows": int,  # training rows with the feature
     "share": float,  # of those, the share with the label
     "prior": float,  # the label's share of all rows
     "q_value": float,
-    "explained": float,  # the share of the association that meaning predicts
-    "reader": float,  # the judge model's score, in standard deviations
+    "source": str,  # the one source in which it goes with the label
+    "new_ratio": float,  # its rate in new texts over its rate here, where that differs much
     "threshold": float,  # where overlap or length was cut
     "pattern": str,  # the regular expression that finds boilerplate or a form
 }
 _BLANKS: dict[str, Any] = {"group": "", "reason": "", "pattern": "", "verdict": UNCLEAR}
-_BLANKS |= {"by_user": False, "minor": False}
+_BLANKS |= {"by_user": False, "minor": False, "only_evidence": False, "source": ""}
 
 
 def complete(findings: pd.DataFrame) -> pd.DataFrame:
@@ -66,6 +66,8 @@ def load_findings(path: Path, **expected: Any) -> pd.DataFrame:
     findings: pd.DataFrame = read_artifact(path, "shortcuts", **expected).table.to_pandas()
     if "verdict" not in findings:
         return findings
+    if "only_evidence" not in findings:  # earlier releases had judged each word already
+        findings["only_evidence"] = True
     findings = complete(findings)
     # Earlier releases stored patterns for the same forms that took quadratic time.
     current = findings["feature"].map(PATTERNS).where(findings["kind"] == "form")
@@ -79,12 +81,13 @@ def ranked(findings: pd.DataFrame) -> pd.DataFrame:
 
 
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:
-    """The suspects that stand in the text, and a length or an overlap that the user has named.
+    """The shortcuts that stand in the text, and a length or an overlap that the user has named.
 
     A pair's minor words count too, since they add up.
     """
     named = findings["by_user"] & findings["kind"].isin(("length", "overlap"))
-    suspect = (findings["verdict"] == SPURIOUS) | (findings["minor"] & ~findings["by_user"])
+    adds_up = findings["minor"] & ~findings["by_user"] & (findings["family"] == "words")
+    suspect = (findings["verdict"] == SPURIOUS) | adds_up
     return findings[suspect & (named | ~findings["kind"].isin(MEASURED))]
 
 
@@ -115,7 +118,7 @@ def editors(findings: pd.DataFrame, every: pd.DataFrame) -> dict[str, Editor]:
     evidence = frozenset(
         words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)]
     )
-    editable = findings[~findings["kind"].isin(("alone", "column"))]
+    editable = findings[~findings["kind"].isin(UNEDITED)]
     return {
         str(name): FAMILIES[own["family"].iloc[0]].editor(own, evidence)
         for name, own in editable.groupby("group", sort=False)
@@ -132,25 +135,12 @@ def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:
     return np.asarray(by_class[np.arange(len(examples)), examples.label_ids()])
 
 
-def by_attention(table: pd.DataFrame) -> pd.DataFrame:
-    """Move up, among the suspects, what the model attends to more than people."""
-    model, human = (table[f"{whose}_attention"] + _ATTENTION_FLOOR for whose in ("model", "human"))
-    ratio, order = model / human, np.arange(len(table))
-    places = np.flatnonzero(ratio.notna() & (table["verdict"] == SPURIOUS) & ~table["by_user"])
-    suspicion = (table["score"] * ratio**_ATTENTION_WEIGHT).to_numpy()[places]
-    order[places] = places[np.argsort(-suspicion, kind="stable")]
-    return ranked(table.iloc[order])
-
-
-_TIERS = {SPURIOUS: 0, UNCLEAR: 1, GENUINE: 2}
-_UNREAD = 0.5  # a model is not given another column, or one text alone, so these count half
-
-
 def group_order(findings: pd.DataFrame) -> list[str]:
-    """The suspects first, and within a verdict by what they are worth to a model."""
-    unread = findings["family"].isin(("column", "one text"))
+    """The shortcuts first, and within a verdict by what they tell of the label."""
+    unread = findings["family"].isin(("column", "one text"))  # no model is given either
     table = findings.assign(
-        tier=findings["verdict"].map(_TIERS),
-        worth=-findings["worth"].fillna(0) * (1 - _UNREAD * unread),
+        tier=findings["verdict"].map({SPURIOUS: 0, UNCLEAR: 1, GENUINE: 2}),
+        unread=unread,
+        worth=-findings["worth"].fillna(0),
     )
-    return list(table.sort_values(["tier", "worth"], kind="stable")["group"].unique())
+    return list(table.sort_values(["tier", "unread", "worth"], kind="stable")["group"].unique())

@@ -3,7 +3,8 @@
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 MARKS_FILE = "marks.json"
@@ -11,50 +12,36 @@ MARKS_FILE = "marks.json"
 
 class NextStep(NamedTuple):
     purpose: str
-    command: str
+    words: Sequence[str]
+    marks: str | None = None  # the file of marks that the user gave
+    takes_marks: bool = True
+
+    @property
+    def command(self) -> str:
+        return self._given(self.marks)
+
+    @property
+    def with_new_marks(self) -> str:
+        return self._given(MARKS_FILE)
+
+    def _given(self, marks: str | None) -> str:
+        more = ["--marks", marks] if marks and self.takes_marks else []
+        return shlex.join(["huaslim", *self.words, *more])
 
 
-def argument(value: object, stand_in: str) -> str:
+def argument(value: object, stand_in: str = "FILE") -> str:
     """A path as the user gave it. What is in memory has none."""
     if not isinstance(value, str | os.PathLike):
         return stand_in
     return f"./{value}" if str(value).startswith("-") else str(value)
 
 
-@dataclass(frozen=True)
-class Commands:
-    data: str
-    folder: str  # of the audit, or of the trained model
-    same_rows: Sequence[str] = ()  # the flags that decided which rows were held out
-    is_audit: bool = True
+def unused(stem: str, suffix: str, *taken: object) -> str:
+    """The first of stem, stem-2, stem-3 and so on that would replace nothing."""
+    reserved = {Path(argument(each)).resolve() for each in taken}
 
-    def train(self, *more: str) -> str:
-        reuse = ["--audit", self.folder] if self.is_audit else []
-        out = "model" if os.path.normpath(self.folder) != "model" else "new-model"
-        return _line("train", self.data, *self.same_rows, *reuse, *more, "--out", out)
+    def is_free(name: str) -> bool:
+        return not os.path.lexists(name) and Path(name).resolve() not in reserved
 
-    def with_marks(self) -> str:
-        return self.train("--marks", MARKS_FILE)
-
-    def steps(self, status: str, *, has_model: bool, has_suspects: bool) -> list[NextStep]:
-        if not self.is_audit:
-            score = _line("evaluate", self.folder, "OTHER_FILE")
-            return [NextStep("Score it on rows from another source", score)]
-        gate = _line("check", "YOUR_MODEL", "--audit", self.folder, "--max-drop", "3")
-        clean = _line("clean", self.data, "--audit", self.folder, "--out", "clean.csv")
-        mends = [
-            NextStep("Train a model that does without the suspects", self.train()),
-            NextStep("Or take cleaned rows to your own training code", clean),
-        ]
-        if status == "clear":
-            return [NextStep("Keep it so, with a gate in CI", gate)]
-        if not has_suspects:
-            flags = [*self.same_rows, "--spurious", "WORD", "--out", self.folder, "--force"]
-            return [
-                NextStep("Name what you suspect, or add rows", _line("audit", self.data, *flags))
-            ]
-        return mends if has_model else [NextStep("See what they cost your model", gate), mends[0]]
-
-
-def _line(*words: str) -> str:
-    return shlex.join(["huaslim", *words])
+    names = (f"{stem}{'' if number == 1 else f'-{number}'}{suffix}" for number in count(1))
+    return next(name for name in names if is_free(name) and is_free(f"{name}-report"))

@@ -1,15 +1,15 @@
-"""The findings as groups, each with what it costs the model."""
+"""The findings as groups, each with what it costs the model, and the two lists of them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.table import SPURIOUS, group_order
-from huaslim.shortcuts.stress.result import StressResult
+from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
+from huaslim.shortcuts.finder.table import group_order
+from huaslim.shortcuts.stress.examination import Examination
+from huaslim.shortcuts.stress.reliance import TO_REVIEW
 
-_WIDTH = 44  # of a cell in a terminal
+SHORTCUTS, REVIEW = "shortcuts", "to review"
 
 
 class Group(dict[str, Any]):
@@ -21,54 +21,44 @@ class Group(dict[str, Any]):
         return self[name]
 
 
-def groups_of(table: pd.DataFrame, stress: StressResult) -> list[Group]:
-    """The suspects with a significant cost come first, and the rest in the finder's order."""
+def groups_of(table: pd.DataFrame, examination: Examination) -> list[Group]:
+    """The shortcuts, then those to review, and then the rest."""
     members: dict[str, list[dict[Any, Any]]] = {name: [] for name in group_order(table)}
     for finding in table.to_dict("records"):
         members[finding["group"]].append(finding)
-    outcomes, groups = stress.by_group(), []
+    outcomes, reviewed, groups = examination.stress.by_group(), _reviewed(examination), []
     for name, own in members.items():
-        outcome = outcomes.get(name)
+        outcome, is_shortcut = outcomes.get(name), own[0]["verdict"] == SPURIOUS
         own.sort(key=lambda finding: finding["kind"] in WORDED)  # the pattern, and then its words
         groups.append(
             Group(
                 name=name,
+                list=SHORTCUTS if is_shortcut else REVIEW if name in reviewed else None,
                 **{key: own[0][key] for key in ("family", "verdict", "reason")},
                 features=list(dict.fromkeys(finding["feature"] for finding in own)),
                 labels=list(dict.fromkeys(finding["label"] for finding in own)),
-                drop=outcome and outcome.drop.value,
-                drop_interval=outcome and [outcome.drop.low, outcome.drop.high],
+                drop=outcome and outcome.judged.value,
+                drop_interval=outcome and [outcome.judged.low, outcome.judged.high],
                 edit=outcome and outcome.edit,
             )
         )
 
-    def cost(group: Group) -> float:
-        is_significant = group.drop is not None and group.drop_interval[0] > 0
-        return float(group.drop) if is_significant and group.verdict == SPURIOUS else 0
+    def place(group: Group) -> tuple[int, int]:
+        if group.list == REVIEW:
+            return 1, reviewed.index(group.name)
+        return (0 if group.list else 2), 0
 
-    return sorted(groups, key=cost, reverse=True)
-
-
-def _cut(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+    return sorted(groups, key=place)
 
 
-def _drop(group: Group) -> str:
-    if group.drop is None:
-        return "not tested"
-    low, high = (round(100 * bound) for bound in group.drop_interval)
-    return f"{round(100 * group.drop)} ({low} to {high}), {group.edit}"
-
-
-def group_rows(groups: Sequence[Group]) -> list[list[str]]:
-    """With its header."""
-    tested = any(group.drop is not None for group in groups)
-    rows = [
-        {"group": _cut(group.name), "family": group.family}
-        | {"features": _cut(", ".join(group.features)), "points to": _cut(", ".join(group.labels))}
-        | ({"drop in points": _drop(group)} if tested else {})
-        | {"verdict": group.verdict, "why": group.reason}
-        for group in groups
-    ]
-    return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+def _reviewed(examination: Examination) -> list[str]:
+    """The ten that cost most, and any other that stands in the way of a pass or has a mark."""
+    examiner, outcomes = examination.examiner, examination.stress.by_group()
+    findings = examiner.findings
+    names = sorted(
+        examiner.reviewed, key=lambda name: -outcomes[name].judged.value if name in outcomes else 0
+    )
+    most = TO_REVIEW if examiner.top is None else examiner.top
+    more = [each.group for each in examination.stress.to_settle]
+    more += list(findings["group"][findings["by_user"] | (findings["kind"] == "part")])
+    return list(dict.fromkeys([*names[:most], *more]))

@@ -1,11 +1,11 @@
 """A check as JUnit XML, which CI systems display."""
 
 from collections import Counter
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
 from huaslim.core.messages import printable
-from huaslim.shortcuts.report.wording import points
-from huaslim.shortcuts.stress.decision import decide, largest
+from huaslim.shortcuts.report.wording import figure
+from huaslim.shortcuts.stress.decision import decide
 from huaslim.shortcuts.stress.result import StressResult
 
 
@@ -13,7 +13,7 @@ def junit_xml(stress: StressResult, verdict: str) -> str:
     """The first case is the gate itself, so the file fails whenever the command does."""
     cases = [("gate", "pass" if stress.decision == "pass" else "fail", verdict)]
     for each in (each for each in stress.outcomes if each.is_suspect):
-        drop = f"a drop of {points(largest(each.drops))}"
+        drop = f"a drop of {figure(each)}"
         cases.append((f"{each.group}: {each.edit}", decide(each.drops, stress.max_drop), drop))
     cases += [(group, "untested", "not tested") for group in stress.not_tested]
     tags = {"pass": "system-out", "fail": "failure", "untested": "skipped"}
@@ -26,5 +26,17 @@ def junit_xml(stress: StressResult, verdict: str) -> str:
             case, tags[state], {} if state == "pass" else {"message": printable(message)}
         )
         detail.text = printable(message)
-    indent(suite)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suite, "unicode")}\n'
+    return _document(suite)
+
+
+def joined_junit(documents: dict[str, str]) -> str:
+    suites = Element("testsuites")
+    for label, document in documents.items():
+        suites.append(suite := fromstring(document))
+        suite.set("name", printable(f"huaslim check: {label}"))
+    return _document(suites)
+
+
+def _document(root: Element) -> str:
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n'

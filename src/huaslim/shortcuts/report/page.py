@@ -13,18 +13,19 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from huaslim.core.files import write_text
 from huaslim.core.messages import listed, printable
 from huaslim.core.sheets import rows_of, write_csv
-from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.table import SPURIOUS, save_findings
+from huaslim.shortcuts.finder.marks import Marks, feature_names
+from huaslim.shortcuts.finder.table import save_findings
 from huaslim.shortcuts.report import wording
-from huaslim.shortcuts.report.advice import MARKS_FILE, Commands, NextStep
-from huaslim.shortcuts.report.cards import Card, cards_of
-from huaslim.shortcuts.report.groups import Group, group_rows, groups_of
+from huaslim.shortcuts.report.advice import MARKS_FILE, NextStep
+from huaslim.shortcuts.report.examples import Excerpt, excerpts
+from huaslim.shortcuts.report.groups import REVIEW, SHORTCUTS, Group, groups_of
+from huaslim.shortcuts.report.items import Item, items_of
+from huaslim.shortcuts.report.privacy import redacted
+from huaslim.shortcuts.stress.edits import MISSING
 from huaslim.shortcuts.stress.examination import Examination
-from huaslim.shortcuts.stress.word_attention import Specimen
 
 AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "duplicates.csv", "report.html")
-_MOST_ROWS, _MOST_GROUPS, _MOST_REPEATS = 300, 150, 200
-_BRIEF_GROUPS = 3
+_MOST_REPEATS, _MOST_NAMED, _IN_BRIEF, _MOST_SPECIMENS = 200, 50, 3, 5
 
 
 @dataclass(frozen=True)
@@ -35,35 +36,87 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """What a training run came to. Its page opens with this."""
+
+    verdict: str
+    is_better: bool
+    worse: list[str]
+    scores: Comparison
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     facts: list[str]  # what was read, and which model was examined
     columns: Sequence[str]  # the names of the text fields
     examination: Examination
     examples: bool  # whether the user's texts may be shown
+    language: str
     human_source: str
-    commands: Commands
+    steps: list[NextStep]
     repeats: list[list[str]]  # with a header, if there are any
     warnings: list[str] = field(default_factory=list)
+    marks: Marks = field(default_factory=Marks)
+    new_rows: int | None = None
+    source_column: str | None = None
     comparisons: list[Comparison] = field(default_factory=list)
-    scores: Comparison | None = None
-    outcome: list[str] = field(default_factory=list)  # what a training run came to
+    outcome: Outcome | None = None
 
-    @property
+    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table if self.examples else redacted(table, self.language)
+
+    @cached_property
     def table(self) -> pd.DataFrame:
-        return self.examination.table
+        return self._shown(self.examination.table)
 
-    @property
-    def specimens(self) -> dict[tuple[str, str], list[Specimen]]:
-        return self.examination.specimens if self.examples else {}
+    @cached_property
+    def _findings(self) -> pd.DataFrame:
+        return self._shown(self.examination.examiner.findings)
 
     @cached_property
     def groups(self) -> list[Group]:
-        return groups_of(self.examination.findings, self.examination.stress)
+        return groups_of(self._findings, self.examination)
 
     @cached_property
-    def cards(self) -> list[Card]:
-        return cards_of(self.examination, self.groups, examples=self.examples)
+    def _excerpts(self) -> dict[int, list[Excerpt]] | None:
+        return dict(enumerate(excerpts(self.examination.examiner))) if self.examples else None
+
+    @cached_property
+    def lists(self) -> dict[str, list[Item]]:
+        chosen = [group for group in self.groups if group.list]
+        items = items_of(self.examination.stress, self._findings, chosen, self._excerpts)
+        return {name: [i for i in items if i.group.list == name] for name in (SHORTCUTS, REVIEW)}
+
+    @cached_property
+    def new_texts(self) -> dict[str, Any] | None:
+        if self.new_rows is None:
+            return None
+        table = self._findings.assign(lean=self.examination.examiner.leans)
+        table = table[table["new_ratio"].notna() & (table["lean"] > 0)]
+        table = table.sort_values("lean", ascending=False).drop_duplicates("feature")
+        outcomes = self.examination.stress.outcomes
+        cut = next((e for e in outcomes if (e.group, e.edit) == (MISSING, "remove")), None)
+        columns = ["feature", "label", "group", "rows", "new_ratio"]
+        features = table[columns].head(_MOST_NAMED).to_dict("records")
+        return {
+            "rows": self.new_rows,
+            "share_of_answers": cut and cut.changed,
+            "features": features,
+        }
+
+    @cached_property
+    def sources(self) -> dict[str, Any] | None:
+        if not (found := self.examination.examiner.by_source):
+            return None
+        table = self._findings[self._findings["source"] != ""].sort_values("score", ascending=False)
+        features = table[["feature", "label", "source", "rows"]].to_dict("records")
+        each = [
+            own if self.examples else own | {"source": f"source {number}"}
+            for number, own in enumerate(found["each"], 1)
+        ]
+        return {"column": self.source_column, **found, "each": each, "features": features}
 
     @property
     def verdict(self) -> str:
@@ -74,51 +127,65 @@ class Page:
         return wording.cost(self.examination.stress)
 
     @property
-    def steps(self) -> list[NextStep]:
-        stress = self.examination.stress
-        suspects = bool((self.examination.findings["verdict"] == SPURIOUS).any())
-        has_model = stress.accuracy is not None
-        return self.commands.steps(stress.status, has_model=has_model, has_suspects=suspects)
+    def elsewhere(self) -> list[str]:
+        lines = [wording.new_texts_line(self.new_texts)] if self.new_texts else []
+        return lines + ([wording.sources_line(self.sources)] if self.sources else [])
 
     @property
     def brief(self) -> list[str]:
-        """The first screen in at most nine lines, for a terminal."""
+        """The first screen, for a terminal."""
         stress = self.examination.stress
         lines = [f"{stress.status.upper()}: {self.verdict}"]
         lines += [] if stress.accuracy is None else [self.cost]
-        for card in self.cards[:_BRIEF_GROUPS]:
-            said = card.what if stress.accuracy is None else card.cost
-            lines.append(f"  {listed([card.group.name])}: {said}")
-        if self.examples and self.cards and self.cards[0].is_costly:
-            lines += wording.flip_lines(stress.by_group()[self.cards[0].group.name])
-        lines += stress.notes
-        if moved := [probe.name for probe in self.examination.probes if probe.changes]:
-            lines.append(f"Probes also changed some answers: {', '.join(moved)}.")
+        for title, items in self.lists.items():
+            lines += [f"{title.capitalize()} ({len(items)}):"] if items else []
+            for item in items[:_IN_BRIEF]:
+                lines.append(f"  {item.group.name}: {item.cost or item.what or item.group.reason}")
+            if more := [item.group.name for item in items[_IN_BRIEF:]]:
+                lines.append(f"  Also {listed(more, 7)}.")
+        lines += [*self.elsewhere, *stress.notes]
         return lines + [f"{step.purpose}: {step.command}" for step in self.steps]
 
     @property
-    def stress_lines(self) -> list[str]:
-        stress = self.examination.stress
-        return [f"{stress.status.upper()}: {self.verdict} {self.cost}", *wording.tried(stress)]
-
-    @property
     def summary(self) -> list[str]:
-        return wording.summary(self.table, self.examination.robustness, self.columns)
+        found = wording.summary(self.table, self.groups, self.examination.robustness)
+        return found + wording.tried(self.examination.stress)
 
     @property
     def probes(self) -> list[str]:
         return wording.probe_lines(self.examination.probes, examples=self.examples)
 
+    def _for_scripts(self) -> dict[str, Any]:
+        """Every feature, and the marks that this page was made with."""
+        texts, stress = self._excerpts or {}, self.examination.stress
+        costs = {name: each.judged for name, each in stress.by_group().items()}
+        table = self._findings.assign(name=feature_names(self._findings)).drop_duplicates("name")
+        is_alone = ~table["group"].duplicated(keep=False) | (table["feature"] == table["group"])
+        table["mark"] = table["group"].where(is_alone, table["name"])
+        shown = ["name", "mark", "group", "label", "rows", "share", "prior", "verdict", "reason"]
+        features = [
+            each
+            | {"examples": texts.get(place, []), "drop": None, "cost": None}
+            | ({"drop": drop.value, "cost": wording.points(drop, "")} if drop else {})
+            for place, each in zip(
+                table.index, table[shown].round(3).to_dict("records"), strict=True
+            )
+            for drop in [costs.get(each["group"])]
+        ]
+        marks = dict.fromkeys(self.marks.genuine, "genuine")
+        marks |= dict.fromkeys(self.marks.spurious, "spurious")
+        rows = self.examination.examiner.train.checksum
+        return {"features": features, "marks": marks, "rows": rows}
+
     def html(self) -> str:
-        shown = (self.table["rank"] <= _MOST_ROWS) | ~self.table["kind"].isin(WORDED)
         simulated = self.human_source in ("gaze", "piece-gaze")
+        specimens = list(self.examination.specimens.items()) if self.examples else []
         return render(
             "report.html",
             page=self,
-            groups=group_rows(self.groups[:_MOST_GROUPS]),
-            findings=self.table[shown].to_dict("records"),
+            data=self._for_scripts(),
             chart=attention_chart(self.table),
-            bars=wording.bars(self.examination.stress),
+            specimens=[each for each in specimens if each[1]][:_MOST_SPECIMENS],
             repeats=self.repeats[: _MOST_REPEATS + 1],
             marks_file=MARKS_FILE,
             human="simulated gaze" if simulated else f"human attention ({self.human_source})",
@@ -143,6 +210,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.tests["missing"] = pd.isna
     return environment.get_template(template).render(**values)
 

@@ -1,7 +1,7 @@
 """An examination in plain words, for the terminal, notebooks and the report alike."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -9,16 +9,24 @@ from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
-from huaslim.shortcuts.finder.families.measured import HIGH, LONG
-from huaslim.shortcuts.finder.table import SPURIOUS, group_order, trained_against
-from huaslim.shortcuts.report.groups import Group
-from huaslim.shortcuts.stress.counter_examples import ACCURACY_COLUMNS, Accuracy, Robustness
+from huaslim.shortcuts.report.groups import SHORTCUTS, Group
+from huaslim.shortcuts.stress.counter_examples import Robustness
 from huaslim.shortcuts.stress.decision import Drop
-from huaslim.shortcuts.stress.edits import TOGETHER
+from huaslim.shortcuts.stress.edits import MISSING, TOGETHER
 from huaslim.shortcuts.stress.probes import Probed
 from huaslim.shortcuts.stress.result import EditResult, StressResult
 
 _SHOWN, _LEAD = 100, 30  # characters of an example, and those before its first change
+_EDITS = {
+    "remove": "when it is taken out of the texts that have it",
+    "transplant": "when it is put into texts of another label",
+    "swap": "when it is swapped for another of its kind",
+    "match": "on texts in which it points to another label",
+}
+_LENGTH_EDITS = {
+    "remove": "when short texts are repeated to make them longer",
+    "transplant": "when texts of another label are repeated to make them as long",
+}
 
 
 def points(drop: Drop, unit: str = " points") -> str:
@@ -26,24 +34,55 @@ def points(drop: Drop, unit: str = " points") -> str:
     return f"{value:.1f}{unit} (95% CI {low:.1f} to {high:.1f})"
 
 
-def flip_lines(outcome: EditResult) -> list[str]:
-    if not (flip := outcome.flip):
-        return []
-    before, after = contrasted(flip.before, flip.after)
-    return [f"It is right on {before} ({flip.label}), and calls {after} {flip.answer}."]
+def figure(outcome: EditResult) -> str:
+    measure = "" if outcome.judged == outcome.drop else " of balanced accuracy"
+    return points(outcome.judged, f" points{measure}")
+
+
+def group_cost(group: Group, outcome: EditResult | None, *, has_model: bool) -> str:
+    if group.family == "column":
+        return "A text model never sees it. Keep it out of any other model's input."
+    if outcome is None:
+        return "Its cost was not measured." if has_model else ""
+    edit = (_LENGTH_EDITS if group.family == "length" else _EDITS)[outcome.edit]
+    noise = "" if outcome.judged.low > 0 else " That is not significant."
+    return f"The model loses {figure(outcome)} {edit}.{noise}"
+
+
+def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
+    shortcuts = [group.name for group in groups if group.list == SHORTCUTS]
+    if stress.accuracy is None:
+        count = {0: "no known shortcut", 1: "one shortcut"}.get(len(shortcuts))
+        return f"No model was tested. The data has {count or f'{len(shortcuts)} shortcuts'}."
+    if stress.decision == "fail":
+        worst = next((name for name in stress.by_group() if name in shortcuts), None)
+        return f"The model leans on a shortcut{f': {worst}' if worst else ''}."
+    if leans := stress.to_settle:
+        if leans[0].group == MISSING:
+            return "The model leans on features that the new texts lack, or have in other amounts."
+        return f"The model leans on {listed([leans[0].group])}, which may or may not be evidence."
+    if stress.status == "untested":
+        return f"This is no all-clear: {stress.why}."
+    return f"No shortcut that was found costs the model more than {100 * stress.max_drop:g} points."
+
+
+def cost(stress: StressResult) -> str:
+    if stress.accuracy is None:
+        return "That is not known until a model is tested."
+    usual, worst = f"Accuracy on held-out rows is {stress.accuracy:.1%}.", stress.costliest
+    if stress.decision != "fail" and (leans := stress.to_settle):
+        return f"{usual} An edit of that costs {figure(leans[0])}."
+    if not worst or worst.judged.value <= 0 or stress.status == "clear":
+        note = " A shortcut that this data does not show was not tested."
+        return usual + (note if stress.status == "clear" else "")
+    what = "all the shortcuts" if worst.group == TOGETHER else "a shortcut"
+    return f"{usual} With {what} turned against it, the model loses {figure(worst)}."
 
 
 def tried(stress: StressResult) -> list[str]:
-    if not stress.outcomes:
-        return list(stress.notes)
-    edits = ", ".join(dict.fromkeys(each.edit for each in stress.outcomes))
-    groups = dict.fromkeys(each.group for each in stress.outcomes)
-    lines = [
-        f"Tried on {stress.rows:,} held-out rows, each against a control edit: {edits} for "
-        f"{listed(groups, 5)}."
-    ]
-    if stress.not_tested:
-        lines.append(f"Not tested: {listed(stress.not_tested)}.")
+    lines = [f"Not tested: {listed(stress.not_tested)}."] if stress.not_tested else []
+    if stress.outcomes:
+        lines.insert(0, f"The edits were tried on {stress.rows:,} held-out rows.")
     return [*lines, *stress.notes]
 
 
@@ -55,7 +94,7 @@ def contrasted(first: Row, second: Row) -> tuple[str, str]:
 
     def shown(text: str) -> str:
         end = "..." if len(text) > start + _SHOWN else ""
-        return repr(("..." if start else "") + text[start : start + _SHOWN] + end)
+        return '"' + ("..." if start else "") + " ".join(text[start:][:_SHOWN].split()) + end + '"'
 
     return shown(texts[0]), shown(texts[1])
 
@@ -72,232 +111,57 @@ def probe_lines(probes: list[Probed], *, examples: bool) -> list[str]:
             first, second = contrasted(example.first, example.second)
             line += f" {first} is {example.first_answer}, but {second} is {example.second_answer}."
         lines.append(line)
-    if lines:
-        lines.append("Whether that matters to your task is for you to judge.")
     if still := [probe.name for probe in probes if not probe.changes]:
         lines.append(f"Probes that changed no answer: {', '.join(still)}.")
     return lines
 
 
-def stress_change(before: StressResult, after: StressResult) -> str:
-    def state(stress: StressResult) -> str:
-        if stress.stressed_accuracy is None:
-            return f"untested ({stress.why})"
-        return f"{stress.stressed_accuracy:.1%} ({stress.status})"
+def in_new_texts(ratio: float) -> str:
+    if ratio == 0:
+        return "The new texts never have it."
+    times = max(ratio, 1 / ratio)
+    return f"It is {times:.0f} times {'rarer' if ratio < 1 else 'commoner'} in the new texts."
 
-    if after is before:
-        return f"Under stress: {state(before)}."
+
+def new_texts_line(found: Mapping[str, Any]) -> str:
+    if not (names := [each["feature"] for each in found["features"]]):
+        return f"The {found['rows']:,} new texts lack nothing that the model was seen to lean on."
+    share = found["share_of_answers"]
+    rests = "" if share is None else f" {share:.0%} of the model's answers change without them."
+    return f"Missing from the new texts, or there in other amounts: {listed(names, 6)}.{rests}"
+
+
+def sources_line(found: Mapping[str, Any]) -> str:
+    names = [each["feature"] for each in found["features"]]
     return (
-        f"Under stress: from {state(before)} to {state(after)}. That covers the suspects found "
-        "here, and promises nothing about data from elsewhere."
-    )
+        f"On a source that it has not seen, a TF-IDF model's balanced accuracy is "
+        f"{found['left_out_balanced_accuracy']:.1%}. On a random split it is "
+        f"{found['random_split_balanced_accuracy']:.1%}."
+    ) + (f" These belong to one source: {listed(names, 6)}." if names else "")
 
 
-_MOST_BARS = 6
-_VERDICTS = {
-    "alarm": "The model leans on a shortcut.",
-    "warning": "The model leans a little on a shortcut.",
-}
-
-
-class Bar(NamedTuple):
-    name: str
-    value: float
-    low: float
-    high: float
-    kind: str  # usual, costly or slight
-
-
-def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
-    suspects = [group.name for group in groups if group.verdict == SPURIOUS]
-    if stress.accuracy is None:
-        found = f"Suspects in the data: {listed(suspects, 3)}." if suspects else "No suspect."
-        return f"No model was examined. {found}"
-    if stress.status == "untested":
-        return f"This is no all-clear: {stress.why}."
-    if stress.decision == "fail":
-        return _VERDICTS[stress.status]
-    if lean := stress.undecided_lean:
-        return f"The model leans on {lean.group!r}, which may or may not be evidence."
-    return f"No suspect costs the model more than {100 * stress.max_drop:g} points."
-
-
-def cost(stress: StressResult) -> str:
-    if stress.accuracy is None:
-        return "What they cost is not known yet."
-    usual = f"Accuracy is {stress.accuracy:.1%} as it is"
-    if stress.decision != "fail" and (lean := stress.undecided_lean):
-        rest = f" Nor is it cleared of the rest: {stress.why}." if stress.why else ""
-        return f"{usual}, and that group costs {points(lean.judged)}.{rest}"
-    if stress.stressed_accuracy is None:
-        return f"{usual}."
-    worst, note = stress.costliest, ""
-    drop = f": a drop of {points(worst.drop)}" if worst and worst.drop.value > 0 else ""
-    if worst and stress.largest_drop.value >= worst.drop.value + 0.01:
-        note = f" In balanced accuracy the drop is {points(stress.largest_drop)}."
-    if stress.status == "clear":
-        note += " What looks genuine, or is not in the data, was not tried."
-    return f"{usual}, and {stress.stressed_accuracy:.1%} under stress{drop}.{note}"
-
-
-def bars(stress: StressResult) -> list[Bar]:
-    """Accuracy as it is, and under each of the costliest groups' stress."""
-    if (usual := stress.accuracy) is None or not stress.outcomes:
-        return []
-    together = [each for each in stress.outcomes if each.group == TOGETHER]
-    shown = sorted(together, key=lambda each: -each.drop.value)[:1]
-    shown += list(stress.by_group().values())[:_MOST_BARS]
-
-    def left(drop: float) -> float:
-        return min(max(usual - drop, 0), 1)
-
-    return [Bar("as it is", usual, usual, usual, "usual")] + [
-        Bar(
-            each.group if each.is_suspect else f"{each.group} (may be evidence)",
-            left(each.drop.value),
-            left(each.drop.high),
-            left(each.drop.low),
-            "costly" if each.drop.low > 0 else "slight",
-        )
-        for each in shown
-    ]
-
-
-Finding = Mapping[Any, Any]
-_LITTLE = 0.05  # of the label's entropy
-
-
-def field_name(finding: Finding, columns: Sequence[str]) -> str:
-    return dict(zip(FIELDS, columns, strict=False)).get(finding["field"], "both texts")
-
-
-def accuracy_of(finding: Finding, group: str) -> Accuracy:
-    rows, value, low, high = (finding[f"{group}_{part}"] for part in ACCURACY_COLUMNS)
-    return Accuracy(int(rows), value, low, high)
-
-
-def effect_of(finding: Finding, test: str) -> str:
-    effect, low, high = (100 * finding[f"{test}_{part}"] for part in ("effect", "low", "high"))
-    if pd.isna(effect):
-        return "not tested" if finding["relies"] == "not tested" else "cannot tell"
-    return f"{effect:+.0f} ({low:+.0f} to {high:+.0f})"
-
-
-def summary(
-    table: pd.DataFrame, robustness: Robustness | None, columns: Sequence[str]
-) -> list[str]:
-    suspects = table[table["verdict"] == SPURIOUS]
-    lines = [_found(table, suspects)]
-    tested = suspects[suspects["relies"] != "not tested"]
-    if len(tested):
-        relied = tested["feature"][tested["relies"] == "yes"]
-        named = f": {listed(relied, 6)}" if len(relied) else ""
-        lines.append(
-            f"One by one, the model relies on {len(relied)} of the {len(tested)} suspects "
-            f"tested{named}."
-        )
-    measured = suspects[suspects["kind"].isin(("overlap", "length", "alone"))]
-    firsts = measured.drop_duplicates(["kind", "field"]).to_dict("records")
-    lines += [_structure(finding, columns) for finding in firsts]
-    if robustness is None:
+def summary(table: pd.DataFrame, groups: Sequence[Group], rows: Robustness | None) -> list[str]:
+    shortcuts = [group.name for group in groups if group.list == SHORTCUTS]
+    lines = [f"{len(table):,} features go with a label more than chance explains."]
+    lines.append(f"Shortcuts: {listed(shortcuts)}." if shortcuts else "None is a known shortcut.")
+    if rows is None:
         return lines
-    lines.append(f"Accuracy on held-out rows: {robustness.overall}.")
-    # Where most rows go against one suspect or another, their accuracy would only flatter.
-    if SMALLEST_GROUP <= robustness.counter_examples.rows <= robustness.overall.rows / 2:
-        lines.append(
-            f"On natural counter-examples, where a suspect points the wrong way and others may "
-            f"still help: {robustness.counter_examples}."
-        )
-        lines.append(f"Worst group, {robustness.worst_group_name}: {robustness.worst_group}.")
+    lines.append(f"Accuracy on held-out rows: {rows.overall}.")
+    # Where most rows go against one shortcut or another, their accuracy would only flatter.
+    if SMALLEST_GROUP <= rows.counter_examples.rows <= rows.overall.rows / 2:
+        lines.append(f"On rows where a shortcut points to another label: {rows.counter_examples}.")
+        lines.append(f"On the worst group of such rows: {rows.worst_group}.")
     return lines
-
-
-def _found(table: pd.DataFrame, suspects: pd.DataFrame) -> str:
-    if table.empty:
-        return "No word, phrase or form goes with a label more than chance explains."
-    found, groups = f"Features that go with a label: {len(table):,}", group_order(suspects)
-    if suspects.empty:
-        return f"{found}; none stands out as spurious, so the search found little."
-    line = f"{found}; suspect groups: {len(groups):,}, led by {listed(groups[:4])}."
-    if (suspects["worth"] < _LITTLE).all():
-        line += " The search found little: none says much of the label."
-    return line
-
-
-def _structure(finding: Finding, columns: Sequence[str]) -> str:
-    field, threshold = field_name(finding, columns), finding["threshold"]
-    bound = "at least" if finding["feature"] in (LONG, HIGH) else "at most"
-    condition = {
-        "overlap": f"Overlap: when {bound} {threshold:.0%} of the second text is in the first",
-        "length": f"Length: when {field} has {bound} {threshold:.0f} words",
-        "alone": f"One text alone: when the words of {field} point to it",
-    }[finding["kind"]]
-    return (
-        f"{condition}, the label is {finding['label']} in {finding['share']:.0%} of rows, against "
-        f"{finding['prior']:.0%} overall."
-    )
 
 
 def top_rows(table: pd.DataFrame, columns: Sequence[str], most: int) -> list[list[str]]:
     """The head of the table, narrow enough for a terminal."""
-    rows = [["rank", "feature", "in", "label", "rows", "with label", "model relies", "verdict"]]
-    rows += [
+    names = dict(zip(FIELDS, columns, strict=False))
+    rows = [["rank", "feature", "in", "label", "rows", "with label", "verdict"]] + [
         [
-            str(finding["rank"]),
-            finding["feature"],
-            field_name(finding, columns),
-            finding["label"],
-            f"{finding['rows']:,}",
-            f"{finding['share']:.0%}",
-            finding["relies"],
-            finding["verdict"],
+            *(str(each["rank"]), each["feature"], names.get(each["field"], "both texts")),
+            *(each["label"], f"{each['rows']:,}", f"{each['share']:.0%}", each["verdict"]),
         ]
-        for finding in table.head(most).to_dict("records")
+        for each in table.head(most).to_dict("records")
     ]
     return rows if len(columns) > 1 else [row[:2] + row[3:] for row in rows]
-
-
-def costs(before: Robustness, after: Robustness | None) -> list[str]:
-    if after is None:
-        return [f"Accuracy on held-out rows: {before.overall}."]
-    change = 100 * (after.overall.value - before.overall.value)
-    moved = (
-        ""
-        if pd.isna(change)
-        else f" {'fell' if change < 0 else 'rose'} by {abs(change):.1f} points"
-    )
-    lines = [f"Accuracy on held-out rows{moved}: from {before.overall} to {after.overall}."]
-    if pd.notna(before.counter_examples.value):
-        lines.append(
-            f"On counter-examples: from {before.counter_examples} to {after.counter_examples}."
-        )
-    return lines
-
-
-def before_and_after(
-    before: pd.DataFrame, after: pd.DataFrame, columns: Sequence[str]
-) -> pd.DataFrame:
-    """One row for each suspect. Both tables list the same findings in the same order."""
-
-    def change(values: tuple[float, float], form: str) -> str:
-        return "cannot tell" if pd.isna(values[0]) else " -> ".join(map(form.format, values))
-
-    rows = []
-    chosen = trained_against(before[before["verdict"] == SPURIOUS]).index
-    suspects = (table.loc[chosen].to_dict("records") for table in (before, after))
-    for old, new in zip(*suspects, strict=True):
-        inserted = change((100 * old["insertion_effect"], 100 * new["insertion_effect"]), "{:+.0f}")
-        rows.append(
-            (
-                old["feature"] + (f" (in {field_name(old, columns)})" if len(columns) > 1 else ""),
-                old["label"],
-                "not tested" if old["relies"] == "not tested" else inserted,
-                change((old["counter_accuracy"], new["counter_accuracy"]), "{:.0%}")
-                + f" ({old['counter_rows']})",
-                change((old["agreeing_accuracy"], new["agreeing_accuracy"]), "{:.0%}")
-                + f" ({old['agreeing_rows']})",
-            )
-        )
-    return pd.DataFrame(
-        rows, columns=["feature", "label", "inserted", "counter-examples (rows)", "agreeing (rows)"]
-    )

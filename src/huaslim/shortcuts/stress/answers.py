@@ -8,7 +8,9 @@ from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.readers.labels import label_key
 
 Answer = dict[str, float]
+OneLabel = tuple[str, Sequence[str]]  # a label that is set against the rest, and all the labels
 _RETURN = "Return a label, a dict of probabilities or a row of an array for each text."
+_RETURN_SEVERAL = "Return a list of labels, or a probability for each label, for each text."
 ONE_LOGIT = (
     "One logit does not say which label it is for. Wrap the model in a function:\n"
     "    def classify(texts):\n"
@@ -92,3 +94,32 @@ def _normalised(scores: dict[Any, Any]) -> Answer:
         values = [math.exp(value - max(values)) for value in values]
     total = sum(values)
     return {str(k): v / total for k, v in zip(scores, values, strict=True)} if total > 0 else {}
+
+
+def read_one_label(answers: Any, count: int, label: str, labels: Sequence[str]) -> list[Answer]:
+    """From a model that gives several labels a text: one of them against the rest."""
+    answers = _plain(answers.to_dict("records") if hasattr(answers, "columns") else answers)
+    if not isinstance(answers, list) or len(answers) != count:
+        raise HuaslimError(f"no list of {count:,} answers. {_RETURN_SEVERAL}")
+    known, key, found = set(map(label_key, labels)), label_key(label), []
+    for answer in answers:
+        scores = _own_scores(answer, column_order(labels))
+        scores = {label_key(str(name)): score for name, score in (scores).items()}
+        if scores and not scores.keys() & {*known, label_key(f"not {label}")}:
+            raise HuaslimError(
+                f"the labels {listed(scores, 5)}, but the data has {listed(labels)}."
+            )
+        share = scores.get(key, 0)
+        if not isinstance(share, int | float) or not 0 <= share <= 1:
+            raise HuaslimError(f"{str(share)[:60]} for {label!r}. {_RETURN_SEVERAL}")
+        found.append({} if answer is None else {label: share, f"not {label}": 1 - share})
+    return found
+
+
+def _own_scores(answer: Any, columns: list[str]) -> dict[Any, Any]:
+    match answer:
+        case set() | frozenset() | [] | [str(), *_]:
+            return dict.fromkeys(answer, 1)
+        case list() if len(answer) != len(columns) and not isinstance(answer[0], dict):
+            raise HuaslimError(f"{len(answer)} numbers a text, for the labels {listed(columns)}.")
+    return _scores(answer, columns)

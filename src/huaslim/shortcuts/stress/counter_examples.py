@@ -34,16 +34,14 @@ class Accuracy:
     def __str__(self) -> str:
         if np.isnan(self.value):
             return f"cannot tell ({self.rows} rows)"
-        return f"{self.value:.1%} ({self.low:.0%} to {self.high:.0%}; {self.rows:,} rows)"
+        return f"{self.value:.1%} (95% CI {self.low:.0%} to {self.high:.0%}; {self.rows:,} rows)"
 
 
 @dataclass(frozen=True)
 class Robustness:
     overall: Accuracy
     counter_examples: Accuracy
-    agreeing: Accuracy
     worst_group: Accuracy
-    worst_group_name: str
 
 
 @dataclass(frozen=True)
@@ -87,19 +85,11 @@ class Challenge:
 
     def robustness(self, right: Array) -> Robustness:
         counter = self.counter_examples
-        groups = {"all the counter-examples": right[counter]}
-        suspects = trained_against(self.findings)[["feature", "label"]]
         # With too few counter-examples, the worst of the agreeing groups would only flatter.
-        enough = counter.sum() >= SMALLEST_GROUP
-        for place, feature, label in suspects.itertuples() if enough else ():
-            for rows, relation in ((self.against[place], "not "), (self.agreeing[place], "")):
-                if len(rows) >= SMALLEST_GROUP:
-                    groups[f"rows with {feature!r} that are {relation}{label}"] = right[rows]
-        name = min(groups, key=lambda name: groups[name].sum() / max(len(groups[name]), 1))
-        return Robustness(
-            Accuracy.of(right),
-            Accuracy.of(right[counter]),
-            Accuracy.of(right[self._union(self.agreeing) & ~counter]),
-            Accuracy.of(groups[name]),
-            name,
+        places = (
+            list(trained_against(self.findings).index) if counter.sum() >= SMALLEST_GROUP else []
         )
+        groups = [right[each[place]] for place in places for each in (self.against, self.agreeing)]
+        large = [right[counter], *(own for own in groups if len(own) >= SMALLEST_GROUP)]
+        worst = min(large, key=lambda own: own.sum() / max(len(own), 1))
+        return Robustness(*map(Accuracy.of, (right, right[counter], worst)))

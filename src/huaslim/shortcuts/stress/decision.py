@@ -109,7 +109,8 @@ def measure(
     tests, looks = len(deciding), 1 + (len(labels) > FIRST_LOOK)
 
     def look(test: int, rows: int) -> Measured:
-        return _measured(losses_of(test, rows), labels, shares, tests, looks)
+        alike = deciding.count(deciding[test])
+        return _measured(losses_of(test, rows), labels, shares, alike, looks)
 
     results = [look(test, min(FIRST_LOOK, len(labels))) for test in range(tests)]
     states = {n: decide(drops_in([results[n]]), max_drop) for n in range(tests) if deciding[n]}

@@ -1,10 +1,10 @@
 """Stress tests: each group of findings removed, transplanted and swapped on held-out rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,30 @@ from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples
 from huaslim.shortcuts.finder.families.family import WORDED, Editor
+from huaslim.shortcuts.finder.families.parts import part_lift
+from huaslim.shortcuts.finder.neutralising import without_boilerplate
 from huaslim.shortcuts.finder.table import (
+    GENUINE,
     SPURIOUS,
-    UNCLEAR,
     editors,
     group_order,
     presence,
-    trained_against,
 )
 from huaslim.shortcuts.stress.controls import ControlEdits
 from huaslim.shortcuts.stress.decision import FIRST_LOOK
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
-TOGETHER = "all the suspects together"
+TOGETHER, MISSING = "all the shortcuts together", "all that differs in the new texts"
 EDITS = ("remove", "transplant", "swap")
 MOST_ROWS = 2_000  # enough to pass a model that changes one answer in ten under any edit
-_MOST_EDITED = 20_000  # rows times groups, which bounds the time and the size of the suite
-_MOST_UNCLEAR = 5
+_MOST_EDITED = 20_000  # rows times shortcuts, which bounds the time and the size of the suite
+_ROWS_FOR_A_WORD = 100  # enough to see a drop of ten points
 _MOST_DONORS = 2_000
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
 Random = np.random.Generator
+# A shortcut; a weak one; what the new texts lack; a word that may be evidence; a word that is its
+# rows' only evidence; what the user calls genuine. `EditResult.blocks` says what each may cost.
+Role = Literal["shortcut", "weak", "missing", "word", "needed", "genuine"]
 
 
 class Case(NamedTuple):
@@ -44,9 +48,30 @@ class Case(NamedTuple):
 class StressTest(NamedTuple):
     group: str
     edit: str
-    is_suspect: bool
+    role: Role
     cases: list[Case]
-    family: str = ""
+    rows: int | None = None  # it covers only the first rows of the sample
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.role == "shortcut"
+
+
+def roles(findings: pd.DataFrame) -> dict[str, Role]:
+    own = findings.drop_duplicates("group")
+    fixed = (own["family"] == "boilerplate") & ~own["kind"].isin((*WORDED, "template"))
+    cases = {
+        "shortcut": own["verdict"] == SPURIOUS,
+        "genuine": own["verdict"] == GENUINE,
+        "weak": fixed | (own["minor"] & (own["family"] != "words")),
+        "needed": own["only_evidence"],
+    }
+    chosen = np.select(list(cases.values()), list(cases), "word").tolist()
+    return {
+        TOGETHER: "shortcut",
+        MISSING: "missing",
+        **dict(zip(own["group"], chosen, strict=True)),
+    }
 
 
 def in_turns(labels: Array, seed: int = 0) -> Array:
@@ -127,70 +152,67 @@ def _capped(changes: list[Change]) -> list[Change]:
 
 
 def _groups(findings: pd.DataFrame, chosen: pd.DataFrame, train: Examples) -> dict[str, _Group]:
-    own, donors = editors(chosen, findings), train.sample(_MOST_DONORS, 0)
+    donors = train.sample(_MOST_DONORS, 0)
     return {
-        name: _Group(
-            own[name], donors, train.paired and own[name].findings["kind"].isin(WORDED).all()
-        )
-        for name in group_order(findings)
-        if name in own
+        name: _Group(editor, donors, train.paired and editor.findings["kind"].isin(WORDED).all())
+        for name, editor in editors(chosen, findings).items()
     }
 
 
-def suspects_together(findings: pd.DataFrame, train: Examples, sample: Examples) -> list[Case]:
-    """Every edit of all that a model is trained against."""
-    members = list(_groups(findings, trained_against(findings), train).values())
-    controls = ControlEdits.of(train, findings)
-    return [case for edit in EDITS for case in _cases(members, edit, sample, controls)]
-
-
-def planned_groups(findings: pd.DataFrame, most: int | None) -> list[str]:
-    """The first `most` suspects, or as many as fit, and some groups that may be evidence."""
-    names = _editable(findings, SPURIOUS)[: most or _MOST_EDITED // FIRST_LOOK]
-    unclear = _editable(findings, UNCLEAR)
-    fixed = _editable(findings[findings["family"] == "boilerplate"], UNCLEAR)
-    return list(dict.fromkeys(names + unclear[:_MOST_UNCLEAR] + fixed[:_MOST_UNCLEAR]))
-
-
-def rows_that_fit(groups: int) -> int:
-    return max(min(_MOST_EDITED // max(groups, 1), MOST_ROWS), FIRST_LOOK)
-
-
-def suspects_left_out(findings: pd.DataFrame, tests: list[StressTest]) -> list[str]:
-    tested = {test.group for test in tests}
-    return [name for name in _editable(findings, SPURIOUS) if name not in tested]
-
-
-def _editable(findings: pd.DataFrame, verdict: str) -> list[str]:
+def testable_shortcuts(findings: pd.DataFrame) -> list[str]:
     """A model is given neither another column nor one text alone."""
-    chosen = (findings["verdict"] == verdict) & ~findings["kind"].isin(("alone", "column"))
+    chosen = (findings["verdict"] == SPURIOUS) & ~findings["kind"].isin(("alone", "column"))
     return group_order(findings[chosen])
 
 
-def stress_tests(
-    findings: pd.DataFrame, train: Examples, sample: Examples, names: list[str]
-) -> list[StressTest]:
-    """All the suspects together, and each of the named groups."""
-    controls = ControlEdits.of(train, findings)
-    suspects, unclear = (
-        _groups(findings, findings[findings["verdict"] == verdict], train)
-        for verdict in (SPURIOUS, UNCLEAR)
+def rows_that_fit(findings: pd.DataFrame) -> int:
+    return max(
+        min(_MOST_EDITED // max(len(testable_shortcuts(findings)), 1), MOST_ROWS), FIRST_LOOK
     )
-    planned = [(TOGETHER, True, list(suspects.values()))] if len(suspects) > 1 else []
-    planned += [(name, name in suspects, [(suspects | unclear)[name]]) for name in names]
-    families = dict(zip(findings["group"], findings["family"], strict=True))
-    tests = [
-        StressTest(
-            name,
-            edit,
-            is_suspect,
-            list(_cases(members, edit, sample, controls)),
-            families.get(name, ""),
-        )
-        for name, is_suspect, members in planned
-        for edit in EDITS
-    ]
+
+
+def stress_tests(
+    findings: pd.DataFrame, train: Examples, sample: Examples, others: Sequence[str] = ()
+) -> list[StressTest]:
+    """Of the shortcuts, together and each alone, of what differs in new texts, and of `others`."""
+    controls, role_of = ControlEdits.of(train, findings), roles(findings)
+    names = [*testable_shortcuts(findings)[: _MOST_EDITED // FIRST_LOOK], *others]
+    each = _groups(findings, findings[findings["group"].isin(names)], train)
+    shortcuts = _groups(findings, findings[findings["verdict"] == SPURIOUS], train)
+    differing = findings[findings["new_ratio"].notna() & (findings["verdict"] != GENUINE)]
+    as_one = differing["group"].where(~differing["kind"].isin(WORDED), differing["field"])
+    members = {TOGETHER: list(shortcuts.values()) if len(shortcuts) > 1 else []}
+    members[MISSING] = list(_groups(findings, differing.assign(group=as_one), train).values())
+    tests = []
+    for name in dict.fromkeys([*members, *names]):
+        own, role = members.get(name, [each[name]] if name in each else []), role_of[name]
+        for edit in (EDITS if role == "shortcut" else EDITS[:2]) if own else ():
+            is_brief = edit == "transplant" and role not in ("shortcut", "missing")
+            rows = sample.take(range(min(len(sample), _ROWS_FOR_A_WORD))) if is_brief else sample
+            cases = list(_cases(own, edit, rows, controls))
+            tests.append(StressTest(name, edit, role, cases, len(rows) if is_brief else None))
+        for part in findings["feature"][(findings["group"] == name) & (findings["kind"] == "part")]:
+            tests.append(StressTest(name, "match", role, _matched(part, findings, train, sample)))
     return [test for test in tests if test.cases]
+
+
+def _matched(part: str, findings: pd.DataFrame, train: Examples, sample: Examples) -> list[Case]:
+    """No edit can change a style. A row whose style points to its label is replaced by another
+    row of that label whose style does not, and each is used once."""
+    seen, asked = (
+        without_boilerplate(findings, r) for r in (train.sample(_MOST_DONORS, 0), sample)
+    )
+    guessed = np.array(seen.classes)[part_lift(part, findings, seen, asked).argmax(1)]
+    labels, rows = np.array(sample.labels), rows_in(sample)
+    return sorted(
+        Case(int(agrees), rows[against], rows[agrees])
+        for label in sample.classes
+        for agrees, against in zip(
+            np.flatnonzero((labels == label) & (guessed == label)),
+            np.flatnonzero((labels == label) & (guessed != label)),
+            strict=False,
+        )
+    )
 
 
 def _cases(

@@ -15,7 +15,7 @@ from huaslim.core.messages import HuaslimError, listed, progress, say
 from huaslim.data.editing import Row
 from huaslim.data.readers.labels import label_key
 from huaslim.shortcuts.stress.answer_store import AnswerStore, fingerprint
-from huaslim.shortcuts.stress.answers import Answer, read_answers
+from huaslim.shortcuts.stress.answers import Answer, OneLabel, read_answers, read_one_label
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
 _BATCH = 64  # small, since a batch that fails is paid for again
@@ -35,7 +35,11 @@ class Asker:
         version: str | None = None,
         *,
         closed: bool = True,
+        one_label: OneLabel | None = None,
     ) -> None:
+        self._one_label = one_label
+        if one_label and hasattr(model, "predict") and not callable(model):
+            model = model.predict
         self.name, self.classes, self._closed, self._version = name, list(classes), closed, version
         spelled = {label_key(label): label for label in classes}
         renames = {label_key(str(a)): str(b) for a, b in (label_map or {}).items()}
@@ -44,7 +48,8 @@ class Asker:
                 f"--label-map names {unknown[0]!r}, but the data has {listed(classes)}."
             )
         self._names = spelled | {a: spelled.get(label_key(b), b) for a, b in renames.items()}
-        self._call = _as_function(model, name, list(map(str, label_map or classes)))
+        labels = list(map(str, label_map or classes))
+        self._call = model if one_label and callable(model) else _as_function(model, name, labels)
         # A scikit-learn model is quick and free to ask again.
         is_stored = callable(model) and not hasattr(getattr(model, "__self__", None), "fit")
         self._store = AnswerStore(digest(name, fingerprint(model), self._names, version))
@@ -112,7 +117,10 @@ class Asker:
             }
         self._asked += len(batch)
         try:
-            answers = read_answers(returned, len(batch), self.classes)
+            if self._one_label:
+                answers = read_one_label(returned, len(batch), *self._one_label)
+            else:
+                answers = read_answers(returned, len(batch), self.classes)
         except HuaslimError as error:
             raise HuaslimError(f"{self.name} returned {error}") from None
         found = dict(zip(batch, map(self._renamed, answers), strict=True))
@@ -215,6 +223,7 @@ def function_under_test(
     classes: list[str],
     label_map: Mapping[str, str] | None,
     version: str | None = None,
+    one_label: OneLabel | None = None,
 ) -> ModelUnderTest:
-    ask = Asker(model, name, classes, label_map, version)
+    ask = Asker(model, name, classes, label_map, version, one_label=one_label)
     return ModelUnderTest(classes, lambda rows: as_matrix(ask(rows), classes), finish=ask.finish)

@@ -35,6 +35,8 @@ class ModelUnderTest:
     budget: int | None = None
     # For each row that it cuts, how many characters it reads of each text.
     reach: Callable[[Examples], dict[int, list[int]]] | None = None
+    # The share of the time allowed for the stress tests that these texts would take.
+    cost: Callable[[list[Row]], float] | None = None
     rows_are_unseen: bool = True  # whether it is known not to have trained on the held-out rows
     finish: Callable[[], list[str]] = list  # called once it has been asked all; gives warnings
     _known: dict[Row, Array] = field(default_factory=dict)

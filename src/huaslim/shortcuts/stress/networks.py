@@ -8,6 +8,7 @@ from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute
+from huaslim.models.frozen import FrozenEncoder, VectorStore
 from huaslim.models.inference import logits_and_attention, logits_on
 from huaslim.models.pretrained import is_supported
 from huaslim.models.tokenizer import Tokenizer
@@ -24,8 +25,16 @@ def network_under_test(
     compute: Compute,
     *,
     windows: bool = False,
+    vectors: VectorStore | None = None,
+    tokens: int | None = None,
 ) -> ModelUnderTest:
-    """With `windows`, a long text is read piece by piece, and the pieces count by their length."""
+    """With `windows`, a long text is read piece by piece, and the pieces count by their length.
+
+    A frozen encoder reads only what `vectors` lack, and about `tokens` for the stress tests.
+    """
+    if classifier.is_mean_pooled:
+        frozen = FrozenEncoder(classifier, tokenizer, compute, vectors or VectorStore())
+        return _head_under_test(frozen, classes, tokens)
 
     known: dict[bytes, Array] = {}
     windows = windows or classifier.reads_windows
@@ -62,11 +71,25 @@ def network_under_test(
         }
 
     # Only in an encoder is the first token's attention the one behind the prediction.
-    has_attention = is_supported(classifier.config) and not classifier.is_mean_pooled
+    has_attention = is_supported(classifier.config)
     return ModelUnderTest(
         classes,
         answer,
         attend if has_attention else None,
         tokenizer.max_tokens,
         reach=None if windows else reach,
+    )
+
+
+def _head_under_test(
+    frozen: FrozenEncoder, classes: list[str], tokens: int | None
+) -> ModelUnderTest:
+    def texts(rows: list[Row]) -> Examples:
+        return examples_of(rows, len(rows[0]))
+
+    return ModelUnderTest(
+        classes,
+        lambda rows: np.asarray(softmax(frozen.logits(texts(rows)), axis=1)),
+        max_tokens=frozen.tokenizer.max_tokens,
+        cost=(lambda rows: frozen.cost(texts(rows)) / tokens) if tokens else None,
     )

@@ -13,7 +13,7 @@ from huaslim.data.editing import Row
 from huaslim.shortcuts.finder.families.words import COUNTRIES, FIRST_NAMES, IDENTITIES, peers_of
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
-_ROWS = 50
+_ROWS, _MOST_CHARACTERS = 50, 5_000
 _ABOUT = ("This is about {}.", "This was made in {}.", "{}")
 _NEUTRAL = ("table", "window", "corner", "paper")
 
@@ -63,11 +63,13 @@ def run_probes(
     model: ModelUnderTest, rows: list[Row], words: Sequence[str], identities: Sequence[str]
 ) -> tuple[list[Probed], list[str]]:
     """What was probed, and the names of the probes that the budget did not reach."""
-    probed, skipped = [], []
+    probed, skipped, rows = [], [], rows[:_ROWS]
+    lengths = np.cumsum([sum(map(len, row)) for row in rows])
+    rows = rows[: max(np.searchsorted(lengths, _MOST_CHARACTERS), 1)]
     for probe in _probes(words, identities):
         alone = [(s.format(term),) * len(rows[0]) for s in probe.sentences for term in probe.terms]
         if model.affords(alone):
-            probed.append(_run(model, probe, alone, rows[:_ROWS]))
+            probed.append(_run(model, probe, alone, rows))
         else:
             skipped.append(probe.name)
     return probed, skipped

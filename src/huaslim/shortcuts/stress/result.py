@@ -23,19 +23,23 @@ from huaslim.shortcuts.stress.decision import (
     measure,
     rows_to_settle,
 )
-from huaslim.shortcuts.stress.edits import TOGETHER, Case, StressTest
+from huaslim.shortcuts.stress.edits import MISSING, Case, Role, StressTest
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 Status = Literal["alarm", "warning", "clear", "untested"]
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
+_FEWEST_ROWS, _EXAMPLES = 50, 12
 _ROWS_TO_PASS = 150  # about the fewest that can rule out three points
 
 
-class Flip(NamedTuple):
+class Tried(NamedTuple):
+    """A held-out row and its edit, with the model's answer to each."""
+
     label: str
     before: Row
     after: Row
+    first_answer: str
     answer: str
 
 
@@ -43,12 +47,16 @@ class Flip(NamedTuple):
 class EditResult:
     group: str
     edit: str
-    is_suspect: bool
-    family: str
+    role: Role
     drop: Drop  # in accuracy on all the held-out rows, net of the control edit's
     balanced: Drop  # the same in balanced accuracy
-    flip: Flip | None
+    changed: float  # the share of the rows whose answer is not the one after the control edit
+    examples: list[Tried]  # those that the edit made wrong come first
     losses: Array = field(compare=False)  # for each stressed row: 1, 0 or -1
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.role == "shortcut"
 
     @property
     def drops(self) -> list[Drop]:
@@ -56,12 +64,30 @@ class EditResult:
 
     @property
     def judged(self) -> Drop:
-        """The balanced drop if it is significant and a point larger, and else the plain one."""
+        """Its one figure: the balanced drop if that is significant and a point larger."""
         is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
         return self.balanced if is_larger else self.drop
 
     def costs(self, least: float) -> bool:
         return decide(self.drops, least) == "fail"
+
+    def blocks(self, max_drop: float) -> bool:
+        """Whether the model leans too much on what is no known shortcut to be passed unreviewed.
+
+        Real evidence, too, turns a sound model when it is put into another text, so a word may
+        cost more. One that is its rows' only evidence counts only if the model has no other.
+        """
+        if self.role == "weak":
+            return self.costs(max_drop)
+        if self.role in ("shortcut", "genuine") or (self.role, self.edit) == (
+            "needed",
+            "transplant",
+        ):
+            return False
+        if self.role == "needed":
+            return self.costs(max(ALARM, max_drop))
+        allowed = max_drop if self.role == "missing" else max(ALARM, max_drop)
+        return self.judged.low > 0 and self.judged.value > allowed
 
 
 @dataclass(frozen=True)
@@ -81,7 +107,7 @@ class StressResult:
         """The decision in the audit's words, which also warn of what may be evidence."""
         if self.decision == "fail":
             return "alarm" if self.largest_drop.value >= ALARM else "warning"
-        if self.undecided_lean:
+        if self.to_settle:
             return "warning"
         return "clear" if self.decision == "pass" else "untested"
 
@@ -90,10 +116,10 @@ class StressResult:
         return largest([drop for each in self.outcomes if each.is_suspect for drop in each.drops])
 
     @property
-    def undecided_lean(self) -> EditResult | None:
-        """The costliest test of a group that may be evidence, if it costs more than is allowed."""
-        leans = (e for e in self.outcomes if not e.is_suspect and e.costs(self.max_drop))
-        return max(leans, key=lambda each: each.judged.value, default=None)
+    def to_settle(self) -> list[EditResult]:
+        """The costliest test of each group that stands in the way of a pass until it is marked."""
+        blocked = {each.group for each in self.outcomes if each.blocks(self.max_drop)}
+        return [each for name, each in self.by_group().items() if name in blocked]
 
     @property
     def costliest(self) -> EditResult | None:
@@ -113,7 +139,7 @@ class StressResult:
         worst: dict[str, EditResult] = {}
         for each in sorted(self.outcomes, key=lambda each: -each.judged.value):
             worst.setdefault(each.group, each)
-        return {name: each for name, each in worst.items() if name != TOGETHER}
+        return worst
 
 
 def run_tests(
@@ -179,22 +205,23 @@ def _doubt(stress: StressResult, guessing: bool) -> str:
     if guessing:
         return "the model is no better than guessing, so it has nothing to lose"
     if not stress.costliest and stress.rows < _ROWS_TO_PASS:
-        return f"no suspect was found, but {stress.rows} held-out rows are too few to clear a model"
+        return (
+            f"no shortcut was found, but {stress.rows} held-out rows are too few to clear a model"
+        )
     if stress.not_tested:
         return (
             f"these groups were not tested: {listed(stress.not_tested, 8)}. Mark those that are "
-            "evidence as genuine, or raise --top or --budget"
+            "evidence as genuine, or raise --budget"
         )
-    # Real evidence, too, turns a sound model when it is moved into another text. But a sound
-    # model has more than one word to go on, and no need of a text's fixed opening.
-    for each in (each for each in stress.outcomes if not each.is_suspect):
-        rests_on_it = each.edit == "remove" and each.costs(max(ALARM, stress.max_drop))
-        if rests_on_it or (each.family == "boilerplate" and each.costs(stress.max_drop)):
-            return (
-                f"the model leans on {each.group!r} by {100 * each.judged.value:.1f} points, and "
-                "the data cannot tell whether that is evidence. Mark it genuine or spurious"
-            )
-    return ""
+    if not (leans := stress.to_settle):
+        return ""
+    what = (
+        "what differs in the new texts" if leans[0].group == MISSING else listed([leans[0].group])
+    )
+    return (
+        f"the model leans on {what} by {100 * leans[0].judged.value:.1f} points, which may or may "
+        "not be evidence. Mark it genuine or spurious in the report"
+    )
 
 
 def _too_few(stress: StressResult, needed: int | None, absent: list[str]) -> str:
@@ -251,6 +278,10 @@ def _affordable(
 ) -> tuple[list[StressTest], int]:
     """Fewer rows while a pass is still possible, then fewer tests, and then fewer rows again."""
     count, rows = len(sample), rows_in(sample)
+    if model.cost and count > _FEWEST_ROWS:  # a first few rows show what the rest would cost
+        first = rows[:_FEWEST_ROWS]
+        each = (model.cost(_texts(tests, len(first)) + first) - model.cost(first)) / len(first)
+        count = int(np.clip(1 / max(each, 1e-9), _FEWEST_ROWS, count))
     while model.budget and not model.affords(_texts(tests, count) + rows[:count], _FOR_STRESS):
         if count <= _ROWS_TO_PASS and len(tests) > 2:
             tests = tests[: int(0.9 * len(tests))]
@@ -260,6 +291,7 @@ def _affordable(
 
 
 def _losses(model: ModelUnderTest, test: StressTest, sample: Examples, rows: int) -> Array:
+    rows = min(rows, test.rows or rows)
     places = [case.row for case in test.cases if case.row < rows]
     answers = model.labels(_texts([test], rows)).reshape(-1, 2)
     right = answers == np.array(sample.labels)[places, None]
@@ -271,16 +303,16 @@ def _losses(model: ModelUnderTest, test: StressTest, sample: Examples, rows: int
 def _outcome(
     model: ModelUnderTest, test: StressTest, result: Measured, sample: Examples
 ) -> EditResult:
-    rows, lost = rows_in(sample), set(np.flatnonzero(result.losses > 0))
-    flipped = sorted(
-        (c for c in test.cases if c.row in lost), key=lambda c: sum(map(len, c.edited))
-    )
-    flips = (
-        Flip(sample.labels[c.row], rows[c.row], c.edited, str(model.labels([c.edited])[0]))
-        for c in flipped
-        if model.labels([rows[c.row]])[0] == sample.labels[c.row]
-    )
-    return EditResult(
-        *(test.group, test.edit, test.is_suspect, test.family),
-        *(result.accuracy, result.balanced, next(flips, None), result.losses),
-    )
+    rows, cases = rows_in(sample), [c for c in test.cases if c.row < len(result.losses)]
+    answers = model.labels(_texts([test], len(result.losses))).reshape(-1, 2)
+    shown = sorted(cases, key=lambda c: (-result.losses[c.row], sum(map(len, c.edited))))[
+        :_EXAMPLES
+    ]
+    examples = [
+        Tried(sample.labels[c.row], rows[c.row], c.edited, *model.labels([rows[c.row], c.edited]))
+        for c in shown
+    ]
+    examples.sort(key=lambda each: not each.label == each.first_answer != each.answer)
+    changed = float((answers[:, 0] != answers[:, 1]).sum() / len(result.losses))
+    own = (result.accuracy, result.balanced, changed, examples, result.losses)
+    return EditResult(test.group, test.edit, test.role, *own)

@@ -2,27 +2,28 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.stress.decision import FIRST_LOOK, Drop, paired_drop
 from huaslim.shortcuts.stress.edits import (
     TOGETHER,
     Case,
     StressTest,
+    roles,
     spliced,
     stress_tests,
-    suspects_left_out,
+    testable_shortcuts,
 )
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.result import MAX_DROP, StressResult, run_tests
 
 _FOR_ACCURACY = 0.25  # of the budget
+_FIRST_TOGETHER = "all the suspects together"  # as the first release stored it
 _HELD_OUT = -1  # in place of a test's number
 
 
@@ -51,16 +52,25 @@ class Suite:
         fields = FIELDS[: len(held.texts)]
         names = ["row", "test", "label", *fields, *(f"control_{name}" for name in fields)]
         columns = zip(*sorted(rows, key=lambda row: row[:2]), strict=True)
-        about = {"classes": self.classes, "sample": places, "tests": [t[:3] for t in self.tests]}
+        about: dict[str, Any] = {
+            "classes": self.classes,
+            "sample": places,
+            "rows": [t.rows for t in self.tests],
+        }
+        about["tests"] = [(test.group, test.edit, test.is_suspect) for test in self.tests]
         write_artifact(path, "stress tests", dict(zip(names, columns, strict=True)), **about)
 
     @classmethod
     def load(cls, path: Path, findings: pd.DataFrame | None = None) -> "Suite":
         stored = read_artifact(path, "stress tests")
-        families = {} if findings is None else dict(findings[["group", "family"]].to_numpy())
+        role_of, listed = {} if findings is None else roles(findings), stored.about["tests"]
+        listed = [(TOGETHER if name == _FIRST_TOGETHER else name, *rest) for name, *rest in listed]
+        covered = stored.about.get("rows", [None] * len(listed))
         tests = [
-            StressTest(group, edit, is_suspect, [], families.get(group, ""))
-            for group, edit, is_suspect in stored.about["tests"]
+            StressTest(
+                group, edit, "shortcut" if suspect else role_of.get(group, "needed"), [], rows
+            )
+            for (group, edit, suspect), rows in zip(listed, covered, strict=True)
         ]
         in_sample = {row: place for place, row in enumerate(stored.about["sample"])}
         held = []
@@ -76,21 +86,37 @@ class Suite:
             each.cases.sort()
         return cls(stored.about["classes"], held_out, held_out.take(in_sample), tests, findings)
 
-    def with_marks(self, marks: Marks) -> "Suite":
-        """The test of all the suspects together goes if it edits a group that is marked genuine."""
-        dropped = {*marks.genuine}
-        if any(test.is_suspect and test.group in dropped for test in self.tests):
-            dropped.add(TOGETHER)
-        tests = [
-            test._replace(is_suspect=test.is_suspect or test.group in marks.spurious)
+    def under(self, findings: pd.DataFrame) -> "Suite":
+        """With other marks. The tests that those change are made anew, from the held-out rows."""
+        assert self.findings is not None
+        if findings[["group", "verdict"]].equals(self.findings[["group", "verdict"]]):
+            return self
+        old, new = (
+            {name: set(own.index) for name, own in each.groupby("group")}
+            for each in (self.findings, findings)
+        )
+        role_of, was = roles(findings), roles(self.findings)
+        kept = [
+            test._replace(role=role_of[test.group])
             for test in self.tests
-            if test.group not in dropped
+            if test.group in new
+            and old.get(test.group) == new[test.group]
+            and (
+                role_of[test.group] != "shortcut"
+                or was[test.group] == "shortcut"
+                or test.edit == "match"
+            )
         ]
-        findings = None if self.findings is None else marks.applied(self.findings)
+        done = {test.group for test in kept}
+        made = [
+            t for t in stress_tests(findings, self.held_out, self.sample) if t.group not in done
+        ]
+        tests = sorted(made + kept, key=lambda test: not test.is_suspect)
         return replace(self, tests=tests, findings=findings)
 
     def run(self, model: ModelUnderTest, max_drop: float = MAX_DROP) -> StressResult:
-        left_out = [] if self.findings is None else suspects_left_out(self.findings, self.tests)
+        shortcuts = [] if self.findings is None else testable_shortcuts(self.findings)
+        left_out = [name for name in shortcuts if all(test.group != name for test in self.tests)]
         stress = run_tests(
             model, self.tests, self.sample, self.scored(model), self.classes, max_drop, left_out
         )
@@ -110,18 +136,21 @@ class Suite:
         if self.findings is None:
             return "this audit has no findings to make new texts from"
         sample = spliced(self.sample.take(range(min(len(self.sample), FIRST_LOOK))))
-        names = [test.group for test in self.tests if test.is_suspect and test.group != TOGETHER]
-        tests = stress_tests(self.findings, self.held_out, sample, list(dict.fromkeys(names)))
+        tests = stress_tests(self.findings, self.held_out, sample)
+        tests = [test for test in tests if test.is_suspect and test.edit != "match"]
         found = run_tests(model, tests, sample, self.scored(model), self.classes, max_drop)
         if found.decision == "fail":
             drop = 100 * found.largest_drop.value
-            return f"on new texts made of them a suspect costs it {drop:.1f} points"
+            return f"on new texts made of them a shortcut costs it {drop:.1f} points"
         return "the budget left no room for new texts" if found.not_tested or not found.rows else ""
 
     def scored(self, model: ModelUnderTest | None) -> Examples:
-        """The rows that give the accuracy."""
+        return self.rows_to_score(self.held_out, model)
+
+    @staticmethod
+    def rows_to_score(held_out: Examples, model: ModelUnderTest | None) -> Examples:
         most = model and model.budget and max(int(_FOR_ACCURACY * model.budget), 1)
-        return self.held_out.sample(most or None, 0)
+        return held_out.sample(most or None, 0)
 
 
 class ModelDifference(NamedTuple):

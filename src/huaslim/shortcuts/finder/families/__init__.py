@@ -4,6 +4,7 @@ from huaslim.shortcuts.finder.families.boilerplate import Boilerplate
 from huaslim.shortcuts.finder.families.family import Family
 from huaslim.shortcuts.finder.families.form import Form
 from huaslim.shortcuts.finder.families.measured import Columns, Length, OneText, Overlap
+from huaslim.shortcuts.finder.families.parts import Parts
 from huaslim.shortcuts.finder.families.words import Identity, Names, PlainWords
 
 FAMILIES: dict[str, Family] = {
@@ -17,6 +18,7 @@ FAMILIES: dict[str, Family] = {
         Columns,
         Overlap,
         OneText,
+        Parts,
         PlainWords,
     )
 }

@@ -8,14 +8,19 @@ from typing import Any, NamedTuple
 import pandas as pd
 import regex
 
+from huaslim.data.editing import Phrases
 from huaslim.data.words import UNSPACED
 from huaslim.shortcuts.finder.association import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import (
+    SPURIOUS,
     Corpus,
     Family,
+    any_of,
     compiled,
+    literal,
     mostly_inside,
 )
+from huaslim.shortcuts.finder.families.templates import templates
 
 _MOST_TEXTS = 5_000  # what is rarer than one in a thousand is worth little
 _USUALLY = 0.8
@@ -23,6 +28,19 @@ _OPENING, _CLOSING, _SIGNATURE = 60, 200, 8  # characters, characters and lines
 _STOCK_WORDS = 6  # a sentence this long does not recur by chance
 _MOST_PATTERNS = 150
 
+# These groups are named after their strongest member, as one and as several.
+OPENINGS, CLOSINGS, TAGS, STOCK, ASIDES = (
+    "Openings",
+    "Closings",
+    "Tags",
+    "Stock sentences",
+    "Asides",
+)
+NAMED = {OPENINGS: "Starts with", CLOSINGS: "Ends with", TAGS: "The tag"}
+NAMED |= {STOCK: "The sentence", ASIDES: "The aside"}
+
+_SENTENCE_START = r"(?<=\A|[.!?] {1,2}|\n)"
+_ASIDE = regex.compile(_SENTENCE_START + r"\p{L}[\p{L}'\u2019]*+(?: [\p{L}'\u2019]++){0,4}(?= ?, )")
 _LINE_KEY = regex.compile(r"[ \t]*([\p{L}][\w-]{0,30}:(?=\s)|[^\w\s\"'(\[])")
 _LAST_KEY = regex.compile(r"(?<=\s)\p{L}+:$")
 _RULE = regex.compile(r"[ \t]*[-_=*~]{2,}[ \t]*")
@@ -43,68 +61,47 @@ class _Seen(NamedTuple):
 
 class Boilerplate(Family):
     name = "boilerplate"
-    spurious_prior = 4
-    reason = "repeated in one place, apart from what the text says"
+    reason = "it is repeated in one place, whatever the text says"
+    least_worth = 0.005
     claims_from = ("words", "form")
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         texts = list(dict.fromkeys(corpus.texts))
         texts = texts[:: len(texts) // _MOST_TEXTS + 1]
-        found = [*_line_blocks([text.split("\n") for text in texts if "\n" in text])]
-        rest = texts
-        for _, _, pattern in found:
-            rest = [regex.sub(pattern, "", text) for text in rest]
-        blocks, is_long = len(found), _are_long(rest)
-        found += _set_off(rest)
+        blocks = [*_line_blocks([text.split("\n") for text in texts if "\n" in text])]
+        rest = without([pattern for *_, pattern in blocks], texts)
+        slotted = templates(rest)
+        rest = without([each.pattern for each in slotted if each.holds_names], rest)
+        is_long = _are_long(rest)
 
-        def kind(place: int, group: str, feature: str) -> str:
-            """A sentence may be repeated because it is the point, so the verdict weighs it."""
-            if place < blocks:
-                return "lines"
-            is_sure = feature[0] in "([" or (is_long and group != "stock sentences")
+        def kind(group: str, feature: str) -> str:
+            """A sentence may be repeated because it is the point, so its meaning is looked at."""
+            is_sure = feature[0] in "([" or (is_long and group in (OPENINGS, CLOSINGS))
             return "pattern" if is_sure else "sentence"
 
+        found = [("lines", *each) for each in blocks]
+        found += [(kind(*each[:2]), *each) for each in (*_set_off(rest), *_asides(rest))]
         return [
-            {
-                "feature": feature,
-                "kind": kind(place, group, feature),
-                "group": group,
-                "pattern": pattern,
-            }
-            for place, (group, feature, pattern) in enumerate(found)
-        ]
+            dict(zip(("kind", "group", "feature", "pattern"), each, strict=True)) for each in found
+        ] + [candidate for each in slotted for candidate in each.candidates(corpus)]
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-        patterns = (
-            own[own["kind"] != "sentence"].groupby("group", sort=False)["pattern"].agg(_any_of)
-        )
+        own = own[own["verdict"] == SPURIOUS].drop_duplicates("pattern")
+        patterns = own.groupby("group", sort=False)["pattern"].agg(any_of)
         # A poster's name is in the header too, and the signature has nothing else to show.
-        order = sorted(patterns.index, key=lambda group: group != "signatures")
+        order = sorted(patterns.index, key=lambda group: group != "Signatures")
         return mostly_inside(words, patterns[order].to_dict(), corpus.texts)
 
 
-def in_sentences(words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-    """A repeated sentence may be evidence, so it claims its words only once both are suspect."""
-    sentences = own[own["kind"] == "sentence"].groupby("group", sort=False)["pattern"]
-    return mostly_inside(words, sentences.agg(_any_of).to_dict(), corpus.texts)
+def without(patterns: Iterable[str], texts: list[str]) -> list[str]:
+    for pattern in map(compiled, patterns):
+        texts = [pattern.sub("", text) for text in texts]
+    return texts
 
 
 def _are_long(texts: list[str]) -> bool:
     """Whether a place near either end means anything."""
     return bool(texts) and median(map(len, texts)) > 2 * (_OPENING + _CLOSING)
-
-
-def _any_of(patterns: Iterable[str]) -> str:
-    return "|".join(f"(?:{pattern})" for pattern in patterns)
-
-
-def literal(text: str) -> str:
-    """Matches the text in any case and spacing, and with any number in place of a number."""
-    parts = regex.split(r"(\d+|\s+)", text.strip())
-    generic = (
-        r"\d+" if p.isdecimal() else r"\s+" if p.isspace() else regex.escape(p) for p in parts
-    )
-    return "".join(generic)
 
 
 def _key(text: str) -> str:
@@ -134,8 +131,8 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     keys = [key for key, own in shares.items() if len(own) >= enough and median(own) < 0.5]
     labels = [key for key in keys if key[0].isalpha()]
     if labels:
-        start = rf"(?m:^[ \t]*(?:{_any_of(map(regex.escape, labels))})\s.*\n?)"
-        yield "header lines", " ".join(sorted(labels, key=lambda k: -len(shares[k]))[:4]), start
+        start = rf"(?m:^[ \t]*(?:{any_of(map(regex.escape, labels))})\s.*\n?)"
+        yield "Header lines", " ".join(sorted(labels, key=lambda k: -len(shares[k]))[:4]), start
     marks = [
         key
         for key in keys
@@ -145,10 +142,10 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     if marks:
         ends = [regex.escape(end) for end, rows in endings.items() if rows >= 5 * enough]
         lines = [
-            rf"[ \t]*(?:{_any_of(map(regex.escape, marks))}).*",
+            rf"[ \t]*(?:{any_of(map(regex.escape, marks))}).*",
             *(rf".*\s{e} *$" for e in ends),
         ]
-        yield "quoted lines", f"{' '.join(marks[:3])} ...", rf"(?m:^(?:{_any_of(lines)})\n?)"
+        yield "Quoted lines", f"{' '.join(marks[:3])} ...", rf"(?m:^(?:{any_of(lines)})\n?)"
     yield from _signatures(texts, enough, {*labels, *marks})
 
 
@@ -169,9 +166,12 @@ def _signatures(
         for own, lines in zip(unkeyed, last, strict=True)
     )
     if signed >= enough:
-        first = _any_of([_RULE.pattern, *map(literal, starts)])
+        first = any_of([_RULE.pattern, *map(literal, starts)])
         pattern = rf"\n(?=(?:.*\n){{0,{_SIGNATURE}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
-        yield "signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
+        whole = ["\n".join(lines) for lines in texts]
+        shares = [len(m[0]) / len(m.string) for m in map(compiled(pattern).search, whole) if m]
+        if shares and median(shares) < 0.5:  # else it would take in the message itself
+            yield "Signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
 
 
 def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
@@ -211,6 +211,16 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
     return _without_repeats(found)
 
 
+def _asides(texts: list[str]) -> Iterator[tuple[str, str, str]]:
+    """A few words and a comma before a sentence, as in "To be honest,"."""
+    seen = [aside for text in texts for aside in set(_ASIDE.findall(text))]
+    spelled, counts = {_key(aside): aside for aside in seen}, Counter(map(_key, seen))
+    common = [key for key, rows in counts.most_common(_MOST_PATTERNS) if rows >= MIN_ROWS]
+    for key, anywhere in zip(common, Phrases(common).presence(texts).sum(0), strict=True):
+        if 2 * counts[key] >= anywhere:  # else it is an ordinary word that may start a sentence
+            yield ASIDES, f"{spelled[key]},", f"{_SENTENCE_START}(?i:{literal(key)}) ?, "
+
+
 def _added_to_forms(whole: dict[str, list[_Seen]], rows: int) -> list[tuple[str, str, str]]:
     """Where texts are made of templates, so is their evidence. Only a stretch that is added at one
     end counts: not one that starts as others do, nor one of the choices for a place in the form."""
@@ -219,7 +229,7 @@ def _added_to_forms(whole: dict[str, list[_Seen]], rows: int) -> list[tuple[str,
     for key, seen in whole.items():
         placed = _placed(key, seen, is_whole=True, is_long=False)
         is_alone = starts[key.split()[0]] == 1 and regex.search(r"\p{L}", key)
-        if placed and placed[0] != "stock sentences" and is_alone:
+        if placed and placed[0] != STOCK and is_alone:
             found.append((placed[0], key, placed[1]))
             covered[placed[0]] |= {each.row for each in seen}
     return [each for each in found if len(covered[each[0]]) < _USUALLY * rows]
@@ -244,14 +254,14 @@ def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple
     tail = r"(?:[ \t]*[-:|\u2013\u2014]+|[.!?,])?[ \t]*"
     if sum(each.before <= opening for each in seen) >= _USUALLY * len(seen):
         if is_whole or key[0] in "([":
-            return "opening", rf"\A.{{0,{opening}}}?{text}{tail}"
+            return OPENINGS, rf"\A.{{0,{opening}}}?{text}{tail}"
     elif sum(each.after <= closing for each in seen) >= _USUALLY * len(seen):
-        return "closing", rf"{text}(?s:.{{0,{closing + _OPENING * is_long}}})\Z"
+        return CLOSINGS, rf"{text}(?s:.{{0,{closing + _OPENING * is_long}}})\Z"
     if is_whole and key[0] in "([":
         place, again = r"(?:\b\p{Lu}[\p{Lu}/. ]{2,30})?", f"(?i: {literal(key[1:-1])})?"
-        return "tags", place + text + again + tail
+        return TAGS, place + text + again + tail
     if is_whole and len(_CONTENT.findall(key)) >= _STOCK_WORDS:
-        return "stock sentences", text + tail
+        return STOCK, text + tail
     return None
 
 

@@ -1,6 +1,6 @@
 """What a kind of shortcut must be able to do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
@@ -15,8 +15,11 @@ from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
 from huaslim.data.examples import FIELDS, Examples
 
+SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
 WORDED = ("word", "phrase")
+SENTENCES = ("sentence", "template")  # kinds that may recur because they are the point
 _MOST_TEXTS = 20_000  # enough to tell where a word stands
+_NEARLY_ALL = 0.9
 BOTH = "both"  # the field of what is not in one text
 
 
@@ -51,7 +54,7 @@ class Editor:
 
     @cached_property
     def _sentences(self) -> list[Any]:
-        return list(map(compiled, self.findings["pattern"][self.findings["kind"] == "sentence"]))
+        return list(map(compiled, self.findings["pattern"][self.findings["kind"].isin(SENTENCES)]))
 
     @property
     def rewrites(self) -> bool:
@@ -95,18 +98,25 @@ class Family:
     """By default a finding is a word, a phrase or a `pattern`, and is edited where it stands."""
 
     name: ClassVar[str]
-    spurious_prior: ClassVar[float] = 0  # towards spurious, in the units of the verdict's evidence
-    reason: ClassVar[str] = ""  # why it leans so
+    # Why it is spurious by its nature. A family without a reason gets no verdict.
+    reason: ClassVar[str] = ""
+    # The share of the label's entropy from which a group of it is strong enough to be listed.
+    least_worth: ClassVar[float] = 0.01
     editor: ClassVar[type[Editor]] = Editor
     claims_from: ClassVar[tuple[str, ...]] = ("words",)
-    claims_suspects: ClassVar[bool] = False  # only words that look spurious in their own right
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
-        """Candidates: each a `feature`, `kind` and `group`, with a `pattern` or `threshold`."""
+        """Candidates: each a `feature`, `kind` and `group`, with a `pattern` or `threshold`.
+
+        One that was learned from the labels gives its rows, found out of fold, as `mask`.
+        """
         return []
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-        """For each finding of `claims_from`, the group of this family that it is in, or ""."""
+        """For each finding of `claims_from`, the group of this family that it is in, or "".
+
+        A word that is claimed under its own name is of the family, and stays a group of its own.
+        """
         return [""] * len(words)
 
     def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
@@ -127,7 +137,8 @@ def sparse_columns(masks: Sequence[Array]) -> sparse.sparray:
 
 def mostly_inside(found: pd.DataFrame, patterns: Mapping[str, str], texts: list[str]) -> list[str]:
     """For each word or form that most of its rows have only inside these patterns, the name of
-    the first of them that often holds it. For the others, ""."""
+    the first of them that often holds it, and for the others "". One that many rows have only
+    outside them has a life of its own, and keeps its own name."""
     if not patterns:
         return [""] * len(found)
     step, is_worded = len(texts) // _MOST_TEXTS + 1, found["kind"].isin(WORDED).to_numpy()
@@ -147,6 +158,22 @@ def mostly_inside(found: pd.DataFrame, patterns: Mapping[str, str], texts: list[
         outside = [pattern.sub(" | ", text) for text in outside]
     touched = [row for row, text in enumerate(texts) if outside[row] != text]
     before, after = (rows_with([each[row] for row in touched]) for each in (texts, outside))
-    every = found["rows"].to_numpy() / step
+    every, anywhere = rows_with(texts), compiled(any_of(patterns.values()))
+    within = rows_with(["\n".join(anywhere.findall(texts[row])) for row in touched])
     first = (np.array(inside) >= np.max(inside, axis=0) / 2).argmax(0)
-    return list(np.where(before - after >= every / 2, np.array(list(patterns))[first], ""))
+    names = np.array(list(patterns))[first]
+    names = np.where(within >= _NEARLY_ALL * every, names, found["feature"])
+    return list(np.where(before - after >= every.clip(1) / 2, names, ""))
+
+
+def any_of(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
+def literal(text: str) -> str:
+    """Matches the text in any case and spacing, and with any number in place of a number."""
+    parts = regex.split(r"(\d+|\s+)", text.strip())
+    generic = (
+        r"\d+" if p.isdecimal() else r"\s+" if p.isspace() else regex.escape(p) for p in parts
+    )
+    return "".join(generic)

@@ -96,7 +96,7 @@ class _FormEditor(Editor):
 
     @cached_property
     def _form(self) -> _Form | None:
-        return _FORMS.get(self.findings["group"].iloc[0])
+        return next((_FORMS[name] for name in self.findings["feature"] if name in _FORMS), None)
 
     @property
     def rewrites(self) -> bool:
@@ -120,8 +120,8 @@ class _FormEditor(Editor):
 
 class Form(Family):
     name = "form"
-    spurious_prior = 9
-    reason = "how the text is typed, not what it says"
+    reason = "it is how the text is typed, and not what it says"
+    least_worth = 0.04  # links, digits and marks go a little with almost any label
     editor = _FormEditor
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
@@ -133,15 +133,19 @@ class Form(Family):
                 inside = r"(?<!\p{L}.(?=\p{L}))" if mark in "'-_" else ""
                 patterns[mark] = regex.escape(mark) + inside
         return [
-            {"feature": name, "kind": "form", "group": name if name in _FORMS else "", "pattern": p}
+            {"feature": name, "kind": "form", "group": _group(name), "pattern": p}
             for name, p in patterns.items()
         ]
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
         """The words that are mostly pieces of a link, a handle, debris or a broken contraction."""
-        things = {name: _FORMS[name].pattern for name in own["group"] if name in _FORMS}
+        things = {name: _FORMS[name].pattern for name in own["feature"] if name in _FORMS}
         things = {name: pattern for name, pattern in things.items() if not _FORMS[name].undo}
         things.pop("[digits]", None)  # a number may be the evidence, as in "1 star"
-        if "[lost apostrophes]" in set(own["group"]):
+        if "[lost apostrophes]" in set(own["feature"]):
             things["[lost apostrophes]"] = rf"\b\p{{L}}++ {_ENDINGS}\p{{L}}+(?: \p{{L}}+)?"
-        return mostly_inside(words, things, corpus.texts)
+        return mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
+
+
+def _group(feature: str) -> str:
+    return feature.strip("[]").capitalize() if feature in _FORMS else "Punctuation"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from huaslim.core.arrays import Array
-from huaslim.data.editing import Change, Phrases, Row
+from huaslim.data.editing import Change, Row
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import Words, count_words, split_words
-from huaslim.shortcuts.finder.association import MIN_ROWS, excess
-from huaslim.shortcuts.finder.experts import class_prior, out_of_fold
+from huaslim.shortcuts.finder.association import MIN_ROWS
+from huaslim.shortcuts.finder.experts import guesses, out_of_fold
 from huaslim.shortcuts.finder.families.family import (
     BOTH,
     Corpus,
@@ -56,14 +56,14 @@ class _LengthEditor(Editor):
 
 class Length(Family):
     name = "length"
-    spurious_prior = 9
-    reason = "how long the text is, not what it says"
+    reason = "it is how long the text is, and not what it says"
+    least_worth = 0.04  # length goes a little with almost any label
     editor = _LengthEditor
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         cuts = np.quantile(_lengths(corpus.texts), [0.75, 0.25], method="nearest")
         return [
-            {"feature": feature, "kind": "length", "group": "length", "threshold": float(cut)}
+            {"feature": feature, "kind": "length", "group": "Length", "threshold": float(cut)}
             for feature, cut in zip((LONG, SHORT), cuts, strict=True)
         ]
 
@@ -113,8 +113,7 @@ class _OverlapEditor(Editor):
 
 class Overlap(Family):
     name = "overlap"
-    spurious_prior = 9
-    reason = "how many words the texts share, not how they relate"
+    reason = "it is how many words the texts share, and not how they relate"
     editor = _OverlapEditor
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
@@ -125,7 +124,7 @@ class Overlap(Family):
             {
                 "feature": name,
                 "kind": "overlap",
-                "group": "overlap",
+                "group": "Overlap",
                 "field": BOTH,
                 "threshold": cut,
             }
@@ -149,35 +148,31 @@ _MOST_ROWS = 20_000
 def _guesses(examples: Examples, side: int) -> Array:
     """Out of fold, once the class prior is taken out. Rows beyond a sample get none."""
     rows = np.random.default_rng(0).permutation(len(examples))[:_MOST_ROWS]
-    sample, guesses = examples.take(rows), np.full(len(examples), "", dtype=object)
+    sample, guessed = examples.take(rows), np.full(len(examples), "", dtype=object)
     labels, classes = sample.label_ids(), len(sample.classes)
     words, groups = Words.of(sample.texts[side]).presence(), first_alike(sample.texts[side])
     scores = out_of_fold(words, labels, groups, classes, C=0.3)
-    guesses[rows] = np.array(sample.classes)[
-        (scores - np.log(class_prior(labels, classes))).argmax(1)
-    ]
-    return guesses
+    guessed[rows] = np.array(sample.classes)[guesses(scores, labels)]
+    return guessed
 
 
 class OneText(Family):
     """It has no edit of its own: its words stand for it."""
 
     name = "one text"
-    spurious_prior = 9
     reason = "a label that relates two texts should not follow from one"
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         classes = corpus.examples.classes if corpus.examples.paired else []
-        alone = {"feature": ALONE, "kind": "alone", "group": "one text alone"}
+        alone = {"feature": ALONE, "kind": "alone", "group": "One text alone"}
         return [alone | {"label": label} for label in classes]
 
     def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
-        guesses = _guesses(examples, FIELDS.index(findings["field"].iloc[0]))
-        return sparse_columns([guesses == label for label in findings["label"]])
+        guessed = _guesses(examples, FIELDS.index(findings["field"].iloc[0]))
+        return sparse_columns([guessed == label for label in findings["label"]])
 
 
 _MOST_VALUES = 30
-_BETRAYS = 4  # standard errors, among the rows of one label
 
 
 def _values(cells: list[Any]) -> Array:
@@ -202,16 +197,15 @@ def _others(examples: Examples) -> Iterator[tuple[str, Array]]:
 
 class Columns(Family):
     name = "column"
-    spurious_prior = 9
-    reason = "another column tells the label: it is its source, or shows how rows were gathered"
-    claims_suspects = True
+    reason = "this column gives the label away"
+    least_worth = 0.05
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         return [
             {
                 "feature": f"{name} = {value}",
                 "kind": "column",
-                "group": f"column {name}",
+                "group": f"The column {name}",
                 "field": BOTH,
             }
             for name, values in _others(corpus.examples)
@@ -220,24 +214,8 @@ class Columns(Family):
         ]
 
     def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
-        named = {f"column {name}": f"{name} = " + values for name, values in _others(examples)}
-        absent, own = (
-            np.full(len(examples), ""),
-            zip(findings["group"], findings["feature"], strict=True),
+        cells = [f"{name} = " + values for name, values in _others(examples)]
+        none = np.zeros(len(examples), dtype=bool)
+        return sparse_columns(
+            [np.any([none, *(own == f for own in cells)], axis=0) for f in findings["feature"]]
         )
-        return sparse_columns([named.get(group, absent) == feature for group, feature in own])
-
-    def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-        """The words that go with one of the column's values more than their label explains."""
-        if own.empty:
-            return [""] * len(words)
-        values = sparse.csr_array(self.has(own, corpus.examples))
-        present = Phrases(list(words["feature"])).presence(corpus.texts).tocsr()
-        labels, best = np.array(corpus.examples.labels), np.zeros((len(words), len(own)))
-        for label in set(words["label"]) & set(own["label"]):
-            rows, its = np.flatnonzero(labels == label), (words["label"] == label).to_numpy()
-            both = (present[rows].T @ values[rows]).toarray()
-            z = excess(both, present[rows].sum(0)[:, None], values[rows].mean(0))
-            best[its] = (z * (own["label"] == label).to_numpy())[its]
-        groups = own["group"].to_numpy()[best.argmax(1)]
-        return list(np.where(best.max(1) >= _BETRAYS, groups, ""))

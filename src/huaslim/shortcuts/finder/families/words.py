@@ -87,8 +87,8 @@ class PeerEditor(Editor):
 
 class Identity(Family):
     name = "identity"
-    spurious_prior = 9  # the judge model has read the web, and takes them for abuse
-    reason = "says who is spoken of, which the task is not about"
+    reason = "it says who is spoken of, and the task is not about that"
+    least_worth = 0.005  # a weak tie is enough to treat people unfairly
     editor = PeerEditor
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
@@ -101,10 +101,10 @@ class Identity(Family):
 
         # "He" in the sentence that describes a task says nothing of what it is about.
         task -= {"he", "she", "his", "her", "him"}
-        groups = unless_the_task("gender", OTHER_GENDER, "gendered words")
+        groups = unless_the_task("gender", OTHER_GENDER, "Gendered words")
         for topic, lists in IDENTITIES.items():
-            groups |= unless_the_task(topic, (t for each in lists for t in each), "identity terms")
-        groups |= dict.fromkeys(map(str.lower, corpus.settings.identity), "identity terms")
+            groups |= unless_the_task(topic, (t for each in lists for t in each), "Identity terms")
+        groups |= dict.fromkeys(map(str.lower, corpus.settings.identity), "Identity terms")
         return [groups.get(feature, "") for feature in words["feature"]]
 
 
@@ -112,7 +112,7 @@ _AFTER_A_WORD = regex.compile(r"(?<=\p{Ll},? )\p{L}[\p{L}'\u2019-]*")  # so not 
 _CAPITALISED = 0.9  # of the times that it stands there
 _YEAR = regex.compile(r"(19|20)\d\d")
 _MOST_TEXTS = 20_000
-_DATES, _LISTED = {*MONTHS, *WEEKDAYS}, {*COUNTRIES, *FIRST_NAMES}
+_LISTED = {*MONTHS, *WEEKDAYS, *COUNTRIES, *FIRST_NAMES}
 
 
 class _NameEditor(PeerEditor):
@@ -124,30 +124,25 @@ class _NameEditor(PeerEditor):
 
 class Names(Family):
     name = "names"
-    spurious_prior = 1
-    reason = "a name or a date, which other data will not share"
     editor = _NameEditor
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-        """A name is what these texts capitalise within a sentence. Lists serve uncased text."""
-        texts = corpus.texts[:: len(corpus.texts) // _MOST_TEXTS + 1]
-        seen = Counter(word for text in texts for word in _AFTER_A_WORD.findall(text))
-        every, capitalised = Counter[str](), Counter[str]()
-        for word, count in seen.items():
-            every[word.lower()] += count
-            capitalised[word.lower()] += count * (word[0].isupper() and not word.isupper())
+        names = names_in(corpus.texts)
+        is_name = (
+            all(w in names or _YEAR.fullmatch(w) for w in f.split()) for f in words["feature"]
+        )
+        return list(np.where(list(is_name), words["feature"], ""))
 
-        def group(feature: str) -> str:
-            parts = feature.split()
-            if any(part in _DATES or _YEAR.fullmatch(part) for part in parts):
-                return "dates"
-            is_name = all(
-                part in _LISTED or capitalised[part] >= max(_CAPITALISED * every[part], 3)
-                for part in parts
-            )
-            return "names" if is_name and not regex.match(r"i\W", feature) else ""
 
-        return list(map(group, words["feature"]))
+def names_in(texts: list[str]) -> set[str]:
+    """What these texts capitalise within a sentence. Lists serve uncased text."""
+    texts = texts[:: len(texts) // _MOST_TEXTS + 1]
+    every, capitalised = Counter[str](), Counter[str]()
+    for word, count in Counter(w for text in texts for w in _AFTER_A_WORD.findall(text)).items():
+        every[word.lower()] += count
+        capitalised[word.lower()] += count * (word[0].isupper() and not word.isupper())
+    names = {word for word, count in every.items() if capitalised[word] >= _CAPITALISED * count}
+    return {name for name in names if not regex.match(r"i\b", name)} | _LISTED
 
 
 class PlainWords(Family):

@@ -1,24 +1,76 @@
-const markers = [...document.querySelectorAll("select[data-group]")];
-if (markers.length) {
-  const marks = new Map();
-  const text = document.getElementById("marks");
-  const count = document.getElementById("marked");
-  const link = document.getElementById("save");
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const make = (tag, properties = {}, ...children) => {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+};
 
-  const write = () => {
-    const called = (verdict) => [...marks].filter(([, own]) => own === verdict).map(([name]) => name);
-    const file = {format_version: 1, genuine: called("genuine"), spurious: called("spurious")};
-    text.value = JSON.stringify(file, null, 2);
-    link.href = `data:application/json;charset=utf-8,${encodeURIComponent(text.value)}`;
-    count.textContent = `Groups marked: ${file.genuine.length + file.spurious.length}.`;
-  };
-  for (const marker of markers) {
-    marker.value = "";  // a reload may bring back what was chosen before
-    marker.addEventListener("change", () => {
-      marks.set(JSON.parse(marker.dataset.group), marker.value);
-      for (const twin of markers) if (twin.dataset.group === marker.dataset.group) twin.value = marker.value;
-      write();
-    });
+// The browser keeps the marks under the rows' checksum, so every page on those rows shares them.
+const key = `huaslim marks ${data.rows}`;
+const given = new Map(Object.entries(data.marks));
+const known = new Set([...given.keys(), ...data.features.flatMap((each) => [each.mark, each.group])]);
+let changes = new Map();
+let isKept = true;
+
+const markOf = (name) => changes.get(name) ?? given.get(name) ?? "";
+
+function showMarks() {
+  for (const button of document.querySelectorAll(".marker button")) {
+    button.setAttribute("aria-pressed", markOf(button.parentNode.markName) === button.value);
   }
-  write();
+  const called = (verdict) => [...known].filter((name) => markOf(name) === verdict);
+  const file = {format_version: 1, genuine: called("genuine"), spurious: called("spurious")};
+  byId("marks").value = JSON.stringify(file, null, 2);
+  byId("save").href = `data:application/json;charset=utf-8,${encodeURIComponent(byId("marks").value)}`;
+  byId("marked").textContent = `${file.genuine.length} genuine, ${file.spurious.length} spurious.`
+    + (isKept ? "" : " This browser will not keep them, so save them before you leave.");
+  const isNew = [...known].some((name) => markOf(name) !== (given.get(name) ?? ""));
+  byId("unsaved").hidden = !isNew;
+  for (const line of document.querySelectorAll(".command")) {
+    line.dataset.plain ??= line.textContent;
+    line.textContent = isNew ? line.dataset.marked : line.dataset.plain;
+  }
 }
+
+function loadMarks() {
+  try {
+    changes = new Map(JSON.parse(localStorage.getItem(key)));
+  } catch {
+    isKept = false;
+  }
+  showMarks();
+}
+
+function setMark(name, verdict) {
+  changes.set(name, verdict);
+  try {
+    localStorage.setItem(key, JSON.stringify([...changes]));
+  } catch {
+    isKept = false;
+  }
+  showMarks();
+}
+
+function marker(name) {
+  const buttons = ["genuine", "spurious"].map((value) => make("button", {
+    value, textContent: value, onclick: () => setMark(name, markOf(name) === value ? "" : value),
+  }));
+  const about = {className: "marker", markName: name, role: "group", ariaLabel: `Your mark for ${name}`};
+  return make("div", about, ...buttons);
+}
+
+const items = [...document.querySelectorAll("article")];
+for (const item of items) item.querySelector(".marker").replaceWith(marker(JSON.parse(item.dataset.name)));
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea")) return;
+  const item = event.target.closest("article, tr");
+  const verdict = {g: "genuine", s: "spurious", u: ""}[event.key];
+  const step = {j: 1, k: -1}[event.key];
+  const name = item?.querySelector(".marker")?.markName;
+  if (verdict !== undefined && name !== undefined) setMark(name, verdict);
+  if (step) items[items.indexOf(item) + step]?.focus();
+});
+addEventListener("pageshow", loadMarks);  // also after Back
+addEventListener("storage", loadMarks);  // another tab

@@ -1,0 +1,77 @@
+"""Parts of a text that should not carry its label, each under a model that sees nothing else."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import StandardScaler
+from wordfreq import zipf_frequency
+
+from huaslim.core.arrays import Array
+from huaslim.data.examples import Examples
+from huaslim.data.splits import first_alike
+from huaslim.data.words import dictionary_words, split_words
+from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
+from huaslim.shortcuts.finder.families.family import Family
+from huaslim.shortcuts.finder.families.words import names_in
+
+STYLE, NAMES = "[style alone]", "[names alone]"
+_ENOUGH = 2_000  # characters to tell a style by
+_LONG_WORD, _SHORT_WORD, _RARE = 8, 3, 3.5  # letters, letters, and about 3 in a million words
+_STOPS = regex.compile(r"[.!?]+\s|[\u3002\uff01\uff1f]")
+_MARKS = [regex.compile(marks) for marks in ("[,\uff0c]", "[;\uff1b]", r"\.", "['\u2019]")]
+
+
+@lru_cache(maxsize=100_000)
+def _commonness(word: str) -> float:
+    return float(zipf_frequency(word, "en")) if word.isascii() else _RARE
+
+
+def _style(text: str, evidence: set[str]) -> list[float]:
+    """No particular word counts, since even "how" or "but" may be the evidence. Nor do the length
+    and the rarity of a word that is its row's only evidence."""
+    text = text[:_ENOUGH].strip() or "."
+    words = [word for word in dictionary_words(text) if word[0].isalpha()] or ["a"]
+    others = [word for word in words if word not in evidence] or ["a"]
+    letters, common = (np.array(list(map(each, others))) for each in (len, _commonness))
+    return [
+        *np.log([len(words), 1 + len(words) / (1 + len(_STOPS.findall(text)))]) ** 2,
+        *(letters.mean(), (letters >= _LONG_WORD).mean(), (letters <= _SHORT_WORD).mean()),
+        *(common.mean(), (common < _RARE).mean()),
+        *(len(marks.findall(text)) / len(words) for marks in _MARKS),
+        *(text[0].isupper(), text[-1] == ".", sum(map(str.isupper, text)) / len(words)),
+    ]
+
+
+def part_features(part: str, findings: pd.DataFrame, texts: list[str]) -> Any:
+    if part == NAMES:
+        names = CountVectorizer(analyzer=split_words, vocabulary=names_in(texts), binary=True)
+        return names.transform(texts)
+    evidence = set(findings["feature"][findings["only_evidence"]])
+    return StandardScaler().fit_transform(np.sqrt([_style(text, evidence) for text in texts]))
+
+
+def part_lift(
+    part: str, findings: pd.DataFrame, train: Examples, asked: Examples | None = None
+) -> Array:
+    """ln p(label | the part) - ln p(label): for `asked`, or out of fold for `train`."""
+    features = part_features(part, findings, train.texts[0] + (asked.texts[0] if asked else []))
+    labels, classes = train.label_ids(), len(train.classes)
+    if asked:
+        scores = fit_predict(features[: len(train)], labels, features[len(train) :], classes)
+    else:
+        scores = out_of_fold(features, labels, first_alike(train.texts[0]), classes)
+    return np.asarray(scores - np.log(class_prior(labels, classes)))
+
+
+class Parts(Family):
+    """The search scores them once the boilerplate is cut. They have no edit, and no rows."""
+
+    name = "part"
+
+    def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
+        return sparse.csc_array((len(examples), len(findings)))

@@ -1,0 +1,84 @@
+"""Short excerpts of the user's texts, with a feature or an edit highlighted."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+
+from huaslim.data.editing import Row
+from huaslim.data.examples import FIELDS
+from huaslim.data.words import UNSPACED, split_words
+from huaslim.shortcuts.finder.families.family import WORDED, compiled
+from huaslim.shortcuts.stress.examination import Examiner
+
+_PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+|\s+")
+_LEAD, _SHOWN, _LONGEST = 16, 90, 60  # pieces before the first change, pieces in all, characters
+_AROUND, _MOST_HIGHLIGHTED = 70, 160  # characters
+
+
+class Stretch(NamedTuple):
+    text: str
+    is_changed: bool
+
+
+class Excerpt(NamedTuple):
+    label: str
+    before: str
+    feature: str
+    after: str
+
+
+def contrast(before: Row, after: Row) -> tuple[list[Stretch], list[Stretch]]:
+    first, second = (_PIECE.findall(" // ".join(row)) for row in (before, after))
+    parting = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    start = max(next(parting, min(len(first), len(second))) - _LEAD, 0) if first != second else 0
+    # Compared over more than is shown, so that a shifted end does not pass for a change.
+    first, second = first[start : start + 10 * _SHOWN], second[start : start + 10 * _SHOWN]
+    steps = SequenceMatcher(str.isspace, first, second, autojunk=False).get_opcodes()
+
+    def side(pieces: list[str], spans: list[tuple[str, int, int]]) -> list[Stretch]:
+        shown = [piece[:_LONGEST] for piece in pieces[:_SHOWN]]
+        parts = [Stretch("".join(shown[low:high]), tag != "equal") for tag, low, high in spans]
+        dots = Stretch("...", False)
+        first, last = [dots] if start else [], [dots] if len(pieces) > _SHOWN else []
+        return first + [part for part in parts if part.text] + last
+
+    return (
+        side(first, [(tag, low, high) for tag, low, high, _, _ in steps]),
+        side(second, [(tag, low, high) for tag, _, _, low, high in steps]),
+    )
+
+
+def excerpts(examiner: Examiner) -> Iterator[list[Excerpt]]:
+    """For each finding: two training rows of its label and one of another, where there are."""
+    train, present, random = examiner.train, examiner.present, np.random.default_rng(0)
+    labels, uses = np.array(train.labels), np.zeros(len(train))
+    for place, finding in enumerate(examiner.findings.itertuples()):
+        rows = random.permutation(
+            present.indices[present.indptr[place] : present.indptr[place + 1]]
+        )
+        rows = rows[np.argsort(uses[rows], kind="stable")]
+        agrees = labels[rows] == finding.label
+        chosen = [*rows[agrees][:2], *rows[~agrees][:1]]
+        uses[chosen] += 1
+        texts, pattern = train.texts[int(finding.field == FIELDS[1])], _pattern(finding)
+        yield [_excerpt(labels[row], texts[row], pattern) for row in chosen]
+
+
+def _pattern(finding: Any) -> Any:
+    if finding.kind not in WORDED:
+        return compiled(finding.pattern)
+    words = r"\s*".join(map(regex.escape, split_words(finding.feature)))
+    is_spaced = regex.match(rf"[^\W{UNSPACED}]", finding.feature)
+    return regex.compile(rf"(?i)(?<!\w){words}(?!\w)" if is_spaced else words)
+
+
+def _excerpt(label: str, text: str, pattern: Any) -> Excerpt:
+    start, end = found.span() if (found := pattern.search(text)) else (0, 0)
+    end = min(end, start + _MOST_HIGHLIGHTED)
+    first, last = max(start - _AROUND, 0), end + _AROUND * (1 if start else 2)
+    before, after = text[first:start], text[end:last]
+    before, after = f"...{before}" if first else before, f"{after}..." if text[last:] else after
+    return Excerpt(str(label), before, text[start:end], after)

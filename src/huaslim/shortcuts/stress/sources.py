@@ -1,0 +1,52 @@
+"""Accuracy on a source that a model has not seen, beside that of a random split."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from huaslim.data.editing import Row
+from huaslim.data.examples import Examples
+from huaslim.data.scores import balanced_accuracy
+from huaslim.data.splits import related_groups
+from huaslim.data.words import split_words
+from huaslim.shortcuts.finder.experts import out_of_fold
+from huaslim.shortcuts.stress.model_under_test import rows_in
+
+TFIDF_HEAD: dict[str, Any] = {"C": 10, "class_weight": "balanced"}
+_MOST_ROWS, _MOST_FOLDS = 20_000, 12  # more sources than that are left out several at a time
+
+
+def _words(row: Row) -> list[str]:
+    return [f"{side} {word}" for side, text in enumerate(row) for word in split_words(text)]
+
+
+def tfidf() -> TfidfVectorizer:
+    return TfidfVectorizer(analyzer=_words, sublinear_tf=True)
+
+
+def accuracy_by_source(examples: Examples) -> dict[str, Any]:
+    """Of TF-IDF under a logistic regression, since the user's own model cannot be trained anew."""
+    rows = examples.sample(_MOST_ROWS, 0)
+    features, labels = tfidf().fit_transform(rows_in(rows)), rows.label_ids()
+    sources, classes = np.array(rows.extras["source"]), len(rows.classes)
+    right = pd.DataFrame(
+        {
+            name: out_of_fold(features, labels, groups, classes, folds, **TFIDF_HEAD).argmax(1)
+            == labels
+            for name, groups, folds in (
+                ("random_split", related_groups(rows), 5),
+                ("left_out", sources, _MOST_FOLDS),
+            )
+        }
+    )
+    each = [
+        {"source": str(name), "rows": len(own), **own.mean().add_suffix("_accuracy").to_dict()}
+        for name, own in right.groupby(sources)
+    ]
+    return {
+        **{f"{name}_accuracy": float(right[name].mean()) for name in right},
+        **{f"{name}_balanced_accuracy": balanced_accuracy(right[name], labels) for name in right},
+        "each": sorted(each, key=lambda own: -own["rows"]),
+    }
