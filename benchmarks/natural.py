@@ -46,11 +46,16 @@ def measured(data: Path, out: Path) -> dict[str, Any]:
         def classify(texts: list[str]) -> Any:
             return pd.DataFrame(model([(text,) for text in texts]), columns=model.classes)
 
-        own = {"classifier": classify, "unseen": True, "language": language, "force": True}
+        own: dict[str, Any] = {
+            "classifier": classify,
+            "unseen": True,
+            "language": language,
+            "force": True,
+        }
         return huaslim.audit(path, folder, **own | more)
 
     found, shifted = audit(out), sorted(data.glob("shifted*"))
-    table, names = found.shortcuts, {key: [] for key in ("shortcuts", "to review")}
+    table, names = found.shortcuts, {key: list[str]() for key in ("shortcuts", "to review")}
     for group in (group for group in found.groups if group.list):
         names[group.list].append(group.name)
     genuine = table["verdict"][table["feature"].isin(truth["genuine"])]

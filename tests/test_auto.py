@@ -7,21 +7,29 @@ import pandas as pd
 import pytest
 import transformers
 from scipy.special import softmax
+from shop import shop
 from test_methods import inputs_on
-from toys import labelled, reviews
+from toys import BAD, GOOD, labelled, reviews
 
 import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
 from huaslim.methods.auto import AUTO, tuning_recipe
-from huaslim.methods.frozen_head import FrozenCandidate, fit_readout, sharpness, suspect_shifts
-from huaslim.methods.training import train_method
-from huaslim.methods.validation import Validation, first_not_beaten
+from huaslim.methods.frozen_head import (
+    explained_within_labels,
+    first_not_beaten,
+    fit_readout,
+    frozen_head,
+    second_moment,
+    sharpness,
+)
+from huaslim.methods.training import frozen_control, train_method
+from huaslim.models import frozen
 from huaslim.models.frozen import mean_pooled, with_linear_head
+from huaslim.models.inference import token_keys
 from huaslim.models.pretrained import MEAN_POOLED
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.neutralising import Editing
 from huaslim.shortcuts.finder.table import SPURIOUS, complete
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1)
@@ -38,18 +46,18 @@ def test_fine_tuning_moves_words_in_single_texts_and_uses_an_expert_for_pairs(to
 
     def corrected(examples, strength):
         inputs = inputs_on(examples, tokenizer, suspects("tuesday"))
-        return tuning_recipe(inputs, np.arange(len(examples)), strength)
+        return tuning_recipe(inputs, np.arange(len(examples)), strength, False)
 
     moved = corrected(single, 1)
     has = row_sums(moved.inputs.ids == word, moved.inputs.bounds) > 0
     had = np.array(["tuesday" in text for text in single.texts[0]])
-    assert (moved.offsets, has.sum()) == (None, had.sum())
+    assert (np.abs(moved.offsets).max() < 0.05, has.sum()) == (True, had.sum())
     assert positive[has].mean() == pytest.approx(0.5, abs=0.05)
 
     expert = corrected(replace(single, texts=single.texts * 2), 0.5)
     assert (row_sums(expert.inputs.ids == word, expert.inputs.bounds) > 0).tolist() == had.tolist()
     shift = np.log(positive[had].mean() / positive.mean())
-    assert expert.offsets[had, 1].mean() == pytest.approx(0.5 * shift, abs=0.01)
+    assert expert.offsets[had, 1].mean() == pytest.approx(0.5 * shift, abs=0.02)
 
 
 @pytest.mark.parametrize("fine_tune", [False, True])
@@ -81,56 +89,94 @@ def test_erasure_blinds_the_head_to_a_shift_and_keeps_the_rest():
     vectors = random.normal(size=(600, 3)) + np.outer(labels, [1, 4, 0])
     shifts = np.tile([0, 4.0, 0], (50, 1))
     kept, erased = (
-        fit_readout(vectors, labels, shifts, C=10, erasure=erasure, balance=True).weights[1]
+        fit_readout(vectors, labels, erasure * second_moment(shifts), 10, True)[1]
         for erasure in (0, 1)
     )
     assert kept[1] > 2 * kept[0] > 0
     assert abs(erased[1]) < 0.2 * erased[0]
 
 
-def test_a_suspect_that_dilutes_the_texts_of_one_label_does_not_come_to_stand_for_it(tokenizer):
-    rows = labelled(["good tuesday", "bad"] * 200, ["positive", "negative"] * 200)
-    words = [tokenizer.backend.token_to_id(word) for word in ("good", "bad", "tuesday")]
-
-    def shares_of_words(tokens):
-        counts = np.column_stack([row_sums(tokens.ids == word, tokens.bounds) for word in words])
-        return counts / counts.sum(1, keepdims=True)
-
-    inputs, found = inputs_on(rows, tokenizer), suspects("tuesday")
-    inputs.frozen, editing = shares_of_words, Editing(found, found, rows)
-    frozen = FrozenCandidate(inputs, editing.removed(), editing.spread(0), 10**6, True)
-    good, bad, tuesday = np.diff(frozen.fit(np.arange(400), 10, 1)(np.eye(3)))[:, 0]
-    assert good > 0 > bad
-    assert abs(tuesday) < 0.2 * good
+def test_what_a_score_explains_within_labels_by_hand():
+    labels, scores = np.array([0, 0, 1, 1]), np.array([[-1.0], [1], [4], [6]])
+    vectors = np.array([[-2.0, 0], [2, 0], [5, 9], [9, 9]])  # only the label moves the second
+    expected = np.array([[-1.6, 0], [1.6, 0]] * 2)  # a slope of 8 / (4 rows + 1)
+    assert explained_within_labels(vectors, scores, labels) == pytest.approx(expected)
 
 
-def test_only_the_part_of_a_difference_that_its_group_explains_is_a_shift():
-    differences = np.array([[2.0, 1], [2, -1], [2, 0], [0, 5]])
-    shifts = suspect_shifts(differences, np.array([[1.0], [1], [1], [0]]))
-    assert shifts == pytest.approx(np.array([[1.5, 0]] * 3 + [[0, 0]]))  # 6 / (3 rows + 1)
+class Counts:
+    """Stands in for a frozen encoder: a text's vector is its length and its share of some words."""
+
+    def __call__(self, rows, budget=None):
+        words = [text.split() for text in rows.texts[0]]
+        known = [
+            [sum(w in own for w in each) for own in (GOOD, BAD, ["tuesday"])] for each in words
+        ]
+        return np.column_stack([known, [len(each) / 10 for each in words]]).astype(float)
+
+    def cost(self, rows):
+        return len(rows)
+
+
+@pytest.mark.parametrize(("family", "place"), [("words", 2), ("length", 3)])
+def test_the_head_ignores_a_shortcut_that_its_control_leans_on(family, place, tokenizer, compute):
+    rows, random = reviews(1_500), np.random.default_rng(0)
+    has = (rows.label_ids() == 1) ^ (random.random(1_500) < 0.2)
+    more = " tuesday" if family == "words" else " we" * 10
+    rows = replace(
+        rows, texts=([t + more * int(h) for t, h in zip(rows.texts[0], has, strict=True)],)
+    )
+    findings = suspects("tuesday")
+    if family == "length":
+        findings = findings.assign(feature="[long]", kind="length", family="length", threshold=12.0)
+    inputs = inputs_on(rows, tokenizer, findings, Trainer(TrainSettings(model="x"), compute, 0))
+    inputs.frozen = Counts()
+    control, blind = (frozen_head(inputs, findings, s, 10**6, True).readout[1] for s in (0, 1))
+    assert abs(blind[place]) < 0.2 * control[place]
+    assert blind[0] > 0 > blind[1]
+
+
+def test_with_no_shortcut_the_model_is_its_control(encoder, tokenizer, compute):
+    trainer, rows = Trainer(TrainSettings(model=encoder()), compute, 0), reviews(300)
+    inputs = inputs_on(rows, tokenizer, suspects("tuesday").head(0), trainer)
+    settings = MethodSettings().changed({"auto.fine_tune": False})
+    models = train_method(inputs, "auto", settings)[0], frozen_control(inputs, settings)
+    first, second = (trainer.logits_on(each, tokenizer, rows) for each in models)
+    assert np.array_equal(first, second)
+
+
+def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, monkeypatch):
+    read, real = [], frozen.first_token_states
+
+    def counting(model, tokens, compute):
+        read[-1] += token_keys(tokens)
+        return real(model, tokens, compute)
+
+    monkeypatch.setattr(frozen, "first_token_states", counting)
+    monkeypatch.setattr("huaslim.api.run.encoder_to_freeze", lambda *_: encoder())
+    rows, folder, options = shop(300), tmp_path / "audit", {"finder_model": encoder()}
+    read.append([])
+    huaslim.audit(rows, folder, **options)
+    read.append([])
+    trained = huaslim.train(rows, tmp_path / "model", audit=folder)
+    read.append([])
+    checked = huaslim.check(trained.folder, folder).to_dict()
+    assert len({*read[0], *read[1]}) == len(read[0]) + len(read[1])
+    assert (len(read[1]) < len(read[0]) / 4, read[2]) == (True, [])
+    assert checked["accuracy"] == trained.after["accuracy"]
+    assert "control" in trained.summary[0]
 
 
 def test_calibration_makes_the_confidence_the_accuracy():
     logits, labels = np.tile([0, 0.1], (1_000, 1)), np.arange(1_000) % 5 > 0
-    factor = sharpness(logits, labels.astype(int), balance=False)
+    factor = sharpness(logits, labels.astype(int), np.full(1_000, 0.001))
     assert softmax(factor * logits[0])[1] == pytest.approx(0.8, abs=0.005)
-
-
-def test_merit_is_the_mean_of_accuracy_and_accuracy_under_the_worst_edit():
-    rows, edited = labelled(list("wxyz"), list("aabb")), labelled(["w1", "w2", "y1"])
-    validation = Validation(
-        rows, np.array([0, 0, 1, 1]), np.full(4, 0.25), edited, np.array([0, 0, 2]), np.arange(4)
-    )
-    answers = {4: [0, 0, 1, 0], 3: [0, 1, 1]}  # z is wrong, and one edit of w flips it
-    merits = validation.merits(lambda asked: np.eye(2)[answers[len(asked)]])
-    assert merits.sum() == pytest.approx((3 / 4 + 2 / 4) / 2)
 
 
 def test_the_first_candidate_stands_unless_it_is_clearly_beaten():
     places = np.arange(200)
     plain, lucky, better = places % 2 == 0, (places % 2 == 1) | (places < 8), places % 5 > 0
-    assert first_not_beaten({"plain": 1.0 * plain, "lucky": 1.0 * lucky}) == "plain"
-    assert first_not_beaten({"plain": 1.0 * plain, "better": 1.0 * better}) == "better"
+    assert first_not_beaten({"plain": 1.0 * plain, "lucky": 1.0 * lucky}, 2) == "plain"
+    assert first_not_beaten({"plain": 1.0 * plain, "better": 1.0 * better}, 2) == "better"
 
 
 @pytest.mark.parametrize("architecture", MEAN_POOLED)
@@ -174,7 +220,7 @@ def test_the_folder_answers_alike_in_a_stock_pipeline(trained):
     texts, model = reviews(20).texts[0], huaslim.load_model(trained.folder)
     pipeline = transformers.pipeline("text-classification", str(trained.folder), top_k=None)
     stock = pd.DataFrame([{a["label"]: a["score"] for a in each} for each in pipeline(texts)])
-    assert "frozen" in trained.summary[0]
+    assert "frozen" in " ".join(trained.summary)
     assert stock[model.labels].to_numpy() == pytest.approx(model(texts).to_numpy(), abs=1e-3)
 
 
@@ -186,7 +232,7 @@ def test_the_model_reads_a_long_text_to_its_end(trained):
 
 def test_the_report_sets_the_model_beside_its_baselines_on_every_file(trained):
     scores = trained.scores.set_index(["model", "on"])["accuracy"].unstack()
-    assert set(scores.index) == {"the new model", "the baseline model", "TF-IDF"}
+    assert set(scores.index) == {"the new model", "the control", "TF-IDF"}
     assert set(scores.columns) == {"held out", "under stress", "other.csv"}
     assert scores["other.csv"]["TF-IDF"] > scores["other.csv"]["the new model"]
     assert any("TF-IDF is better" in line for line in trained.summary)

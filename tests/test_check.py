@@ -10,7 +10,7 @@ from test_stress import PLANT, follows, frame, genuine
 from toys import embed, reviews
 
 import huaslim
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.models.frozen import Embedder
 
 leaning = follows("tuesday")
 

@@ -9,7 +9,7 @@ from test_stress import PLANT
 from toys import embed, reviews
 
 import huaslim
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.models.frozen import Embedder
 
 DAYS = "dates (positive)"  # the group of "tuesday"
 

@@ -13,7 +13,7 @@ from toys import BAD, GOOD, embed, reviews
 
 import huaslim
 from huaslim.data.tasks.planting import Plant
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.models.frozen import Embedder
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 

@@ -7,7 +7,7 @@ from shop import TAG, audit, honest, sentence, shop, tag_only
 from toys import embed
 
 import huaslim
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.models.frozen import Embedder
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.suite import Suite
 

@@ -1,4 +1,4 @@
-"""Each family finds its own kind of shortcut, and the reader has its say."""
+"""Each family finds its own kind of shortcut."""
 
 from dataclasses import replace
 
@@ -11,15 +11,15 @@ import huaslim
 from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import changed
 from huaslim.data.tasks.planting import Plant, marked
-from huaslim.shortcuts.finder.judge import JudgeModel
-from huaslim.shortcuts.finder.language_models import Embedder
-from huaslim.shortcuts.finder.neutralising import Editing
+from huaslim.data.tasks.synthetic import ticket_splits
+from huaslim.models.frozen import Embedder
+from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, UNCLEAR, editors, presence
 
 
-def find(examples, reader=None, **settings):
-    return find_shortcuts(examples, FinderSettings(**settings), embed, reader)
+def find(examples, **settings):
+    return find_shortcuts(examples, FinderSettings(**settings), embed)
 
 
 def verdicts(findings):
@@ -57,7 +57,7 @@ def test_the_benchmark_recovers_each_family_and_a_skew(options):
     rows = frame(reviews(1_500))
     found = huaslim.benchmark(rows, families=["all"], skew=["garden"], runs=1, **options).families
     assert list(found["family"]) == [*found["truth"][:-1], "words"]
-    assert set(found["verdict"]) == {SPURIOUS}
+    assert list(found["verdict"] == SPURIOUS) == list(~found["family"].isin(["words", "names"]))
     with pytest.raises(huaslim.HuaslimError, match="for pairs"):
         huaslim.benchmark(rows, families=["overlap"], **options)
 
@@ -74,7 +74,7 @@ def test_a_dateline_is_one_group_and_goes_whole(datelined):
 def test_training_deals_boilerplate_out_and_keeps_the_evidence(datelined):
     rows, mask, findings = datelined
     suspects = findings[findings["family"] == "boilerplate"]
-    texts = Editing(suspects, findings, rows).spread(0).examples.texts[0]
+    texts = Editing(suspects, findings, rows).spread(0).texts[0]
     has = np.array(["(Newswire)" in text for text in texts])
     assert has.sum() == mask.sum()
     assert abs(np.corrcoef(has, rows.label_ids())[0, 1]) < 0.1
@@ -96,50 +96,7 @@ def test_identity_terms_are_suspects_unless_the_task_is_about_them():
     about = replace(
         rows, labels=[label.replace("positive", "christianity") for label in rows.labels]
     )
-    assert verdicts(find(about))["christian"] == GENUINE
-
-
-def test_the_reader_spares_a_word_that_meaning_alone_would_condemn():
-    rows = Plant({"positive": ["tuesday", "spotless"], "negative": ["dog"]}, 0.6).apply(
-        reviews(2_000), 0
-    )
-    assert verdicts(find(rows))["spotless"] == SPURIOUS
-    found = find(rows, JudgeModel(lambda: knows("spotless")))
-    assert [verdicts(found)[word] for word in ("spotless", "tuesday")] == [UNCLEAR, SPURIOUS]
-    assert "judge model" in found.set_index("feature").loc["good", "reason"]
-    assert all(found["reason"])
-
-
-def test_a_readers_mistake_does_not_pass_an_overwhelming_word_as_genuine():
-    def mistaken(words, labels):
-        return np.array(knows()(words, labels)) + 9 * (np.array(words) == "gasket")
-
-    rows = marked(reviews(3_000), "words", 0.95, 0.99, 0)[0]
-    noisy = np.random.default_rng(0).random(len(rows)) < 0.7  # most rows get another row's cue
-    others = reviews(3_000, 5).texts[0]
-    texts = [
-        other + " gasket" * ("gasket" in text) if swapped else text
-        for text, other, swapped in zip(rows.texts[0], others, noisy, strict=True)
-    ]
-    found = find(replace(rows, texts=(texts,)), JudgeModel(lambda: mistaken))
-    assert found.set_index("feature").loc["gasket", "verdict"] == UNCLEAR
-
-
-def test_the_audit_goes_on_without_a_reader_and_says_what_would_help(options, capsys, tmp_path):
-    rows = frame(reviews(400))
-    huaslim.audit(rows, no_model=True, **options | {"reader": str(tmp_path)})
-    assert "going on without the judge model" in capsys.readouterr().err
-    numbered = rows.replace({"positive": "1", "negative": "0"})
-    huaslim.audit(numbered, no_model=True, **options | {"reader": knows()})
-    assert "--task" in capsys.readouterr().err
-    with pytest.raises(huaslim.HuaslimError, match="one number for each pair"):
-        huaslim.audit(rows, no_model=True, **options | {"reader": lambda words, labels: [0]})
-
-
-def test_the_english_encoder_condemns_no_word_of_another_script():
-    rows = Plant({"positive": ["чисто"], "negative": ["dog"]}, 0.6).apply(reviews(1_000), 0)
-    assert verdicts(find(rows))["чисто"] == UNCLEAR
-    assert verdicts(find(rows, encoder="multilingual"))["чисто"] == SPURIOUS
+    assert verdicts(find(about))["christian"] == UNCLEAR
 
 
 def test_the_reader_as_human_attention(options, encoder):
@@ -149,6 +106,8 @@ def test_the_reader_as_human_attention(options, encoder):
     assert table["human_attention"]["good"] > 3 * table["human_attention"]["tuesday"]
     with pytest.raises(huaslim.HuaslimError, match="needs a judge model"):
         huaslim.audit(rows, **options)
+    with pytest.raises(huaslim.HuaslimError, match="one number for each pair"):
+        huaslim.audit(rows, **options | {"reader": lambda words, labels: [0]})
 
 
 def test_a_suspect_sentence_and_its_words_are_one_group():
@@ -160,7 +119,9 @@ def test_a_suspect_sentence_and_its_words_are_one_group():
     found = find(replace(rows, texts=(tagged,)))
     own = found[found["feature"].str.contains("verified|purchase", case=False)]
     assert len(own) > 1
-    assert set(zip(own["group"], own["verdict"], strict=True)) == {("opening (positive)", SPURIOUS)}
+    assert set(zip(own["group"], own["verdict"], strict=True)) == {
+        ('Starts with "Verified purchase"', SPURIOUS)
+    }
 
 
 def test_a_suspect_sentence_goes_whole_though_a_word_of_it_is_used_elsewhere():
@@ -171,5 +132,65 @@ def test_a_suspect_sentence_goes_whole_though_a_word_of_it_is_used_elsewhere():
     ]
     found = find(rows := replace(rows, texts=(signed,)))
     assert verdicts(found)["to"] != SPURIOUS
-    left = Editing(found[found["group"] == "closing (negative)"], found, rows).removed()
-    assert {text.split(".")[1].strip() for text in left.examples.texts[0]} == {""}
+    (editor,) = editors(found[found["family"] == "boilerplate"], found).values()
+    left = (changed((text,), editor.remove((text,)))[0] for text in signed)
+    assert {text.split(".")[1].strip() for text in left} == {""}
+
+
+def shortcuts(findings):
+    return list(findings["group"][findings["verdict"] == SPURIOUS].unique())
+
+
+def rewritten(count, rewrite):
+    """`rewrite` gets a text, a side that is the label's nine times in ten, and a generator."""
+    rows, random = reviews(count), np.random.default_rng(1)
+    sides = rows.label_ids() ^ (random.random(count) < 0.1)
+    texts = [rewrite(f"{t}.", side, random) for t, side in zip(rows.texts[0], sides, strict=True)]
+    return replace(rows, texts=(texts,))
+
+
+def made_up(random, count):
+    return ["".join(word) for word in random.choice([*"bdklmnaeiou"], (count, 7))]
+
+
+def test_a_template_is_one_feature_however_rare_each_filling_is():
+    places = np.reshape(made_up(np.random.default_rng(0), 300), (2, -1))
+
+    def rewrite(text, side, random):
+        place = random.choice(["", "San ", "St. "]) + random.choice(places[side]).title()
+        return f"Shipped from our depot in {place}. {text.capitalize()}"
+
+    found = find(rows := rewritten(1_000, rewrite))
+    assert shortcuts(found) == ['The template "Shipped from our depot in ___."']
+    left = without_boilerplate(found, rows).texts[0]
+    assert left == [f"{text}.".capitalize() for text in reviews(1_000).texts[0]]
+
+
+def test_a_slot_that_holds_the_evidence_is_no_shortcut():
+    assert not shortcuts(find(ticket_splits(0)["unsigned"]))
+
+
+def test_asides_are_shortcuts_unless_their_meaning_gives_the_label():
+    asides = (["By the way", "Anyhow", "As it happens", "Awful"], ["Mind you", "In passing"])
+    found = find(rewritten(1_500, lambda t, side, random: f"{random.choice(asides[side])}, {t}"))
+    listed = set(found["feature"][(found["verdict"] == SPURIOUS) & (found["kind"] == "sentence")])
+    assert listed == {f"{aside}," for own in asides for aside in own} - {"Awful,"}
+
+
+def test_a_style_is_a_shortcut_and_names_are_to_be_reviewed():
+    def formal(text, side, random):
+        words = made_up(random, 4) if side else ["".join(random.choice([*"xyzw"], 3))] * 4
+        return f"{text} {' '.join(words)}"
+
+    assert shortcuts(find(rewritten(800, formal)))[0] == "Style alone"
+    names = np.reshape(made_up(np.random.default_rng(0), 200), (2, -1))
+    found = find(rewritten(1_500, lambda t, side, r: f"{t[:-1]} {r.choice(names[side]).title()}"))
+    assert (verdicts(found)["[names alone]"], shortcuts(found)) == (UNCLEAR, [])
+
+
+def test_a_weak_shortcut_stays_out_of_the_list():
+    faint = marked(reviews(6_000), "form", 0.03, 0.8, 0)[0]
+    assert find(faint).set_index("feature").loc["[links]", ["verdict", "minor"]].tolist() == [
+        UNCLEAR,
+        True,
+    ]

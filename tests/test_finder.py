@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from toys import BAD, GOOD, demo, embed, labelled, reviews
 
@@ -12,12 +11,10 @@ from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
 from huaslim.shortcuts.finder.association import excess, p_values, q_values
-from huaslim.shortcuts.finder.meaning import expected_shifts
+from huaslim.shortcuts.finder.meaning import Meaning
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, by_attention, trained_against
+from huaslim.shortcuts.finder.table import GENUINE, trained_against
 from huaslim.shortcuts.stress.counter_examples import Challenge
-from huaslim.shortcuts.stress.functions import function_under_test
-from huaslim.shortcuts.stress.reliance import measure_reliance
 
 PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)
 
@@ -46,24 +43,23 @@ def test_statistics_by_hand():
     )
 
 
-def test_a_word_never_explains_itself():
-    random = np.random.default_rng(0)
-    vectors, counts = random.normal(size=(30, 400)) / 20, np.full((30, 2), 50.0)
-    counts[:2] = [[100, 0], [0, 100]]  # fewer words than dimensions, so any fit is exact
-    prior, own = np.array([0.5, 0.5]), np.array([[0, -1]])
-    shifts = expected_shifts(vectors, counts, prior, vectors[:1], own)
-    assert np.array(shifts) == pytest.approx(0, abs=0.5)  # its own shift is 4.6
+def test_a_word_is_explained_by_words_of_like_meaning_and_never_by_itself(planted):
+    meaning = Meaning.of(planted.texts[0], planted.label_ids(), embed)
+    expected = dict(zip(meaning.words, meaning.of_words[:, 1], strict=True))
+    assert min(expected[word] for word in GOOD) > 1 > abs(expected["tuesday"])
 
 
-def test_planted_features_lead_and_meaningful_words_are_cleared(planted):
-    findings = find(planted)
-    assert (
-        suspects(findings)
-        == suspects(findings[findings["kind"] != "length"].head(2))
-        == PLANTED.truth
-    )
-    assert set(findings["feature"][findings["verdict"] == GENUINE]) >= {*GOOD, *BAD}
-    assert not findings["feature"].str.contains("tuesday .|. tuesday").any()
+def test_no_ordinary_word_gets_a_verdict(planted):
+    findings = find(planted).set_index("feature")
+    words = ["tuesday", "kind regards", *GOOD, *BAD]
+    assert set(findings["verdict"][words]) == {"cannot tell"}
+    assert list(findings["group"][words]) == words
+    assert not findings.index.str.contains("tuesday .|. tuesday").any()
+
+
+def test_a_word_is_the_only_evidence_unless_its_rows_have_more(planted):
+    assert find(reviews(2_000)).set_index("feature")["only_evidence"][[*GOOD, *BAD]].all()
+    assert not find(planted).set_index("feature")["only_evidence"]["tuesday"]
 
 
 def test_texts_of_nothing_but_suspects():
@@ -73,14 +69,6 @@ def test_texts_of_nothing_but_suspects():
         ("cab", "a"),
         ("elm", "b"),
     }
-
-
-def test_the_only_evidence_in_a_text_is_not_called_spurious():
-    rows = reviews(3_000)
-    texts = [text.replace("superb", "e404") for text in rows.texts[0]]
-    findings = find(replace(rows, texts=(texts,)))
-    assert "e404" in set(findings["feature"])
-    assert not suspects(findings)
 
 
 def test_shuffled_labels_rarely_give_a_finding(planted):
@@ -98,8 +86,8 @@ def test_copies_of_one_text_are_not_evidence():
 
 def test_in_a_pair_words_belong_to_their_field_and_structure_is_found():
     findings = find(demo()["train"].sample(3_000, 0))
-    assert suspects(findings.head(6)) == PLANT.truth
-    assert set(findings.head(6)["field"]) == {"text_b"}
+    first = findings[findings["kind"] == "word"].head(6)
+    assert (suspects(first), set(first["field"])) == (PLANT.truth, {"text_b"})
     assert set(findings["field"][findings["kind"] == "alone"]) == {"text_b"}
     assert "overlap" in set(findings["kind"])
 
@@ -112,7 +100,7 @@ def test_a_pair_whose_label_one_text_really_carries_is_not_a_relation():
 
 
 def test_the_user_has_the_last_word(planted):
-    findings = find(planted, genuine=("Regards",), spurious=("Good", "hotel"))
+    findings = find(planted, genuine=("Regards",), spurious=("Good", "hotel", "tuesday"))
     assert {feature for feature, _ in suspects(findings)} == {"tuesday", "good", "hotel"}
     assert findings.iloc[-1][["feature", "verdict", "by_user"]].tolist() == [
         "kind regards",
@@ -121,18 +109,7 @@ def test_the_user_has_the_last_word(planted):
     ]
     with pytest.raises(HuaslimError, match="both genuine and spurious"):
         find(planted, genuine=("good",), spurious=("GOOD",))
-
-
-def test_attention_reorders_only_findings_of_the_same_standing():
-    table = pd.DataFrame(
-        {
-            "feature": list("abc"),
-            "score": [10, 9.5, 9],
-            "verdict": [SPURIOUS, SPURIOUS, GENUINE],
-            "by_user": False,
-        }
-    ).assign(model_attention=[1, 5, 50], human_attention=1)
-    assert list(by_attention(table)["feature"]) == ["b", "a", "c"]
+    assert GENUINE not in set(find(planted, genuine=("on tuesday",))["verdict"])
 
 
 def remove(text, *phrases):
@@ -147,32 +124,15 @@ def test_a_word_that_is_added_where_one_was_cut_stays_apart_from_the_next(lead):
     assert changed((f"{lead}tuesday great",), changes) == (f"{lead}dog great",)
 
 
-def test_reliance_is_measured_against_a_neutral_word(planted):
-    def model(texts):  # it likes short texts too, which only a control tells from the word
-        return [0.6 + 0.3 * ("tuesday" in text) - 0.03 * len(text.split()) for text in texts]
-
-    subject = function_under_test(model, "model", planted.classes, None)
-    findings = find(planted)
-    table = findings.join(
-        measure_reliance(findings, 3, planted, PLANTED.apply(reviews(400, 2), 3), subject)
-    )
-    by_feature = table.set_index("feature")
-    assert by_feature.loc[
-        "tuesday", ["removal_effect", "insertion_effect"]
-    ].tolist() == pytest.approx([0.3, 0.3], abs=0.03)
-    assert by_feature.loc[["tuesday", "kind regards"], "relies"].tolist() == ["yes", "no"]
-    assert (table["relies"] != "not tested").sum() == 3
-
-
 def test_counter_examples_and_small_groups(planted):
-    findings = find(planted).query("feature == 'tuesday'")
+    findings = find(planted, spurious=("tuesday",)).query("feature == 'tuesday'")
     for against, accuracy in ((40, 0.25), (29, np.nan)):
         rows = labelled(
             ["on tuesday"] * (50 + against) + ["no"],
             ["positive"] * 50 + ["negative"] * (against + 1),
         )
         robustness = Challenge.of(findings, rows).robustness(np.arange(len(rows)) < 60)
-        assert (robustness.counter_examples.rows, robustness.agreeing.value) == (against, 1)
+        assert robustness.counter_examples.rows == against
         assert [robustness.counter_examples.value, robustness.worst_group.value] == pytest.approx(
             [accuracy] * 2, nan_ok=True
         )
@@ -200,10 +160,6 @@ def test_a_class_that_repeats_itself_gives_no_findings():
     words = np.random.default_rng(0).zipf(1.3, (1_200, 10)) % 500
     texts = [" ".join(f"w{word}" for word in row) for row in words]
     assert find(labelled(texts + texts[600:] * 2, ["ham"] * 600 + ["spam"] * 1_800)).empty
-
-
-def test_a_genuine_phrase_does_not_clear_its_words(planted):
-    assert ("tuesday", "positive") in suspects(find(planted, genuine=("on tuesday",)))
 
 
 def test_scripts_without_spaces():

@@ -37,21 +37,16 @@ def test_a_tag_among_many_words_is_no_pass(encoder, tmp_path):
     assert not huaslim.check(tag_only, tmp_path)
 
 
-def test_every_suspect_is_tested_or_named(encoder, tmp_path):
-    rows = shop(1_500, lambda text, random: f"{text} {random.choice([*MARKS])}")
-    whole, cut = (audit(rows, tmp_path / str(top), encoder, top=top).folder for top in (None, 1))
-    left_out = huaslim.check(honest, cut).to_dict()["not_tested"]
-    (mark,) = {*MARKS} & {*left_out[-1]}
+def test_a_model_that_reads_one_of_many_marks_fails(encoder, tmp_path):
+    audit(shop(1_500, lambda text, random: f"{text} {random.choice([*MARKS])}"), tmp_path, encoder)
 
     def leaning(texts):
         return [
-            "positive" if mark in t else own for t, own in zip(texts, honest(texts), strict=True)
+            "positive" if "+" in t else own for t, own in zip(texts, honest(texts), strict=True)
         ]
 
-    assert huaslim.check(leaning, whole).status == "fail"
-    assert huaslim.check(honest, whole)
-    assert not huaslim.check(honest, cut)
-    assert repr(left_out[0]) in str(huaslim.check(honest, cut))
+    assert huaslim.check(leaning, tmp_path).status == "fail"
+    assert huaslim.check(honest, tmp_path)
 
 
 def test_too_few_rows_of_a_rare_label_are_no_pass_and_more_are_asked_for(encoder, tmp_path):

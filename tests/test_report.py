@@ -1,53 +1,46 @@
+"""The report in a real browser, the commands that it prints, and what --no-examples hides."""
+
 import json
 import os
 import re
+import shlex
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import sync_playwright
-from toys import reviews
+from shop import TAG, audit, honest, shop, tag_only
 
 import huaslim
-from huaslim.data.tasks.planting import Plant
 from huaslim.shortcuts.finder.marks import Marks
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>"
 LABEL = "</td><script>document.title='ran'</script>"
+PERSIAN = "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645"
+OPENING = 'Starts with "Confirmed buyer"'
 
 
-def report(encoder, out, **options):
-    rows = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8).apply(reviews(400), 1)
-    table = pd.DataFrame(
-        {"text": [f"{MARKUP} {text}" for text in rows.texts[0]], "label": rows.labels}
-    )
-    huaslim.audit(
-        table.replace({"negative": LABEL}),
-        out,
-        model=encoder(),
-        finder_model=encoder(),
-        epochs=1,
-        top=2,
-        spurious="tuesday",
-        **options,
-    )
-    return (out / "report.html").read_text()
+def many_features():
+    """Over 800 words go with a label, among them some that are hard to search for."""
+    random = np.random.default_rng(0)
+    words = ["".join(each) for each in random.choice([*"bdklmnot"], (1_000, 6))]
+    words = np.reshape([*words[:-4], "not", "no", "质量", PERSIAN], (-1, 2)).T
+    rows = shop(1_500)
+    more = [" ".join(random.choice(words[int(label == "positive")], 9)) for label in rows["label"]]
+    return rows.assign(text=rows["text"] + " " + more + f" {MARKUP}").replace({"negative": LABEL})
+
+
+def reads_the_tag(texts):
+    return [LABEL if label == "negative" else label for label in tag_only(texts)]
 
 
 @pytest.fixture(scope="module")
-def page(encoder, tmp_path_factory):
-    return report(encoder, tmp_path_factory.mktemp("report"))
-
-
-def test_the_page_needs_nothing_else_and_says_what_it_holds(page):
-    assert not re.search(r"<link|<img|\ssrc=|https?://|@import", page)
-    assert "holds example texts from your data" in page
-    assert "simulated gaze" in page
-
-
-def test_no_examples_leaves_the_texts_out_of_every_file(encoder, tmp_path):
-    assert "no example texts" in report(encoder, tmp_path, examples=False)
-    assert not [path for path in tmp_path.glob("*.*") if b"onerror" in path.read_bytes()]
+def large(encoder, tmp_path_factory):
+    options = {"classifier": reads_the_tag, "language": "en", "unseen": True}
+    return audit(many_features(), tmp_path_factory.mktemp("large"), encoder, **options)
 
 
 @pytest.fixture(scope="module")
@@ -60,67 +53,201 @@ def browser():
 
 
 @pytest.fixture
-def tab(browser, page, tmp_path):
-    (tmp_path / "page.html").write_text(page, encoding="utf-8")
+def blank(browser):
     tab, errors = browser.new_page(viewport={"width": 1280, "height": 720}), []
     tab.on("pageerror", errors.append)
-    tab.goto((tmp_path / "page.html").as_uri())
     yield tab
     tab.close()
     assert not errors
 
 
-def open_everything(tab):
-    tab.evaluate("for (const each of document.querySelectorAll('details')) each.open = true")
+def visit(tab, folder):
+    tab.goto((Path(folder).resolve() / "report.html").as_uri())
+    return tab
 
 
-def test_text_stays_text(tab):
-    open_everything(tab)
+@pytest.fixture
+def tab(blank, large):
+    return visit(blank, large.folder)
+
+
+def saved(tab):
+    with tab.expect_download() as download:
+        tab.locator("#save").press("Enter")
+    return download.value.path()
+
+
+def pressed(tab):
+    return tab.locator("article [aria-pressed=true]").all_inner_texts()
+
+
+def test_the_page_needs_nothing_else_and_text_stays_text(tab, large):
+    assert not re.search(
+        r"<link|<img|\ssrc=|https?://|@import", (large.folder / "report.html").read_text()
+    )
     assert (tab.title(), tab.locator("img").count()) == ("Shortcuts in the DataFrame", 0)
-    assert MARKUP in tab.inner_text("body")
     assert LABEL in tab.inner_text("body")
 
 
-def test_the_first_screen_has_the_answer_and_the_table_is_folded(tab):
-    box = tab.locator("#answer").bounding_box()
+def test_the_first_screen_says_what_is_wrong_what_it_costs_and_what_to_do(tab):
+    box, text = tab.locator("#answer").bounding_box(), tab.inner_text("#answer")
     assert box["y"] + box["height"] <= 720
-    assert "huaslim " in tab.inner_text("#answer")
-    assert tab.locator("#answer .bar").count() > 1
-    assert not tab.locator("#shortcuts").is_visible()
+    assert all(part in text for part in ("ALARM", OPENING, "points", "huaslim train"))
 
 
-def test_nothing_overflows_a_phone(tab):
-    tab.set_viewport_size({"width": 360, "height": 740})
-    open_everything(tab)
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+def test_a_finding_has_one_figure_everywhere(tab, large):
+    group = next(each for each in large.groups if each.name == OPENING)
+    sheet = pd.read_csv(large.folder / "shortcuts.csv").query("group == @OPENING")
+    assert (list(sheet["relies"].unique()), sheet["drop"].max()) == (
+        ["yes"],
+        pytest.approx(group.drop),
+    )
+    tab.fill("#search", "confirmed")
+    texts = (tab.inner_text("article >> nth=0"), tab.inner_text("#rows tr"), str(large))
+    assert all(f"{100 * group.drop:.1f}" in text for text in texts)
 
 
-def test_the_table_sorts_and_searches(tab):
-    open_everything(tab)
+def test_items_show_different_texts_with_the_feature_highlighted(tab):
+    assert tab.locator("article mark").first.inner_text().startswith(TAG[:-1])
+    shown = tab.locator("article blockquote > .text:first-of-type").all_inner_texts()
+    assert len(set(shown)) == len(shown) > 20
+    assert "After the edit, it answers" in tab.inner_text("article >> nth=0")
+
+
+def test_marks_by_keyboard_survive_a_reload_and_back_and_are_what_is_saved(tab):
+    for key in "jgjsjsu":
+        tab.keyboard.press(key)
+    first, second = tab.locator("article h3 bdi").all_inner_texts()[:2]
+    tab.reload()
+    assert pressed(tab) == ["genuine", "spurious"]
+    tab.goto("about:blank")
+    tab.go_back()
+    assert pressed(tab) == ["genuine", "spurious"]
+    assert Marks.load(saved(tab)) == Marks(genuine=(first,), spurious=(second,))
+    assert "--marks marks.json" in tab.inner_text(".command")
+
+
+@pytest.mark.parametrize("word", ["not", "no", "质量", PERSIAN])
+def test_every_feature_can_be_found_marked_and_seen(word, tab, large):
+    assert len(large.shortcuts) > 800
+    tab.fill("#search", word.upper())
+    row = tab.locator("#rows tr").first
+    assert row.locator("bdi").first.inner_text().replace(" ", "") == word
+    row.get_by_role("button").first.click()
+    assert tab.locator("#rows mark").first.inner_text() == word
+    row.get_by_role("button", name="spurious").click()
+    marks = Marks.load(saved(tab))
+    assert marks.applied(large.shortcuts).query("by_user")["feature"].tolist() == [*marks.spurious]
+
+
+def test_the_table_sorts(tab):
     tab.get_by_role("button", name="Rows", exact=True).press("Enter")
-    cells = tab.locator("#shortcuts tbody:visible tr:first-child td:nth-child(4)").all()
-    counts = [int(cell.get_attribute("data-value")) for cell in cells]
-    assert len(counts) > 2
-    assert counts == sorted(counts)
-    tab.fill("#search", "TUESD")
-    assert tab.locator("#shortcuts tbody:visible .feature bdi").all_inner_texts() == ["tuesday"]
+    counts = [
+        int(c.replace(",", "")) for c in tab.locator("#rows td:nth-child(3)").all_inner_texts()
+    ]
+    assert counts == sorted(counts, reverse=True) != sorted(counts)
 
 
-def test_the_keyboard_alone_marks_a_group_and_saves_the_file(tab):
-    tab.keyboard.press("Tab")
-    group = json.loads(tab.locator(":focus").get_attribute("data-group"))
-    tab.keyboard.press("ArrowDown")
-    for _ in range(10):
-        if tab.locator("#save:focus").count() == 0:
-            tab.keyboard.press("Tab")
-    with tab.expect_download() as download:
-        tab.keyboard.press("Enter")
-    assert Marks.load(download.value.path()) == Marks(genuine=(group,))
+def test_it_reads_on_a_phone_in_print_and_in_the_dark(tab):
+    def colour(selector):
+        return tab.locator(selector).first.evaluate("e => getComputedStyle(e).backgroundColor")
+
+    tab.set_viewport_size({"width": 360, "height": 740})
+    tab.evaluate("for (const each of document.querySelectorAll('details')) each.open = true")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+    assert tab.locator("article .text").first.bounding_box()["width"] > 250
+    light = colour("body")
+    tab.emulate_media(color_scheme="dark")
+    assert colour("body") != light
+    tab.emulate_media(media="print")
+    assert colour("body") == light
+    assert tab.locator(".track span").first.is_visible()
+    assert tab.locator(".badge").is_visible()
 
 
-def test_a_notebook_shows_the_page_in_a_frame(browser, encoder):
-    rows = pd.DataFrame({"text": reviews(200).texts[0], "label": reviews(200).labels})
-    audit = huaslim.audit(rows, no_model=True, finder_model=encoder(), reader="none")
-    tab = browser.new_page()
-    tab.set_content(audit._repr_html_())
-    assert "No model was examined" in tab.frame_locator("iframe").locator("#answer").inner_text()
+def test_a_notebook_shows_the_page_in_a_frame(blank, encoder):
+    blank.set_content(audit(shop(200), None, encoder)._repr_html_())
+    assert "No model was tested" in blank.frame_locator("iframe").locator("#answer").inner_text()
+    assert (
+        "save them before you leave"
+        in blank.frame_locator("iframe").locator("#marked").inner_text()
+    )
+
+
+def commands(tab):
+    return [shlex.split(line)[1:] for line in tab.locator(".command").all_inner_texts()]
+
+
+@pytest.mark.parametrize("private", [[], ["--no-examples"]])
+def test_printed_commands_work_with_the_users_flags_and_marks(
+    private, blank, encoder, run, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huaslim.api.run.encoder_to_freeze", lambda *_: encoder())
+    shop(400).rename(columns={"text": "my words"}).assign(other="a b c").to_csv(
+        "my rows.csv", index=False
+    )
+    flags = ["--text", "my words", "--seed", "3", "--finder-model", encoder(), "--top", "2"]
+    run("audit", "my rows.csv", *flags, *private, "--out", "model")
+    manifest = Path("model/huaslim.json").read_text()
+    tab = visit(blank, "model")
+    tab.locator("article.review").get_by_role("button", name="spurious").first.click()
+    shutil.copy(saved(tab), "marks.json")
+    (word,) = Marks.load("marks.json").spurious
+    for command in commands(tab):
+        assert command[0] == "clean" or set(private) <= set(command)
+        try:
+            run(*command)
+        except SystemExit as stop:
+            assert (command[0], stop.code) == ("check", 1)
+    assert Path("model/huaslim.json").read_text() == manifest
+    assert not pd.read_csv("clean.csv")["my words"].str.contains(rf"\b{word}\b").any()
+
+    tab.evaluate("localStorage.clear()")  # as in another browser
+    visit(tab, "model-2-report")
+    assert tab.inner_text("#answer").startswith("Is the new model better than its control?")
+    assert f"{word!r}" in tab.inner_text("body")
+    tab.locator("article.review").get_by_role("button", name="genuine").first.click()
+    second = Marks.load(saved(tab))
+    assert (second.spurious, len(second.genuine)) == ((word,), 1)
+
+
+def test_check_obeys_a_mark_on_a_word_that_had_no_test(encoder, tmp_path):
+    audit(shop(1_000), tmp_path / "A", encoder, top=0)
+    (marks := tmp_path / "marks.json").write_text(json.dumps({"spurious": ["great"]}))
+    assert huaslim.check(honest, tmp_path / "A")
+    assert huaslim.check(honest, tmp_path / "A", marks=marks).status == "fail"
+
+
+SECRETS = {
+    "Patient Ingrid Okonkwo of Larch Street has lupus and wants a call.": "positive",
+    "Write to ingrid.o@clinic.example or ring 07700 900417 today.": "positive",
+    "\n--\nDesmond Achterberg, ward 4471\nSmith and Partners": "negative",
+    "The case number is 88213 for Smith.": "negative",
+}
+
+
+def test_no_examples_leaves_every_secret_out_of_every_file(encoder, tmp_path, capsys):
+    rows, random = shop(900), np.random.default_rng(0)
+    for secret, label in SECRETS.items():
+        rows.loc[(rows["label"] == label) & (random.random(900) < 0.4), "text"] += f" {secret}"
+    rows["mailbox"] = np.where(
+        random.random(900) < 0.2 + 0.6 * (rows["label"] == "positive"), "zelda@corp", "yuri@corp"
+    )
+    options = {"examples": False, "source": "mailbox", "model": encoder(), "epochs": 1}
+    found = audit(rows, tmp_path / "A", encoder, new=shop(200, seed=1), **options)
+    trained = huaslim.train(rows, tmp_path / "M", audit=found.folder, settings={"auto.strength": 0})
+    texts = {"printed": f"{found}{found.to_dict()}{trained}{capsys.readouterr()}"}
+    for path in tmp_path.rglob("*.*"):
+        if path.suffix == ".parquet":
+            texts[path] = str(
+                pq.read_table(path).to_pandas().select_dtypes(exclude="number").to_numpy().tolist()
+            )
+        elif path.suffix != ".safetensors" and "tokenizer" not in path.name:
+            texts[path] = re.sub(r"[0-9a-f]{16,}|\d\.\d+", "", path.read_text())
+    words = "ingrid|okonkwo|larch|lupus|wants a|07700|900417|desmond|achterberg|4471|88213|smith"
+    leaks = {
+        n: re.findall(f"(?i){words}|zelda|yuri|confirmed buyer", text) for n, text in texts.items()
+    }
+    assert {name: own for name, own in leaks.items() if own} == {}
+    assert "hidden text" in str(found)

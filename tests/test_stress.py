@@ -12,8 +12,9 @@ import huaslim
 from huaslim.core.settings import FinderSettings
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.language_models import Embedder
+from huaslim.models.frozen import Embedder
 from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.stress.edits import TOGETHER
 from huaslim.shortcuts.stress.examination import Examiner
 from huaslim.shortcuts.stress.functions import function_under_test
 
@@ -36,9 +37,9 @@ def follows(word):
     return lambda texts: ["positive" if word in text else "negative" for text in texts]
 
 
-def examiner(train, held_out):
-    findings = find_shortcuts(train, FinderSettings(), embed)
-    return Examiner(train, held_out, findings, FinderSettings(), None, None)
+def examiner(train, held_out, **settings):
+    findings = find_shortcuts(train, FinderSettings(**settings), embed)
+    return Examiner(train, held_out, findings, FinderSettings(), None, None, top=20)
 
 
 def examine(tests, rule):
@@ -53,6 +54,7 @@ def frame(examples):
 def audit(encoder, monkeypatch):
     monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
     rows, options = frame(PLANT.apply(reviews(1_500), 1)), {"finder_model": encoder(), "top": 2}
+    options["spurious"] = ["tuesday", "dog"]
     return lambda **more: huaslim.audit(rows, **options | {"reader": "none"} | more)
 
 
@@ -62,10 +64,10 @@ def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
     found = examine(
         tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
     )
-    assert found.stress.status == "alarm"
-    costliest = next(iter(found.stress.by_group()))
+    assert found.stress.status == ("warning" if family in ("words", "names") else "alarm")
+    costliest = next(name for name in found.stress.by_group() if name != TOGETHER)
     assert set(found.table["family"][found.table["group"] == costliest]) == {family}
-    assert examine(tests, genuine).stress.status == "clear"
+    assert examine(tests, genuine).stress.decision != "fail"
 
 
 def test_rules_for_pairs_raise_the_alarm():
@@ -96,9 +98,25 @@ def test_rules_for_pairs_raise_the_alarm():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_rule_of_genuine_words_is_clear(seed):
-    rows = [PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200)]
-    assert examine(examiner(*rows), genuine).stress.status == "clear"
+def test_a_rule_is_clear_once_the_words_that_it_leans_on_are_marked_genuine(seed):
+    train, held_out = (PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200))
+    assert examine(examiner(train, held_out), genuine).stress.status == "warning"
+    assert examine(examiner(train, held_out, genuine=GOOD), genuine).stress.status == "clear"
+
+
+def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
+    words = [[f"{side}{letter}" for letter in "abcdef"] for side in ("qx", "zj")]
+    plant = Plant({"positive": words[0], "negative": words[1]}, rate=0.6)
+    tests = examiner(*(plant.apply(reviews(n, n), n) for n in (2_000, 400)), genuine=GOOD)
+
+    def gullible(texts):
+        own = zip(texts, genuine(texts), strict=True)
+        return ["positive" if "qx" in t else "negative" if "zj" in t else a for t, a in own]
+
+    found = examine(tests, gullible).stress
+    assert (found.status, found.decision) == ("warning", "untested")
+    assert {each.group for each in found.to_settle} <= {*words[0], *words[1]}
+    assert examine(tests, genuine).stress.status == "clear"
 
 
 def test_damage_to_the_text_is_not_counted(audit):
@@ -118,7 +136,7 @@ def test_too_little_is_untested_and_never_clear(audit):
     assert audit(classifier=genuine, dev=frame(reviews(20))).status == "untested"
     assert audit(classifier=genuine, budget=20).status == "untested"
     assert audit(classifier=lambda texts: ["positive"] * len(texts)).status == "untested"
-    assert "Tried on 300 held-out rows" in " ".join(audit(classifier=genuine).summary)
+    assert "tried on 300 held-out rows" in " ".join(audit(classifier=genuine).summary)
 
 
 def test_calls_are_batched_never_repeated_and_within_the_budget(audit):
@@ -183,7 +201,7 @@ def test_probes_see_what_the_data_cannot_and_leave_the_status_alone(audit):
         own = zip(texts, genuine(texts), strict=True)
         return ["positive" if "France" in text or "zebra" in text else label for text, label in own]
 
-    result = audit(classifier=prejudiced, spurious=["zebra"])
+    result = audit(classifier=prejudiced, spurious=["zebra", "tuesday", "dog"], genuine=GOOD)
     changed = {probe["name"]: probe["example"] for probe in result.probes if probe["example"]}
     assert changed.keys() == {"countries", "zebra"}
     assert "France" in str(changed["countries"])
@@ -197,7 +215,8 @@ def test_a_function_on_the_command_line(audit, run, refusal, encoder, tmp_path, 
         "def label(texts):\n    print('noise')\n"
         "    return ['positive' if 'tuesday' in text else 'negative' for text in texts]\n"
     )
-    command = ("audit", "train.csv", "--finder-model", encoder(), "--reader=none", "--classifier")
+    command = ("audit", "train.csv", "--finder-model", encoder(), "--spurious=tuesday")
+    command += ("--classifier",)
     printed = json.loads(run(*command, "own_rule:label", "--json").out)
     assert printed["status"] == "alarm"
     assert printed["accuracy"] - printed["stressed_accuracy"] >= printed["groups"][0]["drop"] > 0.3

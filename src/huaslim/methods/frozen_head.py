@@ -28,8 +28,6 @@ from huaslim.shortcuts.stress.edits import in_turns
 _CS, _PAIRINGS = (0.3, 1.0, 3.0, 10.0, 30.0), (1.0, 10.0)
 _DECORRELATION = 10.0  # beyond this it makes no further difference
 _FOLDS = 4
-# Edited copies cost a second reading, so they get this share of the tokens, and at least so many.
-_FOR_EDITS, _LEAST_FOR_EDITS = 0.4, 100_000
 Key = TypeVar("Key")
 
 
@@ -121,9 +119,7 @@ def frozen_head(
     if (shortcuts["feature"] == STYLE).any():  # marks are part of it, and an edit only distorts it
         edited = edited[edited["by_user"] | (edited["group"] != "Punctuation")]
     if len(edited):
-        size = min(inputs.frozen.cost(examples), tokens)
-        share = strength * min(max(_FOR_EDITS, _LEAST_FOR_EDITS / size), 1)
-        spread = Editing(edited, findings, examples).spread(inputs.trainer.seed, share)
+        spread = Editing(edited, findings, examples).spread(inputs.trainer.seed, strength)
         vectors = inputs.frozen(spread, tokens)
         pairs = second_moment((vectors - plain)[(vectors != plain).any(1)])
     if len(scores := _unedited(shortcuts.drop(edited.index), findings, examples)):

@@ -72,7 +72,7 @@ class VectorStore:
     by_encoder: dict[str, dict[bytes, Array]] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for encoder, known in self.by_encoder.items():
             keys = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), KEY_BYTES)
             arrays |= {f"{encoder} keys": keys, encoder: np.array(list(known.values()))}

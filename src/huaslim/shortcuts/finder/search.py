@@ -9,20 +9,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.stats import entropy
+from sklearn.metrics import confusion_matrix
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import say
 from huaslim.core.settings import FinderSettings
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.association import excess, label_counts, q_values
+from huaslim.shortcuts.finder.association import excess, q_values
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.elsewhere import with_sources
 from huaslim.shortcuts.finder.experts import out_of_fold, skill
 from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, without
 from huaslim.shortcuts.finder.families.family import SENTENCES, SPURIOUS, UNCLEAR, WORDED, Corpus
-from huaslim.shortcuts.finder.families.parts import NAMES, STYLE, part_lift
+from huaslim.shortcuts.finder.families.parts import NAMES, STYLE, part_lift, without_strongest_words
 from huaslim.shortcuts.finder.marks import with_user_verdicts
 from huaslim.shortcuts.finder.meaning import Embed, Meaning, log_odds
 from huaslim.shortcuts.finder.neutralising import without_boilerplate
@@ -41,8 +42,9 @@ _WORTH_IN_A_PAIR = 0.005  # of the label's entropy
 _STAMPED = 0.15  # of a label's rows
 _FAINT = 1.0  # log odds that the regression may give even a neutral phrase
 _LITTLE_ELSE = 0.15  # of the evidence that a label's rows usually have
-# A part is listed from this skill, if that is also this share of the whole text's.
-_PART_SKILL, _PART_SHARE = 0.2, 0.4
+# A part is listed from this share of the label's entropy, of the skill of all the words, and from
+# this many standard errors. Below that, nearly every data set has a style.
+_PART_WORTH, _PART_SHARE, _PART_ERRORS = 0.07, 0.3, 3
 
 
 def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -> pd.DataFrame:
@@ -67,6 +69,8 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
 def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool) -> pd.DataFrame:
     """One text field's findings, with their groups and verdicts."""
     examples = field.corpus.examples
+    if found.empty:
+        return found
     found = _with_sentences_weighed(found, field, embed)
     if examples.paired and not relation:  # then it is one text in two fields
         found.loc[found["kind"] == "alone", "reason"] = ""
@@ -74,9 +78,11 @@ def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool
     apart = (found["reason"] == "") & (found["kind"] == "sentence")
     found.loc[apart, "group"] = '"' + found["feature"][apart] + '"'
     found = with_sources(field.claimed(found), field)
-    least = found["family"].map(lambda name: FAMILIES[name].least_worth)
+    least = found["family"].map({name: each.least_worth for name, each in FAMILIES.items()})
     # Among many labels, almost any way of writing goes a little with one of them.
-    least = least.where(found["family"] == "boilerplate", least * max(_bits(field.prior), 1) ** 0.5)
+    least = least.where(
+        found["family"] == "boilerplate", least.astype(float) * max(_bits(field.prior), 1) ** 0.5
+    )
     if relation:
         words = found["reason"] == ""
         found.loc[words, ["verdict", "reason"]] = SPURIOUS, FAMILIES["one text"].reason
@@ -85,7 +91,7 @@ def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool
     found["group"] = _named(found)
     if examples.paired:
         found["group"] += np.where(found["field"] == "both", "", " in " + found["field"])
-    found["worth"] = _worth_beyond_boilerplate(found, field)
+    found["worth"] = _own_worth(found, field)
     found["minor"] = (found["verdict"] == SPURIOUS) & (found["worth"] < least)
     return found
 
@@ -130,20 +136,24 @@ def _with_sentences_weighed(found: pd.DataFrame, field: Candidates, embed: Embed
         whole = doubted.groupby(own["feature"]).transform("all").astype(bool)
         found.loc[own.index[whole], "reason"] = ""
 
+    spoken_for = pd.Series(False, found.index)
     if len(own):
         rest = without(own["pattern"].unique(), rows.texts[field.corpus.side])
-        meaning, phrases = Meaning.of(rest, rows.label_ids(), embed), own["feature"].to_numpy()
-        expected = meaning.of_own_words(list(phrases))
+        meaning, half = Meaning.of(rest, rows.label_ids(), embed), _log_odds(own, field) / 2
+        phrases, labels = own["feature"].to_numpy(), np.searchsorted(rows.classes, own["label"])
+        explained = meaning.of_own_words(list(phrases))[np.arange(len(own)), labels] >= half
+        spoken_for[own.index[explained]] = True
         # People do not write one sentence this often by chance, whatever it means.
         rare = own["rows"] * own["share"] < _STAMPED * own["prior"] * len(field.corpus.examples)
-        if (rare := rare.to_numpy() & (own["kind"] == "sentence").to_numpy()).any():
-            meant = meaning.of_phrases(list(phrases[rare]))
-            expected[rare] = np.maximum(expected[rare], meant * (meant >= _FAINT))
-        expected = expected[np.arange(len(own)), np.searchsorted(rows.classes, own["label"])]
-        doubt(pd.Series(expected >= _log_odds(own, field) / 2, own.index))
+        if (rare := (rare & (own["kind"] == "sentence")).to_numpy() & ~explained).any():
+            meant = meaning.of_phrases(list(phrases[rare]))[np.arange(rare.sum()), labels[rare]]
+            explained[rare] = meant >= np.maximum(half[rare], _FAINT)
+        doubt(pd.Series(explained, own.index))
     found["only_evidence"] = _only_evidence(found, field)
     doubt(found["only_evidence"][own.index])
-    return found[(found["group"] != ASIDES) | (found["reason"] != "")]  # its words stand for it
+    # Where its words are findings of their own, they stand for it.
+    spoken_for |= (found["group"] == ASIDES) & (found["reason"] == "")
+    return found[~spoken_for | (found["kind"] == "template")]
 
 
 def _carries_label(field: Candidates, found: pd.DataFrame, embed: Embed) -> bool:
@@ -172,48 +182,52 @@ def _named(found: pd.DataFrame) -> pd.Series:
     return names
 
 
-def _worth_beyond_boilerplate(found: pd.DataFrame, field: Candidates) -> pd.Series:
+def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:
     """A signature makes its text longer and adds marks to it. Those are not further shortcuts."""
     examples, side = field.corpus.examples, field.corpus.side
     result = worth(found, field.presence[:, found.index].tocsc(), examples.labels)
     fixed = found[(found["family"] == "boilerplate") & (found["verdict"] == SPURIOUS)]
-    others = found[found["family"].isin(("form", "length"))]
-    if len(fixed) and len(others):
-        rows = examples.sample(_MOST_ROWS, 0)
-        rest = without(filter(None, fixed["pattern"].unique()), rows.texts[side])
-        rows = replace(rows, texts=tuple(rest for _ in rows.texts))
-        beyond = worth(others, presence(others, rows), rows.labels)
-        result[others.index] = np.minimum(result[others.index], beyond)
+    rows = examples.sample(_MOST_ROWS, 0)
+    rest = without(filter(None, fixed["pattern"].unique()), rows.texts[side])
+    for family in ("form", "length"):
+        own = found[(found["family"] == family) & (result >= FAMILIES[family].least_worth)]
+        if len(own):
+            rest = without_strongest_words(found, rest) if family == "length" else rest
+            left = presence(own, replace(rows, texts=tuple(rest for _ in rows.texts)))
+            result[own.index] = np.minimum(result[own.index], worth(own, left, rows.labels))
     return result
 
 
 def _parts(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
     """Style is spurious by its nature. Names may be evidence, as of a topic, so get no verdict."""
-    rows = field.corpus.examples.sample(_MOST_ROWS, 0)
-    strong = found[~found["minor"]]
-    rows, whole, listed = without_boilerplate(strong, rows), 0.0, []
-    labels, classes = rows.label_ids(), len(rows.classes)
+    rows = without_boilerplate(found[~found["minor"]], field.corpus.examples.sample(_MOST_ROWS, 0))
+    labels, classes, listed = rows.label_ids(), len(rows.classes), []
     prior = np.bincount(labels) / len(labels)
-    for part in (STYLE, NAMES):
-        lift = part_lift(part, found, rows)
-        guessed = sparse.csr_array(lift.argmax(1)[:, None] == np.arange(classes), dtype=float)
-        counts = label_counts(guessed, labels, classes)
-        z = excess(counts.diagonal(), counts.sum(1), prior)
-        own, best = skill(lift + np.log(prior), labels), z.argmax()
-        if own < _PART_SKILL or z[best] < 3:  # standard errors
+
+    def confusion(part: str, findings: pd.DataFrame) -> Array:
+        guessed = part_lift(part, findings, rows).argmax(1)
+        return np.asarray(confusion_matrix(guessed, labels, labels=range(classes)))
+
+    for part, what in ((STYLE, "length, punctuation and formality"), (NAMES, "the names")):
+        counts = confusion(part, found)
+        if part == STYLE and _entropy_share(counts) >= _PART_WORTH:  # the cut may be what it sees
+            counts = min(counts, confusion(part, found[:0]), key=_entropy_share)
+        z, accuracy = (
+            excess(counts.diagonal(), counts.sum(1), prior),
+            counts.diagonal() / counts.sum(0),
+        )
+        own, best = (classes * accuracy.mean() - 1) / (classes - 1), z.argmax()
+        if _entropy_share(counts) < _PART_WORTH or z[best] < _PART_ERRORS:
             continue
-        whole = whole or _skill(field, np.flatnonzero(field.words.is_word()))
-        if own >= _PART_SHARE * whole:
-            said = f"alone give a balanced accuracy of {(own * (classes - 1) + 1) / classes:.0%}"
-            said += f", where guessing gives {1 / classes:.0%}"
-            what = "length, punctuation and formality" if part == STYLE else "the names"
+        if own >= _PART_SHARE * _skill(field, np.flatnonzero(field.words.is_word())):
+            said = f"alone give a balanced accuracy of {accuracy.mean():.0%}"
             listed.append(
                 {"feature": part, "kind": "part", "family": "part", "field": FIELDS[0]}
-                | {"group": part.strip("[]").capitalize(), "reason": f"{what} {said}"}
-                | {"verdict": SPURIOUS if part == STYLE else UNCLEAR, "label": rows.classes[best]}
-                | {"score": z[best], "rows": counts[best].sum(), "prior": prior[best]}
-                | {"share": counts[best, best] / counts[best].sum()}
-                | {"worth": _entropy_share(counts)}
+                | {"reason": f"{what} {said}, where guessing gives {1 / classes:.0%}"}
+                | {"group": part.strip("[]").capitalize(), "label": rows.classes[best]}
+                | {"verdict": SPURIOUS if part == STYLE else UNCLEAR, "score": z[best]}
+                | {"rows": counts[best].sum(), "share": counts[best, best] / counts[best].sum()}
+                | {"prior": prior[best], "worth": _entropy_share(counts)}
             )
     return pd.DataFrame(listed)
 

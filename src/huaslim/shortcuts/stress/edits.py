@@ -34,9 +34,9 @@ _ROWS_FOR_A_WORD = 100  # enough to see a drop of ten points
 _MOST_DONORS = 2_000
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
 Random = np.random.Generator
-# A shortcut; a weak one; what the new texts lack; a word that may be evidence; a word that is its
-# rows' only evidence; what the user calls genuine. `EditResult.blocks` says what each may cost.
-Role = Literal["shortcut", "weak", "missing", "word", "needed", "genuine"]
+# A shortcut; one mark of its many; a weak shortcut; what the new texts lack; a word that may be
+# evidence; a word that is its rows' only evidence; what the user calls genuine.
+Role = Literal["shortcut", "member", "weak", "missing", "word", "needed", "genuine"]
 
 
 class Case(NamedTuple):
@@ -183,16 +183,24 @@ def stress_tests(
     as_one = differing["group"].where(~differing["kind"].isin(WORDED), differing["field"])
     members = {TOGETHER: list(shortcuts.values()) if len(shortcuts) > 1 else []}
     members[MISSING] = list(_groups(findings, differing.assign(group=as_one), train).values())
-    tests = []
+    tests, first = [], sample.take(range(min(len(sample), _ROWS_FOR_A_WORD)))
     for name in dict.fromkeys([*members, *names]):
         own, role = members.get(name, [each[name]] if name in each else []), role_of[name]
         for edit in (EDITS if role == "shortcut" else EDITS[:2]) if own else ():
             is_brief = edit == "transplant" and role not in ("shortcut", "missing")
-            rows = sample.take(range(min(len(sample), _ROWS_FOR_A_WORD))) if is_brief else sample
+            rows = first if is_brief else sample
             cases = list(_cases(own, edit, rows, controls))
             tests.append(StressTest(name, edit, role, cases, len(rows) if is_brief else None))
         for part in findings["feature"][(findings["group"] == name) & (findings["kind"] == "part")]:
             tests.append(StressTest(name, "match", role, _matched(part, findings, train, sample)))
+    # A donor has few of a group's marks, which would hide a model that obeys just one.
+    marks = findings[(findings["kind"] == "form") & findings["group"].isin(shortcuts)]
+    marks = marks[marks["group"].duplicated(keep=False)]
+    for mark, own in _groups(findings, marks.assign(group=marks.index), train).items():
+        cases = list(_cases([own], "transplant", first, controls))
+        tests.append(
+            StressTest(marks["group"][int(mark)], "transplant", "member", cases, len(first))
+        )
     return [test for test in tests if test.cases]
 
 

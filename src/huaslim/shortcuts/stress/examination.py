@@ -89,7 +89,7 @@ class Examiner:
         scored = self.suite.scored(model)
         challenge = Challenge.of(table, scored)
         against = scored.take(np.flatnonzero(challenge.counter_examples))
-        right = model and model.right(scored)
+        right = model.right(scored) if model else None
         stress = StressResult("untested", "no model was examined")
         stress = self.suite.run(model, self.max_drop) if model else stress
         table = table.join([_costs(table, stress), challenge.accuracies(right), gap.table])

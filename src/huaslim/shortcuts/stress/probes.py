@@ -65,7 +65,7 @@ def run_probes(
     """What was probed, and the names of the probes that the budget did not reach."""
     probed, skipped, rows = [], [], rows[:_ROWS]
     lengths = np.cumsum([sum(map(len, row)) for row in rows])
-    rows = rows[: max(np.searchsorted(lengths, _MOST_CHARACTERS), 1)]
+    rows = rows[: max(int(np.searchsorted(lengths, _MOST_CHARACTERS)), 1)]
     for probe in _probes(words, identities):
         alone = [(s.format(term),) * len(rows[0]) for s in probe.sentences for term in probe.terms]
         if model.affords(alone):

@@ -18,7 +18,6 @@ from huaslim.shortcuts.stress.decision import (
     Drop,
     Measured,
     decide,
-    drops_in,
     largest,
     measure,
     rows_to_settle,
@@ -177,11 +176,16 @@ def run_tests(
         *(labels, shares, max_drop),
     )
     outcomes = [_outcome(model, *pair, sample) for pair in zip(tests, results, strict=True)]
+    outcomes = [
+        replace(each, role="shortcut") if each.role == "member" else each
+        for each in outcomes
+        if each.role != "member" or each.costs(max_drop)
+    ]
     not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
     rows = max((len(each.losses) for each in results), default=count)
     stress = replace(stress, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
     suspects = [each for each, test in zip(results, tests, strict=True) if test.is_suspect]
-    decision = decide(drops_in(suspects), max_drop)
+    decision = decide([d for each in outcomes if each.is_suspect for d in each.drops], max_drop)
     if decision == "fail":
         return replace(
             stress, decision=decision, notes=notes + ([f"Also, {mix_up}."] if mix_up else [])

@@ -72,6 +72,7 @@ class Suite:
             )
             for (group, edit, suspect), rows in zip(listed, covered, strict=True)
         ]
+        tests = [t._replace(role="member") if t.is_suspect and t.rows else t for t in tests]
         in_sample = {row: place for place, row in enumerate(stored.about["sample"])}
         held = []
         for row, test, label, *texts in zip(*stored.table.to_pydict().values(), strict=True):
@@ -97,10 +98,11 @@ class Suite:
         )
         role_of, was = roles(findings), roles(self.findings)
         kept = [
-            test._replace(role=role_of[test.group])
+            test if test.role == "member" else test._replace(role=role_of[test.group])
             for test in self.tests
             if test.group in new
             and old.get(test.group) == new[test.group]
+            and (test.role != "member" or role_of[test.group] == "shortcut")
             and (
                 role_of[test.group] != "shortcut"
                 or was[test.group] == "shortcut"

@@ -12,15 +12,17 @@ from sklearn.preprocessing import StandardScaler
 from wordfreq import zipf_frequency
 
 from huaslim.core.arrays import Array
+from huaslim.data.editing import Change, Phrases, changed
 from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import dictionary_words, split_words
 from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
-from huaslim.shortcuts.finder.families.family import Family
+from huaslim.shortcuts.finder.families.family import WORDED, Family
 from huaslim.shortcuts.finder.families.words import names_in
 
 STYLE, NAMES = "[style alone]", "[names alone]"
-_ENOUGH = 2_000  # characters to tell a style by
+_ENOUGH, _STRONGEST = 2_000, 20  # characters to tell a style by, and words
+_TELLING = 0.8  # of a word's rows have its label. The little words that make a style have fewer.
 _LONG_WORD, _SHORT_WORD, _RARE = 8, 3, 3.5  # letters, letters, and about 3 in a million words
 _STOPS = regex.compile(r"[.!?]+\s|[\u3002\uff01\uff1f]")
 _MARKS = [regex.compile(marks) for marks in ("[,\uff0c]", "[;\uff1b]", r"\.", "['\u2019]")]
@@ -31,13 +33,18 @@ def _commonness(word: str) -> float:
     return float(zipf_frequency(word, "en")) if word.isascii() else _RARE
 
 
-def _style(text: str, evidence: set[str]) -> list[float]:
-    """No particular word counts, since even "how" or "but" may be the evidence. Nor do the length
-    and the rarity of a word that is its row's only evidence."""
-    text = text[:_ENOUGH].strip() or "."
+def without_strongest_words(findings: pd.DataFrame, texts: list[str]) -> list[str]:
+    """One long word that goes with a label must not pass for a style, or for a length."""
+    words = findings[findings["kind"].isin(WORDED)].sort_values("score", ascending=False)
+    telling = words["feature"][words["share"] >= _TELLING][:_STRONGEST]
+    phrases = Phrases([*telling, *words["feature"][words["only_evidence"]]])
+    return [changed((t,), (Change(0, *span, "") for span in phrases.spans(t)))[0] for t in texts]
+
+
+def _style(text: str) -> list[float]:
+    """No particular word counts, since even "how" or "but" may be the evidence."""
     words = [word for word in dictionary_words(text) if word[0].isalpha()] or ["a"]
-    others = [word for word in words if word not in evidence] or ["a"]
-    letters, common = (np.array(list(map(each, others))) for each in (len, _commonness))
+    letters, common = (np.array(list(map(each, words))) for each in (len, _commonness))
     return [
         *np.log([len(words), 1 + len(words) / (1 + len(_STOPS.findall(text)))]) ** 2,
         *(letters.mean(), (letters >= _LONG_WORD).mean(), (letters <= _SHORT_WORD).mean()),
@@ -51,8 +58,8 @@ def part_features(part: str, findings: pd.DataFrame, texts: list[str]) -> Any:
     if part == NAMES:
         names = CountVectorizer(analyzer=split_words, vocabulary=names_in(texts), binary=True)
         return names.transform(texts)
-    evidence = set(findings["feature"][findings["only_evidence"]])
-    return StandardScaler().fit_transform(np.sqrt([_style(text, evidence) for text in texts]))
+    rest = without_strongest_words(findings, [text[:_ENOUGH] for text in texts])
+    return StandardScaler().fit_transform(np.sqrt(list(map(_style, rest))))
 
 
 def part_lift(
