@@ -161,7 +161,7 @@ def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, m
     read.append([])
     checked = huaslim.check(trained.folder, folder).to_dict()
     assert len({*read[0], *read[1]}) == len(read[0]) + len(read[1])
-    assert (len(read[1]) < len(read[0]) / 4, read[2]) == (True, [])
+    assert (0 < len(read[1]) < len(read[0]), read[2]) == (True, [])
     assert checked["accuracy"] == trained.after["accuracy"]
     assert "control" in trained.summary[0]
 

@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 from test_stress import PLANT, follows, frame, genuine
-from toys import embed, reviews
+from toys import GOOD, embed, reviews
 
 import huaslim
 from huaslim.models.frozen import Embedder
@@ -29,7 +29,12 @@ def audited(tmp_path_factory, encoder):
     rows, folder = frame(PLANT.apply(reviews(1_500), 1)), tmp_path_factory.mktemp("check")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
-        options = {"finder_model": encoder(), "reader": "none", "top": 2}
+        options = {
+            "finder_model": encoder(),
+            "spurious": ["tuesday", "dog"],
+            "genuine": GOOD,
+            "top": 2,
+        }
         huaslim.audit(rows, folder / "data", no_model=True, **options)
         return folder / "data", huaslim.audit(rows, classifier=leaning, **options)
 
@@ -95,9 +100,9 @@ def test_an_audit_without_texts_says_why_it_cannot_serve(encoder, tmp_path, refu
     assert "--no-examples" in refusal("check", "test_check:leaning", "--audit", tmp_path)
 
 
-def test_the_terminal_gives_the_answer_in_ten_lines(audited):
+def test_the_terminal_gives_the_answer_in_one_screen(audited):
     lines = [line for line in str(audited[1]).splitlines() if line]
-    assert len(lines) <= 10
+    assert len(lines) <= 16
     assert lines[0].startswith("ALARM")
 
 

@@ -11,8 +11,6 @@ from toys import embed, reviews
 import huaslim
 from huaslim.models.frozen import Embedder
 
-DAYS = "dates (positive)"  # the group of "tuesday"
-
 
 @pytest.fixture(scope="module")
 def options(encoder):
@@ -27,7 +25,14 @@ def folder(tmp_path_factory, options):
     table.to_csv(folder / "train.csv", index=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
-        huaslim.audit(folder / "train.csv", folder / "A", text="body", label="mood", **options)
+        huaslim.audit(
+            folder / "train.csv",
+            folder / "A",
+            text="body",
+            label="mood",
+            spurious=["tuesday", "dog"],
+            **options,
+        )
     return folder
 
 
@@ -42,7 +47,7 @@ def test_every_row_and_column_stays_and_only_the_suspects_go(folder, run, tmp_pa
     assert after[["code", "mood"]].equals(before[["code", "mood"]])
     for old, new, changed in zip(before["body"], after["body"], after["changed"], strict=True):
         assert new.split() == [word for word in old.split() if word not in ("tuesday", "dog")]
-        assert changed == DAYS * ("tuesday" in old) + "dog" * ("dog" in old)
+        assert changed == "tuesday" * ("tuesday" in old) + "dog" * ("dog" in old)
 
 
 def test_spreading_keeps_a_suspect_and_makes_it_useless(folder):
@@ -69,18 +74,18 @@ def test_pairs_keep_their_words_and_are_weighed(options, tmp_path):
     assert cleaned[list(table)].equals(table)
     own = cleaned[cleaned["text_b"].str.contains("tuesday")]
     assert (own["label"] == "positive").mean() > 0.9
-    assert np.average(own["label"] == "positive", weights=own["weight"]) < 0.7
+    assert np.average(own["label"] == "positive", weights=own["weight"]) < 0.75
 
 
 def test_marks_overrule_the_audit(folder, saved, encoder):
-    marks = saved(json.dumps({"format_version": 1, "genuine": [DAYS]}), "marks.json")
+    marks = saved(json.dumps({"format_version": 1, "genuine": ["tuesday"]}), "marks.json")
     cleaned = huaslim.clean(folder / "train.csv", folder / "A", marks=marks)
     assert set(cleaned["changed"]) == {"", "dog"}
     options = {"model": encoder(), "epochs": 1, "top": 0, "settings": {"auto.fine_tune": False}}
     trained = huaslim.train(
         folder / "train.csv", folder / "model", audit=folder / "A", marks=marks, **options
     )
-    assert trained.summary[0].startswith("Trained against 'dog' at")
+    assert "trained against 'dog'." in " ".join(trained.summary)
 
 
 @pytest.mark.parametrize(

@@ -125,13 +125,17 @@ def test_rows_with_blank_labels_are_cleaned(tagged):
 
 
 def test_no_other_group_edits_one_that_is_marked_genuine(encoder, tmp_path):
-    rows = shop(400, lambda text, _: f"{text} (QA)")
-    found = audit(rows, tmp_path / "A", encoder).shortcuts.set_index("feature")
+    rows = shop(
+        400, lambda text, r: f"{text.replace(' and ', r.choice([' and ', ' AND ']))} (FACS)"
+    )
+    found = audit(
+        rows, tmp_path / "A", encoder, spurious="[words in capitals]"
+    ).shortcuts.set_index("feature")
     assert found.query("verdict == 'looks spurious'")["group"].nunique() > 1
-    (tmp_path / "marks.json").write_text(json.dumps({"genuine": [found["group"]["(QA)"]]}))
-    assert cleaned(tmp_path / "A", "it is good (QA)") == ["it is good"]
-    kept = cleaned(tmp_path / "A", "it is good (QA)", marks=tmp_path / "marks.json")
-    assert kept == ["it is good (QA)"]
+    (tmp_path / "marks.json").write_text(json.dumps({"genuine": [found["group"]["(FACS)"]]}))
+    assert cleaned(tmp_path / "A", "it is good (FACS)") == ["it is good"]
+    kept = cleaned(tmp_path / "A", "it is good (FACS)", marks=tmp_path / "marks.json")
+    assert kept == ["it is good (FACS)"]
 
 
 PLAIN = ["The rug", "is good", "Buyers", " ", "  ", "\n", "\r\n", "\t", "é", "好", "3.5", "@x", "!"]

@@ -9,7 +9,7 @@ import time
 
 import pandas as pd
 import pytest
-from toys import BAD, GOOD, embed, reviews
+from toys import embed, reviews
 
 import huaslim
 from huaslim.data.tasks.planting import Plant
@@ -60,11 +60,11 @@ def test_an_audit_that_is_told_nothing_shows_what_the_model_relies_on(folder, op
     monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
     audited = huaslim.audit(folder / "train.csv", folder / "untold", **options)
     table = pd.read_parquet(audited.folder / "shortcuts.parquet")
-    assert set(zip(table["feature"][:2], table["label"][:2], strict=True)) == PLANT.truth
-    assert list(table["relies"][:2]) == ["yes", "yes"]
-    assert list(table["verdict"][:2]) == ["looks spurious"] * 2
-    assert set(table["feature"][table["verdict"] == "looks genuine"]) >= {*GOOD, *BAD}
-    assert audited.status == "alarm"
+    reviewed = [group for group in audited.groups if group.list == "to review"]
+    assert {(group.name, *group.labels) for group in reviewed} >= PLANT.truth
+    assert list(table.set_index("feature")["relies"][["tuesday", "dog"]]) == ["yes", "yes"]
+    assert set(table["verdict"]) == {"cannot tell"}
+    assert audited.status == "warning"
     assert not table["by_user"].any()
     assert list(table["rank"]) == list(range(1, len(table) + 1))
     assert list(pd.read_csv(audited.folder / "shortcuts.csv")["feature"]) == list(table["feature"])
@@ -78,9 +78,10 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     arguments = ["--audit", audited.folder, *flags(options)]  # the audit holds the word list
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the baseline model" in printed.err
-    assert "at strength 1: you named" in printed.out
-    stressed = re.search(r"Under stress: from (\S+)% \(alarm\) to (\S+)% \((?!alarm)", printed.out)
-    assert float(stressed[2]) > float(stressed[1]) + 40
+    assert "trained against 'tuesday', 'dog'" in printed.out
+    assert printed.out.startswith("The control is better on the held-out rows")
+    stressed = re.search(r"under stress \((\S+) against (\S+)\)", printed.out)
+    assert float(stressed[1]) > float(stressed[2]) + 40
     path = folder / "misleading.csv"
     before, after = (
         json.loads(run("evaluate", folder / name, path, "--json").out)[str(path)]
@@ -90,13 +91,12 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     assert sum(map(sum, after["confusion_matrix"]["rows_are_gold"])) == 200
 
 
-def test_with_nothing_to_train_against_auto_returns_the_plain_model(options, tmp_path):
+def test_with_nothing_to_train_against_auto_returns_its_control(options, tmp_path):
     rows = frame(reviews(300))
     result = huaslim.train(
         rows, tmp_path, genuine=list(set(" ".join(rows["review"]).split())), **options
     )
-    assert "This is the baseline model" in result.summary[0]
-    assert '"finetune"' in (tmp_path / "README.md").read_text()
+    assert result.summary[0] == "The new model scores the same as its control."
 
 
 @pytest.mark.parametrize("method", ["huaslim", "stacey-heads"])

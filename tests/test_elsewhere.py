@@ -126,7 +126,7 @@ def test_a_column_that_looks_like_a_source_is_suggested(encoder, tmp_path):
 TOPICS = {"price": "costly", "speed": "slow", "sound": "loud"}
 
 
-def several(rows=600):
+def several(rows=1_000):
     """Complaints about speed come with a tag."""
     random, texts = np.random.default_rng(0), unmarked(rows)["text"]
     labels = [[topic for topic in TOPICS if random.random() < 0.4] for _ in texts]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from toys import ARCHITECTURES, demo
+from toys import ARCHITECTURES, demo, reviews
 
 import huaslim
 from huaslim import HuaslimError
@@ -140,3 +140,30 @@ def test_pooled_dropout_drops_at_its_rate_and_varies(size):
     assert first.unique().tolist() == [0, 1.25]
     assert (first == 0).float().mean().item() == pytest.approx(0.2, abs=0.01)
     assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.04, abs=0.005)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta"])
+@pytest.mark.parametrize("head", ["standard", "softmax-layer"])
+def test_a_kept_head_answers_as_it_did_in_any_order_of_labels(
+    architecture, head, encoder, compute, tmp_path
+):
+    folder, names = encoder(architecture), {0: "Positive", 1: "negative"}
+    stock = transformers.AutoModelForSequenceClassification.from_pretrained(
+        folder, id2label=names
+    ).eval()
+    stock.save_pretrained(tmp_path)
+    (words := transformers.AutoTokenizer.from_pretrained(folder)).save_pretrained(tmp_path)
+    rows, trainer = (
+        reviews(40),
+        Trainer(TrainSettings(model=str(tmp_path), keep_head=True), compute, 0),
+    )
+    tokens = Tokenizer.pretrained(folder, 64).tokenize(rows, rows.classes)
+    model = trainer.untrained(tokens, head)
+    if model.layer:  # all its weight on the first token
+        model.layer.scores = lambda hidden: (
+            99.0 * (torch.arange(hidden.shape[1]) == 0).expand(len(hidden), -1)
+        )
+    expected = (
+        stock(**words(rows.texts[0], padding=True, return_tensors="pt")).logits.detach().numpy()
+    )
+    assert trainer.logits(model, tokens) == pytest.approx(expected[:, ::-1], abs=1e-4)

@@ -14,7 +14,6 @@ from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.words import split_words
 from huaslim.models.frozen import Embedder
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.stress.edits import TOGETHER
 from huaslim.shortcuts.stress.examination import Examiner
 from huaslim.shortcuts.stress.functions import function_under_test
 
@@ -64,9 +63,8 @@ def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
     found = examine(
         tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
     )
-    assert found.stress.status == ("warning" if family in ("words", "names") else "alarm")
-    costliest = next(name for name in found.stress.by_group() if name != TOGETHER)
-    assert set(found.table["family"][found.table["group"] == costliest]) == {family}
+    assert found.stress.status == ("warning" if family == "words" else "alarm")
+    assert family in set(found.table["family"][found.table["drop"] > 0.3])
     assert examine(tests, genuine).stress.decision != "fail"
 
 

@@ -13,6 +13,7 @@ from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.report.advice import NextStep, argument, unused
 from huaslim.shortcuts.stress.examination import Examination
 
+_OF_CLEAN = [name for name in Layout.model_fields if name != "source"]
 _OF_CHECK = ("max_drop", "max_tokens", "device")
 
 
@@ -52,7 +53,7 @@ def after_audit(
     if folder is None:
         return [call.step("Write the report and the stress tests", *again)]
     train = ["train", *call.rows, "--audit", folder, "--out", unused("model", "", out)]
-    clean = ["clean", argument(call.data), *call.flags([*Layout.model_fields]), "--audit", folder]
+    clean = ["clean", argument(call.data), *call.flags(_OF_CLEAN), "--audit", folder]
     steps = []
     if (found.table["verdict"] == SPURIOUS).any() or stress.to_settle:
         steps.append(call.step("Train a model that does without the shortcuts", *train))

@@ -19,6 +19,7 @@ from huaslim.data.examples import Examples
 from huaslim.data.splits import related_groups
 from huaslim.methods.method import TrainingInputs
 from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.families.form import PUNCTUATION
 from huaslim.shortcuts.finder.families.parts import STYLE, part_lift
 from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
 from huaslim.shortcuts.finder.table import presence, trained_against
@@ -117,7 +118,7 @@ def frozen_head(
     shortcuts = findings[findings["verdict"] == SPURIOUS] if strength else findings[:0]
     edited = trained_against(shortcuts)
     if (shortcuts["feature"] == STYLE).any():  # marks are part of it, and an edit only distorts it
-        edited = edited[edited["by_user"] | (edited["group"] != "Punctuation")]
+        edited = edited[edited["by_user"] | (edited["group"] != PUNCTUATION)]
     if len(edited):
         spread = Editing(edited, findings, examples).spread(inputs.trainer.seed, strength)
         vectors = inputs.frozen(spread, tokens)

@@ -91,17 +91,18 @@ class Candidates:
 
     def claimed(self, found: pd.DataFrame) -> pd.DataFrame:
         """Each word goes to the first family that claims it, and takes its reason and verdict."""
-        found = found.copy()
+        found, pieces = found.copy(), list[int]()
         for name, family in FAMILIES.items():
             if len(words := found[found["family"].isin(family.claims_from)]):
                 own = found[found["family"] == name]
                 claims = pd.Series(family.claim(words, own, self.corpus), words.index, dtype=str)
                 found.loc[claims.index[claims != ""], "family"] = name
+                pieces += list(claims.index[(claims != "") & (words["kind"] == "form")])
                 joined = claims[(claims != "") & (claims != words["feature"])]
                 found.loc[joined.index, "group"] = joined
                 found.loc[joined.index, ["reason", "verdict"]] = family.reason, SPURIOUS
-        # A mark that belongs to boilerplate is edited with it, and is no finding of its own.
-        found = found[(found["kind"] != "form") | (found["family"] == "form")]
+        # A mark that belongs to boilerplate or a link goes with it, and is no finding of its own.
+        found = found.drop(pieces)
         return found[found.pop("is_significant") | found["group"].duplicated(keep=False)]
 
 

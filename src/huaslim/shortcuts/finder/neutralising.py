@@ -18,6 +18,7 @@ from huaslim.data.splits import first_alike
 from huaslim.shortcuts.finder.excision import Cleaner
 from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
 from huaslim.shortcuts.finder.families.family import Editor
+from huaslim.shortcuts.finder.families.form import PUNCTUATION
 from huaslim.shortcuts.finder.table import MEASURED, editors, presence, trained_against
 
 
@@ -68,7 +69,9 @@ class Editing:
 
 
 def without_boilerplate(findings: pd.DataFrame, examples: Examples) -> Examples:
-    cleaner = Cleaner(findings[findings["family"].isin(("boilerplate", "words"))])
+    """Nor links, markup and the like. What is left has the writer's own style."""
+    added = findings["family"].isin(("boilerplate", "form", "words"))
+    cleaner = Cleaner(findings[added & (findings["group"] != PUNCTUATION)])
     return replace(examples, texts=([cleaner.clean(text).text for text in examples.texts[0]],))
 
 

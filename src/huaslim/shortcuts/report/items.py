@@ -7,6 +7,7 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
+from huaslim.shortcuts.finder.families.measured import HIGH, LONG
 from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.examples import Excerpt, Stretch, contrast
 from huaslim.shortcuts.report.groups import Group
@@ -70,6 +71,11 @@ def _what(group: Group, own: pd.DataFrame) -> str:
             f"{listed([lead['feature']])} is",
             f"It holds {listed(group.features, 6)}. ",
         )
+    if lead["kind"] in ("length", "overlap"):
+        bound = "at least" if lead["feature"] in (LONG, HIGH) else "at most"
+        size = f"{lead['threshold']:.0f} words"
+        size = size if lead["kind"] == "length" else f"{lead['threshold']:.0%} of its words shared"
+        which, members = f"The text has {bound} {size}", ""
     if lead["kind"] in ("template", "alone"):
         which = f"Its words point to {lead['label']}"
     rows = f"{lead['rows']:,} training rows, and {lead['share']:.0%} of those are {lead['label']}"

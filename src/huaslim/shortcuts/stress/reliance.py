@@ -14,7 +14,7 @@ from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 TO_REVIEW = 10
 _MOST_WEAK = 5  # a weak shortcut is tested even if it is rare, since a model may obey it blindly
-_PENALTY = 3.0  # as three more rows that have the feature and say nothing of the label
+_PENALTY = 30.0  # strong enough that words which occur together share their weight
 _MOST_ROWS = 5_000
 
 

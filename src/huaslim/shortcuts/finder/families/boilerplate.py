@@ -20,6 +20,7 @@ from huaslim.shortcuts.finder.families.family import (
     literal,
     mostly_inside,
 )
+from huaslim.shortcuts.finder.families.form import PATTERNS
 from huaslim.shortcuts.finder.families.templates import templates
 
 _MOST_TEXTS = 5_000  # what is rarer than one in a thousand is worth little
@@ -39,6 +40,8 @@ OPENINGS, CLOSINGS, TAGS, STOCK, ASIDES = (
 NAMED = {OPENINGS: "Starts with", CLOSINGS: "Ends with", TAGS: "The tag"}
 NAMED |= {STOCK: "The sentence", ASIDES: "The aside"}
 
+# The family `form` has these, and their pieces would pass for boilerplate.
+_ADDRESSES = regex.compile(any_of([PATTERNS["[links]"], PATTERNS["[mail addresses]"]]))
 _SENTENCE_START = r"(?<=\A|[.!?] {1,2}|\n)"
 _ASIDE = regex.compile(_SENTENCE_START + r"\p{L}[\p{L}'\u2019]*+(?: [\p{L}'\u2019]++){0,4}(?= ?, )")
 _LINE_KEY = regex.compile(r"[ \t]*([\p{L}][\w-]{0,30}:(?=\s)|[^\w\s\"'(\[])")
@@ -73,6 +76,7 @@ class Boilerplate(Family):
         slotted = templates(rest)
         rest = without([each.pattern for each in slotted if each.holds_names], rest)
         is_long = _are_long(rest)
+        rest = [_ADDRESSES.sub(lambda found: "|" * len(found[0]), text) for text in rest]
 
         def kind(group: str, feature: str) -> str:
             """A sentence may be repeated because it is the point, so its meaning is looked at."""

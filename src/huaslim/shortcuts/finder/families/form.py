@@ -86,6 +86,7 @@ _FORMS = {
     ),
 }
 PATTERNS = {name: form.pattern for name, form in _FORMS.items()}
+PUNCTUATION = "Punctuation"  # the group of all the single marks
 _MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")  # not emoji or currencies, which are read as words
 
 
@@ -123,6 +124,7 @@ class Form(Family):
     reason = "it is how the text is typed, and not what it says"
     least_worth = 0.04  # links, digits and marks go a little with almost any label
     editor = _FormEditor
+    claims_from = ("words", "form")
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         patterns = dict(PATTERNS)
@@ -138,14 +140,15 @@ class Form(Family):
         ]
 
     def claim(self, words: pd.DataFrame, own: pd.DataFrame, corpus: Corpus) -> Sequence[str]:
-        """The words that are mostly pieces of a link, a handle, debris or a broken contraction."""
+        """Words and marks that are mostly pieces of a link, a handle or a broken contraction."""
         things = {name: _FORMS[name].pattern for name in own["feature"] if name in _FORMS}
         things = {name: pattern for name, pattern in things.items() if not _FORMS[name].undo}
         things.pop("[digits]", None)  # a number may be the evidence, as in "1 star"
         if "[lost apostrophes]" in set(own["feature"]):
             things["[lost apostrophes]"] = rf"\b\p{{L}}++ {_ENDINGS}\p{{L}}+(?: \p{{L}}+)?"
-        return mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
+        claims = mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
+        return list(np.where(words["feature"].isin(_FORMS), "", claims))
 
 
 def _group(feature: str) -> str:
-    return feature.strip("[]").capitalize() if feature in _FORMS else "Punctuation"
+    return feature.strip("[]").capitalize() if feature in _FORMS else PUNCTUATION
