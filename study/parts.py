@@ -15,7 +15,7 @@ CONTROLS = ["shuffled-beta", "length-for-gaze", "huaslim-and-prior"]
 MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "mask-degree"]
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
-_AUTO = ["finetune", "prior", "poe", "auto"]
+_AUTO = ["finetune", "poe", "auto"]
 _TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
 
 

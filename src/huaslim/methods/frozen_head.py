@@ -25,8 +25,9 @@ from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
 from huaslim.shortcuts.finder.table import presence, trained_against
 from huaslim.shortcuts.stress.edits import in_turns
 
-# In order of preference: the simplest head, and then the one that is bent least.
-_CS, _PAIRINGS = (0.3, 1.0, 3.0, 10.0, 30.0), (1.0, 10.0)
+# In order of preference. A head is made as blind to boilerplate as it can afford to be. Words
+# have a meaning, part of which would go with them, so there the lighter penalty is preferred.
+_CS, _FOR_BOILERPLATE, _FOR_WORDS = (0.3, 1.0, 3.0, 10.0, 30.0), (30.0, 3.0), (1.0, 10.0)
 _DECORRELATION = 10.0  # beyond this it makes no further difference
 _FOLDS = 4
 Key = TypeVar("Key")
@@ -126,7 +127,8 @@ def frozen_head(
     if len(scores := _unedited(shortcuts.drop(edited.index), findings, examples)):
         explained = explained_within_labels(vectors, np.hstack(scores), labels)
         fixed = strength * _DECORRELATION * second_moment(explained)
-    penalties = [fixed + each * pairs for each in (_PAIRINGS if pairs.any() else _PAIRINGS[:1])]
+    pairings = _FOR_BOILERPLATE if (edited["family"] == "boilerplate").all() else _FOR_WORDS
+    penalties = [fixed + each * pairs for each in (pairings if pairs.any() else (0,))]
     folds = examples.extras["source"] if strength and "source" in examples.extras else None
     groups = related_groups(examples) if folds is None else np.array(folds)
     readout, right = _cross_validated(vectors, plain, labels, groups, penalties, balance)

@@ -111,10 +111,12 @@ def _only_evidence(found: pd.DataFrame, field: Candidates) -> Array:
     for label, places in found.reset_index(drop=True).groupby("label").indices.items():
         own = places[found["kind"].iloc[places].isin(WORDED).to_numpy() & is_free[places]]
         support = present[:, own] @ odds[own]
+        odds_of = {words[each]: odds[each] for each in own}
         elsewhere, usual = support[gold != label].mean(), support[gold == label].mean()
         for place in places[found["kind"].iloc[places].isin(WORDED + SENTENCES).to_numpy()]:
             rows = present.indices[present.indptr[place] : present.indptr[place + 1]]
-            same = odds[[each for each in own if words[each] <= words[place]]].sum()
+            parts = {words[place], *(frozenset([word]) for word in words[place])}
+            same = sum(odds_of.get(part, 0) for part in parts)
             rest = support[rows[gold[rows] == label]] - same - elsewhere
             at_most = rest.mean() + 2 * rest.std() / np.sqrt(len(rest))
             result[place] = at_most <= _LITTLE_ELSE * max(usual - elsewhere, 0)
