@@ -59,7 +59,7 @@ METHODS: dict[str, Method] = {
 def single_model(name: str) -> Method:
     """For the commands, which train and examine one classifier."""
     if method_named(name).needs_under(MethodSettings()).is_system:
-        raise HuaslimError(f"{name} is several models. Run it in the pipeline: docs/table-1.md.")
+        raise HuaslimError(f"{name} is several models. Run it in the pipeline: docs/reproduce.md.")
     return METHODS[name]
 
 

@@ -57,4 +57,5 @@ def to_review(findings: pd.DataFrame, leans: pd.Series, most: int) -> list[str]:
     is_weak = (rest["minor"] & (rest["family"] != "words")) | rest["kind"].isin(
         ("sentence", "part")
     )
-    return list(dict.fromkeys([*strongest.index[:most], *group_order(rest[is_weak])[:_MOST_WEAK]]))
+    weak = [*group_order(rest[is_weak])[:_MOST_WEAK], *rest["group"][rest["family"] == "identity"]]
+    return list(dict.fromkeys([*strongest.index[:most], *weak]))

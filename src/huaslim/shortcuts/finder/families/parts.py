@@ -9,7 +9,6 @@ import regex
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import StandardScaler
-from wordfreq import zipf_frequency
 
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Phrases, changed
@@ -30,6 +29,8 @@ _MARKS = [regex.compile(marks) for marks in ("[,\uff0c]", "[;\uff1b]", r"\.", "[
 
 @lru_cache(maxsize=100_000)
 def _commonness(word: str) -> float:
+    from wordfreq import zipf_frequency  # a pack's node need not have it
+
     return float(zipf_frequency(word, "en")) if word.isascii() else _RARE
 
 
