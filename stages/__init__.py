@@ -16,10 +16,6 @@ from huaslim.pipeline.paths import Paths
 
 claim_process()
 
-# A grid starts hundreds of stages. Each would sweep torch's many objects as they load, and at exit.
-gc.set_threshold(100_000)
-atexit.register(gc.freeze)
-
 
 def run(main: Callable[..., None]) -> None:
     """The command's arguments are a task, an encoder and a seed, as far as the stage has them."""

@@ -1,6 +1,8 @@
 """Settings for the whole process. A library call must leave a host program as it was."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +21,9 @@ def claim_process() -> None:
     """For the command line, the stages and the benchmarks."""
     global _claimed
     _claimed = True
+    # Else Python sweeps torch's many objects again and again as they load, and once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Batches come in many lengths, and oneDNN compiles its kernels anew for each that it forgets.
     for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(variable, "4096")

@@ -245,4 +245,5 @@ def _cases(
         changes = _capped([change for own in each for change in own])
         edited = changed(row, (change for change in changes if change.control != "only"))
         if changes and edited != row:
-            yield Case(place, edited, controls.control(row, changes, random))
+            # Seeded by the row, so that tests share their control edits where those fall alike.
+            yield Case(place, edited, controls.control(row, changes, np.random.default_rng(place)))

@@ -13,7 +13,7 @@ from huaslim.data.editing import Row
 from huaslim.shortcuts.finder.families.words import COUNTRIES, FIRST_NAMES, IDENTITIES, peers_of
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
-_ROWS, _MOST_CHARACTERS = 50, 2_000
+_ROWS, _MOST_CHARACTERS = 50, 1_200
 _ABOUT = ("This is about {}.", "This was made in {}.", "{}")
 _NEUTRAL = ("table", "window", "corner", "paper")
 
