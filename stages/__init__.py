@@ -1,7 +1,5 @@
 """The pipeline's stages. Each loads its inputs, calls the library and saves its outputs."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
