@@ -95,7 +95,8 @@ class Page:
             return None
         table = self._findings.assign(lean=self.examination.examiner.leans)
         table = table[table["new_ratio"].notna() & (table["lean"] > 0)]
-        table = table.sort_values("lean", ascending=False).drop_duplicates("feature")
+        table = table.sort_values("lean", ascending=False)
+        table = table[~table["feature"].str.casefold().duplicated()]
         outcomes = self.examination.stress.outcomes
         cut = next((e for e in outcomes if (e.group, e.edit) == (MISSING, "remove")), None)
         columns = ["feature", "label", "group", "rows", "new_ratio"]
