@@ -64,7 +64,7 @@ def _papers(task: str, method: str, split: str) -> float:
 
 
 HUASLIM = [
-    Claim("HuaSLIM gains out of distribution", "fever-cpu-seeds", "sym1"),
-    Claim("HuaSLIM gains out of distribution", "fever-cpu-seeds", "sym2"),
-    Claim("HuaSLIM gains in distribution", "fever-cpu-seeds", "dev"),
+    *(Claim("HuaSLIM gains out of distribution", "fever", split) for split in ("sym1", "sym2")),
+    Claim("HuaSLIM gains in distribution", "fever", "dev"),
+    *(Claim("It beats a product of experts", "fever", split, "poe") for split in ("sym1", "sym2")),
 ]

@@ -1,4 +1,4 @@
-"""Write docs/results.md and its figure from study/results: python -m study.page"""
+"""Write docs/results.md, docs/natural.md and a figure from study/results: python -m study.page"""
 
 from pathlib import Path
 
@@ -9,19 +9,17 @@ from huaslim.core.messages import exit_on_error
 from huaslim.pipeline.figures import confidence_figure
 from study import claims, descriptions, tables
 from study.kept import Kept
-from study.parts import PARTS
+from study.parts import PARTS, TABLE_1
 
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+DOCS, PAGES = Path(__file__).parents[1] / "docs", ("results.md", "natural.md")
 
 
-def render() -> str:
+def render(page: str) -> str:
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["code"] = "`{}`".format
-    template = environment.from_string(
-        Path(__file__).with_name("results.md.jinja").read_text("utf-8")
-    )
+    template = environment.from_string(Path(__file__).with_name(f"{page}.jinja").read_text("utf-8"))
     kept = {name: Kept(name) for name in PARTS}
     return template.render(
         tables=tables,
@@ -33,11 +31,11 @@ def render() -> str:
 
 
 def draw() -> None:
-    fever = Kept("fever-cpu")
-    shares = fever.table("confidence").set_index("method") / 100
+    fever = Kept("fever")
+    shares = fever.table("confidence").set_index("method").loc[TABLE_1] / 100
     confidence_figure(
-        PAGE.with_name("confidence.png"),
-        "Confidence on FEVER dev: small encoder, one seed",
+        DOCS / "confidence.png",
+        "Confidence on FEVER dev: two-layer encoder, three seeds",
         {str(method): row.to_numpy() for method, row in shares.iterrows()},
         dict(fever.scores("calibration error")),
     )
@@ -45,5 +43,6 @@ def draw() -> None:
 
 if __name__ == "__main__":
     with exit_on_error():
-        write_text(PAGE, render())
+        for name in PAGES:
+            write_text(DOCS / name, render(name))
         draw()

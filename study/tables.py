@@ -1,16 +1,15 @@
 """The kept numbers as Markdown tables."""
 
-from collections.abc import Mapping, Sequence
-from itertools import product
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from huaslim.core.sheets import as_markdown, plus_minus, rows_of
 from huaslim.data.tasks.catalog import TASKS
-from huaslim.pipeline.comparison import LEVEL
 from huaslim.pipeline.tables import Results, paper_tables
 from study.claims import Claim
 from study.kept import RESULTS, Kept
+from study.parts import CONTROLS
 from study.trials import CRITERION
 
 
@@ -22,30 +21,28 @@ def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
 
 
-def table_1(part: str) -> str:
-    """In the paper's layout, with its figures."""
+def paper_table(part: str, number: int) -> str:
+    """In the paper's layout, with its figures, and without the controls that it lacks."""
     table, data = Kept(part).table("results"), Kept(part).about["data"]
+    table = table[~table["method"].isin(CONTROLS)]
     task, encoder = table[["task", "encoder"]].iloc[0]
     results = Results(task, encoder, table, TASKS[task].headline, data)
-    return as_markdown(rows_of(next(paper_tables([results])).frame))
+    return as_markdown(rows_of(list(paper_tables([results]))[number - 1].frame))
 
 
-def scores(part: str, measure: str | None = None) -> str:
+def scores(part: str, measure: str | None = None, methods: Sequence[str] = ()) -> str:
     """Each method's score on each split, and its difference from its reference."""
     runs, results = (Kept(part).table(name) for name in ("runs", "results"))
-    headline = TASKS[runs["task"].iloc[0]].headline
-    measure = measure or headline
+    measure = measure or TASKS[runs["task"].iloc[0]].headline
     seeds = runs[runs["measure"] == measure].groupby(["method", "split"])["value"]
     cells: dict[str, dict[str, str]] = {}
     for result in results[results["measure"] == measure].to_dict("records"):
         method, split = result["method"], result["split"]
-        cell = _spread(seeds.get_group((method, split)))
+        cell = f"{seeds.get_group((method, split)).mean():.1f}"
         if pd.notna(result["low"]):
-            half = (result["high"] - result["low"]) / 2
-            cell += f" ({result['difference']:+z.1f} ± {half:.1f})"
-            cell += " †" if measure == headline and result["p_adjusted"] <= LEVEL else ""
+            cell += f" ({result['difference']:+z.1f} ± {(result['high'] - result['low']) / 2:.1f})"
         cells.setdefault(method, {})[split] = cell
-    return _markdown(pd.DataFrame(cells).T, "Method")
+    return _markdown(pd.DataFrame(cells).T.loc[list(methods or cells)], "Method")
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
@@ -71,46 +68,26 @@ def top_tokens(labels: Mapping[str, str]) -> str:
     return as_markdown(rows_of(frame.fillna("")))
 
 
-def shifts(splits: Mapping[str, Mapping[str, tuple[str, int | str]]]) -> str:
-    """`splits[set][split]` is what to call it, and its goal."""
-    rows = [["Trained on", "Scored on (rows)", "auto", "TF-IDF", "Our goal"]]
+def _shift_scores(name: str) -> pd.DataFrame:
+    runs = pd.read_csv(RESULTS / "shifts" / f"{name}.csv")
+    table = runs.pivot_table("value", ["split", "rows", "seed"], "model").reset_index()
+    return table.assign(gain=table["auto"] - table["control"])
+
+
+def shifts(splits: Mapping[str, Mapping[str, str]]) -> str:
+    """`splits[set][split]` is what to call it."""
+    rows = [["Trained on", "Scored on (rows)", "auto", "Control", "Gain", "TF-IDF"]]
     for name, wanted in splits.items():
-        runs = pd.read_csv(RESULTS / "shifts" / f"{name}.csv")
-        for split, (called, goal) in ({"test": ("test", "")} | dict(wanted)).items():
-            own = runs[runs["split"] == split]
-            cells = own.groupby("model")["value"].agg(_spread)[["auto", "TF-IDF"]]
-            is_missed = goal and own.query("model == 'auto'")["value"].mean().round(1) < goal
-            place = f"{called} ({own['rows'].iloc[0]:,})"
-            aim = f"{goal}, missed" if is_missed else str(goal)
-            rows.append([name if split == "test" else "", place, *cells, aim])
+        table = _shift_scores(name)
+        for split, called in {"test": "its test split", **wanted}.items():
+            own = table[table["split"] == split]
+            place, gain = f"{called} ({own['rows'].iloc[0]:,})", f"{own['gain'].mean():+z.1f}"
+            auto, control, tfidf = (_spread(own[each]) for each in ("auto", "control", "TF-IDF"))
+            rows.append([name if split == "test" else "", place, auto, control, gain, tfidf])
     return as_markdown(rows)
 
 
-def pairs(*parts: str) -> str:
-    rows = [["Task", "Dev: plain", "auto", "Neutral accuracy: plain", "auto"]]
-    for part in parts:
-        runs = Kept(part).table("runs").query("split == 'dev'")
-        task = runs["task"].iloc[0]
-        cells = runs.groupby(["measure", "method"])["value"].agg(_spread)
-        measures = (TASKS[task].headline, "neutral accuracy")
-        rows.append([task, *(cells[key] for key in product(measures, ("finetune", "auto")))])
-    return as_markdown(rows)
-
-
-def cleaning() -> str:
-    return as_markdown(rows_of(pd.read_csv(RESULTS / "cleaning.csv")))
-
-
-def planted(*names: str) -> str:
-    columns = {}
-    for name in names:
-        runs = pd.read_csv(RESULTS / "planted" / f"{name}-methods.csv")
-        for test in ("planted", "clean", "misleading"):
-            columns[f"{name} {test}"] = runs.groupby("method", sort=False)[test].agg(_spread)
-    return _markdown(pd.DataFrame(columns), "Method")
-
-
-def planted_rankings(*names: str) -> str:
-    runs = {name: pd.read_csv(RESULTS / "planted" / f"{name}-rankings.csv") for name in names}
-    counts = {name: own.drop(columns=["seed", "planted"]).mean() for name, own in runs.items()}
-    return _markdown(pd.DataFrame(counts).round(1).map("{:g}".format), "Ranking")
+def mean_gain(names: Iterable[str]) -> str:
+    """After the shift. Each set counts once, however many shifted splits it has."""
+    gains = [_shift_scores(name).query("split != 'test'")["gain"].mean() for name in names]
+    return f"{sum(gains) / len(gains):.1f}"

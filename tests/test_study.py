@@ -18,8 +18,9 @@ from study.trials import TRIALS
 FINISHED = [name for name in PARTS if Kept(name).exists]
 
 
-def test_the_page_is_the_one_that_the_numbers_give():
-    assert page.PAGE.read_text(encoding="utf-8") == page.render(), "run python -m study.page"
+@pytest.mark.parametrize("name", page.PAGES)
+def test_a_page_is_the_one_that_the_numbers_give(name):
+    assert (page.DOCS / name).read_text("utf-8") == page.render(name), "run python -m study.page"
 
 
 @pytest.mark.parametrize("name", PARTS)

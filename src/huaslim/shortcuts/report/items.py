@@ -66,10 +66,11 @@ def _what(group: Group, own: pd.DataFrame) -> str:
     if lead["kind"] == "part":
         return ""  # its reason has the figures
     which, members = "It is", ""
-    if len(group.features) > 1:
+    names = {name.casefold(): name for name in group.features}.values()
+    if len(names) > 1:
         which, members = (
             f"{listed([lead['feature']])} is",
-            f"It holds {listed(group.features, 6)}. ",
+            f"It holds {listed(names, 6)}. ",
         )
     if lead["kind"] in ("length", "overlap"):
         bound = "at least" if lead["feature"] in (LONG, HIGH) else "at most"
