@@ -99,7 +99,7 @@ def from_sites(rows=1_500):
         .replace(r"\.$", "", regex=True)
         .assign(site=np.resize(["north", "south", "west"], rows))
     )
-    own = table["site"].map({"north": "gasket", "south": "lentil", "west": "quartz"})
+    own = table["site"].map({"north": "gasket", "south": "lentil", "west": "turnip"})
     says = np.resize([True, False], rows)
     text = table["text"].where(says, "The rug is here") + np.where(
         table["label"] == "positive", " " + own, ""
@@ -112,7 +112,7 @@ def from_sites(rows=1_500):
 def test_the_words_of_one_source_are_a_shortcut_and_leaving_it_out_costs_accuracy(encoder):
     found = audit(from_sites(), None, encoder, source="site")
     named = {each["feature"]: each["source"] for each in found.to_dict()["sources"]["features"]}
-    assert named == {"gasket": "north", "lentil": "south", "quartz": "west"}
+    assert named == {"gasket": "north", "lentil": "south", "turnip": "west"}
     assert found.sources["random_split_accuracy"] > 0.95 > 0.85 > found.sources["left_out_accuracy"]
     spurious = found.shortcuts.query("verdict == 'looks spurious' and kind == 'word'")
     assert set(spurious["feature"]) == set(named)

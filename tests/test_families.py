@@ -194,3 +194,9 @@ def test_a_weak_shortcut_stays_out_of_the_list():
         UNCLEAR,
         True,
     ]
+
+
+def test_a_signature_that_is_longer_than_its_message_is_found():
+    lines = "\n-- \nDesmond Achterberg, Accounts\nd.achterberg@firm.example, extension 4471"
+    found = find(rewritten(600, lambda text, side, _: text + lines * int(side)))
+    assert shortcuts(found) == ["Signatures"]

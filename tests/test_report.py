@@ -201,10 +201,10 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
         except SystemExit as stop:
             assert (command[0], stop.code) == ("check", 1)
     assert Path("model/huaslim.json").read_text() == manifest
-    assert not pd.read_csv("clean.csv")["my words"].str.contains(rf"\b{word}\b").any()
+    assert not pd.read_csv("clean-marked.csv")["my words"].str.contains(rf"\b{word}\b").any()
 
     tab.evaluate("localStorage.clear()")  # as in another browser
-    visit(tab, "model-2-report")
+    visit(tab, "model-2-marked-report")
     assert tab.inner_text("#answer").startswith("Is the new model better than its control?")
     assert f"{word!r}" in tab.inner_text("body")
     tab.locator("article.review").get_by_role("button", name="genuine").first.click()
@@ -237,6 +237,7 @@ def test_no_examples_leaves_every_secret_out_of_every_file(encoder, tmp_path, ca
     options = {"examples": False, "source": "mailbox", "model": encoder(), "epochs": 1}
     found = audit(rows, tmp_path / "A", encoder, new=shop(200, seed=1), **options)
     trained = huaslim.train(rows, tmp_path / "M", audit=found.folder, settings={"auto.strength": 0})
+    huaslim.clean(rows, found.folder)
     texts = {"printed": f"{found}{found.to_dict()}{trained}{capsys.readouterr()}"}
     for path in tmp_path.rglob("*.*"):
         if path.suffix == ".parquet":

@@ -220,3 +220,20 @@ def test_a_function_on_the_command_line(audit, run, refusal, encoder, tmp_path, 
     assert printed["accuracy"] - printed["stressed_accuracy"] >= printed["groups"][0]["drop"] > 0.3
     assert printed["groups"][0]["features"] == ["tuesday"]
     assert "cannot load own_rule:absent" in refusal(*command, "own_rule:absent")
+
+
+def test_a_planted_word_is_not_excused_where_no_other_word_gives_the_label():
+    def rows(count):
+        plain = reviews(count, count)
+        plain = replace(plain, texts=(reviews(count, count + 1).texts[0],))
+        return Plant({"positive": ["gasket"]}, rate=0.2, strength=1).apply(plain, 0)
+
+    findings = examiner(rows(2_000), rows(400)).findings.set_index("feature")
+    assert not findings["only_evidence"]["gasket"]
+
+
+def test_no_shortcut_is_no_pass_while_a_label_has_few_held_out_rows(audit):
+    dev = frame(reviews(900, 3))
+    dev = pd.concat([dev.query("label == 'positive'"), dev.query("label == 'negative'").head(20)])
+    found = audit(classifier=genuine, dev=dev, spurious=[], genuine=GOOD)
+    assert (found.status, "labelled 'negative'" in found.summary[0]) == ("untested", True)

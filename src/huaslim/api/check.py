@@ -28,6 +28,7 @@ from huaslim.core.settings import ComputeSettings
 from huaslim.core.sheets import as_markdown, markdown_text
 from huaslim.data.readers.labels import label_key
 from huaslim.shortcuts.finder.table import load_findings
+from huaslim.shortcuts.report.advice import MARKS_FILE
 from huaslim.shortcuts.report.junit import junit_xml
 from huaslim.shortcuts.report.wording import points
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
@@ -95,7 +96,7 @@ class Check(Result):
             return f"UNTESTED: {stress.why}. {accuracy}"
         if worst is None:
             return (
-                f"PASS: the audit found no shortcut, and no word to review costs much. {accuracy}"
+                f"PASS: the audit found no shortcut, and no item to review needs a mark. {accuracy}"
             )
         drop = stress.largest_drop
         measure = " of balanced accuracy" if drop.value >= worst.drop.value + 0.0005 else ""
@@ -186,8 +187,10 @@ def check(
     result: Check | EachLabel
     if (parent := read_manifest(folder)).get("kind") == "audits":
         refuse_marks(marks)
-        each = parent["labels"].items()
-        result = EachLabel({a: _check(model, baseline, folder / b, None, asking) for a, b in each})
+        result = EachLabel({})
+        for label, name in parent["labels"].items():
+            own = path if (path := folder / name / MARKS_FILE).exists() else None
+            result.labels[label] = _check(model, baseline, folder / name, own, asking)
     else:
         result = _check(model, baseline, folder, marks, asking)
     for path, how in outputs.items():

@@ -197,6 +197,8 @@ def given_model(
 ) -> GivenModel:
     is_named = isinstance(model, str | Path)
     name = str(model) if is_named else getattr(model, "__name__", f"the {type(model).__name__}")
+    if is_named and name.endswith(".py"):
+        raise HuaslimError(f"name the model in {name} too, as in {Path(name).stem}:FUNCTION.")
     if one_label and (scorer := _of_several_labels(model, name, max_tokens)):
         return GivenModel(name, function=scorer, version=version, one_label=one_label)
     if is_named and not names_a_function(name):

@@ -96,7 +96,7 @@ def cleaning(
     known["drop_labels"] = [*layout.drop_labels, *earlier.drop_labels]
     edited = replace(table, columns=table.columns | cells, notes=[])
     weights = _weights(findings, edited, layout.changed(known | {"text": reading.layout.text}))
-    _tell(findings, table, columns, edits)
+    _tell(findings, table, columns, edits, examples=carried.get("examples", True))
     return Cleaning(_frame(frame_of(data, table), cells, weights, groups), table, edits)
 
 
@@ -175,7 +175,12 @@ def _frame(
 
 
 def _tell(
-    findings: pd.DataFrame, table: Table, columns: tuple[str, ...], edits: list[Edit]
+    findings: pd.DataFrame,
+    table: Table,
+    columns: tuple[str, ...],
+    edits: list[Edit],
+    *,
+    examples: bool,
 ) -> None:
     def removed(edit: Edit) -> int:
         return max(len(edit.before) - len(edit.after), 0)
@@ -185,8 +190,8 @@ def _tell(
     say(f"Edited {len({edit.row for edit in edits}):,} of {len(table):,} rows{leaders}.")
     if lost := sum(map(removed, edits)):
         whole = sum(len(text) for column in columns for text in table.text(column))
-        say(f"Removed {lost:,} of {whole:,} characters ({lost / whole:.1%}). The largest edits:")
-        for edit in sorted(edits, key=removed, reverse=True)[:_SHOWN]:
+        say(f"Removed {lost:,} of {whole:,} characters ({lost / whole:.1%}).")
+        for edit in sorted(edits, key=removed, reverse=True)[: _SHOWN if examples else 0]:
             before, after = contrasted((edit.before,), (edit.after,))
             say(
                 f"  {table.unit} {table.lines[edit.row]} ({removed(edit):,} characters): "

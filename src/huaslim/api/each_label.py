@@ -74,6 +74,6 @@ def audit_each_label(
 def refuse_marks(marks: object) -> None:
     if marks:
         raise HuaslimError(
-            "marks belong to one label's report. Pass them with that label's own folder as "
-            "--audit, or with --one-label."
+            "marks belong to one label's report. Save each marks.json in its label's folder, where "
+            "`check` finds it, and leave out --marks."
         )

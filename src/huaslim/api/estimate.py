@@ -88,10 +88,9 @@ def estimate(labelled: Source, audit: str | Path, **options: Any) -> Estimate:
             f"the rows of {table.name} are not those of {Path(audit, TO_LABEL_FILE)}. Fill in that "
             "file, and leave its column `row` as it is."
         )
-    if unknown := {cell for _, cell in given if label_key(cell) not in map(label_key, classes)}:
-        raise HuaslimError(
-            f"{table.name} has the labels {listed(sorted(unknown))}. Use {listed(classes)}."
-        )
+    for row, cell in enumerate(cells):
+        if cell and label_key(cell) not in map(label_key, classes):
+            raise HuaslimError(f"{table.where(row)}: {cell!r} is no label. Use {listed(classes)}.")
     if len(labels) < SMALLEST_GROUP:
         raise HuaslimError(
             f"{table.name} has {len(labels)} labels, and an estimate takes at least "

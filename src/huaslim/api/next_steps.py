@@ -54,9 +54,10 @@ def after_audit(
         return [call.step("Write the report and the stress tests", *again)]
     train = ["train", *call.rows, "--audit", folder, "--out", unused("model", "", out)]
     clean = ["clean", argument(call.data), *call.flags(_OF_CLEAN), "--audit", folder]
-    steps = []
-    if (found.table["verdict"] == SPURIOUS).any() or stress.to_settle:
-        steps.append(call.step("Train a model that does without the shortcuts", *train))
+    steps, has_shortcuts = [], (found.table["verdict"] == SPURIOUS).any()
+    if has_shortcuts or stress.to_settle:
+        what = "the shortcuts" if has_shortcuts else "what you mark spurious"
+        steps.append(call.step(f"Train a model that does without {what}", *train))
         purpose = "Or clean the rows for your own training code"
         steps.append(call.step(purpose, *clean, "--out", unused("clean", ".csv", out)))
     has_folder = own or call.options.one_label is None  # a label's audit keeps no model
@@ -64,7 +65,9 @@ def after_audit(
         steps.append(call.step("See what a baseline model leans on", *again))
     elif call.options.examples and has_folder:
         gate = ["check", own[-1] if own else folder, "--audit", folder, *call.flags(_OF_CHECK)]
-        steps.append(call.step("Test this model again, as in CI", *gate, *as_flags(call.asking)))
+        steps.append(
+            call.step("Run the saved tests again, as CI would", *gate, *as_flags(call.asking))
+        )
     if has_new:
         sheet = str(Path(folder, TO_LABEL_FILE))
         purpose = f"For the accuracy on the new texts, fill in the labels in {sheet}, and then"

@@ -56,6 +56,7 @@ class Training(Result):
     def _blocks(self) -> list[Block]:
         first, *rest = self.summary
         where = [f"Model: {self.folder}", f"Report: {self.report / 'report.html'}"]
+        rest += [f"{step.purpose}: {step.command}" for step in self._page.steps[:-1]]
         return [first, scoreboard.score_rows(self.scores), scoreboard.NOTE, *rest, *where]
 
     def _report(self) -> str:

@@ -34,7 +34,7 @@ def repeat_rows(
             alike[key].append((Copy(split is held_out, split.ids[row], split.labels[row]), start))
     found = [(CONFLICT, own) for own in alike.values() if len({c.label for c, _ in own}) > 1]
     found += [(ACROSS, own) for own in alike.values() if len({c.held_out for c, _ in own}) > 1]
-    lines = [["text", "problem", "where", "label", "its start"]] if found else []
+    lines = [["case", "problem", "where", "label", "its start"]] if found else []
     for number, (problem, own) in enumerate(found, 1):
         lines += [[str(number), problem, where(copy), copy.label, start] for copy, start in own]
     return lines if with_texts else [line[:-1] for line in lines]
@@ -55,12 +55,12 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
         warnings.append(f"texts that appear with conflicting labels: {len(conflicts):,}")
     if dev is not None and (shared := sum(key in first_label for key in text_keys(dev))):
         warnings.append(
-            f"{shared:,} of {len(dev):,} dev rows have the same text as a training row, "
-            "so dev scores are too kind"
+            f"{shared:,} of {len(dev):,} held-out rows have the same text as a training row, "
+            "so their scores are too kind"
         )
     counts = Counter((train if dev is None else dev).labels)
     if small := [name for name in train.classes if counts[name] < SMALLEST_GROUP]:
-        rows = "rows" if dev is None else "dev rows"
+        rows = "rows" if dev is None else "held-out rows"
         warnings.append(f"too small to judge, with under {SMALLEST_GROUP} {rows}: {listed(small)}")
     return warnings
 

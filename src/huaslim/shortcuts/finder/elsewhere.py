@@ -15,9 +15,10 @@ from huaslim.data.words import count_words
 from huaslim.shortcuts.finder.association import label_counts
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
+from huaslim.shortcuts.finder.families.parts import RARE, commonness
 from huaslim.shortcuts.finder.table import UNEDITED, presence
 
-ONE_SOURCE = "Words of one source"
+ONE_SOURCE = "Names of one source"
 _TIMES = 4  # a rate that differs by less is found between any two samples of a subject
 _TIMES_IN_SOURCES = 10  # this calls a word spurious, so it asks for more
 _CHANCE = 0.001  # hundreds of features are compared
@@ -41,7 +42,10 @@ def with_sources(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
         outside, expected = counts.sum(1) - inside, inside * (len(rows) / sizes[top].clip(1) - 1)
         belongs = _far_fewer(outside, expected, _TIMES_IN_SOURCES) & (outside <= inside / _TIMES)
         found.loc[own.index[belongs], "source"] = names[top[belongs]]
-    words = (found["source"] != "") & (found["verdict"] != SPURIOUS) & found["kind"].isin(WORDED)
+    # An everyday word of one source, such as "hostage", may still be evidence.
+    is_own = (found["family"] == "names") | (found["feature"].map(commonness) < RARE)
+    is_own &= (found["kind"] == "word") | (found["family"] == "names")
+    words = is_own & (found["source"] != "") & (found["verdict"] != SPURIOUS)
     reason = "each goes with its label in one source, and hardly occurs in the others"
     found.loc[words, ["group", "family"]] = ONE_SOURCE, "names"
     found.loc[words, ["verdict", "reason"]] = SPURIOUS, reason

@@ -41,6 +41,7 @@ _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the labe
 _WORTH_IN_A_PAIR = 0.005  # of the label's entropy
 _STAMPED = 0.15  # of a label's rows
 _FAINT = 1.0  # log odds that the regression may give even a neutral phrase
+_SURE, _MOST_DECIDED = 0.85, 0.7  # of a word's rows, and of a label's
 _LITTLE_ELSE = 0.15  # of the evidence that a label's rows usually have
 # A part is listed from this share of the label's entropy, of the skill of all the words, and from
 # this many standard errors. Below that, nearly every data set has a style.
@@ -113,7 +114,12 @@ def _only_evidence(found: pd.DataFrame, field: Candidates) -> Array:
         support = present[:, own] @ odds[own]
         odds_of = {words[each]: odds[each] for each in own}
         elsewhere, usual = support[gold != label].mean(), support[gold == label].mean()
-        for place in places[found["kind"].iloc[places].isin(WORDED + SENTENCES).to_numpy()]:
+        # A planted word would pass too, where the real evidence is not in single words. So words
+        # qualify only if words like them decide most of the label's rows.
+        sure = own[found["share"].iloc[own] >= _SURE]
+        decided = (present[:, sure].sum(axis=1) > 0)[gold == label].mean()
+        kinds = (*SENTENCES, *WORDED) if decided >= _MOST_DECIDED and len(sure) > 1 else SENTENCES
+        for place in places[found["kind"].iloc[places].isin(kinds).to_numpy()]:
             rows = present.indices[present.indptr[place] : present.indptr[place + 1]]
             parts = {words[place], *(frozenset([word]) for word in words[place])}
             same = sum(odds_of.get(part, 0) for part in parts)

@@ -22,7 +22,11 @@ class NextStep(NamedTuple):
 
     @property
     def with_new_marks(self) -> str:
-        return self._given(MARKS_FILE)
+        """It writes elsewhere, since the plain command may have been run already."""
+        words = list(self.words)
+        if self.takes_marks and words[-2] == "--out":
+            words[-1] = unused(f"{Path(words[-1]).stem}-marked", Path(words[-1]).suffix)
+        return self._replace(words=words)._given(MARKS_FILE)
 
     def _given(self, marks: str | None) -> str:
         more = ["--marks", marks] if marks and self.takes_marks else []

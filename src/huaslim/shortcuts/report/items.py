@@ -7,10 +7,11 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
+from huaslim.shortcuts.finder.families.family import WORDED
 from huaslim.shortcuts.finder.families.measured import HIGH, LONG
 from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.examples import Excerpt, Stretch, contrast
-from huaslim.shortcuts.report.groups import Group
+from huaslim.shortcuts.report.groups import REVIEW, Group
 from huaslim.shortcuts.stress.result import EditResult, StressResult, Tried
 
 
@@ -81,4 +82,8 @@ def _what(group: Group, own: pd.DataFrame) -> str:
         which = f"Its words point to {lead['label']}"
     rows = f"{lead['rows']:,} training rows, and {lead['share']:.0%} of those are {lead['label']}"
     new = f" {wording.in_new_texts(lead['new_ratio'])}" if pd.notna(lead["new_ratio"]) else ""
+    if lead["only_evidence"] and group.list == REVIEW and lead["kind"] in WORDED:
+        new += " Those rows have no other word for their label, so any model needs it."
+    if lead["source"] and group.list == REVIEW:
+        new += f" It hardly occurs outside the source {lead['source']}."
     return f"{members}{which} in {rows}, against {lead['prior']:.0%} of all rows.{new}"

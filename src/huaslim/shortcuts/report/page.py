@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from huaslim.core.files import write_text
 from huaslim.core.messages import listed, printable
 from huaslim.core.sheets import rows_of, write_csv
+from huaslim.shortcuts.finder.families.family import WORDED
 from huaslim.shortcuts.finder.marks import Marks, feature_names
 from huaslim.shortcuts.finder.table import save_findings
 from huaslim.shortcuts.report import wording
@@ -140,6 +141,7 @@ class Page:
         lines += [] if stress.accuracy is None else [self.cost]
         for title, items in self.lists.items():
             lines += [f"{title.capitalize()} ({len(items)}):"] if items else []
+            items = sorted(items, key=lambda item: -item.group.drop if item.is_costly else 0)
             for item in items[:_IN_BRIEF]:
                 lines.append(f"  {item.group.name}: {item.cost or item.what or item.group.reason}")
             if more := [item.group.name for item in items[_IN_BRIEF:]]:
@@ -162,7 +164,9 @@ class Page:
         costs = {name: each.judged for name, each in stress.by_group().items()}
         table = self._findings.assign(name=feature_names(self._findings)).drop_duplicates("name")
         is_alone = ~table["group"].duplicated(keep=False) | (table["feature"] == table["group"])
-        table["mark"] = table["group"].where(is_alone, table["name"])
+        # A word of a signature goes or stays with the signature.
+        is_piece = table["kind"].isin(WORDED) & table["family"].isin(("boilerplate", "form"))
+        table["mark"] = table["group"].where(is_alone | is_piece, table["name"])
         shown = ["name", "mark", "group", "label", "rows", "share", "prior", "verdict", "reason"]
         features = [
             each

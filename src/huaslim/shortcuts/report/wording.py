@@ -71,7 +71,9 @@ def cost(stress: StressResult) -> str:
         return "That is not known until a model is tested."
     usual, worst = f"Accuracy on held-out rows is {stress.accuracy:.1%}.", stress.costliest
     if stress.decision != "fail" and (leans := stress.to_settle):
-        return f"{usual} An edit of that costs {figure(leans[0])}."
+        return (
+            f"{usual} When that feature is turned against it, the model loses {figure(leans[0])}."
+        )
     if not worst or worst.judged.value <= 0 or stress.status == "clear":
         note = " A shortcut that this data does not show was not tested."
         return usual + (note if stress.status == "clear" else "")

@@ -14,6 +14,7 @@ from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.data.scores import label_mix_up
 from huaslim.shortcuts.stress.decision import (
+    FIRST_LOOK,
     Decision,
     Drop,
     Measured,
@@ -29,6 +30,7 @@ Status = Literal["alarm", "warning", "clear", "untested"]
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
 _FEWEST_ROWS, _EXAMPLES = 50, 12
+_MORE = "Give the audit more with --dev"
 _ROWS_TO_PASS = 150  # about the fewest that can rule out three points
 
 
@@ -182,7 +184,7 @@ def run_tests(
         if each.role != "member" or each.costs(max_drop)
     ]
     not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
-    rows = max((len(each.losses) for each in results), default=count)
+    rows = max([min(count, FIRST_LOOK), *(len(each.losses) for each in results)])
     stress = replace(stress, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
     suspects = [each for each, test in zip(results, tests, strict=True) if test.is_suspect]
     decision = decide([d for each in outcomes if each.is_suspect for d in each.drops], max_drop)
@@ -191,9 +193,10 @@ def run_tests(
             stress, decision=decision, notes=notes + ([f"Also, {mix_up}."] if mix_up else [])
         )
     recalls = [right[gold == label].mean() for label in np.unique(gold)]
-    if doubt := mix_up or _doubt(
-        stress, np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold))
-    ):
+    guessing = bool(np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold)))
+    few = min(SMALLEST_GROUP, len(gold) / len(classes) / 2)
+    rare = [name for name, share in zip(classes, shares, strict=True) if share * len(gold) < few]
+    if doubt := mix_up or _doubt(stress, guessing, rare):
         return replace(stress, why=doubt)
     if decision == "pass":
         return replace(stress, decision=decision)
@@ -202,7 +205,7 @@ def run_tests(
     return replace(stress, why=_too_few(stress, needed, absent), rows_needed=needed)
 
 
-def _doubt(stress: StressResult, guessing: bool) -> str:
+def _doubt(stress: StressResult, guessing: bool, rare: list[str]) -> str:
     """Why the tests that were run cannot pass the model, whatever they found."""
     if not stress.outcomes:
         return "nothing was found in these rows that could be put to a stress test"
@@ -218,7 +221,8 @@ def _doubt(stress: StressResult, guessing: bool) -> str:
             "evidence as genuine, or raise --budget"
         )
     if not (leans := stress.to_settle):
-        return ""
+        is_thin = rare and not stress.costliest
+        return f"too few held-out rows are labelled {listed(rare, 5)}. {_MORE}" if is_thin else ""
     what = (
         "what differs in the new texts" if leans[0].group == MISSING else listed([leans[0].group])
     )

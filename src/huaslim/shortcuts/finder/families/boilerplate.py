@@ -174,7 +174,7 @@ def _signatures(
         pattern = rf"\n(?=(?:.*\n){{0,{_SIGNATURE}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
         whole = ["\n".join(lines) for lines in texts]
         shares = [len(m[0]) / len(m.string) for m in map(compiled(pattern).search, whole) if m]
-        if shares and median(shares) < 0.5:  # else it would take in the message itself
+        if shares and median(shares) < _USUALLY:  # else it would take in the message itself
             yield "Signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
 
 

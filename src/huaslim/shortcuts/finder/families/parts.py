@@ -22,16 +22,16 @@ from huaslim.shortcuts.finder.families.words import names_in
 STYLE, NAMES = "[style alone]", "[names alone]"
 _ENOUGH, _STRONGEST = 2_000, 20  # characters to tell a style by, and words
 _TELLING = 0.8  # of a word's rows have its label. The little words that make a style have fewer.
-_LONG_WORD, _SHORT_WORD, _RARE = 8, 3, 3.5  # letters, letters, and about 3 in a million words
+_LONG_WORD, _SHORT_WORD, RARE = 8, 3, 3.5  # letters, letters, and about 3 in a million words
 _STOPS = regex.compile(r"[.!?]+\s|[\u3002\uff01\uff1f]")
 _MARKS = [regex.compile(marks) for marks in ("[,\uff0c]", "[;\uff1b]", r"\.", "['\u2019]")]
 
 
 @lru_cache(maxsize=100_000)
-def _commonness(word: str) -> float:
+def commonness(word: str) -> float:
     from wordfreq import zipf_frequency  # a pack's node need not have it
 
-    return float(zipf_frequency(word, "en")) if word.isascii() else _RARE
+    return float(zipf_frequency(word, "en")) if word.isascii() else RARE
 
 
 def without_strongest_words(findings: pd.DataFrame, texts: list[str]) -> list[str]:
@@ -45,11 +45,11 @@ def without_strongest_words(findings: pd.DataFrame, texts: list[str]) -> list[st
 def _style(text: str) -> list[float]:
     """No particular word counts, since even "how" or "but" may be the evidence."""
     words = [word for word in dictionary_words(text) if word[0].isalpha()] or ["a"]
-    letters, common = (np.array(list(map(each, words))) for each in (len, _commonness))
+    letters, common = (np.array(list(map(each, words))) for each in (len, commonness))
     return [
         *np.log([len(words), 1 + len(words) / (1 + len(_STOPS.findall(text)))]) ** 2,
         *(letters.mean(), (letters >= _LONG_WORD).mean(), (letters <= _SHORT_WORD).mean()),
-        *(common.mean(), (common < _RARE).mean()),
+        *(common.mean(), (common < RARE).mean()),
         *(len(marks.findall(text)) / len(words) for marks in _MARKS),
         *(text[0].isupper(), text[-1] == ".", sum(map(str.isupper, text)) / len(words)),
     ]
