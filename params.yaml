@@ -18,6 +18,8 @@ data:
   label: null
   join: false
   group: null
+  source: null
+  one_label: null
   keep_labels: []
   drop_labels: []
   encoding: null
@@ -35,6 +37,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
     tasks:
       demo: {epochs: 5, learning_rate: 0.001}
   minilm:
@@ -46,6 +49,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
   small:
     model: cross-encoder/ms-marco-MiniLM-L6-v2
     epochs: 3
@@ -55,6 +59,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
   tiny-reranker:
     model: cross-encoder/ms-marco-TinyBERT-L2-v2
     epochs: 3
@@ -64,9 +69,9 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
   nli-minilm:
     model: cross-encoder/nli-MiniLM2-L6-H768
-    keep_head: true
     epochs: 1
     learning_rate: 0.00002
     batch_size: 32
@@ -74,6 +79,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: true
   bert-base:
     model: google-bert/bert-base-uncased
     epochs: 3
@@ -83,6 +89,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
     tasks:
       fever: {learning_rate: 0.00002}
       esnli: {epochs: 2, learning_rate: 0.00001, batch_size: 8}
@@ -95,6 +102,7 @@ encoder:
     warmup: 0.1
     weight_decay: 0.01
     max_steps: null
+    keep_head: false
 
 launcher: python  # or, say, torchrun --nproc_per_node 4
 compute:

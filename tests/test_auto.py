@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import transformers
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from shop import shop
 from test_methods import inputs_on
 from toys import BAD, GOOD, labelled, reviews
@@ -227,7 +227,7 @@ def test_the_folder_answers_alike_in_a_stock_pipeline(trained):
 def test_the_model_reads_a_long_text_to_its_end(trained):
     start = "the hotel " * 150
     answers = huaslim.load_model(trained.folder)([start + "good " * 40, start + "bad " * 40])
-    assert abs(answers.iloc[0, 0] - answers.iloc[1, 0]) > 0.01
+    assert abs(logit(answers.iloc[0, 0]) - logit(answers.iloc[1, 0])) > 0.1
 
 
 def test_the_report_sets_the_model_beside_its_baselines_on_every_file(trained):

@@ -48,7 +48,7 @@ def test_one_group_cannot_be_split():
 
 def test_text_shared_by_train_and_dev_is_reported():
     warnings = data_warnings(labelled(["A text", "other"]), labelled(["a  TEXT", "new"]))
-    assert warnings[0].startswith("1 of 2 dev rows")
+    assert warnings[0].startswith("1 of 2 held-out rows")
 
 
 def test_one_templated_cluster_does_not_loosen_the_rest():

@@ -212,9 +212,7 @@ def _doubt(stress: StressResult, guessing: bool, rare: list[str]) -> str:
     if guessing:
         return "the model is no better than guessing, so it has nothing to lose"
     if not stress.costliest and stress.rows < _ROWS_TO_PASS:
-        return (
-            f"no shortcut was found, but {stress.rows} held-out rows are too few to clear a model"
-        )
+        return f"no shortcut was found, but {stress.rows} held-out rows are too few. {_MORE}"
     if stress.not_tested:
         return (
             f"these groups were not tested: {listed(stress.not_tested, 8)}. Mark those that are "
