@@ -84,6 +84,7 @@ def leads(
     first: str,
     second: str,
     models: Mapping[str, ModelUnderTest],
+    results: Mapping[str, StressResult],
     scores: pd.DataFrame,
     sets: Mapping[str, Examples],
 ) -> dict[str, str]:
@@ -92,13 +93,15 @@ def leads(
     figures = figures.set_axis(pd.MultiIndex.from_frame(scores[["model", "on"]]))
     places = {}
     for name in figures[first].index[figures[first] - figures[second] >= 0.0005]:
-        noise = ""
         if rows := sets.get(name):
             gains = models[first].right(rows).astype(int) - models[second].right(rows)
             alike = np.full(len(rows.classes), 1 / len(rows.classes))
-            noise = (
-                "" if paired_drop(gains, rows.label_ids(), alike).low > 0 else ", not significant"
-            )
+            is_significant = paired_drop(gains, rows.label_ids(), alike).low > 0
+        else:  # under stress, the two drops' intervals must not reach across the gap
+            ahead, behind = (results[each].largest_drop for each in (first, second))
+            error = np.hypot(ahead.high - ahead.value, behind.value - behind.low)
+            is_significant = figures[first][name] - figures[second][name] > error
+        noise = "" if is_significant else ", not significant"
         place = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows"}.get(name, f"on {name}")
         own, other = 100 * figures[first][name], 100 * figures[second][name]
         places[name] = f"{place} ({own:.1f} against {other:.1f}{noise})"

@@ -1,7 +1,7 @@
 """`huaslim train`: any method, compared with its control and with TF-IDF."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -128,11 +128,10 @@ def train(
         tuned = run.settings(frozen=frozen).changed(changes)
         model, control, remark = _trained(run, inputs, method, tuned, needs)
         say("Testing on held-out rows")
-        share = max(int(_FOR_STRESS * len(inputs.tokens.ids)), _LEAST_FOR_STRESS)
-        tokens = run.stress_tokens(
-            STRESS_TOKENS if earlier and earlier.get("has_vectors") else share
+        is_read = bool(earlier and earlier.get("has_vectors"))
+        before, after, scores, outcome = _compare(
+            run, inputs, model, control, more, is_read, remark
         )
-        before, after, scores, outcome = _compare(run, inputs, model, control, more, tokens, remark)
         rows.warn(after.warnings)
         comparison = scoreboard.costs_before_and_after(before.stress, after.stress)
         own = {"method": None if method == "auto" else method, "balance": balance, "set": settings}
@@ -238,21 +237,29 @@ def _compare(
     model: Classifier,
     control: Classifier,
     more: Mapping[str, Examples],
-    tokens: int | None,
+    is_read: bool,
     remark: str,
 ) -> tuple[Examination, Examination, pd.DataFrame, Outcome]:
+    """`is_read` says that an audit has the vectors of the stress tests already."""
+    share = max(int(_FOR_STRESS * len(inputs.tokens.ids)), _LEAST_FOR_STRESS)
+    tokens = run.stress_tokens(STRESS_TOKENS if is_read else share)
     old, new = (under_test(inputs, each, tokens=tokens) for each in (control, model))
     new, tests = old if model is control else new, run.examiner(inputs.findings, old)
     tfidf = scoreboard.tfidf_baseline(run.data.train)
     tfidf.cost = new.cost  # so that it is tested on the same rows
     models = {NEW: new, CONTROL: old, TFIDF: tfidf}
+    # The words to review take most of the time, and can only stop a model that would be clear.
+    brief = replace(tests, tests_reviewed=False)
+    if new.cost and not is_read and any(test.is_suspect for test in brief.suite.tests):
+        tests = tests if brief.suite.run(new, tests.max_drop).decision == "pass" else brief
     before = tests.examine(old)
     after = before if new is old else tests.examine(new)
     stressed = (after.stress, before.stress, tests.suite.run(tfidf, tests.max_drop))
     sets = {HELD_OUT: run.data.held_out, **more}
-    scores = scoreboard.scoreboard(models, dict(zip(models, stressed, strict=True)), sets)
+    results = dict(zip(models, stressed, strict=True))
+    scores = scoreboard.scoreboard(models, results, sets)
     behind, ahead, beaten = (
-        scoreboard.leads(first, second, models, scores, sets)
+        scoreboard.leads(first, second, models, results, scores, sets)
         for first, second in ((CONTROL, NEW), (NEW, CONTROL), (TFIDF, NEW))
     )
     lines = scoreboard.is_better(CONTROL, behind) + scoreboard.is_better(NEW, ahead)
@@ -261,6 +268,6 @@ def _compare(
         bool(ahead) and behind.keys() <= {HELD_OUT},
         list(scoreboard.what_got_worse(before, after, models, run.data.held_out)),
         Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores)),
-        [*filter(None, [remark]), *scoreboard.is_better(TFIDF, beaten)],
+        [*filter(None, [remark]), *scoreboard.is_better(TFIDF, beaten), *after.stress.notes],
     )
     return before, after, scores, outcome

@@ -52,6 +52,7 @@ class Examiner:
     top: int | None = None  # how many words are to be reviewed
     max_drop: float = MAX_DROP
     stress_rows: int | None = None
+    tests_reviewed: bool = True
 
     @cached_property
     def present(self) -> sparse.csc_array:
@@ -70,7 +71,8 @@ class Examiner:
     @cached_property
     def suite(self) -> Suite:
         sample = stress_sample(self.held_out, self.stress_rows or rows_that_fit(self.findings))
-        tests = stress_tests(self.findings, self.train, sample, self.reviewed)
+        others = self.reviewed if self.tests_reviewed else []
+        tests = stress_tests(self.findings, self.train, sample, others)
         return Suite(self.train.classes, self.held_out, sample, tests, self.findings)
 
     @cached_property

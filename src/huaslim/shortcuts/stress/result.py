@@ -30,7 +30,7 @@ Status = Literal["alarm", "warning", "clear", "untested"]
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
 _FEWEST_ROWS, _EXAMPLES = 50, 12
-_MORE = "Give the audit more with --dev"
+_MORE = "Give the audit more, with --dev or --stress-rows"
 _ROWS_TO_PASS = 150  # about the fewest that can rule out three points
 
 
@@ -167,6 +167,8 @@ def run_tests(
             else f"{count} held-out rows are too few"
         )
         return replace(stress, why=mix_up or why)
+    if model.cost and count < min(len(sample), FIRST_LOOK):
+        notes.append(f"To save time, only {count} rows were edited. --stress-rows sets more.")
     sample = sample.take(range(count))
     labels, shares = (
         sample.label_ids(classes),
