@@ -86,7 +86,7 @@ PARTS: dict[str, Callable[[], Part]] = {
     "fever-small": partial(_untuned, "fever", "small", 4_000, 3_000, ["finetune", "huaslim"]),
     "fever-auto": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, _AUTO),
     "fever-masks": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, ["prior", *MASKS]),
-    "mnli": partial(_untuned, "mnli", "nli-minilm", 2_000, 1_500, ["finetune", "poe", "huaslim"]),
+    "mnli": partial(_untuned, "mnli", "nli-minilm", 10_000, 1_500, ["finetune", "poe", "huaslim"]),
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,
 }

@@ -127,3 +127,10 @@ def test_junit_and_markdown_give_the_status(rule, status, tagged, tmp_path):
     assert report.findall(".//testcase")
     assert bool(report.findall(".//failure")) == (status == "fail")
     assert (tmp_path / "a.md").read_text().startswith(f"### huaslim check: {status}")
+
+
+def test_a_tag_that_got_no_verdict_is_not_listed_as_a_style_or_a_length(encoder):
+    groups = audit(shop(1_500, positive=0.02), None, encoder).groups
+    assert not {"Style alone", "Length"} & {
+        group.name for group in groups if group.list == "shortcuts"
+    }

@@ -190,11 +190,17 @@ def _named(found: pd.DataFrame) -> pd.Series:
     return names
 
 
+def _is_fixed(found: pd.DataFrame) -> pd.Series:
+    """Boilerplate, and recurring sentences that got no verdict."""
+    has_verdict = (found["family"] == "boilerplate") & (found["verdict"] == SPURIOUS)
+    return has_verdict | (found["kind"] == "sentence")
+
+
 def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:
     """A signature makes its text longer and adds marks to it. Those are not further shortcuts."""
     examples, side = field.corpus.examples, field.corpus.side
     result = worth(found, field.presence[:, found.index].tocsc(), examples.labels)
-    fixed = found[(found["family"] == "boilerplate") & (found["verdict"] == SPURIOUS)]
+    fixed = found[_is_fixed(found)]
     rows = examples.sample(_MOST_ROWS, 0)
     rest = without(filter(None, fixed["pattern"].unique()), rows.texts[side])
     for family in ("form", "length"):
@@ -208,7 +214,8 @@ def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:
 
 def _parts(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
     """Style is spurious by its nature. Names may be evidence, as of a topic, so get no verdict."""
-    rows = without_boilerplate(found[~found["minor"]], field.corpus.examples.sample(_MOST_ROWS, 0))
+    cut = found.assign(verdict=found["verdict"].mask(_is_fixed(found), SPURIOUS))
+    rows = without_boilerplate(cut[~cut["minor"]], field.corpus.examples.sample(_MOST_ROWS, 0))
     labels, classes, listed = rows.label_ids(), len(rows.classes), []
     prior = np.bincount(labels) / len(labels)
 
