@@ -15,7 +15,9 @@ from playwright.sync_api import sync_playwright
 from shop import TAG, audit, honest, shop, tag_only
 
 import huaslim
+from huaslim.core.messages import listed
 from huaslim.shortcuts.finder.marks import Marks
+from huaslim.shortcuts.report.page import isolated
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>"
 LABEL = "</td><script>document.title='ran'</script>"
@@ -138,6 +140,13 @@ def test_every_feature_can_be_found_marked_and_seen(word, tab, large):
     row.get_by_role("button", name="spurious").click()
     marks = Marks.load(saved(tab))
     assert marks.applied(large.shortcuts).query("by_user")["feature"].tolist() == [*marks.spurious]
+
+
+def test_right_to_left_words_keep_their_order_in_a_sentence(blank):
+    blank.set_content(f"<p>{isolated(f'It holds <b>{listed([PERSIAN, PERSIAN[:2]])}.')}</p>")
+    first, second = (each.bounding_box()["x"] for each in blank.locator("bdi").all())
+    assert first < second
+    assert f"<b>'{PERSIAN}'" in blank.inner_text("p")
 
 
 def test_the_table_sorts(tab):

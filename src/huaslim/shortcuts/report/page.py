@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import regex
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from huaslim.core.files import write_text
 from huaslim.core.messages import listed, printable
@@ -26,6 +28,7 @@ from huaslim.shortcuts.stress.edits import MISSING
 from huaslim.shortcuts.stress.examination import Examination
 
 AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "duplicates.csv", "report.html")
+_RIGHT_TO_LEFT = regex.compile(r"([\p{bc=R}\p{bc=AL}](?:[ \u200c]*[\p{bc=R}\p{bc=AL}\p{M}])*)")
 _MOST_REPEATS, _MOST_NAMED, _IN_BRIEF, _MOST_SPECIMENS = 200, 50, 3, 5
 
 
@@ -206,6 +209,14 @@ def write_audit(folder: Path, page: Page, rows: str) -> None:
     write_text(folder / "report.html", page.html())
 
 
+def isolated(sentence: str) -> Markup:
+    """A browser would reverse a list of Arabic or Hebrew words in an English sentence."""
+    parts = _RIGHT_TO_LEFT.split(printable(sentence))
+    return Markup().join(
+        Markup("<bdi>{}</bdi>").format(p) if n % 2 else p for n, p in enumerate(parts)
+    )
+
+
 def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -216,6 +227,7 @@ def render(template: str, **values: Any) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["isolated"] = isolated
     environment.tests["missing"] = pd.isna
     return environment.get_template(template).render(**values)
 
