@@ -196,8 +196,8 @@ def stress_tests(
     # A donor has few of a group's marks, which would hide a model that obeys just one.
     marks = findings[(findings["kind"] == "form") & findings["group"].isin(shortcuts)]
     marks = marks[marks["group"].duplicated(keep=False)]
-    for mark, own in _groups(findings, marks.assign(group=marks.index), train).items():
-        cases = list(_cases([own], "transplant", first, controls))
+    for mark, alone in _groups(findings, marks.assign(group=marks.index), train).items():
+        cases = list(_cases([alone], "transplant", first, controls))
         tests.append(
             StressTest(marks["group"][int(mark)], "transplant", "member", cases, len(first))
         )
