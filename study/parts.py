@@ -54,7 +54,7 @@ def _fever(methods: list[str]) -> Part:
 
 def _untuned(task: str, encoder: str, rows: int, scored: int, methods: list[str]) -> Part:
     grid = {"methods": methods, "seeds": SEEDS}
-    return Part(_grid(task, encoder, rows, scored) | grid, _TABLES)
+    return Part(_grid(task, encoder, rows, scored) | grid, _TABLES if "huaslim" in methods else [])
 
 
 def _criteria() -> Part:
