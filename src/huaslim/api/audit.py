@@ -20,7 +20,7 @@ from huaslim.api.each_label import EachLabel, audit_each_label
 from huaslim.api.estimate import write_rows_to_label
 from huaslim.api.inputs import UserData, read_inputs, read_new
 from huaslim.api.next_steps import Call, after_audit
-from huaslim.api.options import WORD_LISTS, GateOptions, Options
+from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
 from huaslim.core.messages import HuaslimError, say
 from huaslim.core.outputs import Draft, output_folder
 from huaslim.core.settings import OWN_READER
@@ -156,10 +156,8 @@ def audit(
         raise HuaslimError(
             "--no-model audits the data alone. Leave out what names or needs a model."
         )
-    asking = {"label_map": label_map, "budget": budget, "windows": windows, "unseen": unseen}
-    call = Call(
-        data, dev, chosen, marks, classifier, asking | {"model_version": model_version}, new
-    )
+    asking = Asking(label_map, budget, windows, unseen, model_version)
+    call = Call(data, dev, chosen, marks, classifier, asking, new)
     one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
     if not multi_label or chosen.one_label:
         try:
@@ -217,14 +215,12 @@ def _audit(
 
 def _given(call: Call, rows: UserData) -> tuple[ModelUnderTest, str]:
     asking, options = call.asking, call.options
-    given = given_model(
-        call.classifier, options.max_tokens, asking["model_version"], rows.one_label
-    )
+    given = given_model(call.classifier, options.max_tokens, asking.model_version, rows.one_label)
     model = given.under_test(
-        rows.train, rows.train.classes, asking["label_map"], options.compute, asking["windows"]
+        rows.train, rows.train.classes, asking.label_map, options.compute, asking.windows
     )
-    model.budget = asking["budget"]
-    is_unseen = asking["unseen"] or call.dev is not None
+    model.budget = asking.budget
+    is_unseen = asking.unseen or call.dev is not None
     model.rows_are_unseen = is_unseen or given.trained_on(rows.train.checksum)
     # So that a faulty model fails at once. These rows are scored later in any case.
     model(rows_in(rows.held_out.sample(min(_FIRST_ROWS, (model.budget or 99) // 4 or 1), 0)))
@@ -239,7 +235,7 @@ def _baseline(
     from huaslim.methods.training import fine_tune, frozen_control, under_test
 
     train = run.data.train
-    frozen = not (train.paired or run.options.fine_tunes or needs_attention)
+    frozen = run.freezes("auto") and not needs_attention
     inputs = run.inputs(train, findings, trainer := run.trainer(run.options, frozen=frozen))
     if frozen:
         say(f"Reading the texts with {trainer.settings.model} ({run.compute})")
@@ -251,8 +247,8 @@ def _baseline(
         run.save(draft.folder / "model", inputs, baseline, "control" if frozen else "finetune")
         about = {"has_vectors": run.options.examples}
         draft.about.update(about if frozen else {"training": trainer.settings.model_dump()})
-    model = under_test(inputs, baseline, call.asking["windows"], run.stress_tokens())
-    return replace(model, budget=call.asking["budget"]), described(trainer, baseline)
+    model = under_test(inputs, baseline, call.asking.windows, run.stress_tokens())
+    return replace(model, budget=call.asking.budget), described(trainer, baseline)
 
 
 def _by_degree(

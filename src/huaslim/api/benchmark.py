@@ -104,8 +104,7 @@ def _scores(run: Run, design: Design, features: list[str], seed: int) -> tuple[A
     trainer = run.trainer(options)
 
     def set_up(method: str, inputs: TrainingInputs) -> tuple[TrainingInputs, MethodSettings]:
-        frozen = method == "auto" and not inputs.examples.paired and not options.fine_tunes
-        if frozen:
+        if frozen := run.freezes(method):
             inputs = run.inputs(inputs.examples, inputs.findings, run.trainer(options, frozen=True))
         return inputs, run.settings(frozen=frozen)
 

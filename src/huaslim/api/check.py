@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from huaslim.api.audit_folder import (
     FINDINGS_FILE,
@@ -15,7 +16,7 @@ from huaslim.api.audit_folder import (
 from huaslim.api.classifiers import GivenModel, given_model
 from huaslim.api.display import Block, Result
 from huaslim.api.each_label import EachLabel, refuse_marks
-from huaslim.api.options import GateOptions
+from huaslim.api.options import Asking, GateOptions
 from huaslim.core.messages import HuaslimError
 from huaslim.core.outputs import (
     MANIFEST,
@@ -183,47 +184,47 @@ def check(
     outputs = {Path(p): how for p, how in ((junit, "to_junit"), (markdown, "to_markdown")) if p}
     saved = [path for each in folder.rglob(MANIFEST) for path in owned_files(each.parent)]
     refuse_inputs([model, baseline, marks, *saved], outputs)
-    asking = _Asking(gate, hardware, label_map or {}, windows, unseen, model_version)
+    asking = Asking(label_map, gate.budget, windows, unseen, model_version)
+    one = partial(_check, model, baseline, gate, hardware, asking)
     result: Check | EachLabel
     if (parent := read_manifest(folder)).get("kind") == "audits":
         refuse_marks(marks)
         result = EachLabel({})
         for label, name in parent["labels"].items():
             own = path if (path := folder / name / MARKS_FILE).exists() else None
-            result.labels[label] = _check(model, baseline, folder / name, own, asking)
+            result.labels[label] = one(folder / name, own)
     else:
-        result = _check(model, baseline, folder, marks, asking)
+        result = one(folder, marks)
     for path, how in outputs.items():
         with atomic_output_file(path) as scratch:
             scratch.write_text(getattr(result, how)(), encoding="utf-8")
     return result
 
 
-class _Asking(NamedTuple):
-    gate: GateOptions
-    hardware: ComputeSettings
-    label_map: Mapping[str, str]
-    windows: bool
-    unseen: bool
-    model_version: str | None
-
-
 def _check(
-    model: Any, baseline: Any, folder: Path, marks: str | Path | None, asking: _Asking
+    model: Any,
+    baseline: Any,
+    gate: GateOptions,
+    hardware: ComputeSettings,
+    asking: Asking,
+    folder: Path,
+    marks: str | Path | None,
 ) -> Check:
-    gate, hardware, label_map, windows, unseen, model_version = asking
+    label_map = asking.label_map or {}
     manifest = audit_manifest(folder)
     suite, one_label = _saved_suite(folder, manifest, marks), manifest.get("one_label")
 
     def under_test(given: GivenModel, renames: Mapping[str, str]) -> ModelUnderTest:
         renames = renames if baseline is None else given.own_part(renames)
         tested = given.under_test(
-            suite.held_out, suite.classes, renames, hardware, windows, folder / VECTORS_FILE
+            suite.held_out, suite.classes, renames, hardware, asking.windows, folder / VECTORS_FILE
         )
-        is_unseen = unseen or manifest.get("has_dev") or given.trained_on(manifest.get("rows", ""))
-        return replace(tested, budget=gate.budget, rows_are_unseen=is_unseen)
+        is_unseen = asking.unseen or manifest.get("has_dev")
+        is_unseen = is_unseen or given.trained_on(manifest.get("rows", ""))
+        return replace(tested, budget=asking.budget, rows_are_unseen=is_unseen)
 
-    models = [under_test(given_model(model, gate.max_tokens, model_version, one_label), label_map)]
+    judged = given_model(model, gate.max_tokens, asking.model_version, one_label)
+    models = [under_test(judged, label_map)]
     if baseline is not None:  # a label that it shares with the data is never renamed
         shared = set(map(label_key, suite.classes))
         renames = {a: b for a, b in label_map.items() if label_key(str(a)) not in shared}

@@ -1,12 +1,12 @@
 """The commands that a report offers. Each has the user's own flags, and replaces nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from huaslim.api.audit_folder import TO_LABEL_FILE
-from huaslim.api.options import Options, as_flags
+from huaslim.api.options import Asking, Options, as_flags
 from huaslim.core.settings import Layout
 from huaslim.data.readers.sources import Source
 from huaslim.shortcuts.finder.families.family import SPURIOUS
@@ -26,7 +26,7 @@ class Call:
     options: Options
     marks: str | Path | None
     classifier: Any = None
-    asking: Mapping[str, Any] = field(default_factory=dict)  # how the classifier is asked
+    asking: Asking = field(default_factory=Asking)
     new: Source | None = None
 
     def flags(self, names: Sequence[str] | None = None) -> list[str]:
@@ -48,7 +48,8 @@ def after_audit(
     folder, stress = None if out is None else argument(out), found.stress
     own = [] if call.classifier is None else ["--classifier", argument(call.classifier, "MODEL")]
     new = [] if call.new is None else ["--new", argument(call.new, "NEW_FILE")]
-    again = ["audit", *call.rows, *own, *as_flags(call.asking), *new]
+    asking = as_flags(call.asking._asdict())
+    again = ["audit", *call.rows, *own, *asking, *new]
     again += ["--out", unused("audit", "", out)]
     if folder is None:
         return [call.step("Write the report and the stress tests", *again)]
@@ -65,9 +66,7 @@ def after_audit(
         steps.append(call.step("See what a baseline model leans on", *again))
     elif call.options.examples and has_folder:
         gate = ["check", own[-1] if own else folder, "--audit", folder, *call.flags(_OF_CHECK)]
-        steps.append(
-            call.step("Run the saved tests again, as CI would", *gate, *as_flags(call.asking))
-        )
+        steps.append(call.step("Run the saved tests again, as CI would", *gate, *asking))
     if has_new:
         sheet = str(Path(folder, TO_LABEL_FILE))
         purpose = f"For the accuracy on the new texts, fill in the labels in {sheet}, and then"

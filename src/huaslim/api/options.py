@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -46,6 +46,16 @@ class GateOptions(Settings):
     max_tokens: int | None = Field(default=None, ge=8)
     max_drop: float = Field(default=3, ge=0, le=100)  # points
     budget: int | None = Field(default=None, ge=1)
+
+
+class Asking(NamedTuple):
+    """How `audit` and `check` ask a classifier."""
+
+    label_map: Mapping[str, str] | None = None
+    budget: int | None = None
+    windows: bool = False
+    unseen: bool = False
+    model_version: str | None = None
 
 
 class Options(SampleOptions, ComputeSettings):

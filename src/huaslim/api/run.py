@@ -54,6 +54,10 @@ class Run:
             else with_private_names(findings, self.options.language)
         )
 
+    def freezes(self, method: str) -> bool:
+        """Whether `method` starts from a frozen encoder. Pairs need a fine-tuned one."""
+        return method == "auto" and not (self.data.train.paired or self.options.fine_tunes)
+
     def trainer(self, options: Options, *, frozen: bool = False) -> Trainer:
         """A frozen encoder can be stronger than one that a CPU has to fine-tune."""
         if frozen:

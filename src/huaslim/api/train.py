@@ -182,8 +182,7 @@ def _training_options(
     """With the audit's settings where the user names none, and whether to freeze the encoder."""
     asked, used, train = run.options, (earlier or {}).get("training", {}), run.data.train
     default = default_encoder(train, asked, run.compute)
-    is_named = asked.fine_tunes or used.get("model", default) != default
-    if method == "auto" and not train.paired and not is_named:
+    if run.freezes(method) and used.get("model", default) == default:
         return asked, True
     unset = used.keys() & {*TRAINING_OPTIONS} - asked.model_fields_set
     return asked.changed({name: used[name] for name in unset}), False
