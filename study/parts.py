@@ -15,6 +15,8 @@ CONTROLS = ["shuffled-beta", "length-for-gaze", "huaslim-and-prior"]
 MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "mask-degree"]
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
+_HANS = ["finetune", "poe", "huaslim"]
+_MNLI_SCORED = 1_500
 _AUTO = ["finetune", "poe", "auto"]
 _TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
 
@@ -57,6 +59,12 @@ def _untuned(task: str, encoder: str, rows: int, scored: int, methods: list[str]
     return Part(_grid(task, encoder, rows, scored) | grid, _TABLES if "huaslim" in methods else [])
 
 
+def _mnli_start() -> Part:
+    """The encoder as published, on the rows that `mnli` scores: one step too small to change it."""
+    still = {"encoder.nli-minilm.max_steps": 1, "encoder.nli-minilm.learning_rate": 1e-12}
+    return Part(_grid("mnli", "nli-minilm", 200, _MNLI_SCORED) | {"methods": ["finetune"]} | still)
+
+
 def _criteria() -> Part:
     """Whether a criterion on training rows can tell a debiased model from a rebalanced one."""
     grid = {"methods": ["finetune", "prior", "poe"], "data.tune": True}
@@ -86,7 +94,8 @@ PARTS: dict[str, Callable[[], Part]] = {
     "fever-small": partial(_untuned, "fever", "small", 4_000, 3_000, ["finetune", "huaslim"]),
     "fever-auto": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, _AUTO),
     "fever-masks": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, ["prior", *MASKS]),
-    "mnli": partial(_untuned, "mnli", "nli-minilm", 10_000, 1_500, ["finetune", "poe", "huaslim"]),
+    "mnli": partial(_untuned, "mnli", "nli-minilm", 10_000, _MNLI_SCORED, _HANS),
+    "mnli-start": _mnli_start,
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,
 }

@@ -30,19 +30,29 @@ def paper_table(part: str, number: int) -> str:
     return as_markdown(rows_of(list(paper_tables([results]))[number - 1].frame))
 
 
-def scores(part: str, measure: str | None = None, methods: Sequence[str] = ()) -> str:
-    """Each method's score on each split, and its difference from its reference."""
-    runs, results = (Kept(part).table(name) for name in ("runs", "results"))
-    measure = measure or TASKS[runs["task"].iloc[0]].headline
-    seeds = runs[runs["measure"] == measure].groupby(["method", "split"])["value"]
+def _compared(results: pd.DataFrame, columns: str) -> str:
+    """A row for each method. A cell has its score, and its difference from its reference."""
     cells: dict[str, dict[str, str]] = {}
-    for result in results[results["measure"] == measure].to_dict("records"):
-        method, split = result["method"], result["split"]
-        cell = f"{seeds.get_group((method, split)).mean():.1f}"
+    for result in results.to_dict("records"):
+        cell = f"{result['mean']:.1f}"
         if pd.notna(result["low"]):
             cell += f" ({result['difference']:+z.1f} ± {(result['high'] - result['low']) / 2:.1f})"
-        cells.setdefault(method, {})[split] = cell
-    return _markdown(pd.DataFrame(cells).T.loc[list(methods or cells)], "Method")
+        cells.setdefault(result["method"], {})[result[columns]] = cell
+    return _markdown(pd.DataFrame(cells).T, "Method")
+
+
+def scores(part: str, measure: str | None = None) -> str:
+    """One measure on every split."""
+    results = Kept(part).table("results")
+    measure = measure or TASKS[results["task"].iloc[0]].headline
+    return _compared(results[results["measure"] == measure], "split")
+
+
+def measures(part: str, split: str, names: Sequence[str]) -> str:
+    """Several measures on one split."""
+    results = Kept(part).table("results")
+    own = results[(results["split"] == split) & results["measure"].isin(names)]
+    return _compared(own, "measure")
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
