@@ -38,6 +38,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
     tasks:
       demo: {epochs: 5, learning_rate: 0.001}
   minilm:
@@ -50,6 +51,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
   small:
     model: cross-encoder/ms-marco-MiniLM-L6-v2
     epochs: 3
@@ -60,6 +62,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
   tiny-reranker:
     model: cross-encoder/ms-marco-TinyBERT-L2-v2
     epochs: 3
@@ -70,6 +73,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
   nli-minilm:
     model: cross-encoder/nli-MiniLM2-L6-H768
     epochs: 1
@@ -80,6 +84,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: true
+    frozen_layers: 0
   bert-base:
     model: google-bert/bert-base-uncased
     epochs: 3
@@ -90,6 +95,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
     tasks:
       fever: {learning_rate: 0.00002}
       esnli: {epochs: 2, learning_rate: 0.00001, batch_size: 8}
@@ -103,6 +109,7 @@ encoder:
     weight_decay: 0.01
     max_steps: null
     keep_head: false
+    frozen_layers: 0
 
 launcher: python  # or, say, torchrun --nproc_per_node 4
 compute:

@@ -15,7 +15,6 @@ CONTROLS = ["shuffled-beta", "length-for-gaze", "huaslim-and-prior"]
 MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "mask-degree"]
 MASKS += ["mask-random"]
 STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
-_HANS = ["finetune", "poe", "huaslim"]
 _MNLI_SCORED = 1_500
 _AUTO = ["finetune", "poe", "auto"]
 _TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
@@ -59,6 +58,12 @@ def _untuned(task: str, encoder: str, rows: int, scored: int, methods: list[str]
     return Part(_grid(task, encoder, rows, scored) | grid, _TABLES if "huaslim" in methods else [])
 
 
+def _mnli() -> Part:
+    """Only the top two of six layers train, which halves the hours on a CPU."""
+    part = _untuned("mnli", "nli-minilm", 10_000, _MNLI_SCORED, ["finetune", "poe", "huaslim"])
+    return Part(part.changes | {"encoder.nli-minilm.frozen_layers": 4}, part.tables)
+
+
 def _mnli_start() -> Part:
     """The encoder as published, on the rows that `mnli` scores: one step too small to change it."""
     still = {"encoder.nli-minilm.max_steps": 1, "encoder.nli-minilm.learning_rate": 1e-12}
@@ -94,7 +99,7 @@ PARTS: dict[str, Callable[[], Part]] = {
     "fever-small": partial(_untuned, "fever", "small", 4_000, 3_000, ["finetune", "huaslim"]),
     "fever-auto": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, _AUTO),
     "fever-masks": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, ["prior", *MASKS]),
-    "mnli": partial(_untuned, "mnli", "nli-minilm", 10_000, _MNLI_SCORED, _HANS),
+    "mnli": _mnli,
     "mnli-start": _mnli_start,
     "esnli": _stacey,
     "esnli-cpu": _explained_on_a_cpu,

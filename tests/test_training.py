@@ -205,6 +205,31 @@ def test_plain_transformers_code_trains_to_the_same_weights(architecture, head, 
     assert torch.allclose(ours, theirs, atol=2e-4)  # the unseen words have decayed too
 
 
+def with_frozen_layers(count, name, compute):
+    tokens = Tokenizer.wrap(load_tokenizer(name, 128), 128).tokenize(ROWS, ROWS.classes)
+    trainer = Trainer(TrainSettings(model=name, max_steps=2, frozen_layers=count), compute, 0)
+    return trainer.untrained(tokens), trainer.train(tokens, Recipe(), "toy").classifier
+
+
+@pytest.mark.parametrize("architecture", [each for each in ARCHITECTURES if each != "albert"])
+def test_frozen_layers_and_the_embeddings_stay_as_they_were(architecture, encoder, compute):
+    before, after = (
+        model.network.base_model.state_dict()
+        for model in with_frozen_layers(1, encoder(architecture), compute)
+    )
+    moved = [name for name in before if not torch.equal(before[name], after[name])]
+    assert not [name for name in moved if name.startswith("embeddings.") or ".0." in name]
+    assert [name for name in moved if ".1." in name]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "count", "cause"), [("bert", 3, "has 2 layers"), ("albert", 1, "share")]
+)
+def test_layers_that_cannot_be_frozen_are_an_error(architecture, count, cause, encoder, compute):
+    with pytest.raises(HuaslimError, match=cause):
+        with_frozen_layers(count, encoder(architecture), compute)
+
+
 def test_the_seed_decides_the_weights(trainer, tokens):
     first, again, other = (
         weights_of(replace(trainer, seed=seed).train(tokens, Recipe(), "toy")) for seed in (0, 0, 1)

@@ -113,6 +113,7 @@ class TrainSettings(Settings):
     weight_decay: float = Field(default=0.01, ge=0)
     max_steps: int | None = Field(default=None, ge=1)
     keep_head: bool = False  # train on from the model's own head, which must know the labels
+    frozen_layers: int = Field(default=0, ge=0)  # the lowest; with any, the embeddings too
 
 
 # The model's own head, HuaSLIM's attention layer, that layer before the encoder's pretrained

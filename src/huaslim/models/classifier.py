@@ -141,6 +141,17 @@ class Classifier(nn.Module):
             return forward_pass.encode(base, batch, every_token=False, attention_layers=0)[0][:, 0]
         return base(input_ids=batch.ids, attention_mask=batch.mask.long())[0][:, 0]
 
+    def freeze(self, count: int) -> None:
+        """The embeddings and the lowest layers, which the backward pass then need not reach."""
+        base, depth = self.network.base_model, self.config.num_hidden_layers
+        layers = next(each for each in base.modules() if isinstance(each, nn.ModuleList))
+        if len(layers) != depth:
+            raise HuaslimError("this encoder's layers share weights. Set frozen_layers to 0.")
+        if count > depth:
+            raise HuaslimError(f"this encoder has {depth} layers. Lower frozen_layers.")
+        base.embeddings.requires_grad_(False)
+        layers[:count].requires_grad_(False)
+
     @torch.no_grad()
     def start_at_prior(self, counts: Tensor) -> None:
         """Else skewed labels first teach the encoder to give one answer, and it may stay so."""

@@ -110,11 +110,13 @@ class Trainer:
         with ExitStack() as stack:
             stack.enter_context(explain_memory_errors(_LESS_MEMORY))
             stack.enter_context(torch.random.fork_rng([device] if device.type == "cuda" else []))
-            if self.compute.settings.speedups:
+            if self.settings.frozen_layers:
+                model.freeze(self.settings.frozen_layers)
+            elif self.compute.settings.speedups:
                 left = schedule.weight_left(len(tokens), self.settings)
                 stack.enter_context(only_seen_words(model.network, tokens.ids, model.pad_id, left))
-                if device.type == "cpu":
-                    stack.enter_context(keeping_all_freed_memory())
+            if self.compute.settings.speedups and device.type == "cpu":
+                stack.enter_context(keeping_all_freed_memory())
             model.on(self.compute).train()
             yield Optimizer(model, tokens, recipe, self.settings, self.compute, self.seed)
 
