@@ -67,4 +67,7 @@ HUASLIM = [
     *(Claim("HuaSLIM gains out of distribution", "fever", split) for split in ("sym1", "sym2")),
     Claim("HuaSLIM gains in distribution", "fever", "dev"),
     *(Claim("It beats a product of experts", "fever", split, "poe") for split in ("sym1", "sym2")),
+    Claim("HuaSLIM gains out of distribution", "mnli", "hans"),
+    Claim("HuaSLIM gains in distribution", "mnli", "dev"),
+    Claim("It beats a product of experts", "mnli", "hans", "poe"),
 ]
