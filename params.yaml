@@ -40,7 +40,8 @@ encoder:
     keep_head: false
     frozen_layers: 0
     tasks:
-      demo: {epochs: 5, learning_rate: 0.001}
+      # Its rule is an exclusive or. With fewer epochs or a higher rate, some seeds never learn it.
+      demo: {epochs: 8, learning_rate: 0.0005}
   minilm:
     model: sentence-transformers/all-MiniLM-L6-v2
     epochs: 1
