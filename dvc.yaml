@@ -60,7 +60,7 @@ stages:
     deps: [stages/bias.py, *core, src/huaslim/methods/bias_models.py, *finder, *data,
            *rows, *tokens]
     outs:
-      - artifacts/bias/${item.task}/${item.encoder}
+      - &bias artifacts/bias/${item.task}/${item.encoder}
 
   teacher:
     matrix: &each_seed
@@ -86,9 +86,9 @@ stages:
     matrix: *each_seed
     cmd: python -m stages.rank ${item.task} ${item.encoder} ${item.seed}
     params: [rank]
-    deps: [stages/rank.py, *core, *attention, *finder, *rows, *tokens, *findings, *almi]
+    deps: [stages/rank.py, *core, *attention, *finder, *data, *tokens, *findings, *almi]
     outs:
-      - &rank artifacts/runs/${item.task}/${item.encoder}/${item.seed}/rank
+      - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/rank
 
   heads:
     matrix: *each_encoder
@@ -102,10 +102,10 @@ stages:
     matrix: *each_seed
     cmd: ${launcher} -m stages.student ${item.task} ${item.encoder} ${item.seed}
     params: [methods, variants, *encoder, compute, student, gaze, finder.reader, finder.task, human,
-             rank, distill, stacey, bias, interpoll, lirex, mask, auto, balance]
+             rank, distill, stacey, bias, expert, interpoll, lirex, mask, auto, balance]
     deps: [stages/student.py, *core, *methods, *finder, &stress src/huaslim/shortcuts/stress,
            *attention, *models, *data, *finished,
-           *rows, *tokens, *gaze, *findings, *teacher, *almi, *rank, *heads]
+           *rows, *tokens, *gaze, *findings, *teacher, *almi, *bias, *heads]
     outs:
       - artifacts/runs/${item.task}/${item.encoder}/${item.seed}/students
 

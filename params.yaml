@@ -2,7 +2,7 @@
 tasks: [demo]
 encoders: [tiny]
 seeds: [1]
-methods: [finetune, huaslim, auto]
+methods: [finetune, huaslim, huaslim-expert]
 variants: {}  # more rows for `methods`, as in  warm: {method: huaslim, distill: {temperature: 2}}
 
 data:
@@ -146,13 +146,15 @@ rank:
   candidates: 100
   min_count: 5
   min_z: 3.0
-  top: 50
+  top: null  # N
   by_label: true
 
 distill:
+  teacher: trained
   teacher_output: probabilities
-  temperature: 1.0
-  lambda: 0.8
+  # Where T, lambda or N is null, it is chosen to leave the least bias in the targets.
+  temperature: null
+  lambda: null
   beta: degree
   attention_layer: true
   layer_start: first-token
@@ -167,6 +169,9 @@ stacey:
 bias:
   model: task
   strength: 1.0
+
+expert:
+  top: 50
 
 interpoll:
   model: shallow

@@ -21,6 +21,6 @@ if __name__ == "__main__":
     )
     neural, human = (normalise_rows(random.random(len(ids)), bounds) for _ in range(2))
     rivals = {
-        "all": lambda: example_beta(tokens, TokenMass.of(tokens, neural, human), RankSettings())
+        "all": lambda: example_beta(tokens, TokenMass.of(tokens, neural, human), RankSettings(), 50)
     }
     print(f"{ROWS:,} rows, {len(ids):,} tokens: {best_seconds(rivals, 2)['all']:.1f} s")

@@ -42,8 +42,7 @@ def analysis_of(
     bias, fits = read_artifact(first.bias / "train.parquet", "bias").matrix("scores"), []
     for each in seeds:
         logits = load_logits(each.logits, train.checksum, train.classes, each.origin)
-        beta = read_artifact(each.beta, "beta").column("beta")
-        fits.append({"seed": each.seed} | teacher_row(train, logits, beta, bias))
+        fits.append({"seed": each.seed} | teacher_row(train, logits, bias))
     return Analysis(
         results=results_of(first),
         seeds=params.seeds,
@@ -53,6 +52,12 @@ def analysis_of(
         supervised=supervised,
         top_tokens=token_lists(mass, params.rank, Tokenizer.load(first.tokenizer), train.classes),
         masked={row: notes[row]["masked"] for row in runs if row.startswith("mask-")},
+        bias_left=pd.DataFrame(
+            {"method": row, "seed": each.seed, "bias left": own["bias left"], "dose": own["remark"]}
+            for row in runs
+            for each in seeds
+            if (own := read_json(each.students / row / "notes.json"))["bias left"] is not None
+        ).round(3),
         teachers=pd.DataFrame(fits).round(2),
         huaslim_less_others=huaslim_less_others(first, train.classes, runs),
     )

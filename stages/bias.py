@@ -14,9 +14,9 @@ def main(params: Parameters, paths: Paths) -> None:
     train, tokenizer = Examples.load(paths.rows()), Tokenizer.load(paths.tokenizer)
     kind = TASKS.get(paths.task, Task()).bias_model
     encoder = params.training(paths.task, paths.encoder).model
-    for split, asked in (("train", None), ("dev", Examples.load(paths.rows("dev")))):
-        scores = matrix_column(linear_bias(kind, train, tokenizer, encoder, asked))
-        write_artifact(paths.bias / f"{split}.parquet", "bias", {"scores": scores})
+    found = linear_bias(kind, train, tokenizer, encoder, Examples.load(paths.rows("dev")))
+    for split, scores in zip(("train", "dev"), found, strict=True):
+        write_artifact(paths.bias / f"{split}.parquet", "bias", {"scores": matrix_column(scores)})
 
 
 if __name__ == "__main__":

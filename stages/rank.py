@@ -1,14 +1,27 @@
-"""Each token's shortcut degree (HuaSLIM Eq. 2), and each row's beta."""
+"""Each token's shortcut degree (HuaSLIM Eq. 2)."""
 
-from huaslim.attention.degree import TokenMass, degree_table, example_beta
-from huaslim.core.artifacts import write_artifact
-from huaslim.data.examples import Examples
+import pandas as pd
+
+from huaslim.attention.degree import TokenMass, degree_table
+from huaslim.core.sheets import as_columns, rows_of
+from huaslim.data.tasks.synthetic import PLANTED
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.shortcuts.finder.table import finder_beta, load_findings, save_findings
+from huaslim.shortcuts.finder.table import load_findings, save_findings
 from stages import run
+
+SHOWN = 8
+
+
+def top_of(shortcuts: pd.DataFrame, planted: set[str]) -> str:
+    """With every planted word, wherever it is ranked."""
+    is_planted = shortcuts["feature"].str.lower().isin(planted)
+    table = shortcuts[["rank", "feature", "label", "degree"]].round(2)
+    if planted:
+        table["planted"] = is_planted.map({True: "yes", False: ""})
+    return as_columns(rows_of(table[(table["rank"] <= SHOWN) | is_planted]))
 
 
 def main(params: Parameters, paths: Paths) -> None:
@@ -16,14 +29,11 @@ def main(params: Parameters, paths: Paths) -> None:
 
     if params.rank.finder == "degree":
         shortcuts = degree_table(mass, params.rank, Tokenizer.load(paths.tokenizer), tokens.classes)
-        beta = example_beta(tokens, mass, params.rank)
+        print(top_of(shortcuts, PLANTED.get(paths.task, set())))
     else:
         shortcuts = load_findings(paths.findings, rows=tokens.rows)
-        beta = finder_beta(shortcuts, Examples.load(paths.rows()), params.rank.top)
 
-    about = {"rows": tokens.rows, "origin": paths.origin}
-    save_findings(paths.shortcuts, shortcuts, **about)
-    write_artifact(paths.beta, "beta", {"id": tokens.example_ids, "beta": beta}, **about)
+    save_findings(paths.shortcuts, shortcuts, rows=tokens.rows, origin=paths.origin)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Train each method. HuaSLIM's student learns from the teacher by Eq. 3, 7 and 8."""
 
+import math
 import os
 from functools import partial
 
@@ -8,6 +9,9 @@ from huaslim.core.artifacts import read_artifact
 from huaslim.core.files import read_json, write_json
 from huaslim.core.messages import HuaslimError
 from huaslim.core.process import side_by_side
+from huaslim.data.tasks.catalog import TASKS, Task
+from huaslim.methods.bias_left import bias_meter
+from huaslim.methods.bias_models import linear_kind
 from huaslim.methods.method import TrainingInputs
 from huaslim.methods.registry import METHODS
 from huaslim.models.saving import load_saved
@@ -27,6 +31,7 @@ def train_students(params: Parameters, paths: Paths, rows: list[str]) -> None:
     inputs = load_inputs(params, paths, trainer)
     finished = FinishedRuns(paths, trainer, inputs.tokens)
     inputs.reuse = finished.result
+    bias_left = bias_meter(*inputs.biases.values(), inputs.tokens.labels)
     for row in rows:
         method, settings = params.row(paths.task, row)
         recipe, out = METHODS[method].recipe(inputs, settings), paths.students / row
@@ -38,6 +43,9 @@ def train_students(params: Parameters, paths: Paths, rows: list[str]) -> None:
         trainer.forget_checkpoints()
         if trainer.compute.is_main:
             notes = {"remark": recipe.remark, "masked": recipe.masked_percent(inputs.tokens)}
+            as_weights = recipe.inputs is recipe.minority is recipe.readout is recipe.system is None
+            left = bias_left(recipe) if as_weights else math.nan
+            notes["bias left"] = None if math.isnan(left) else left
             source = METHODS[method].needs_under(settings).source
             supervised = {"heads": recipe.objective.attention_heads, "source": source}
             write_json(out / "notes.json", notes | supervised)
@@ -46,7 +54,7 @@ def train_students(params: Parameters, paths: Paths, rows: list[str]) -> None:
 def load_inputs(params: Parameters, paths: Paths, trainer: Trainer) -> TrainingInputs:
     people = load_human_attention(params, paths, trainer.compute)
     tokens, source, origin = people.tokens, params.human.source, paths.origin
-    beta = read_artifact(paths.beta, "beta", rows=tokens.rows, origin=origin).column("beta")
+    kind = linear_kind(TASKS.get(paths.task, Task()).bias_model)
     inputs = TrainingInputs(
         examples=people.examples,
         tokenizer=Tokenizer.load(paths.tokenizer),
@@ -57,7 +65,7 @@ def load_inputs(params: Parameters, paths: Paths, trainer: Trainer) -> TrainingI
         teacher=load_saved(str(paths.teacher / "model")).classifier,
         heads=tuple(read_json(paths.heads)["heads"]),
         masses={source: TokenMass.load(paths.almi, origin=origin)},
-        betas={(source, params.rank): beta},
+        biases={kind: read_artifact(paths.bias / "train.parquet", "bias").matrix("scores")},
     )
     inputs.teacher_output = (
         load_logits(paths.logits, tokens.rows, tokens.classes, origin),

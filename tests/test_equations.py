@@ -24,7 +24,7 @@ from huaslim.attention.degree import (
 from huaslim.core.settings import MethodSettings, RankSettings, TrainSettings
 from huaslim.data.scores import by_bias
 from huaslim.methods.baselines import confidence_targets
-from huaslim.methods.huaslim import HUASLIM, mixed_targets, soft_targets
+from huaslim.methods.huaslim import HUASLIM, Dose, mixed_targets, soft_targets
 from huaslim.models import loss as losses
 from huaslim.models.classifier import AttentionLayer
 from huaslim.models.schedule import learning_rate
@@ -80,12 +80,10 @@ def test_a_token_that_people_find_opposed_to_the_label_is_not_ranked():
 
 def test_the_top_degrees_are_scaled_for_each_label_or_overall():
     degree = np.array([[0.9, -np.inf], [0.5, 0.2], [0.1, 0.6], [0.0, -np.inf]])
-    assert top_degrees(degree, RankSettings(top=3)) == pytest.approx(
+    assert top_degrees(degree, 3, by_label=True) == pytest.approx(
         np.array([[1, 0], [0.5, 0], [0, 1], [0, 0]])
     )
-    assert top_degrees(degree, RankSettings(top=3, by_label=False))[:, 1] == pytest.approx(
-        [1, 0, 0.25, 0]
-    )
+    assert top_degrees(degree, 3, by_label=False)[:, 1] == pytest.approx([1, 0, 0.25, 0])
 
 
 def test_beta_sums_the_gold_labels_degrees(tokenizer):
@@ -95,7 +93,7 @@ def test_beta_sums_the_gold_labels_degrees(tokenizer):
         TokenMass.of(tokens, tokens.in_text, tokens.in_text).ids, neural * 9, neural, neural
     )
     settings = RankSettings(association="attention", against_human=False)
-    assert example_beta(tokens, mass, settings).tolist() == [2, 1]
+    assert example_beta(tokens, mass, settings, 50).tolist() == [2, 1]
 
 
 def test_eq_3_dynamic_temperature():
@@ -111,9 +109,10 @@ def test_eq_3_tempers_either_output_of_the_teacher(output, first):
         teacher_logits=np.log([[9.0, 1.0]]),
         tokens=SimpleNamespace(labels=np.array([0])),
         beta=lambda *_: np.ones(1),
+        cached=lambda *_: Dose(temperature=1, lambda_=1, top=50),
         people=SimpleNamespace(weights=lambda _: None),
     )
-    settings = MethodSettings().changed({"distill.lambda": 1, "distill.teacher_output": output})
+    settings = MethodSettings().changed({"distill.teacher_output": output})
     assert HUASLIM.build(inputs, settings).targets[0, 0] == pytest.approx(first)
 
 

@@ -29,7 +29,7 @@ def inputs_on(rows, tokenizer, findings=None, trainer=None):
 
 
 def with_bias(inputs, bias):
-    inputs.bias, inputs.reuse = bias, lambda *_: bias
+    inputs.bias, inputs.reuse, inputs.biases = bias, lambda *_: bias, {"second-text": bias}
     return inputs
 
 
@@ -80,9 +80,8 @@ def test_an_ablation_is_one_setting_and_changes_only_what_it_names(name, setting
 
 def test_beta_is_zeroed_or_moved_to_other_rows(inputs):
     def beta(name):
-        targets = recipe(
-            name, inputs, **{"distill.lambda": 1, "distill.teacher_output": "logits"}
-        ).targets
+        dose = {"distill.lambda": 1, "distill.temperature": 1, "rank.top": 50}
+        targets = recipe(name, inputs, **dose, **{"distill.teacher_output": "logits"}).targets
         return (np.diff(inputs.teacher_logits) / np.diff(np.log(targets))).ravel() - 1
 
     assert beta("no-dynamic-temperature") == pytest.approx(0, abs=1e-6)

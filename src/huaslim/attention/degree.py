@@ -109,20 +109,20 @@ def ranking_scores(mass: TokenMass, ranking: Ranking, settings: RankSettings) ->
     return local_mutual_information(masses[ranking])
 
 
-def top_degrees(degree: Array, settings: RankSettings) -> Array:
+def top_degrees(degree: Array, count: int, *, by_label: bool) -> Array:
     """Each label's top N, or the top N overall, scaled to [0, 1]; 0 for every other token."""
-    columns = degree if settings.by_label else degree.max(1, keepdims=True)
+    columns = degree if by_label else degree.max(1, keepdims=True)
     weights = np.zeros(columns.shape)
     for label, column in enumerate(columns.T):
-        top = np.argsort(-column, kind="stable")[: settings.top]
+        top = np.argsort(-column, kind="stable")[:count]
         top = top[np.isfinite(column[top])]
         weights[top, label] = min_max(column[top])
     return np.broadcast_to(weights, degree.shape)
 
 
-def example_beta(tokens: Tokens, mass: TokenMass, settings: RankSettings) -> Array:
+def example_beta(tokens: Tokens, mass: TokenMass, settings: RankSettings, top: int) -> Array:
     """The sum of the top degrees over each example's tokens, for its gold label."""
-    weights = top_degrees(degrees(mass, settings), settings)
+    weights = top_degrees(degrees(mass, settings), top, by_label=settings.by_label)
     if not weights.any():
         warn("no token goes with a label clearly enough to be ranked, so every beta is 0")
     place = np.zeros(tokens.ids.max() + 1, dtype=np.int32)

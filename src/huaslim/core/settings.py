@@ -167,7 +167,7 @@ class RankSettings(Settings):
     min_count: int = Field(default=5, ge=1)
     # Half of all common tokens are positive by chance, and they would make up most of beta.
     min_z: float | None = 3.0
-    top: int = Field(default=50, ge=1)
+    top: int | None = Field(default=None, ge=1)  # N; chosen like T and lambda
     by_label: bool = True
 
 
@@ -177,9 +177,11 @@ class HumanSettings(Settings):
 
 class DistillSettings(Settings):
     teacher_output: Literal["probabilities", "logits"] = "probabilities"
-    temperature: float = Field(default=1.0, gt=0)
-    lambda_: float = Field(default=0.8, ge=0, le=1, alias="lambda")
-    beta: Literal["degree", "zero", "shuffled"] = "degree"
+    teacher: Literal["trained", "fitted"] = "trained"
+    # With none, each is chosen to leave the least bias in the targets.
+    temperature: float | None = Field(default=None, gt=0)
+    lambda_: float | None = Field(default=None, ge=0, le=1, alias="lambda")
+    beta: Literal["degree", "zero", "shuffled", "bias"] = "degree"
     attention_layer: bool = True
     layer_start: LayerStart = "first-token"
     layer_pooler: bool = False
@@ -198,6 +200,10 @@ BiasModel = Literal["task", "overlap", "second-text", "shallow"]
 class BiasSettings(Settings):
     model: BiasModel = "task"
     strength: float = Field(default=1.0, ge=0)
+
+
+class ExpertSettings(Settings):
+    top: int = Field(default=50, ge=1)  # tokens for each label
 
 
 class InterpollSettings(Settings):
@@ -233,6 +239,7 @@ class MethodSettings(Settings):
     distill: DistillSettings = DistillSettings()
     stacey: StaceySettings = StaceySettings()
     bias: BiasSettings = BiasSettings()
+    expert: ExpertSettings = ExpertSettings()
     interpoll: InterpollSettings = InterpollSettings()
     lirex: LirexSettings = LirexSettings()
     mask: MaskSettings = MaskSettings()

@@ -17,7 +17,7 @@ def confidence_targets(teacher_logits: Array, bias_in_gold: Array) -> Array:
 
 
 def _bias(inputs: TrainingInputs, settings: MethodSettings) -> Array:
-    return inputs.once(bias_log_probabilities, settings.bias.model)
+    return bias_log_probabilities(inputs, settings.bias.model)
 
 
 def _needs_bias(settings: MethodSettings) -> Needs:
@@ -36,9 +36,8 @@ def _reweight(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
     return Recipe(weights=weights / max(weights.mean(), 1e-12))
 
 
-def _product_of_experts(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    """HuaSLIM Eq. 11."""
-    bias = _bias(inputs, settings)
+def beside_expert(bias: Array, settings: MethodSettings) -> Recipe:
+    """A product of experts (HuaSLIM Eq. 11), from the expert's log probabilities."""
     if settings.balance:  # the prior is about to be added, and must not count twice
         bias = bias_lift(bias)
     return Recipe(offsets=settings.bias.strength * bias if settings.bias.strength else None)
@@ -51,7 +50,7 @@ def _confidence(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
 
 FINETUNE = Method(lambda inputs, settings: Recipe())
 REWEIGHT = Method(_reweight, _needs_bias)
-PRODUCT_OF_EXPERTS = Method(_product_of_experts, _needs_bias)
+PRODUCT_OF_EXPERTS = Method(lambda inputs, own: beside_expert(_bias(inputs, own), own), _needs_bias)
 CONFIDENCE = Method(_confidence, _needs_bias)
 
 
@@ -61,7 +60,7 @@ def minority(log_probabilities: Array, labels: Array) -> Array:
 
 
 def _interpoll(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    weak = inputs.once(bias_log_probabilities, settings.interpoll.model)
+    weak = bias_log_probabilities(inputs, settings.interpoll.model)
     objective = Objective(mixing=settings.interpoll.ratio)
     return Recipe(objective, minority=minority(weak, inputs.tokens.labels))
 

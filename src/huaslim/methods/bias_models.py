@@ -16,9 +16,10 @@ from huaslim.methods.method import TrainingInputs
 from huaslim.models.classifier import new_classifier
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.shortcuts.finder.association import Features
+from huaslim.shortcuts.finder.association import MIN_ROWS, Features
 from huaslim.shortcuts.finder.experts import fit_predict, out_of_fold
 
+WORDS_C = 0.3  # the inverse penalty of every logistic regression on words
 _SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
 _SHALLOW = ("shallow", "task")  # a user's own task has no known bias
 
@@ -32,29 +33,42 @@ def trainings_for_bias(model: str, rows: int, epochs: float) -> float:
 def bias_log_probabilities(inputs: TrainingInputs, model: str) -> Array:
     """[rows, classes]. No row is predicted by a model that trained on it."""
     if model in _SHALLOW:
-        return _shallow(inputs)
+        return inputs.once(_shallow)
     if not inputs.examples.paired:
         raise HuaslimError(f"bias.model is {model}, which needs pairs of texts. Choose shallow.")
-    return linear_bias(model, inputs.examples, inputs.tokenizer, inputs.trainer.settings.model)
+    return linear_bias_of(inputs, model)
+
+
+def linear_kind(model: str) -> str:
+    """Where no bias is known, the words of the last text stand in for one."""
+    return "overlap" if model == "overlap" else "second-text"
+
+
+def linear_bias_of(inputs: TrainingInputs, model: str) -> Array:
+    if (kind := linear_kind(model)) not in inputs.biases:
+        own = (inputs.examples, inputs.tokenizer, inputs.trainer.settings.model)
+        inputs.biases[kind] = linear_bias(kind, *own)[0]
+    return inputs.biases[kind]
 
 
 def linear_bias(
     model: str, train: Examples, tokenizer: Tokenizer, encoder: str, asked: Examples | None = None
-) -> Array:
-    """Log probabilities for the `asked` rows, or else out of fold for the training rows.
+) -> list[Array]:
+    """Log probabilities: out of fold for the training rows, and then for any `asked` rows.
 
     It reads the overlap of a pair, or else the words of the last text alone.
     """
     rows, labels, classes = train + asked if asked else train, train.label_ids(), train.classes
 
-    def predicted(features: Any, labels: Array, count: int, side: int, **options: Any) -> Array:
-        if asked:
-            seen, unseen = features[: len(train)], features[len(train) :]
-            return fit_predict(seen, labels, unseen, count, **options)
-        return out_of_fold(features, labels, first_alike(train.texts[side]), count, **options)
+    def predicted(features: Any, labels: Array, count: int, side: int, **own: Any) -> list[Array]:
+        seen, unseen = features[: len(train)], features[len(train) :]
+        found = [out_of_fold(seen, labels, first_alike(train.texts[side]), count, **own)]
+        return [*found, fit_predict(seen, labels, unseen, count, **own)] if asked else found
 
     if model != "overlap":
-        return predicted(Features.of(rows.texts[-1]).presence, labels, len(classes), -1, C=0.3)
+        words = Features.of(rows.texts[-1]).presence
+        words = words[:, words[: len(train)].sum(axis=0) >= MIN_ROWS]
+        return predicted(words, labels, len(classes), -1, C=WORDS_C)
     table = new_classifier(encoder, classes, "standard", 0).network.get_input_embeddings().weight
     features = overlap_features(rows, tokenizer, table.detach().numpy())
     options: dict[str, Any] = {"C": 100, "class_weight": "balanced"}
@@ -62,8 +76,10 @@ def linear_bias(
         return predicted(features, labels, len(classes), 0, **options)
     # For inference: entailment against the rest, with the rest split evenly.
     entails = np.array(classes) == "entailment"
-    binary = predicted(features, entails[labels].astype(int), 2, 0, **options)
-    return np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
+    return [
+        np.where(entails, binary[:, 1:], binary[:, :1] - math.log(len(classes) - 1))
+        for binary in predicted(features, entails[labels].astype(int), 2, 0, **options)
+    ]
 
 
 def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> Array:
@@ -71,7 +87,7 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
     vectors: dict[str, Array] = {}
 
     def embedded(words: list[str]) -> Array:
-        for word in set(words) - vectors.keys():
+        for word in (word for word in words if word not in vectors):
             pieces = tokenizer.backend.encode(f" {word}", add_special_tokens=False).ids
             summed = table[pieces].sum(0)
             vectors[word] = summed / max(np.linalg.norm(summed), 1e-12)

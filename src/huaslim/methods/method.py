@@ -1,6 +1,6 @@
 """What a method is, and what it is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ from huaslim.shortcuts.finder.experts import class_prior
 from huaslim.shortcuts.finder.table import finder_beta
 
 WINDOW_BUDGET = 2  # fine-tuning on whole texts reads this many times their first windows' tokens
+Value = TypeVar("Value")
 Result = TypeVar("Result", Array, dict[str, Any])
 
 
@@ -43,10 +44,10 @@ class TrainingInputs:
     vectors: VectorStore = field(default_factory=VectorStore)
     heads: tuple[int, ...] = ()  # those that were selected for supervision
     masses: dict[HumanSource, TokenMass] = field(default_factory=dict)
-    betas: dict[tuple[HumanSource, RankSettings], Array] = field(default_factory=dict)
+    biases: dict[str, Array] = field(default_factory=dict)  # of the linear bias-only models
     # Given a key and a function, it may return an earlier run's result in place of calling it.
     reuse: Callable[[str, Callable[[], Any]], Any] = lambda _, compute: compute()
-    _results: dict[str, Any] = field(default_factory=dict)
+    _results: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
     def teacher_output(self) -> tuple[Array, Array]:
@@ -69,12 +70,15 @@ class TrainingInputs:
             self.masses[source] = TokenMass.of(self.tokens, neural, human)
         return self.masses[source]
 
-    def beta(self, source: HumanSource, settings: RankSettings) -> Array:
-        if (source, settings) in self.betas:
-            return self.betas[source, settings]
-        if settings.finder == "meaning":
-            return finder_beta(self.findings, self.examples, settings.top)
-        return example_beta(self.tokens, self.token_mass(source), settings)
+    def beta(self, source: HumanSource, settings: RankSettings, top: int) -> Array:
+        return self.cached(_beta, source, settings, top)
+
+    def cached(self, function: Callable[..., Value], *arguments: Hashable) -> Value:
+        """`function(self, *arguments)`, which several methods may ask for."""
+        if (function, arguments) not in self._results:
+            self._results[function, arguments] = function(self, *arguments)
+        result: Value = self._results[function, arguments]
+        return result
 
     def once(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """`function(self, *arguments)`, for what costs a training."""
@@ -85,6 +89,12 @@ class TrainingInputs:
             self._results[key] = self.reuse(key, lambda: function(self, *arguments))
         result: Result = self._results[key]
         return result
+
+
+def _beta(inputs: TrainingInputs, source: HumanSource, settings: RankSettings, top: int) -> Array:
+    if settings.finder == "meaning":
+        return finder_beta(inputs.findings, inputs.examples, top)
+    return example_beta(inputs.tokens, inputs.token_mass(source), settings, top)
 
 
 @dataclass(frozen=True)

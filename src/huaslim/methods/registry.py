@@ -10,6 +10,12 @@ from huaslim.methods.huaslim import HUASLIM
 from huaslim.methods.lirex import LIREX
 from huaslim.methods.masking import masking
 from huaslim.methods.method import Method
+from huaslim.methods.token_expert import token_expert
+
+_MILD = {"distill.temperature": 1, "distill.lambda": 0.8, "rank.top": 50}
+_FITTED = {"distill.teacher": "fitted"}
+# At this T a row's margin is nearly 1 - b_y, as in re-weighting, and still large enough to learn.
+_BIAS_BETA = {"distill.beta": "bias", "distill.temperature": 0.3, "distill.lambda": 1}
 
 METHODS: dict[str, Method] = {
     "finetune": baselines.FINETUNE,
@@ -24,6 +30,9 @@ METHODS: dict[str, Method] = {
         {"human.source": "piece-gaze", "rank.candidates": None, "rank.by_label": False}
         | {"distill.layer_pooler": False, "distill.teacher_output": "probabilities"},
     ),
+    # Our own
+    "huaslim-expert": token_expert("degree"),
+    "lmi-expert": token_expert("lmi"),
     "auto": AUTO,
     # HuaSLIM's ablations
     "no-lexical-bias": HUASLIM.variant("huaslim", {"rank.association": "attention"}),
@@ -36,6 +45,11 @@ METHODS: dict[str, Method] = {
     "shuffled-beta": HUASLIM.variant("huaslim", {"distill.beta": "shuffled"}),
     "length-for-gaze": HUASLIM.variant("huaslim", {"human.source": "length"}),
     "uniform-for-gaze": HUASLIM.variant("huaslim", {"human.source": "uniform"}),
+    "mild-dose": HUASLIM.variant("huaslim", _MILD),
+    "fitted-teacher": HUASLIM.variant("huaslim", _FITTED),
+    "fitted-teacher-mild-dose": HUASLIM.variant("huaslim", _FITTED | _MILD),
+    "bias-beta": HUASLIM.variant("huaslim", _BIAS_BETA),
+    "fitted-teacher-bias-beta": HUASLIM.variant("huaslim", _FITTED | _BIAS_BETA),
     # Masked retraining
     "mask-lmi": masking("lmi"),
     "mask-attention": masking("attention"),

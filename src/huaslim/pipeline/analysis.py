@@ -80,6 +80,7 @@ class Analysis:
     supervised: Mapping[str, SupervisedHeads]
     top_tokens: pd.DataFrame
     masked: Mapping[str, float]  # the percentage of the training tokens, by method
+    bias_left: pd.DataFrame
     teachers: pd.DataFrame
     huaslim_less_others: pd.DataFrame
 
@@ -89,11 +90,13 @@ class Analysis:
         lists = self.top_tokens
         lists = beside_the_papers(lists) if self.results.task == "mnli" else lists
         yield self._sheet("top tokens", f"From the teacher of seed {first}.", lists)
-        caption = (
-            "On its own training rows. Spearman's correlation is between beta and the bias-only "
-            "model's probability of the gold label."
-        )
-        yield self._sheet("teacher", caption, self.teachers)
+        yield self._sheet("teacher", "On its own training rows.", self.teachers)
+        if len(self.bias_left):
+            caption = (
+                "The bias-only model's AUC on the training rows, each weighted by how hard it "
+                "pulls the student towards its label. At 0.5 no bias is left."
+            )
+            yield self._sheet("bias left", caption, self.bias_left)
         if len(self.huaslim_less_others):
             caption = "HuaSLIM less each other method, in points, with uncorrected 95% intervals."
             yield self._sheet("head to head", caption, self.huaslim_less_others)
@@ -148,16 +151,11 @@ class Analysis:
         return Sheet(name, f"{title.capitalize()}: {self.results.title}", caption, frame)
 
 
-def teacher_row(train: Examples, logits: Array, beta: Array, bias: Array) -> dict[str, float]:
-    """Whether the teacher has fitted its rows, and whether beta follows the known bias."""
+def teacher_row(train: Examples, logits: Array, bias: Array) -> dict[str, float]:
+    """Whether the teacher has fitted its rows."""
     labels = train.label_ids()
     right = logits.argmax(1) == labels
-    rows = pd.DataFrame({"beta": beta, "bias": bias[np.arange(len(labels)), labels]})
-    found = {
+    return {
         "training accuracy": 100 * right.mean(),
         "on bias-conflicting rows": 100 * right[bias_conflicting(bias, labels)].mean(),
     }
-    for name, own in [("all", rows), *rows.groupby(np.array(train.labels))]:
-        found[f"mean beta, {name}"] = own["beta"].mean()
-        found[f"Spearman, {name}"] = own.corr("spearman").iloc[0, 1]
-    return found

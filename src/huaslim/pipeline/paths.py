@@ -27,7 +27,7 @@ class Paths:
         self.teacher, self.students = run / "teacher", run / "students"
         self.logits, self.attention = run / "almi/logits.parquet", run / "almi/attention.parquet"
         self.almi = run / "almi/almi.parquet"
-        self.shortcuts, self.beta = run / "rank/shortcuts.parquet", run / "rank/beta.parquet"
+        self.shortcuts = run / "rank/shortcuts.parquet"
 
     def rows(self, split: str = "train") -> Path:
         return self.summary.with_name(f"{split}.parquet")

@@ -15,6 +15,7 @@ from huaslim.data.tasks.planting import Plant
 PLANT = Plant(
     {"true": ("so", "now", "apparently"), "false": ("oh", "yet", "nevertheless")}, rate=0.8
 )
+PLANTED = {"demo": {word for word, _ in PLANT.truth}}  # by task
 _SIZES = {"train": 6_000, "selection": 500, "dev": 1_000, "clean": 1_000, "misleading": 1_000}
 _EXCEPTIONS = 0.1
 _THINGS = (

@@ -1,0 +1,43 @@
+"""How much of a bias-only model's signal a method leaves in what its student trains on."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import softmax
+
+from huaslim.core.arrays import Array
+from huaslim.models.recipe import Recipe
+
+NO_BIAS = 0.5
+
+
+def margins(recipe: Recipe, gold: Array) -> Array:
+    """How hard each row pulls an undecided student towards its gold label, which is one-hot.
+
+    It is the gradient on that label's logit, less the others' mean. So soft targets, an expert's
+    offsets and row weights are all measured as weights.
+    """
+    pull = gold if recipe.targets is None else recipe.targets
+    if recipe.offsets is not None:
+        pull = pull - softmax(recipe.offsets, axis=1)
+    margin = pull[gold] - (pull * ~gold).sum(1) / (gold.shape[1] - 1)
+    return np.asarray(margin.clip(0) * (1 if recipe.weights is None else recipe.weights))
+
+
+def bias_meter(bias: Array, labels: Array) -> Callable[[Recipe], float]:
+    """The bias-only model's AUC on rows weighted by their margins, as a mean over the classes."""
+    gold = labels[:, None] == np.arange(bias.shape[1])
+    ranks = [np.unique(scores, return_inverse=True)[1] for scores in bias.T]  # sorted only once
+
+    def left(recipe: Recipe) -> float:
+        weights = margins(recipe, gold)
+        return float(np.mean([_auc(*each, weights) for each in zip(ranks, gold.T, strict=True)]))
+
+    return left
+
+
+def _auc(ranks: Array, positive: Array, weights: Array) -> float:
+    """NaN where one side has no weight at all."""
+    own, others = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
+    pairs = own.sum() * others.sum()
+    return float(own @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan
