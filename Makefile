@@ -8,21 +8,23 @@ SET ?=
 SEEDS ?= 1
 TASKS ?= mnli,fever,qqp
 
-TABLE_1 := finetune,prior,reweight,poe,confidence,interpoll,huaslim
+TABLE_1 := finetune,prior,reweight,poe,confidence,interpoll,huaslim,huaslim-expert,lmi-expert
 TABLE_2 := no-lexical-bias,no-model-bias,no-identification,no-dynamic-temperature,no-attention-layer,no-attention-loss
-MORE := huaslim-literal,auto,shuffled-beta,length-for-gaze,uniform-for-gaze
+CAUSES := mild-dose,fitted-teacher-mild-dose,fitted-teacher,bias-beta,fitted-teacher-bias-beta
+MORE := huaslim-literal,focal,jtt,shuffled-beta,length-for-gaze,uniform-for-gaze
 TABLE_3 := mask-lmi,mask-attention,mask-neural-almi,mask-human-almi,mask-degree,mask-random
 STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled,lirex
 
 BOTH := bert-base,roberta-base
-ENCODERS ?= $(if $(SMALL),small,bert-base)
+ENCODERS ?= $(if $(SMALL),tiny-reranker,bert-base)
 GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
-	-S 'methods=[$(METHODS)]' -S student.keep_weights=false \
-	$(if $(SMALL),-S data.max_rows=10000 -S data.eval_rows=3000) \
+	-S 'methods=[$(METHODS)]' \
+	$(if $(SMALL),-S data.max_rows=10000 -S data.eval_rows=5000) \
 	$(if $(DATA),-S "data.dir='$(shell realpath '$(DATA)')'") $(SET)
 NOW := $(shell date +%Y%m%d-%H%M%S)
+NAME ?= $@-$(NOW)
 
-.PHONY: run test table-1 ablations huaslim-paper stacey-paper pack tables
+.PHONY: run test table-1 ablations causes huaslim-paper stacey-paper pack tables figure
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -35,28 +37,30 @@ test: .venv/installed
 
 table-1: METHODS = $(TABLE_1)
 ablations: METHODS = finetune,huaslim,$(TABLE_2)
-huaslim-paper: METHODS = $(TABLE_1),$(TABLE_2),$(MORE),$(TABLE_3)
-huaslim-paper: ENCODERS = $(if $(SMALL),small,$(BOTH))
+causes: METHODS = finetune,huaslim,$(CAUSES)
+huaslim-paper: METHODS = $(TABLE_1),$(TABLE_2),$(CAUSES),$(MORE),$(TABLE_3)
+huaslim-paper: ENCODERS = $(if $(SMALL),tiny-reranker,$(BOTH))
 huaslim-paper: SEEDS = 1,2,3,4,5
 stacey-paper: METHODS = $(STACEY)
 stacey-paper: TASKS = esnli
 stacey-paper: SEEDS = $(shell echo $$(seq 25) | tr ' ' ,)
 
 # In a copy, so that params.yaml stays as it is. Finished work is shared through DVC's cache.
-table-1 ablations huaslim-paper stacey-paper: .venv/installed
-	tasks=$$(.venv/bin/python -m stages.available $(GRID)) && \
-	.venv/bin/dvc exp run --temp --name $@-$(NOW) $(GRID) -S "tasks=[$$tasks]"
-	@.venv/bin/python -m stages.tables $@-$(NOW)
+table-1 ablations causes huaslim-paper stacey-paper: .venv/installed
+	.venv/bin/python -m commands.grid $(NAME) $(GRID)
 
 # One task's grid for a node with no network: make pack TASK=fever
 pack: TASKS = $(TASK)
 pack: METHODS = $(TABLE_1),$(TABLE_2)
 pack: .venv/installed
 	$(if $(TASK),,$(error name a task, as in: make pack TASK=fever))
-	.venv/bin/python -m stages.pack --out $(TASK).pyz $(GRID)
+	.venv/bin/python -m commands.pack --out $(TASK).pyz -S student.keep_weights=false $(GRID)
 
 tables: .venv/installed
 	@.venv/bin/python -m stages.tables $(FROM)
+
+figure: .venv/installed
+	@.venv/bin/python -m commands.figure $(ROW)
 
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

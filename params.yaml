@@ -177,6 +177,13 @@ interpoll:
   model: shallow
   ratio: 0.5
 
+focal:
+  gamma: 2.0
+
+jtt:
+  epochs: 1
+  weight: 6
+
 lirex:
   generator: distilbert/distilgpt2
   epochs: 1
@@ -200,6 +207,7 @@ student:
   jobs: 1
 
 report:
+  write: false  # true adds the audit of the teacher, and downloads the finder's encoder
   top: 10
   examples: true
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from huaslim.api.encoders import encoder_to_freeze
 from huaslim.api.options import Options
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 
 README = (
@@ -49,7 +49,7 @@ def readme(old: Path) -> None:
 
 def train(path: Path) -> None:
     from huaslim.models.compute import choose_compute
-    from huaslim.models.frozen import FrozenEncoder, VectorStore
+    from huaslim.shortcuts.vectors import FrozenEncoder, VectorStore
 
     rows, compute = (
         read(path, Layout()).examples.sample(4_000, 0),

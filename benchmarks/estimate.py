@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.natural import chosen_sets
 from huaslim.api.scoreboard import tfidf_baseline
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.shortcuts.stress.estimate import (
     MOST_ASKED,

@@ -15,7 +15,8 @@ import wordfreq
 
 from benchmarks.timing import best_seconds
 from huaslim.attention.gaze import simulate_gaze
-from huaslim.core.settings import GazeSettings, Layout
+from huaslim.core.settings import GazeSettings
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 
 SETTINGS = GazeSettings()

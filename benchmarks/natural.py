@@ -17,7 +17,7 @@ import huaslim
 from huaslim.api.inputs import read_inputs
 from huaslim.api.options import Options
 from huaslim.api.scoreboard import tfidf_baseline
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
 from huaslim.shortcuts.finder.families.family import SPURIOUS

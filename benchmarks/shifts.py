@@ -17,16 +17,17 @@ from huaslim.api.encoders import encoder_to_freeze
 from huaslim.api.options import Options
 from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.core.process import claim_process
-from huaslim.core.settings import Layout, MethodSettings, TrainSettings
+from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import hold_out
-from huaslim.methods.training import frozen_control, train_method, training_inputs, under_test
 from huaslim.models.compute import choose_compute
-from huaslim.models.frozen import Embedder, VectorStore
 from huaslim.models.trainer import Trainer
 from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.training import frozen_control, train_method, training_inputs, under_test
+from huaslim.shortcuts.vectors import Embedder, VectorStore
 
 SEEDS = (0, 1, 2)
 _TRAINED_ON, _SCORED_ON, _LEAST_SCORED, _CHARACTERS = 3_000, 600, 150, 200_000

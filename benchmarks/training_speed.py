@@ -17,7 +17,8 @@ import transformers
 from benchmarks.stock_trainer import stock_trainer
 from benchmarks.timing import best_seconds
 from huaslim.core.arrays import chunks, normalise_rows
-from huaslim.core.settings import ComputeSettings, Layout, TrainSettings
+from huaslim.core.settings import ComputeSettings, TrainSettings
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.models.classifier import Classifier, new_classifier
 from huaslim.models.compute import choose_compute

@@ -1,36 +1,28 @@
 """Select the attention heads to supervise (Stacey et al.), if a method needs that."""
 
-from typing import Any
-
-from huaslim.core.files import digest, source_checksum, write_json
-from huaslim.methods.registry import METHODS
-from huaslim.methods.stacey import head_accuracies, top_heads
+from huaslim.core.files import write_json
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.finished import FinishedRuns
-from huaslim.pipeline.loading import load_human_attention, load_trainer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import SELECTION, Paths
-from stages import run
+from stages import planned, run
 
 
 def main(params: Parameters, paths: Paths) -> None:
-    rows = [params.row(paths.task, row) for row in params.methods]
-    selected: dict[str, Any] = {"heads": []}
-    trainer = load_trainer(params, paths)
-    if any(METHODS[method].needs_under(settings).heads for method, settings in rows):
-        people = load_human_attention(params, paths, trainer.compute)
-        selection = Tokens.load(paths.tokens(SELECTION)) if SELECTION in paths.splits() else None
+    if not (wanted := planned(paths, "heads", paths.heads)):
+        return
+    from huaslim.methods.stacey import head_accuracies, top_heads
+    from huaslim.pipeline.loading import load_human_attention, load_trainer
 
-        def select() -> dict[str, Any]:
-            accuracies = head_accuracies(people, selection, trainer, params.stacey)
-            return {"heads": list(top_heads(accuracies)), "accuracies": accuracies}
-
-        given = (people.weights(params.stacey.source), selection and selection.checksum)
-        key = digest(*given, params.stacey.weight, source_checksum("methods/stacey.py", "data"))
-        selected = FinishedRuns(paths, trainer, people.tokens).result(f"heads-{key}", select)
-        trainer.forget_checkpoints()
-    if trainer.compute.is_main:
-        write_json(paths.heads, selected)
+    trainer, people = load_trainer(params, paths), load_human_attention(params, paths)
+    selection = Tokens.load(paths.tokens(SELECTION))
+    for source, weight in wanted:
+        accuracies = head_accuracies(people, selection, trainer, source, weight)
+        selected = {"source": source, "weight": weight, "heads": top_heads(accuracies)}
+        if trainer.compute.is_main:
+            write_json(
+                paths.heads / f"{source}-{weight:g}.json", selected | {"accuracies": accuracies}
+            )
+    trainer.forget_checkpoints()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,14 @@
-"""Check what could end a long run: names, data sources, the GPU, the disk, a shallow clone."""
+"""Check what could end a long run, and plan the optional stages. It runs every time."""
 
-from huaslim.core.files import write_json
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import ARTIFACTS
+from huaslim.pipeline.plan import write_plan
 from huaslim.pipeline.preflight import preflight
 from stages import run
 
 
 def main(params: Parameters) -> None:
     preflight(params)
-    # Always the same, so that another task or seed makes no finished work stale.
-    write_json(ARTIFACTS / "preflight.json", True)
+    write_plan(params)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from huaslim.attention.degree import TokenMass, degree_table
-from huaslim.core.sheets import as_columns, rows_of
+from huaslim.core.artifacts import write_artifact
 from huaslim.data.tasks.synthetic import PLANTED
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
+from huaslim.output.sheets import as_columns, rows_of
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.shortcuts.finder.table import load_findings, save_findings
 from stages import run
 
 SHOWN = 8
@@ -17,7 +17,7 @@ SHOWN = 8
 
 def top_of(shortcuts: pd.DataFrame, planted: set[str]) -> str:
     """With every planted word, wherever it is ranked."""
-    is_planted = shortcuts["feature"].str.lower().isin(planted)
+    is_planted = shortcuts["feature"].map(str.lower).isin(planted)
     table = shortcuts[["rank", "feature", "label", "degree"]].round(2)
     if planted:
         table["planted"] = is_planted.map({True: "yes", False: ""})
@@ -26,14 +26,10 @@ def top_of(shortcuts: pd.DataFrame, planted: set[str]) -> str:
 
 def main(params: Parameters, paths: Paths) -> None:
     tokens, mass = Tokens.load(paths.tokens()), TokenMass.load(paths.almi, origin=paths.origin)
-
-    if params.rank.finder == "degree":
-        shortcuts = degree_table(mass, params.rank, Tokenizer.load(paths.tokenizer), tokens.classes)
-        print(top_of(shortcuts, PLANTED.get(paths.task, set())))
-    else:
-        shortcuts = load_findings(paths.findings, rows=tokens.rows)
-
-    save_findings(paths.shortcuts, shortcuts, rows=tokens.rows, origin=paths.origin)
+    shortcuts = degree_table(mass, params.rank, Tokenizer.load(paths.tokenizer), tokens.classes)
+    about = {"rows": tokens.rows, "origin": paths.origin}
+    write_artifact(paths.shortcuts, "shortcuts", dict(shortcuts.items()), **about)
+    print(top_of(shortcuts, PLANTED.get(paths.task, set())))
 
 
 if __name__ == "__main__":

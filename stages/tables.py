@@ -1,41 +1,79 @@
-"""Print and write the tables of experiments or of a node's scores: make tables FROM='A B'"""
+"""Gather experiments, or a node's scores, into one table: make tables FROM='A B'"""
 
 import argparse
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from huaslim.core.messages import HuaslimError, exit_on_error, say
-from huaslim.core.outputs import output_folder
-from huaslim.pipeline.tables import Results, paper_tables, results_in, write_sheets
+from huaslim.evaluation.runs import Experiment, gathered
+from huaslim.evaluation.tables import Results, bias_left_table, paper_tables, write_sheets
+from huaslim.output.folders import output_folder
+from huaslim.pipeline.parameters import Parameters, dotted
+from huaslim.pipeline.paths import PARAMETERS
+from huaslim.pipeline.scores import Local, load_runs
+
+_AXES = {"tasks", "encoders", "seeds", "methods", "student", "report", "planted"}
 
 
-def results_from(source: str) -> list[Results]:
+def files_of(source: str, scratch: Path) -> Local:
+    """Of a node's zip file, of a checkout, or of an experiment."""
     from dvc.api import DVCFileSystem
+
+    if Path(source).is_file():
+        return lambda path: Path(zipfile.ZipFile(source).extract(path.as_posix(), scratch))
+    if Path(source, PARAMETERS).exists():
+        return Path(source).joinpath
+    files = DVCFileSystem(".", rev=source)
+
+    def local(path: Path) -> Path:
+        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / path).write_bytes(files.read_bytes(path.as_posix()))
+        return scratch / path
+
+    return local
+
+
+def experiments_in(source: str) -> list[Experiment]:
     from dvc.exceptions import DvcException
 
     try:
-        if Path(source).is_file():
-            return results_in(lambda path: zipfile.ZipFile(source).read(path.as_posix()))
-        files = DVCFileSystem(".", rev=source)
-        return results_in(lambda path: files.read_bytes(path.as_posix()))
+        with TemporaryDirectory() as scratch:
+            local = files_of(source, Path(scratch))
+            params = Parameters.load(local(PARAMETERS))
+            settings = params.model_dump(mode="json", exclude=_AXES | {"encoder"})
+            del settings["data"]["dir"]  # the rows' checksums say what was in it
+            return [
+                Experiment(
+                    source,
+                    dict(dotted(settings | params.training(runs.task, runs.encoder).model_dump())),
+                    runs,
+                )
+                for runs in load_runs(params, local)
+            ]
     except (DvcException, zipfile.BadZipFile, KeyError, FileNotFoundError):
         raise HuaslimError(
-            f"{source} has no scores. Name a node's scores.zip, or an experiment of `dvc exp ls`."
+            f"{source} has no predictions here. Name a node's scores.zip, or an experiment of "
+            "`dvc exp ls` that ran as far as `evaluate`. One of another clone needs `dvc exp pull`."
         ) from None
 
 
 def main(sources: Sequence[str], out: Path) -> None:
-    every = [results for source in sources for results in results_from(source)]
-    names = [results.name for results in every]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise HuaslimError(f"two of these have scores for {twice[0]}. Name only one of them.")
-    papers = list(paper_tables(every))
-    with output_folder(out, force=True, inputs=sources) as draft:
-        write_sheets(draft.folder, papers + [sheet for each in every for sheet in each.sheets()])
+    grids: dict[tuple[str, str], list[Experiment]] = {}
+    for each in (each for source in sources for each in experiments_in(source)):
+        grids.setdefault((each.runs.task, each.runs.encoder), []).append(each)
+    every = [
+        Results(r.task, r.encoder, r.scores()[1], r.summary) for r in map(gathered, grids.values())
+    ]
+    papers, left = list(paper_tables(every)), list(bias_left_table(every))
+    with output_folder(out, force=True, inputs=[s for s in sources if Path(s).is_file()]) as draft:
+        write_sheets(
+            draft.folder, papers + left + [sheet for each in every for sheet in each.sheets()]
+        )
     say(f"These and the comparisons are in {out}, as Markdown, CSV and LaTeX.")
     shown = papers or [next(each.sheets()) for each in every]
-    print("\n\n".join(sheet.printed() for sheet in shown))
+    print("\n\n".join(sheet.printed() for sheet in left + shown))
 
 
 if __name__ == "__main__":
@@ -44,4 +82,5 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, help="default: tables/ and the first one's name")
     arguments = parser.parse_args()
     with exit_on_error():
-        main(arguments.sources, arguments.out or Path("tables", Path(arguments.sources[0]).stem))
+        first = Path(arguments.sources[0]).resolve().stem
+        main(arguments.sources, arguments.out or Path("tables", first))

@@ -4,7 +4,7 @@ from huaslim.core.messages import warn
 from huaslim.data.examples import Examples
 from huaslim.models.tokenizer import Tokenizer, truncation_warnings
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import SAMPLE, Paths
+from huaslim.pipeline.paths import SAMPLE, SELECTION, Paths
 from stages import run
 
 
@@ -16,7 +16,7 @@ def main(params: Parameters, paths: Paths) -> None:
     for split in paths.splits():
         tokens = tokenizer.tokenize(Examples.load(paths.rows(split)), classes)
         tokens.save(paths.tokens(split))
-        if split != SAMPLE:
+        if split not in (SAMPLE, SELECTION):
             for warning in truncation_warnings(tokens, settings.max_tokens):
                 warn(f"{paths.task}/{split}: {warning}")
 

@@ -7,7 +7,7 @@ from statistics import mean
 import pandas as pd
 
 from huaslim.data.tasks.catalog import TASKS
-from huaslim.pipeline.published import published
+from huaslim.evaluation.published import published
 from study.kept import Kept
 
 _LOWEST_RECALL, _ABOVE_CHANCE = 10, 1

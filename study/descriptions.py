@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import entropy
 
-from huaslim.pipeline.published import ATTENTION_SHARES
+from huaslim.evaluation.published import ATTENTION_SHARES
 from study.kept import Kept
 
 _RIVALS = ["finetune", "reweight", "poe", "confidence"]  # those of the paper's figure

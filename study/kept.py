@@ -8,7 +8,7 @@ import pandas as pd
 
 from huaslim.core.files import read_json
 from huaslim.core.messages import HuaslimError
-from huaslim.pipeline.tables import read_results
+from huaslim.evaluation.tables import read_results
 
 RESULTS = Path(__file__).with_name("results")
 

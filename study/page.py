@@ -6,7 +6,7 @@ import jinja2
 
 from huaslim.core.files import write_text
 from huaslim.core.messages import exit_on_error
-from huaslim.pipeline.figures import confidence_figure
+from huaslim.evaluation.figures import confidence_figure
 from study import claims, descriptions, tables
 from study.kept import Kept
 from study.parts import PARTS, TABLE_1

@@ -1,106 +1,32 @@
-"""Each part of the study, as one DVC experiment. Later parts take what the tuning parts chose."""
+"""Each part of the study, as the arguments of one make command."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+_SMALL, _THREE = "table-1 SMALL=1", "SEEDS=1,2,3"
+_FEVER = f"{_SMALL} {_THREE} TASKS=fever"
+_NLI = "table-1 TASKS=mnli ENCODERS=nli-minilm"
+_ESNLI = "stacey-paper ENCODERS=small"
+_EXPLAINED = (
+    "-S data.dev_to_train=0.8 -S encoder.small.epochs=2"  # most highlights at hand are in dev
+)
+_STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 
-from study.trials import TRIALS, chosen, dotted, trial_names
-
-SEEDS = [1, 2, 3]
-TABLE_1 = ["finetune", "prior", "reweight", "poe", "confidence", "huaslim"]
-ABLATIONS = ["no-lexical-bias", "no-model-bias", "no-identification", "no-dynamic-temperature"]
-ABLATIONS += ["no-attention-layer", "no-attention-loss"]
-CONTROLS = ["shuffled-beta", "length-for-gaze", "huaslim-and-prior"]
-MASKS = ["mask-lmi", "mask-attention", "mask-neural-almi", "mask-human-almi", "mask-degree"]
-MASKS += ["mask-random"]
-STACEY = ["stacey-heads", "stacey-layer", "stacey-pruthi", "stacey-shuffled"]
-_MNLI_SCORED = 1_500
-_AUTO = ["finetune", "poe", "auto"]
-_TABLES = ["top-tokens", "confidence", "teacher", "head-to-head"]
-
-
-@dataclass(frozen=True)
-class Part:
-    changes: dict[str, Any]  # to params.yaml
-    tables: list[str] = field(default_factory=list)  # to keep, from artifacts/tables
-
-
-def _grid(task: str, encoder: str, rows: int, scored: int) -> dict[str, Any]:
-    sizes = {"data.max_rows": rows, "data.eval_rows": scored}
-    return {"tasks": [task], "encoders": [encoder], "student.keep_weights": False} | sizes
-
-
-_FEVER = _grid("fever", "tiny-reranker", 10_000, 5_000)
-
-
-def _tune() -> Part:
-    variants = {
-        name: {"method": method, **trial}
-        for method, trials in TRIALS.items()
-        for name, trial in zip(trial_names(method), trials, strict=True)
-    }
-    grid = {"methods": ["finetune", *variants], "variants": variants, "data.tune": True}
-    return Part(_FEVER | grid)
-
-
-def _fever(methods: list[str]) -> Part:
-    """HuaSLIM's choice is the grid's own setting, so that its ablations share it."""
-    variants = {method: chosen("fever", method) for method in TRIALS if method != "huaslim"}
-    variants["huaslim-and-prior"] = {"method": "huaslim", "balance": True}
-    variants = {name: variant for name, variant in variants.items() if name in methods}
-    grid = {"methods": methods, "variants": variants, "seeds": SEEDS}
-    return Part(_FEVER | dotted(chosen("fever", "huaslim")) | grid, _TABLES)
-
-
-def _untuned(task: str, encoder: str, rows: int, scored: int, methods: list[str]) -> Part:
-    grid = {"methods": methods, "seeds": SEEDS}
-    return Part(_grid(task, encoder, rows, scored) | grid, _TABLES if "huaslim" in methods else [])
-
-
-def _mnli() -> Part:
-    """Only the top two of six layers train, which halves the hours on a CPU."""
-    part = _untuned("mnli", "nli-minilm", 10_000, _MNLI_SCORED, ["finetune", "poe", "huaslim"])
-    return Part(part.changes | {"encoder.nli-minilm.frozen_layers": 4}, part.tables)
-
-
-def _mnli_start() -> Part:
-    """The encoder as published, on the rows that `mnli` scores: one step too small to change it."""
-    still = {"encoder.nli-minilm.max_steps": 1, "encoder.nli-minilm.learning_rate": 1e-12}
-    return Part(_grid("mnli", "nli-minilm", 200, _MNLI_SCORED) | {"methods": ["finetune"]} | still)
-
-
-def _criteria() -> Part:
-    """Whether a criterion on training rows can tell a debiased model from a rebalanced one."""
-    grid = {"methods": ["finetune", "prior", "poe"], "data.tune": True}
-    return Part(_grid("fever", "small", 4_000, 3_000) | grid)
-
-
-def _stacey() -> Part:
-    # Most of e-SNLI's highlights at hand are in its dev set.
-    grid = {"data.dev_to_train": 0.8, "seeds": SEEDS, "methods": ["finetune", *STACEY]}
-    grid |= {"tasks": ["esnli"], "encoders": ["small"], "student.keep_weights": False}
-    return Part(grid | {"encoder.small.epochs": 2}, ["supervised-heads"])
-
-
-def _explained_on_a_cpu() -> Part:
-    """To select heads would take twelve more trainings, so the first three are supervised."""
-    rows = {"data.dev_to_train": 0.8, "data.max_rows": 2_000, "data.eval_rows": 150}
-    methods = ["finetune", "stacey-heads", "stacey-layer", "lirex"]
-    grid = {"tasks": ["esnli"], "encoders": ["small"], "methods": methods}
-    more = {"stacey.heads": [0, 1, 2], "encoder.small.epochs": 2, "student.keep_weights": False}
-    return Part(grid | rows | more, ["supervised-heads"])
-
-
-PARTS: dict[str, Callable[[], Part]] = {
-    "tune-criteria": _criteria,
-    "tune-fever": _tune,
-    "fever": partial(_fever, [*TABLE_1, *ABLATIONS, *CONTROLS]),
-    "fever-small": partial(_untuned, "fever", "small", 4_000, 3_000, ["finetune", "huaslim"]),
-    "fever-auto": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, _AUTO),
-    "fever-masks": partial(_untuned, "fever", "tiny-reranker", 10_000, 5_000, ["prior", *MASKS]),
-    "mnli": _mnli,
-    "mnli-start": _mnli_start,
-    "esnli": _stacey,
-    "esnli-cpu": _explained_on_a_cpu,
+PARTS = {
+    "fever": f"{_FEVER} METHODS='$(TABLE_1),$(TABLE_2),$(CAUSES),huaslim-literal'",
+    "mnli-small": f"{_SMALL} {_THREE} TASKS=mnli",
+    "qqp-small": f"{_SMALL} {_THREE} TASKS=qqp",
+    "fever-six-layers": f"{_SMALL} TASKS=fever ENCODERS=small "
+    "METHODS=finetune,prior,poe,huaslim,huaslim-expert,lmi-expert "
+    "SET='-S data.max_rows=4000 -S data.eval_rows=3000'",
+    "fever-masks": f"{_FEVER} METHODS='prior,$(TABLE_3)'",
+    "fever-auto": f"{_FEVER} METHODS=finetune,poe,auto",
+    # Only the top two of six layers train, which halves the hours on a CPU.
+    "mnli": f"{_NLI} {_THREE} METHODS=finetune,poe,huaslim "
+    "SET='-S data.max_rows=10000 -S data.eval_rows=1500 -S encoder.nli-minilm.frozen_layers=4 "
+    "-S distill.temperature=1 -S distill.lambda=0.8 -S rank.top=50'",
+    # The encoder as published, on the same rows: one step that is too small to change it.
+    "mnli-start": f"{_NLI} METHODS=finetune SET='-S data.max_rows=200 -S data.eval_rows=1500 "
+    "-S encoder.nli-minilm.max_steps=1 -S encoder.nli-minilm.learning_rate=1e-12'",
+    "esnli": f"{_ESNLI} {_THREE} {_STACEY},stacey-pruthi,stacey-shuffled SET='{_EXPLAINED}'",
+    # To select heads would take twelve more trainings, so the first three are supervised.
+    "esnli-cpu": f"{_ESNLI} SEEDS=1 {_STACEY},lirex SET='{_EXPLAINED} -S data.max_rows=2000 "
+    "-S data.eval_rows=150 -S stacey.heads=[0,1,2]'",
 }

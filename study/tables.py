@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from huaslim.core.sheets import as_markdown, plus_minus, rows_of
 from huaslim.data.tasks.catalog import TASKS
-from huaslim.pipeline.tables import Results, paper_tables
+from huaslim.evaluation.tables import Results, paper_tables
+from huaslim.output.sheets import as_markdown, plus_minus, rows_of
 from study.claims import Claim
 from study.kept import RESULTS, Kept
 from study.parts import CONTROLS

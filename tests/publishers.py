@@ -82,13 +82,19 @@ def published_files():
 
 
 @contextmanager
-def serving(files, cut_short=0):
+def serving(files, cut_short=0, busy=(), tokens=None):
     """Yields the address and the list of requests. The first `cut_short` answers stop half way."""
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
+            if tokens is not None:
+                tokens.append(self.headers["Authorization"])
+            if len(requests) <= len(busy):
+                self.send_response(busy[len(requests) - 1])
+                self.send_header("Retry-After", "7")
+                return self.end_headers()
             if self.path not in files:
                 return self.send_error(404)
             body = files[self.path]

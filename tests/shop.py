@@ -6,7 +6,7 @@ import pytest
 from toys import BAD, GOOD, embed
 
 import huaslim
-from huaslim.models.frozen import Embedder
+from huaslim.shortcuts.vectors import Embedder
 
 TAG = "Confirmed buyer."
 THINGS = ["kettle", "lamp", "rug", "chair", "mirror", "clock", "pillow", "jacket"]

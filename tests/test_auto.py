@@ -15,8 +15,12 @@ import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
-from huaslim.methods.auto import AUTO, tuning_recipe
-from huaslim.methods.frozen_head import (
+from huaslim.models import frozen
+from huaslim.models.frozen import mean_pooled, with_linear_head
+from huaslim.models.inference import token_keys
+from huaslim.models.pretrained import MEAN_POOLED
+from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.auto.frozen_head import (
     explained_within_labels,
     first_not_beaten,
     fit_readout,
@@ -24,13 +28,10 @@ from huaslim.methods.frozen_head import (
     second_moment,
     sharpness,
 )
-from huaslim.methods.training import frozen_control, train_method
-from huaslim.models import frozen
-from huaslim.models.frozen import mean_pooled, with_linear_head
-from huaslim.models.inference import token_keys
-from huaslim.models.pretrained import MEAN_POOLED
-from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.table import SPURIOUS, complete
+from huaslim.shortcuts.auto.method import AUTO, tuning_recipe
+from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.table import complete
+from huaslim.shortcuts.training import frozen_control, train_method
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1)
 

@@ -17,12 +17,13 @@ from huaslim.core.settings import GazeSettings, MethodSettings, RankSettings, Tr
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.methods.bias_left import bias_meter, margins
-from huaslim.methods.bias_models import linear_bias_of
+from huaslim.methods.bias_models import linear_bias_of, out_of_fold_bias
+from huaslim.methods.method import token_mass
 from huaslim.methods.registry import METHODS
 from huaslim.methods.token_expert import token_presence, top_tokens
-from huaslim.methods.training import fine_tune, train_method, training_inputs
 from huaslim.models.recipe import Recipe
 from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.training import fine_tune, train_method, training_inputs
 
 GOLD = np.eye(3, dtype=bool)[[0, 1]]
 
@@ -75,7 +76,7 @@ def planted_demo(encoder, compute):
 
 
 def test_teacher_almi_and_rank_find_the_planted_tokens(planted_demo):
-    mass, classes = planted_demo.token_mass("gaze"), planted_demo.tokens.classes
+    mass, classes = token_mass(planted_demo, "gaze"), planted_demo.tokens.classes
     table = degree_table(mass, RankSettings(), planted_demo.tokenizer, classes)
     assert set(zip(table["feature"], table["label"], strict=True)) == PLANT.truth
 
@@ -100,7 +101,7 @@ def test_the_student_unlearns_a_shortcut_once_the_three_causes_are_gone(encoder,
     plant = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
     inputs = with_a_teacher(plant.apply(reviews(2_000), 0), encoder(), compute, 3)
     shortcut = np.array([["dog" in text, "tuesday" in text] for text in inputs.examples.texts[0]])
-    inputs.biases["second-text"] = log_softmax(np.log(19) * shortcut, axis=1)
+    inputs.known[out_of_fold_bias, False] = log_softmax(np.log(19) * shortcut, axis=1)
     misleading = plant.misleading().apply(reviews(300, 1), 1)
 
     def accuracy(method):

@@ -10,7 +10,7 @@ from test_stress import PLANT, follows, frame, genuine
 from toys import GOOD, embed, reviews
 
 import huaslim
-from huaslim.models.frozen import Embedder
+from huaslim.shortcuts.vectors import Embedder
 
 leaning = follows("tuesday")
 

@@ -13,7 +13,7 @@ from toys import embed, reviews
 
 import huaslim
 from huaslim.data.tasks.planting import Plant
-from huaslim.models.frozen import Embedder
+from huaslim.shortcuts.vectors import Embedder
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 

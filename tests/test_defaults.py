@@ -7,9 +7,9 @@ from shop import TAG, audit, honest, sentence, shop, tag_only
 from toys import embed
 
 import huaslim
-from huaslim.models.frozen import Embedder
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.suite import Suite
+from huaslim.shortcuts.vectors import Embedder
 
 PADDING = "we saw the market in this year " * 8
 

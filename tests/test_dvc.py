@@ -8,59 +8,99 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 from checkout import ROOT
 from toy_grid import write_parameters
+from warm_python import warm_python
+
+NEW_METHOD = """
+from huaslim.core.settings import Section
+from huaslim.methods.method import Method
+from huaslim.models.recipe import Recipe
+from functools import partial
+
+class Own(Section):
+    key = "own"
+    scale: float = 1
+
+def loss(logits, targets, scale):
+    return scale * ((logits.softmax(1) - targets) ** 2).sum(1)
+
+METHODS = {"own": Method(lambda _, s: Recipe(loss=partial(loss, scale=Own.read(s).scale)))}
+"""
 
 
-def test_dvc_reruns_only_what_a_change_reaches(encoder, tmp_path):
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
     for name in ("src", "stages"):
-        shutil.copytree(ROOT / name, tmp_path / name)
+        shutil.copytree(ROOT / name, first / name)
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
-        shutil.copy(ROOT / name, tmp_path)
-    write_parameters(tmp_path, encoder(), {"methods": ["finetune", "huaslim"]})
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        shutil.copy(ROOT / name, first)
+    model = shutil.copytree(encoder(), tmp_path / "encoder")
+    changes = {"methods": ["finetune", "poe", "huaslim"], "finder.encoder": "not/downloaded"}
+    write_parameters(first, str(model), changes)
     identity = {
         f"GIT_{role}_{part}": "test"
         for role in ("AUTHOR", "COMMITTER")
         for part in ("NAME", "EMAIL")
     }
-    environment = os.environ | identity | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
 
-    def shell(command):
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+    with warm_python(tmp_path) as programs:
+        path = os.pathsep.join(
+            [str(programs), str(Path(sys.executable).parent), os.environ["PATH"]]
         )
-        assert done.returncode == 0, done.stderr
-        return done.stdout + done.stderr
+        environment = os.environ | identity | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
 
-    shell("git init -q && dvc init -q && dvc config core.check_update false")
-    assert "teacher@demo-toy-1" in shell("dvc repro")
-    shell("git add -A && git commit -qm first")
-    summary = json.loads((tmp_path / "metrics/summary.json").read_text())
-    assert set(summary["demo"]["toy"]["huaslim"]) == {"dev", "clean", "misleading"}
+        def shell(command, where=second):
+            done = subprocess.run(
+                command, shell=True, cwd=where, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+            return done.stdout + done.stderr
 
-    params = (tmp_path / "params.yaml").read_text()
-    (tmp_path / "params.yaml").write_text(params.replace("max_rows: 200", "max_rows: 150"))
-    assert list(json.loads(shell("dvc status --json"))) == ["prepare@demo"]
-    shell("dvc repro -s prepare@demo")
-    assert (
-        json.loads((tmp_path / "artifacts/data/demo/summary.json").read_text())["rows"]["train"]
-        == 150
-    )
-    shell("git checkout -q . && dvc checkout")
+        def trained(command, where=second):
+            return re.findall("Training (.*) on", shell(command, where))
 
-    # The copy must run its own code, and not the installed package.
-    with (tmp_path / "src/huaslim/pipeline/comparison.py").open("a") as source:
-        source.write("\nprint('code of', __file__)\n")
-    printed = shell("dvc exp run --temp --name half -S distill.lambda=0.5 evaluate")
-    assert set(re.findall("Running stage '(.*)'", printed)) == {"student@demo-toy-1", "evaluate"}
-    assert re.findall("Training (.*) on", printed) == ["huaslim"]
-    assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
-    assert "0.8" in shell("grep lambda params.yaml")
-    assert "huaslim" in shell("python -m stages.tables half")
+        shell("git init -q && dvc init -q && dvc config core.check_update false", first)
+        shell(f"dvc remote add -d folder {tmp_path / 'remote'}", first)
+        assert trained("dvc repro", first) == ["the baseline model", "poe", "huaslim"]
+        assert not [
+            line for line in (tmp_path / "imported").read_text().split() if "shortcuts" in line
+        ]
+        shell("git add -A && git commit -qm first && dvc push && git clone -q . ../second", first)
+        shell("dvc pull")
 
-    shell("dvc exp run --temp --name no-loss -S distill.attention_weight=0 evaluate")
-    changes = json.loads(shell("dvc metrics diff --all --json half no-loss"))
-    assert changes["metrics/summary.json"]["demo.toy.huaslim.dev"].keys() >= {"old", "new"}
-    changed = json.loads(shell("dvc params diff --json half no-loss"))["params.yaml"]
-    assert changed.keys() == {"distill.lambda", "distill.attention_weight"}
+        append(second / "src/huaslim/shortcuts/finder/families/form.py", "\nPATTERNS = {}\n")
+        assert json.loads(shell("dvc status --json")) == {"preflight": ["always changed"]}
+
+        # The copy must run its own code, and not the installed package.
+        append(second / "src/huaslim/evaluation/comparison.py", "\nprint('code of', __file__)\n")
+        printed = shell("dvc exp run --temp --name half -S distill.lambda=0.5 evaluate")
+        assert re.findall("Training (.*) on", printed) == ["huaslim"]
+        assert "Running stage 'preflight'" in printed
+        assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
+        assert "null" in shell("grep lambda params.yaml")
+        differences = json.loads(shell("dvc metrics diff --json workspace half"))
+        assert {key.split(".")[2] for key in differences["metrics/summary.json"]} == {"huaslim"}
+        shell("python -m stages.tables HEAD half --out tables")
+        assert list(pd.read_csv(second / "tables/demo-toy-methods.csv")["method"][:4]) == [
+            *("finetune", "poe", "huaslim (distill.lambda=null)", "huaslim (distill.lambda=0.5)")
+        ]
+
+        (second / "src/huaslim/methods/own.py").write_text(NEW_METHOD)
+        changes |= {"methods": [*changes["methods"], "own"], "own.scale": 2, "data.eval_rows": 50}
+        write_parameters(second, str(model), changes)
+        assert trained("dvc repro evaluate") == ["own"]
+        assert trained("dvc repro --force -s student@demo-toy-1-poe") == ["poe"]
+        append(second / "src/huaslim/methods/own.py", "\n# An edit to its loss\n")
+        assert trained("dvc repro student") == ["own"]
+
+        append(model / "config.json", "\n")
+        shell("dvc repro -s preflight")
+        assert {"teacher@demo-toy-1", "student@demo-toy-1-poe"} <= json.loads(
+            shell("dvc status --json")
+        ).keys()

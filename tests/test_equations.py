@@ -25,10 +25,10 @@ from huaslim.core.settings import MethodSettings, RankSettings, TrainSettings
 from huaslim.data.scores import by_bias
 from huaslim.methods.baselines import confidence_targets
 from huaslim.methods.huaslim import HUASLIM, Dose, mixed_targets, soft_targets
+from huaslim.methods.linear import bias_conflicting
 from huaslim.models import loss as losses
 from huaslim.models.classifier import AttentionLayer
 from huaslim.models.schedule import learning_rate
-from huaslim.shortcuts.finder.experts import bias_conflicting
 
 
 def test_eq_1_almi():

@@ -5,11 +5,11 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from toys import labelled
 
-from huaslim.core.sheets import as_csv, as_latex, as_markdown
 from huaslim.data import scores
-from huaslim.pipeline.comparison import compare, corrected, holm, score_split
-from huaslim.pipeline.published import published
-from huaslim.pipeline.tables import comparison_cells
+from huaslim.evaluation.comparison import compare, corrected, holm, score_split
+from huaslim.evaluation.published import published
+from huaslim.evaluation.tables import comparison_cells
+from huaslim.output.sheets import as_csv, as_latex, as_markdown
 
 NLI = ["contradiction", "entailment", "neutral"]
 
@@ -117,12 +117,6 @@ def test_the_papers_paws_figure_never_stands_beside_paws_wiki():
 def test_text_stays_text_in_every_sheet():
     assert as_csv([["=1+1", "@x", " -2+3", "-1.5", "-"]]) == "'=1+1,'@x,' -2+3,-1.5,-\n"
     assert as_markdown([["h"], ["a|b <i>"]]).endswith("| a\\|b \\<i> |\n")
-    assert r"\textbackslash{}input\{x\} 5\%" in as_latex([["h"], [r"\input{x} 5%"]], "caption")
-
-
-def test_neutral_accuracy_weighs_the_rows():
-    rows = labelled(list("wxyz"), ["a", "a", "b", "b"])
-    logits = {"finetune": {1: np.eye(2)[[0, 1, 1, 0]]}}  # right, wrong, right, wrong
-    weights = np.array([0.1, 0.4, 0.2, 0.3])
-    runs, _ = score_split(rows, ["a", "b"], logits, {"finetune": "finetune"}, None, weights)
-    assert runs.set_index("measure")["value"]["neutral accuracy"] == pytest.approx(30)
+    assert r"\textbackslash{}input\{x\} 5\%" in as_latex(
+        [["h"], [r"\input{x} 5%"]], "caption", "tab"
+    )

@@ -8,14 +8,15 @@ import pytest
 from toys import BAD, GOOD, embed, reviews
 
 import huaslim
-from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import changed
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.tasks.synthetic import ticket_splits
-from huaslim.models.frozen import Embedder
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR
 from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import GENUINE, SPURIOUS, UNCLEAR, editors, presence
+from huaslim.shortcuts.finder.table import editors, presence
+from huaslim.shortcuts.settings import FinderSettings
+from huaslim.shortcuts.vectors import Embedder
 
 
 def find(examples, **settings):

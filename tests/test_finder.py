@@ -5,15 +5,17 @@ import pytest
 from toys import BAD, GOOD, demo, embed, labelled, reviews
 
 from huaslim import HuaslimError
-from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import Change, changed, insert, merged, occurrences
+from huaslim.data.features import excess
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
-from huaslim.shortcuts.finder.association import excess, p_values, q_values
+from huaslim.shortcuts.finder.association import p_values, q_values
+from huaslim.shortcuts.finder.families.family import GENUINE
 from huaslim.shortcuts.finder.meaning import Meaning
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import GENUINE, trained_against
+from huaslim.shortcuts.finder.table import trained_against
+from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.counter_examples import Challenge
 
 PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)

@@ -1,13 +1,12 @@
 """The graph's declarations, and the checks that come before any training."""
 
-import math
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from itertools import product
-from operator import attrgetter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,33 +14,39 @@ import pytest
 import yaml
 from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
-from toy_grid import STAGES
+from toy_grid import stages_of
 
+from commands.grid import experiments
 from huaslim import HuaslimError
 from huaslim.api.encoders import default_learning_rate
-from huaslim.pipeline.parameters import Parameters
+from huaslim.core.settings import Section
+from huaslim.methods.huaslim import DistillSettings
+from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.preflight import check_names
+from huaslim.shortcuts.settings import FinderSettings
 
 DEFAULTS = Parameters.load(ROOT / "params.yaml")
 
 
 def stale_after(key):
     """The stages that declare this parameter."""
-    declared = {
-        name: {each.split(".$")[0] for each in own["params"]} for name, own in STAGES.items()
-    }
-    return {name for name, own in declared.items() if own & {key, key.split(".")[0]}}
+    return {stage.name for stage in stages_of(DEFAULTS) if stage.reads(key)}
 
 
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_depends_on_its_script_and_on_the_code_that_it_calls(name):
-    deps, script = STAGES[name]["deps"], f"stages/{name}.py"
-    modules = re.findall(r"from (huaslim\S+) import", (ROOT / script).read_text())
-    files = {script, *(f"src/{module.replace('.', '/')}.py" for module in modules)}
-    # These only read and write the artifacts and the parameters, which are declared themselves.
-    loaders = "pipeline/(parameters|paths|loading|finished)|examples|token|compute"
-    called = [file for file in files if not re.search(loaders, file.removeprefix(script))]
-    assert not [file for file in called if not any(map(Path(file).is_relative_to, deps))]
+def test_no_stage_of_the_papers_depends_on_the_audit():
+    for stage in stages_of(DEFAULTS):
+        assert not [
+            dep for dep in stage.deps if Path("src/huaslim/shortcuts/finder").is_relative_to(dep)
+        ]
+        assert "shortcuts" not in "".join(stage.deps)
+
+
+def test_the_graph_asks_only_for_settings_that_a_released_file_has():
+    released = Parameters.load(ROOT / "tests/released/params.yaml")
+    written = dict(dotted(yaml.safe_load((ROOT / "tests/released/params.yaml").read_text())))
+    for stage in stages_of(released.changed({"planted.tasks": ["demo"]})):
+        for key in (key for key in stage.params if isinstance(key, str)):
+            assert any(f"{each}.".startswith(f"{key}.") for each in written), key
 
 
 def test_imports_point_one_way():
@@ -67,16 +72,11 @@ for name in sys.argv[1:]:
 
 
 def test_a_setting_reaches_only_the_stages_that_read_it():
-    assert stale_after("distill.lambda") == {"student"}
-    assert stale_after("report.top") == {"report"}
-    assert stale_after("data.max_rows") == {"prepare"}
-    assert stale_after("seeds") == {"preflight", "estimate", "evaluate", "analyse"}
-
-
-def test_every_setting_is_declared_by_a_stage():
-    for section, value in DEFAULTS.model_dump(exclude={"launcher"}).items():
-        keys = [f"{section}.{key}" for key in value] if isinstance(value, dict) else [section]
-        assert all(map(stale_after, keys)), section
+    cheap = {"preflight", "targets"}
+    assert stale_after("distill.lambda") == stale_after("report.top") == cheap
+    assert stale_after("data.eval_rows") - cheap == {"prepare"}
+    assert stale_after("seeds") - cheap == {"estimate", "evaluate", "analyse"}
+    assert not stale_after("compute.checkpoint_seconds") & {"teacher", "student"}
 
 
 @pytest.mark.parametrize(
@@ -95,24 +95,35 @@ def test_both_doors_give_an_encoder_the_same_learning_rate(encoder, kind, width)
 
 @pytest.mark.parametrize(
     ("target", "runs"),
-    [("table-1", 21), ("ablations", 24), ("huaslim-paper", 720), ("stacey-paper", 200)],
+    [("table-1", 27), ("ablations", 24), ("huaslim-paper", 960), ("stacey-paper", 200)],
 )
-def test_a_papers_grid_is_one_experiment_of_under_200_stages(target, runs):
+def test_a_papers_grid_runs_once_in_experiments_of_at_most_200_stages(target, runs):
     make = ["make", "--dry-run", "--old-file=.venv/installed", target, "DATA=/my data"]
     words = shlex.split(subprocess.check_output(make, cwd=ROOT, text=True))
     overrides = [words[place + 1] for place, word in enumerate(words) if word == "-S"]
-    overrides.remove("tasks=[$tasks]")  # those that can be had
     grid = Parameters.with_overrides(ROOT / "params.yaml", overrides)
-    assert (words.count("exp"), grid.data.dir) == (1, "/my data")
-    assert math.prod(map(len, (grid.tasks, grid.encoders, grid.seeds, grid.methods))) == runs
-    matrices = (stage.get("matrix", {}).values() for stage in STAGES.values())
-    sizes = ([len(attrgetter(axis.strip("${}"))(grid)) for axis in axes] for axes in matrices)
-    assert sum(map(math.prod, sizes)) < 200
+    check_names(grid)
+    assert grid.data.dir == "/my data"
+    parts = [list(stages_of(part)) for part in experiments(grid)]
+    students = [
+        tuple(stage.arguments) for part in parts for stage in part if stage.name == "student"
+    ]
+    assert len(students) == len(set(students)) == runs
+    assert max(map(len, parts)) <= 200
+    assert (len(parts) == 1) == (runs < 100)
+
+
+def test_jobs_get_experiments_of_their_own():
+    grid = DEFAULTS.changed({"seeds": [1, 2, 3]})
+    assert [part.seeds for part in experiments(grid, 2)] == [[1], [2, 3]]
+    assert [part.seeds for part in experiments(grid, 8)] == [[1], [2], [3]]
 
 
 def test_every_setting_has_a_line_so_that_dvc_can_set_it():
     written = yaml.safe_load((ROOT / "params.yaml").read_text())
-    for section, value in DEFAULTS.model_dump().items():
+    import_module("huaslim.shortcuts.settings")
+    sections = {each.key: each.read(DEFAULTS).model_dump() for each in Section.__subclasses__()}
+    for section, value in (DEFAULTS.model_dump() | sections).items():
         assert (
             set(value) == set(written[section]) if isinstance(value, dict) else section in written
         )
@@ -132,6 +143,8 @@ def test_every_setting_has_a_line_so_that_dvc_can_set_it():
         ({"tasks": ["a; b"]}, "tasks.0 is"),
         ({"variants.warm.distill.temperature": 2}, "there is no method 'warm'"),
         ({"variants.huaslim.distill.heat": 2}, "variants.huaslim: distill.heat is not a param"),
+        ({"distil.lambda": 1}, "distil is not a parameter"),
+        ({"methods": ["auto"], "auto.strength": -1}, "auto.strength is -1"),
         ({"planted.tasks": ["sst2"]}, "add it to tasks"),
     ],
 )
@@ -148,11 +161,11 @@ def test_a_learning_rate_that_yaml_reads_as_text_is_a_number():
 def test_words_that_older_yaml_takes_for_booleans_stay_words(tmp_path):
     path = shutil.copy(ROOT / "params.yaml", tmp_path / "params.yaml")
     apply_overrides(path, ["finder.genuine=[no,not,on,404]"])
-    assert Parameters.load(path).finder.genuine == ("no", "not", "on", "404")
+    assert FinderSettings.read(Parameters.load(path)).genuine == ("no", "not", "on", "404")
 
 
 def test_only_auto_on_fever_is_balanced_by_default():
-    rows = product(("fever", "mnli"), DEFAULTS.methods)
+    rows = product(("fever", "mnli"), ("finetune", "huaslim", "auto"))
     balanced = [(task, row) for task, row in rows if DEFAULTS.row(task, row)[1].balance]
     assert balanced == [("fever", "auto")]
 
@@ -165,9 +178,11 @@ def test_a_variant_changes_its_own_row_alone():
     methods = ["huaslim", "warm", "poe", "reweight"]
     grid = DEFAULTS.changed({"variants": variants, "methods": methods})
     rows = [grid.row("demo", row) for row in methods]
-    assert [(method, own.distill.temperature, own.bias.strength) for method, own in rows] == [
-        ("huaslim", 1, 1),
+    assert [
+        (method, DistillSettings.read(own).temperature, own.bias.strength) for method, own in rows
+    ] == [
+        ("huaslim", None, 1),
         ("huaslim", 2, 1),
-        ("poe", 1, 0.5),
-        ("reweight", 1, 1),
+        ("poe", None, 0.5),
+        ("reweight", None, 1),
     ]

@@ -11,9 +11,8 @@ from huaslim import HuaslimError
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.methods.generator import Generator
 from huaslim.methods.lirex import LIREX, Rationalizer, bracketed, sampled
-from huaslim.methods.registry import single_model
-from huaslim.methods.training import fine_tune
 from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.training import fine_tune, single_model
 
 
 def opinion(text):
@@ -62,14 +61,14 @@ def test_the_generator_learns_to_answer_a_prompt_and_to_stop(generator, compute)
     ]
 
 
-def test_the_whole_system_predicts_without_seeing_a_label(inputs, generator, tokenizer):
+def test_the_whole_system_predicts_without_seeing_a_label(inputs, generator, tokenizer, tmp_path):
     settings = {"lirex.generator": generator, "lirex.learning_rate": 0.01, "lirex.epochs": 3}
     inputs.teacher = fine_tune(inputs, whole_texts=False)
-    recipe = LIREX.recipe(inputs, MethodSettings().changed(settings))
-    trained = inputs.trainer.train(inputs.tokens, recipe, "")
+    trained = LIREX.system.train(inputs, MethodSettings().changed(settings), tmp_path)
+    as_read = LIREX.system.load(tmp_path, inputs.trainer, tokenizer, inputs.teacher)
     rows = explained(100, 1)
-    read = trained.as_read(rows)
-    assert trained.as_read(replace(rows, labels=rows.labels[::-1], extras={})).texts == read.texts
+    read = as_read(rows)
+    assert as_read(replace(rows, labels=rows.labels[::-1], extras={})).texts == read.texts
     assert all(text.split()[-2] == "was" for text in read.texts[1])
     answers = inputs.trainer.logits_on(trained.classifier, tokenizer, read).argmax(1)
     assert np.mean(answers == rows.label_ids()) > 0.8

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.special import log_softmax, softmax
 from toys import demo, labelled
 
@@ -9,37 +10,43 @@ from huaslim import HuaslimError
 from huaslim.attention.human import HumanAttention
 from huaslim.core.arrays import normalise_rows
 from huaslim.core.settings import GazeSettings, MethodSettings
+from huaslim.evaluation.attention_tables import SupervisedHeads, WordAttention, supervised_shares
 from huaslim.methods.baselines import minority
-from huaslim.methods.bias_models import overlap_features
+from huaslim.methods.bias_left import bias_meter
+from huaslim.methods.bias_models import out_of_fold_bias, overlap_features
+from huaslim.methods.focal import focal_loss
+from huaslim.methods.jtt import error_weights
 from huaslim.methods.masking import matched_at_random
-from huaslim.methods.method import TrainingInputs
+from huaslim.methods.method import TrainingInputs, teacher_output
 from huaslim.methods.registry import METHODS, method_named
-from huaslim.methods.stacey import top_heads
+from huaslim.methods.stacey import selected_heads, top_heads
+from huaslim.models.classifier import Output
+from huaslim.models.loss import Feed, Gradient
 from huaslim.models.trainer import Trainer
-from huaslim.pipeline.attention_tables import SupervisedHeads, WordAttention, supervised_shares
 from huaslim.shortcuts.finder.neutralising import neutral_weights
 
 
-def inputs_on(rows, tokenizer, findings=None, trainer=None):
+def inputs_on(rows, tokenizer, trainer=None):
     tokens = tokenizer.tokenize(rows, rows.classes)
     people = HumanAttention(rows, tokens, GazeSettings(readers=5))
     return TrainingInputs(
-        rows, tokenizer, tokens, trainer or Trainer(None, None, 0), people, findings
+        rows, tokenizer, tokens, trainer or Trainer(None, None, 0), people, known_bias="second-text"
     )
 
 
 def with_bias(inputs, bias):
-    inputs.bias, inputs.reuse, inputs.biases = bias, lambda *_: bias, {"second-text": bias}
+    inputs.bias = inputs.known[out_of_fold_bias, False] = bias
     return inputs
 
 
 @pytest.fixture(scope="module")
 def inputs(tokenizer):
     random = np.random.default_rng(0)
-    inputs = replace(inputs_on(demo()["dev"].sample(400, 0), tokenizer), heads=(1,))
+    inputs = inputs_on(demo()["dev"].sample(400, 0), tokenizer)
+    inputs.known[selected_heads, "both", 1] = (1,)
     tokens = inputs.tokens
     attention = normalise_rows(random.random(len(tokens.ids)) * tokens.in_text, tokens.bounds)
-    inputs.teacher_output = random.normal(size=(400, 2)), attention
+    inputs.known[teacher_output,] = random.normal(size=(400, 2)), attention
     return with_bias(inputs, log_softmax(random.normal(size=(400, 2)), axis=1))
 
 
@@ -50,7 +57,7 @@ def recipe(name, inputs, **changes):
 def differences(first, second):
     arrays = {
         name
-        for name in first.arrays | second.arrays
+        for name in (first.arrays | second.arrays).keys() - {"beta"}
         if not np.array_equal(getattr(first, name), getattr(second, name))
     }
     return arrays | {
@@ -159,7 +166,7 @@ def test_head_selection():
 
 def test_following_a_shortcut_earns_nothing_under_neutral_weights():
     labels = np.array([0] * 180 + [1] * 20)
-    weights = neutral_weights(np.log([[1.8, 0.2]] * 200), labels, balance=False)
+    weights = neutral_weights(np.log([[1.8, 0.2]] * 200), labels)
     follows = labels == 0
     assert weights @ follows == pytest.approx(0.5)
 
@@ -178,3 +185,26 @@ def test_supervised_heads_are_set_beside_their_target_on_rows_that_have_one(toke
     heads = {"own": SupervisedHeads([1], plain, supervised, target)}
     shares = supervised_shares(WordAttention(rows, tokens), heads)
     assert shares[["first text", "noun"]].to_numpy().tolist() == [[20, 10], [50, 50], [100, 100]]
+
+
+def test_focal_loss_by_hand(inputs, compute):
+    logits, targets = torch.tensor([[0.8, 0.2]] * 2).log(), torch.eye(2)
+    losses = focal_loss(logits, targets, torch.tensor([0.5, 0.9]), 2)
+    assert losses.tolist() == pytest.approx([-0.25 * np.log(0.8), -0.01 * np.log(0.2)])
+    left = bias_meter(inputs.bias, inputs.tokens.labels)
+    assert left(recipe("focal", inputs, **{"focal.gamma": 1})) == pytest.approx(
+        left(recipe("reweight", inputs))
+    )
+
+    def model(batch, _):
+        return Output(torch.zeros(2, 2, requires_grad=True), [], None)
+
+    made, rows = recipe("focal", inputs), np.array([3, 7])
+    feed = Feed(inputs.tokens, made, 0, compute.device)
+    loss = Gradient(model, feed, compute, torch.amp.GradScaler(enabled=False)).backward(rows)[0]
+    in_gold = np.exp(inputs.bias[rows, inputs.tokens.labels[rows]])
+    assert loss.item() == pytest.approx(np.log(2) * np.mean((1 - in_gold) ** 2))
+
+
+def test_jtt_weights_by_hand():
+    assert error_weights(np.array([True, False, False, False]), 5).tolist() == [2.5, 0.5, 0.5, 0.5]

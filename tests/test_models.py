@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,9 +12,11 @@ import huaslim
 from huaslim import HuaslimError
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import ComputeSettings, TrainSettings
+from huaslim.models.batch import Padding
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute, claim_gpu, explain_memory_errors
 from huaslim.models.forward_pass import dropout
+from huaslim.models.frozen import mean_pooled
 from huaslim.models.inference import attention_by_layer, logits_and_attention
 from huaslim.models.pretrained import load_config, load_tokenizer
 from huaslim.models.recipe import Objective, Recipe
@@ -167,3 +170,33 @@ def test_a_kept_head_answers_as_it_did_in_any_order_of_labels(
         stock(**words(rows.texts[0], padding=True, return_tensors="pt")).logits.detach().numpy()
     )
     assert trainer.logits(model, tokens) == pytest.approx(expected[:, ::-1], abs=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+@pytest.mark.parametrize("head", ["standard", "softmax-layer"])
+def test_dropout_spreads_the_logits_as_it_does_in_transformers(
+    architecture, head, encoder, compute
+):
+    name, rows = encoder(architecture, dropout=0.3), labelled(["the dog saw a good hotel"] * 1_500)
+    tokens = Tokenizer.pretrained(name, 32).tokenize(rows, ["a", "b"])
+    model = new_classifier(name, ["a", "b"], head, 0).train()
+    batch = Padding.of(tokens, np.arange(len(rows))).batch(model.pad_id, compute.device)
+    torch.manual_seed(0)
+    with torch.no_grad():
+        theirs, ours = model(batch).logits, model.on(compute)(batch).logits
+    assert model.own_pass
+    assert ((ours.mean(0) - theirs.mean(0)).abs() < 0.12 * theirs.std(0)).all()
+    assert ours.std(0).tolist() == pytest.approx(theirs.std(0).tolist(), rel=0.08)
+
+
+def test_the_pooling_layers_attention_is_reported_without_the_speedups_too(
+    encoder, tokenizer, compute
+):
+    tokens = tokenizer.tokenize(labelled(["the dog"]), [])
+    plain = replace(compute, settings=compute.settings.changed({"speedups": False}))
+    fast, slow = (
+        attention_by_layer(mean_pooled(encoder(), ["a", "b"]), tokens, own)
+        for own in (compute, plain)
+    )
+    assert slow == pytest.approx(fast, abs=1e-5)
+    assert slow[:, -1] == pytest.approx(1 / 4)

@@ -15,10 +15,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import huaslim
-from huaslim.core.outputs import output_folder
-from huaslim.core.settings import Layout
-from huaslim.core.sheets import is_formula, write_csv, write_workbook
+from huaslim.data.layout import Layout
 from huaslim.data.readers.sources import read_table
+from huaslim.output.folders import output_folder
+from huaslim.output.sheets import is_formula, write_csv, write_workbook
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """A pack, from the machine that makes it to a bare node and back."""
 
 import os
+import re
 import subprocess
 import sys
+from importlib.metadata import requires
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +13,10 @@ from publishers import published_files, serving
 from safetensors.numpy import load_file
 from toy_grid import write_parameters
 
+from commands import pack
 from huaslim import HuaslimError
-from huaslim.pipeline.packs import adjusted
-from stages import pack, tables
+from huaslim.pipeline.packs import WHEELS, adjusted
+from stages import tables
 
 MISSING = "datasets dvc wordfreq openpyxl langcodes pooch ruamel numba icu4py"
 
@@ -46,8 +49,19 @@ def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(
     tables.main(["fever-scores.zip"], Path("tables"))
     assert done.stdout.strip().endswith(capsys.readouterr().out.partition("Table 1")[2].strip())
     assert len(pd.read_csv("tables/table-1-toy.csv")) == 4
-    with pytest.raises(HuaslimError, match="two of these"):
-        tables.main(["fever-scores.zip"] * 2, Path("tables"))
+    again = subprocess.run(
+        [*command[:2], "--methods", "poe"], env=node, capture_output=True, text=True
+    )
+    assert (again.returncode, "Training" in done.stderr, "Training" in again.stderr) == (
+        0,
+        True,
+        False,
+    )
+
+
+def test_a_pack_carries_all_that_pydantic_needs():
+    needed = {re.match(r"[\w-]+", each)[0] for each in requires("pydantic") if "extra" not in each}
+    assert needed <= set(WHEELS)
 
 
 def test_a_node_may_change_how_it_trains_but_not_its_rows(tmp_path):

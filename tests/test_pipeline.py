@@ -1,6 +1,8 @@
 """The real graph on a toy encoder, with every stage in one process."""
 
+import inspect
 import re
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,15 +10,22 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from checkout import ROOT
 from publishers import published_files, serving
 from toy_grid import run_in_process, write_parameters
 from toys import reviews
 
 import huaslim
+from commands import figure
+from huaslim.core.settings import Settings
 from huaslim.data.tasks.planting import Plant
 from huaslim.methods.registry import METHODS
-from huaslim.models.trainer import Trainer
+from huaslim.models.recipe import Recipe
+from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.targets import load_inputs
+from stages import targets
 
+ORDERED = ("auto", "jtt", "lirex")
 RUN = Path("artifacts/runs/demo/toy/1")
 
 
@@ -26,23 +35,69 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.delenv("DVC_ROOT", raising=False)
 
 
+def with_others_changed(stage, parameters):
+    """Each setting that the stage does not declare gets a value that no stage could use."""
+
+    def spoilt(section, prefix):
+        copy = section.model_copy()
+        for name, value in section:
+            if isinstance(value, Settings) and not stage.reads(prefix + name):
+                value = spoilt(value, f"{prefix}{name}.")
+            elif not stage.reads(prefix + name) and name not in ("encoder", "checkpoint_seconds"):
+                value = Undeclared()
+            (vars(copy) if name in vars(copy) else copy.model_extra)[name] = value
+        return copy
+
+    spoiled = spoilt(parameters, "")
+    if not stage.reads("encoder.toy"):
+        vars(spoiled)["encoder"] = Undeclared()
+    return spoiled
+
+
+class Undeclared:
+    def fail(self, *_):
+        raise AssertionError("a stage read a setting that it does not declare")
+
+    __getattr__ = __getitem__ = __iter__ = __bool__ = __eq__ = __contains__ = __str__ = fail
+
+
 @pytest.fixture
 def inside_the_graph(monkeypatch):
-    """Fails a stage that reads an artifact which dvc.yaml does not give it."""
-    read = []
+    """Fails a stage that reads an artifact or a setting, or calls code, that it does not declare.
+
+    What has a checksum in the stage's plan or file of targets counts as declared.
+    """
+    read, called = [], set()
     for owner, name in ((pq, "ParquetFile"), (pq, "read_schema"), (Path, "read_text")):
         real = getattr(owner, name)
         monkeypatch.setattr(
             owner, name, lambda path, real=real, **more: read.append(path) or real(path, **more)
         )
 
+    def note(frame, event, _):
+        called.add(frame.f_code)
+
     @contextmanager
-    def around(stage, deps):
-        read.clear()
-        yield
-        artifacts = [path for path in read if str(path).startswith("artifacts")]
-        assert artifacts or stage in ("preflight", "prepare", "heads")
-        assert not [path for path in artifacts if not any(map(path.is_relative_to, deps))], stage
+    def around(stage, parameters):
+        read.clear(), called.clear()
+        tracer = sys.gettrace()
+        sys.settrace(note)
+        try:
+            yield with_others_changed(stage, parameters)
+        finally:
+            sys.settrace(tracer)
+        code = {Path(each.co_filename) for each in called if each.co_flags & inspect.CO_OPTIMIZED}
+        used = {path.relative_to(ROOT) for path in code if path.is_relative_to(ROOT / "src")}
+        used |= {path for path in read if str(path).startswith("artifacts")}
+        declared = [*stage.deps, *(out for out in stage.outs if isinstance(out, str))]
+        row = stage.arguments[-1] if stage.arguments else ""
+        if stage.name in ("find", "report", "targets"):
+            declared += ["src/huaslim/shortcuts"]
+        if stage.name in ("student", "predict") and row in ("focal", "lirex"):
+            declared += ["src/huaslim/methods", "src/huaslim/data"]
+        if stage.name != "preflight" and not (stage.name == "student" and row in ORDERED):
+            assert used or stage.name == "student"
+            assert not [p for p in used if not any(map(p.is_relative_to, declared))], stage.name
 
     return around
 
@@ -51,28 +106,75 @@ def trained(capsys):
     return re.findall("Training (.*) on", capsys.readouterr().err)
 
 
-def test_every_method_runs_on_the_demo(encoder, generator, tmp_path, inside_the_graph):
-    changes = {"methods": list(METHODS), "seeds": [1, 2], "lirex.generator": generator}
-    parameters = write_parameters(tmp_path, encoder(), changes)
-    results = run_in_process(parameters, inside_the_graph)
+def test_each_stage_declares_what_it_reads(encoder, generator, tmp_path, inside_the_graph):
+    methods = ["finetune", "huaslim-literal", "interpoll", "stacey-heads", "focal", *ORDERED]
+    changes = {"methods": methods, "lirex.generator": generator, "report.write": True}
+    changes |= {"data.max_rows": 100, "data.eval_rows": 40}
+    results = run_in_process(write_parameters(tmp_path, encoder(), changes), inside_the_graph)
+    assert set(results["method"]) == set(methods)
+    assert "Shortcuts in demo" in Path("artifacts/reports/demo/toy/report.html").read_text()
+
+
+def test_every_methods_file_holds_its_recipe_and_comes_out_the_same(encoder, tmp_path):
+    parameters = write_parameters(tmp_path, encoder(), {"methods": list(METHODS)})
+    run_in_process(parameters, until="targets")
+    paths = Paths("demo", "toy", 1)
+    first = {path: path.read_bytes() for path in (RUN / "targets").iterdir()}
+    targets.main(parameters, paths)
+    assert {path: path.read_bytes() for path in first} == first
+    assert len(first) == len(METHODS) + 1
+    inputs = load_inputs(parameters, paths)
+    for row in METHODS.keys() - ORDERED:
+        made = METHODS[row].recipe(inputs, parameters.row("demo", row)[1])
+        assert Recipe.load(paths.of(row).targets, inputs.tokens).checksum == made.checksum, row
+    by_row = pd.read_parquet(RUN / "targets/huaslim.parquet").set_index("id")
+    assert list(by_row.index) == list(pd.read_parquet(paths.rows())["id"])
+    assert by_row["beta"].max() > 0
+    attention = pd.read_parquet(paths.attention).query("text >= 0")
+    assert attention.groupby("id", observed=True)["attention"].sum().to_numpy() == pytest.approx(
+        1, abs=1e-5
+    )
+    assert {"hotel", "so"} <= set(attention["token"])
+
+
+def test_heads_are_selected_under_each_variants_own_source(encoder, tmp_path):
+    variants = {"own": {"method": "stacey-heads", "stacey": {"source": "length"}}}
+    changes = {"variants": variants, "methods": ["stacey-heads", "own"], "data.max_rows": 60}
+    run_in_process(write_parameters(tmp_path, encoder(), changes), until="heads")
+    selected = sorted(path.name for path in Path("artifacts/heads/demo/toy").glob("*.json"))
+    assert selected == ["both-1.json", "length-1.json"]
+
+
+def test_the_tables_and_figures_of_a_grid(encoder, tmp_path, capsys):
+    methods = [
+        "finetune",
+        "poe",
+        "huaslim",
+        "no-model-bias",
+        "shuffled-beta",
+        "mask-lmi",
+        "stacey-heads",
+    ]
+    changes = {"methods": methods, "seeds": [1, 2], "stacey.heads": [1]}
+    results = run_in_process(parameters := write_parameters(tmp_path, encoder(), changes))
+    assert re.search(r"(?m)^\d+ +so +true +\S+ +yes$", capsys.readouterr().out)
     scores = results.query("split == 'misleading' and measure == 'accuracy'").set_index("method")
-    assert list(scores.index) == list(METHODS)
+    assert list(scores.index) == methods
     assert (scores["n"] == 2).all()
     assert scores.loc[["poe", "shuffled-beta"], "reference"].tolist() == ["finetune", "huaslim"]
     tables = Path("artifacts/tables")
-    for name in (
-        "methods",
-        "ablations",
-        "controls",
-        "masking",
-        "stacey",
-        "top-tokens",
-        "share-masked",
-    ):
-        assert len(pd.read_csv(tables / f"demo-toy-{name}.csv")) >= 6
-        assert r"\begin{tabular}" in (tables / f"demo-toy-{name}.tex").read_text()
+    groups = {"methods": "poe", "ablations": "no-model-bias", "controls": "shuffled-beta"}
+    groups |= {"masking": "mask-lmi", "stacey": "stacey-heads", "share-masked": "mask-lmi"}
+    for name, method in groups.items():
+        assert set(pd.read_csv(tables / f"demo-toy-{name}.csv")["method"]) - {
+            "finetune",
+            "huaslim",
+        } == {method}
+        assert rf"\label{{tab:demo-toy-{name}}}" in (tables / f"demo-toy-{name}.tex").read_text()
+    left = pd.read_csv(tables / "demo-toy-bias-left.csv").groupby("method")["bias left"].mean()
+    assert left["finetune"] > 80 > left["poe"]
     shares = pd.read_csv(tables / "demo-toy-attention-by-part-of-speech.csv", index_col=0)
-    assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(METHODS), abs=0.5)
+    assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(methods), abs=0.5)
     heads = pd.read_csv(tables / "demo-toy-supervised-heads.csv").query("method == 'stacey-heads'")
     assert list(heads["attention"]) == ["plain model", "supervised", "target"]
     teachers = pd.read_csv(tables / "demo-toy-teacher.csv")
@@ -85,7 +187,15 @@ def test_every_method_runs_on_the_demo(encoder, generator, tmp_path, inside_the_
         scores.loc["huaslim", "low"], abs=1e-3
     )
     assert "synthetic" in (tables / "README.md").read_text()
-    assert len(list(Path("artifacts/figures").glob("*.png"))) == 2
+    assert (
+        len(list(Path("artifacts/figures").glob("*.png"))) == len(list(tables.glob("*.pdf"))) == 2
+    )
+    figure.main(
+        parameters, name := pd.read_parquet("artifacts/data/demo/clean.parquet")["id"][3], Path()
+    )
+    assert Path(f"figure-3-demo-toy-{name}.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(huaslim.HuaslimError, match="has no row 'seven'"):
+        figure.main(parameters, "seven", Path())
 
 
 def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, monkeypatch):
@@ -95,9 +205,9 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
             "tasks": ["mnli", "fever", "qqp", "esnli"],
             "methods": ["finetune", "poe", "huaslim"],
         }
-        changes |= {"data.mirror": address, "student.keep_weights": False}
+        changes |= {"data.mirror": address}
         results = run_in_process(write_parameters(tmp_path, encoder("roberta"), changes))
-    assert results.groupby("task")["split"].nunique().to_dict() == {
+    assert results.query("split != 'train'").groupby("task")["split"].nunique().to_dict() == {
         "mnli": 3,
         "fever": 3,
         "qqp": 2,
@@ -113,7 +223,7 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
     assert table_1.loc["HuaSLIM", "QQP dev not dup"].endswith("(91.3)")
     assert len(table_1.columns) == 10
     assert not table_1["QQP paws-wiki dup"].str.endswith(")").any()
-    assert not list(Path("artifacts").glob("runs/*/*/*/students/*/model"))
+    assert "Not in the paper" not in Path("artifacts/tables/table-1-toy.tex").read_text()
     table = pd.read_csv("artifacts/tables/qqp-toy-methods.csv", index_col="split")
     papers = table["the paper's figure (BERT-base, full data)"]
     assert papers["dev"].notna().all()
@@ -131,41 +241,18 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
     )
     assert idle == pytest.approx(plain, abs=1e-5)
     assert poe != pytest.approx(plain, abs=1e-3)
-    assert "neutral accuracy" in set(pd.read_csv("metrics/runs.csv")["measure"])
+    assert "bias-conflicting accuracy" in set(pd.read_csv("metrics/runs.csv")["measure"])
     planted = Path("artifacts/planted/demo/toy/1")
     assert len(pd.read_csv(planted / "rankings.csv")["planted"].item().split(", ")) == 4
     assert list(pd.read_csv(planted / "methods.csv")["method"]) == ["finetune", "never planted"]
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("huaslim.methods.auto._PAIR_STRENGTHS", (0.5,))
+    monkeypatch.setattr("huaslim.shortcuts.auto.method._PAIR_STRENGTHS", (0.5,))
     changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)
-    assert not list(Path(".checkpoints/running").rglob("*.safetensors"))
-
-
-def test_nothing_that_has_finished_is_trained_again(encoder, tmp_path, monkeypatch, capsys):
-    def run(methods, **changes):
-        changes |= {"methods": methods, "bias.model": "shallow"}
-        run_in_process(write_parameters(tmp_path, encoder(), changes))
-        return trained(capsys)
-
-    def killed_at_huaslim(trainer, model, tokens, recipe, name, fit=Trainer.fit):
-        if name == "huaslim":
-            raise KeyboardInterrupt
-        return fit(trainer, model, tokens, recipe, name)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Trainer, "fit", killed_at_huaslim)
-        run(["poe", "huaslim"])
-    assert trained(capsys)[1:] == ["a bias-only model", "a bias-only model", "poe"]
-    assert run(["poe", "huaslim"]) == ["huaslim"]
-    assert run(["reweight", "poe", "huaslim"]) == ["reweight"]
-    assert run(["poe", "huaslim"], **{"distill.lambda": 0.5}) == ["huaslim"]
-    assert run(["poe", "huaslim"], **{"compute.checkpoint_seconds": 5}) == []
-    assert run(["poe"], seeds=[1, 2]) == ["the baseline model", *["a bias-only model"] * 2, "poe"]
-    assert run(["prior"], **{"data.eval_rows": 50}) == ["the baseline model", "prior"]
+    assert not list(Path(".checkpoints").rglob("*.safetensors"))
 
 
 def test_the_forecast_counts_the_runs_and_refuses_what_cannot_run(encoder, tmp_path, capsys):
@@ -173,9 +260,8 @@ def test_the_forecast_counts_the_runs_and_refuses_what_cannot_run(encoder, tmp_p
     with pytest.raises(huaslim.HuaslimError, match="needs a column named explanation"):
         run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert not trained(capsys)
-    run_in_process(
-        write_parameters(tmp_path, encoder(), changes | {"methods": ["finetune", "prior"]})
-    )
+    changes |= {"methods": ["finetune", "prior"]}
+    run_in_process(write_parameters(tmp_path, encoder(), changes), until="estimate")
     assert re.search(
         r"4 training runs \(2 teachers, 2 students\).* on CPU", capsys.readouterr().err
     )

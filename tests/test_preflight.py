@@ -8,12 +8,12 @@ import torch
 from publishers import published_files, serving
 from toy_grid import write_parameters
 
+from commands.grid import available_tasks
 from huaslim import HuaslimError
 from huaslim.core.settings import ComputeSettings
 from huaslim.models import compute
 from huaslim.models.pretrained import load_config
 from huaslim.pipeline.preflight import preflight
-from stages.available import available_tasks
 
 
 @pytest.fixture
@@ -76,3 +76,25 @@ def test_running_out_of_memory_while_loading_is_not_blamed_on_the_network(monkey
     monkeypatch.setattr("transformers.AutoConfig.from_pretrained", fail)
     with pytest.raises(HuaslimError, match="out of memory while loading"):
         load_config("some/model")
+
+
+@pytest.mark.parametrize(
+    ("built", "card", "usable"),
+    [
+        ("sm_80 sm_90", (8, 6), True),
+        ("sm_80 sm_90", (12, 0), False),
+        ("sm_80 sm_90 compute_90", (12, 0), True),
+        ("sm_86 sm_100", (8, 0), False),
+        ("sm_86 sm_100", (10, 3), True),
+    ],
+)
+def test_a_card_needs_kernels_of_its_own_generation(monkeypatch, built, card, usable):
+    monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
+    assert compute.has_kernels(card) == usable
+
+
+def test_a_folder_that_an_experiments_copy_lacks_is_explained(grid, tmp_path, monkeypatch):
+    (tmp_path / "checkout/copies").mkdir(parents=True)
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path / "checkout"))
+    with pytest.raises(HuaslimError, match=rf"only what git tracks.*{tmp_path}/checkout/copies"):
+        preflight(grid({"data.dir": "copies"}))

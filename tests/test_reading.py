@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from huaslim import HuaslimError, inspect
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.annotations import starred_spans
 from huaslim.data.readers.reading import read
 

@@ -7,9 +7,9 @@ from toys import demo
 from huaslim import HuaslimError
 from huaslim.core import artifacts
 from huaslim.core.files import atomic
-from huaslim.core.outputs import output_folder
 from huaslim.data.examples import Examples
-from huaslim.pipeline.loading import load_logits, save_logits
+from huaslim.output.folders import output_folder
+from huaslim.pipeline.predictions import load_logits, save_logits
 
 ROWS = demo()["dev"].sample(20, 0)
 

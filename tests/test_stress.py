@@ -9,13 +9,13 @@ import pytest
 from toys import GOOD, embed, reviews
 
 import huaslim
-from huaslim.core.settings import FinderSettings
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.words import split_words
-from huaslim.models.frozen import Embedder
 from huaslim.shortcuts.finder.search import find_shortcuts
+from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.examination import Examiner
 from huaslim.shortcuts.stress.functions import function_under_test
+from huaslim.shortcuts.vectors import Embedder
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 SIGNS = {

@@ -7,9 +7,10 @@ from publishers import published_files, serving
 from toys import reviews
 
 from huaslim import HuaslimError
-from huaslim.core.settings import DataSettings
+from huaslim.data.layout import DataSettings
 from huaslim.data.tasks.catalog import TASKS
-from huaslim.data.tasks.loading import load_task
+from huaslim.data.tasks.download import address, check_reachable
+from huaslim.data.tasks.loading import check_available, load_task
 
 FILES = published_files()
 
@@ -76,7 +77,7 @@ def test_a_row_limit_takes_a_seeded_sample():
     [
         ({}, 0, "HTTP 404", 1),
         (dict.fromkeys(FILES, b"<!DOCTYPE html><p>Sign in"), 0, "web page", 1),
-        (FILES, 99, "connection failed", 4),
+        (FILES, 99, "connection failed", 3),
     ],
     ids=["dead link", "web page", "lost connection"],
 )
@@ -95,8 +96,28 @@ def test_a_failed_download_offers_the_local_route_and_caches_nothing(
 def test_a_download_is_retried_and_then_cached():
     with serving(FILES, cut_short=2) as (address, requests):
         for _ in range(2):
-            assert len(load_task("fever", DataSettings(mirror=address)).splits["train"]) == 120
-    assert len(requests) == 2 * 5 + 1  # a check and a download of each file, and one retry
+            load_task("mnli", DataSettings(mirror=address))
+    assert len(requests) == 4 + 2
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_asked_again_after_the_pause_that_it_names(status, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", pauses.append)
+    with serving(FILES, busy=[status]) as (address, requests):
+        check_available("mnli", DataSettings(mirror=address))
+    assert (len(requests), pauses) == (4 + 1, [7])
+
+
+def test_the_hubs_data_come_from_its_endpoint_and_only_it_gets_the_token(monkeypatch):
+    tokens = []
+    with serving(FILES, tokens=tokens) as (server, _):
+        monkeypatch.setenv("HF_ENDPOINT", f"{server}/huggingface.co")
+        monkeypatch.setenv("HF_TOKEN", "generated")
+        splits = TASKS["mnli"].splits
+        check_reachable(address(splits["train"].published[0], None))
+        check_reachable(address(splits["hans"].published[0], server))
+    assert tokens == ["Bearer generated", None]
 
 
 def test_every_source_is_pinned():

@@ -272,7 +272,7 @@ def test_a_checkpoint_of_other_data_settings_or_code_is_not_used(
     replace(interrupted, settings=interrupted.settings.changed({"warmup": 0.5})).train(
         tokens, Recipe(), "toy"
     )
-    monkeypatch.setattr("huaslim.models.trainer.source_checksum", lambda *_: "edited")
+    monkeypatch.setattr("huaslim.models.trainer.code_checksum", lambda *_: "edited")
     interrupted.train(tokens, Recipe(), "toy")
     assert "Resuming" not in capsys.readouterr().err
 

@@ -1,16 +1,18 @@
 """params.yaml cut down to a toy encoder and a few rows, and the real graph in one process."""
 
 import json
+import shutil
 from contextlib import nullcontext
 from importlib import import_module
 from itertools import product
-from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import yaml
 from checkout import ROOT
 
-from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.paths import Paths
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
@@ -30,27 +32,38 @@ def write_parameters(folder, model, changes):
     return parameters
 
 
+class Stage(NamedTuple):
+    name: str
+    arguments: list
+    deps: list
+    params: list
+    outs: list
+
+    def reads(self, key):
+        whole = {"params.yaml": None} in self.params
+        return whole or any(f"{key}.".startswith(f"{each}.") for each in self.params)
+
+
 def stages_of(parameters):
-    """Each stage of dvc.yaml, in order: its name, its arguments, its deps and its params."""
+    values = dict(dotted(parameters.model_dump()))
     for name, stage in STAGES.items():
-        axes = {
-            key: attrgetter(value.strip("${}"))(parameters)
-            for key, value in stage.get("matrix", {}).items()
-        }
-        for values in product(*axes.values()):
+        axes = {key: values[axis.strip("${}")] for key, axis in stage.get("matrix", {}).items()}
+        for place in product(*axes.values()):
             arguments = stage["cmd"].partition(f"stages.{name}")[2].split()
-            words = json.dumps([arguments, stage["deps"], stage["params"]])
-            for key, value in zip(axes, values, strict=True):
+            words = json.dumps([arguments, *(stage.get(key, []) for key in Stage._fields[2:])])
+            for key, value in zip(axes, place, strict=True):
                 words = words.replace(f"${{item.{key}}}", str(value))
-            yield name, *json.loads(words.replace("${seeds[0]}", str(parameters.seeds[0])))
+            yield Stage(name, *json.loads(words.replace("${seeds[0]}", str(parameters.seeds[0]))))
 
 
-def run_in_process(parameters, around=lambda *_: nullcontext()):
-    """A stage is given only the sections of params.yaml that it declares."""
-    for name, place, deps, declared in stages_of(parameters):
-        visible = parameters.model_copy()
-        for section in vars(parameters).keys() - {key.split(".")[0] for key in declared}:
-            del vars(visible)[section]
-        with around(name, deps):
-            import_module(f"stages.{name}").main(visible, *([Paths(*place)] if place else []))
-    return pd.read_csv("metrics/results.csv")
+def run_in_process(parameters, around=lambda _, parameters: nullcontext(parameters), until=None):
+    """Every stage, with no cache."""
+    for stage in stages_of(parameters):
+        for out in stage.outs:
+            shutil.rmtree(Path(out if isinstance(out, str) else "none"), ignore_errors=True)
+        main = import_module(f"stages.{stage.name}").main
+        with around(stage, parameters) as given:
+            main(given, *([Paths(*stage.arguments)] if stage.arguments else []))
+        if stage.name == until:
+            break
+    return pd.read_csv("metrics/results.csv") if until in (None, "evaluate") else None

@@ -22,12 +22,12 @@ from huaslim.api.inputs import UserData, read_inputs, read_new
 from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
 from huaslim.core.messages import HuaslimError, say
-from huaslim.core.outputs import Draft, output_folder
 from huaslim.core.settings import OWN_READER
-from huaslim.core.sheets import write_csv
 from huaslim.data.examples import FIELDS
 from huaslim.data.readers.reading import SeveralLabels
 from huaslim.data.readers.sources import Source
+from huaslim.output.folders import Draft, output_folder
+from huaslim.output.sheets import write_csv
 from huaslim.shortcuts.finder.elsewhere import source_columns, with_new_texts
 from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import save_findings
@@ -232,7 +232,7 @@ def _baseline(
 ) -> tuple[ModelUnderTest, str]:
     """The model that `train` will have as its control."""
     from huaslim.api.run import described
-    from huaslim.methods.training import fine_tune, frozen_control, under_test
+    from huaslim.shortcuts.training import fine_tune, frozen_control, under_test
 
     train = run.data.train
     frozen = run.freezes("auto") and not needs_attention

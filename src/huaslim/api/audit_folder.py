@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from huaslim.core.files import read_json
+from huaslim.core.files import file_checksum, read_json
 from huaslim.core.messages import HuaslimError
-from huaslim.core.outputs import MANIFEST, file_checksum, read_manifest
+from huaslim.output.folders import MANIFEST, read_manifest
 from huaslim.shortcuts.finder.marks import Marks
 
 FINDINGS_FILE, SUITE_FILE, VECTORS_FILE = (

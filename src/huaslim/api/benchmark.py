@@ -13,13 +13,14 @@ from huaslim.api.inputs import read_inputs
 from huaslim.api.options import Options, word_list
 from huaslim.api.run import Run
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import MethodSettings, PlantSettings, Texts
-from huaslim.core.sheets import plus_minus, rows_of
+from huaslim.core.settings import MethodSettings, Texts
 from huaslim.data.readers.sources import Source
 from huaslim.data.tasks.planting import FOR_PAIRS, MARKS, marked, skewed
-from huaslim.methods.benchmark import planted_scores, recovery
-from huaslim.methods.method import TrainingInputs
-from huaslim.methods.registry import single_model
+from huaslim.output.sheets import plus_minus, rows_of
+from huaslim.shortcuts.auto.inputs import AuditedInputs
+from huaslim.shortcuts.planted import planted_scores, recovery
+from huaslim.shortcuts.settings import PlantSettings
+from huaslim.shortcuts.training import single_model
 
 
 class Design(PlantSettings):
@@ -103,7 +104,7 @@ def _scores(run: Run, design: Design, features: list[str], seed: int) -> tuple[A
     options = run.options.changed({"seed": seed})
     trainer = run.trainer(options)
 
-    def set_up(method: str, inputs: TrainingInputs) -> tuple[TrainingInputs, MethodSettings]:
+    def set_up(method: str, inputs: AuditedInputs) -> tuple[AuditedInputs, MethodSettings]:
         if frozen := run.freezes(method):
             inputs = run.inputs(inputs.examples, inputs.findings, run.trainer(options, frozen=True))
         return inputs, run.settings(frozen=frozen)

@@ -18,16 +18,16 @@ from huaslim.api.display import Block, Result
 from huaslim.api.each_label import EachLabel, refuse_marks
 from huaslim.api.options import Asking, GateOptions
 from huaslim.core.messages import HuaslimError
-from huaslim.core.outputs import (
+from huaslim.core.settings import ComputeSettings
+from huaslim.data.readers.labels import label_key
+from huaslim.output.folders import (
     MANIFEST,
     atomic_output_file,
     owned_files,
     read_manifest,
     refuse_inputs,
 )
-from huaslim.core.settings import ComputeSettings
-from huaslim.core.sheets import as_markdown, markdown_text
-from huaslim.data.readers.labels import label_key
+from huaslim.output.sheets import as_markdown, markdown_text
 from huaslim.shortcuts.finder.table import load_findings
 from huaslim.shortcuts.report.advice import MARKS_FILE
 from huaslim.shortcuts.report.junit import junit_xml

@@ -174,8 +174,8 @@ class GivenModel:
             own = (classes, label_map, self.version, self.one_label)
             return function_under_test(self.function, self.name, *own)
         from huaslim.models.compute import choose_compute
-        from huaslim.models.frozen import VectorStore
         from huaslim.shortcuts.stress.networks import network_under_test
+        from huaslim.shortcuts.vectors import VectorStore
 
         classifier, tokenizer = self.network.classifier, self.network.tokenizer
         names = spelled_as(

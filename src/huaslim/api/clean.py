@@ -15,14 +15,15 @@ from huaslim.api.inputs import read_inputs, with_columns
 from huaslim.api.options import Options, SeededLayout
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed, progress, say, warn
-from huaslim.core.settings import Layout
-from huaslim.core.sheets import unprotected
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import has_labels, read
 from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
+from huaslim.output.sheets import unprotected
 from huaslim.shortcuts.finder.excision import Cleaner
+from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.finder.neutralising import expert_offsets, is_edited, neutral_weights
-from huaslim.shortcuts.finder.table import SPURIOUS, UNEDITED, load_findings
+from huaslim.shortcuts.finder.table import UNEDITED, load_findings
 from huaslim.shortcuts.report.wording import contrasted
 
 _ADDED = ["weight", "changed"]
@@ -149,7 +150,7 @@ def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
     left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(UNEDITED)]
     if len(left):
         offsets, labels = expert_offsets(left, examples), examples.label_ids()
-        weights[reading.rows] = len(examples) * neutral_weights(offsets, labels, balance=False)
+        weights[reading.rows] = len(examples) * neutral_weights(offsets, labels)
     return weights
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from huaslim.core.messages import printable
-from huaslim.core.sheets import as_columns
+from huaslim.output.sheets import as_columns
 
 Block = str | Sequence[Sequence[Any]]  # a paragraph, or a table with its header
 

@@ -11,8 +11,8 @@ from huaslim.api.inputs import labels_in
 from huaslim.api.next_steps import Call
 from huaslim.core.files import write_text
 from huaslim.core.messages import HuaslimError, say
-from huaslim.core.outputs import check_free, output_folder
 from huaslim.data.readers.sources import read_table
+from huaslim.output.folders import check_free, output_folder
 from huaslim.shortcuts.report.junit import joined_junit
 from huaslim.shortcuts.report.page import render
 

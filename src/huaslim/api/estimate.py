@@ -11,13 +11,13 @@ from huaslim.api.display import Block, Result
 from huaslim.api.options import Options
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.core.messages import HuaslimError, listed
-from huaslim.core.settings import Layout
-from huaslim.core.sheets import write_csv
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import named_column
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.sources import Source, read_table
+from huaslim.output.sheets import write_csv
 from huaslim.shortcuts.stress.estimate import (
     MOST_ASKED,
     TO_LABEL,

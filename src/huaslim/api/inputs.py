@@ -11,7 +11,7 @@ from huaslim.attention.frequencies import (
 )
 from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, listed, say, warn
-from huaslim.core.settings import FinderSettings, HumanSource, Layout
+from huaslim.core.settings import HumanSource
 from huaslim.data.checks import (
     SMALLEST_GROUP,
     Copy,
@@ -21,12 +21,14 @@ from huaslim.data.checks import (
     repeat_rows,
 )
 from huaslim.data.examples import Examples
+from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import choose_label, choose_texts, find_column
 from huaslim.data.readers.reading import label_sets, open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
 from huaslim.data.splits import hold_out
 from huaslim.shortcuts.finder.marks import check_user_verdicts
+from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.answers import OneLabel
 
 _HELD_OUT, _MOST_HELD_OUT, _MOST_NEW = 0.2, 5_000, 20_000

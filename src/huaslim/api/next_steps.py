@@ -7,7 +7,7 @@ from typing import Any
 
 from huaslim.api.audit_folder import TO_LABEL_FILE
 from huaslim.api.options import Asking, Options, as_flags
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.sources import Source
 from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.report.advice import NextStep, argument, unused

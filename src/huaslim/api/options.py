@@ -11,15 +11,15 @@ from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import (
     OWN_READER,
     ComputeSettings,
-    FinderSettings,
     GazeSettings,
     HumanSource,
-    Layout,
     Settings,
     Text,
     Texts,
 )
+from huaslim.data.layout import Layout
 from huaslim.data.readers.unpacking import read_text
+from huaslim.shortcuts.settings import FinderSettings
 
 LOADING = ("label_map", "device", "max_tokens", "model_version")
 TRAINING_OPTIONS = ("model", "epochs", "learning_rate", "batch_size", "max_tokens")

@@ -11,23 +11,24 @@ from huaslim.api.inputs import UserData
 from huaslim.api.options import Options
 from huaslim.attention.frequencies import language_warnings
 from huaslim.attention.human import human_attention
+from huaslim.attention.judge import WordRelevance
 from huaslim.core.messages import say
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
-from huaslim.methods.method import Needs, TrainingInputs
+from huaslim.methods.method import Needs
 from huaslim.methods.timing import in_words, training_seconds
-from huaslim.methods.training import training_inputs
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import choose_compute
-from huaslim.models.frozen import Embedder, VectorStore
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.judge import WordRelevance
+from huaslim.shortcuts.auto.inputs import AuditedInputs
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.report.advice import NextStep
 from huaslim.shortcuts.report.page import Page
 from huaslim.shortcuts.report.privacy import with_private_names
 from huaslim.shortcuts.stress.examination import Examination, Examiner
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+from huaslim.shortcuts.training import training_inputs
+from huaslim.shortcuts.vectors import Embedder, VectorStore
 
 STRESS_TOKENS = 400_000  # what a CPU's frozen encoder reads in the stress tests: a few minutes
 
@@ -65,7 +66,7 @@ class Run:
         settings = training_settings(self.data.train, options, self.compute)
         return Trainer(settings, self.compute, options.seed, self.checkpoints)
 
-    def inputs(self, rows: Examples, findings: pd.DataFrame, trainer: Trainer) -> TrainingInputs:
+    def inputs(self, rows: Examples, findings: pd.DataFrame, trainer: Trainer) -> AuditedInputs:
         inputs = training_inputs(rows, findings, trainer, self.options.gaze, self.relevance)
         return replace(inputs, vectors=self.vectors)
 
@@ -85,7 +86,7 @@ class Run:
             data.train, data.held_out, findings, data.finder, self.human, first, *limits
         )
 
-    def announce(self, inputs: TrainingInputs, students: list[Needs]) -> None:
+    def announce(self, inputs: AuditedInputs, students: list[Needs]) -> None:
         teacher, *others = training_seconds(inputs.trainer, inputs.tokens, students)
         seconds = sum(others) + (0 if inputs.teacher else teacher)
         settings, why = inputs.trainer.settings, " (--model takes another)"
@@ -94,7 +95,7 @@ class Run:
             f"{settings.epochs:g}. Training takes {in_words(seconds)} ({self.compute})."
         )
 
-    def save(self, folder: Path, inputs: TrainingInputs, model: Classifier, method: str) -> None:
+    def save(self, folder: Path, inputs: AuditedInputs, model: Classifier, method: str) -> None:
         columns = self.data.layout.model_dump(include={"text", "label", "join", "one_label"})
         about = {"method": method, "columns": columns, "trained_on": self.data.train.checksum}
         inputs.trainer.save(folder, model, inputs.tokens, **about)

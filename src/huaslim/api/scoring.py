@@ -12,8 +12,8 @@ from huaslim.api.frames import frame_of, with_added
 from huaslim.api.inputs import with_columns
 from huaslim.api.options import LOADING, SampleOptions
 from huaslim.core.messages import HuaslimError, warn
-from huaslim.core.settings import Layout
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table

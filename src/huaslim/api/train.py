@@ -19,22 +19,30 @@ from huaslim.api.scoreboard import CONTROL, HELD_OUT, NEW, TFIDF
 from huaslim.attention.frequencies import frequency_lookup, language_warnings
 from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, say
-from huaslim.core.outputs import MODEL_FILES, output_folder
-from huaslim.core.settings import FinderSettings, MethodSettings, TrainSettings
-from huaslim.core.sheets import rows_of
+from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.data.readers.sources import Source
-from huaslim.methods.method import Needs, TrainingInputs
-from huaslim.methods.registry import single_model
-from huaslim.methods.training import fine_tune, frozen_control, train_method, under_test
+from huaslim.methods.method import Needs
+from huaslim.methods.registry import check_sections
 from huaslim.models.classifier import Classifier
-from huaslim.models.frozen import VectorStore
 from huaslim.models.saving import load_saved
 from huaslim.models.tokenizer import truncation_warnings
+from huaslim.output.folders import MODEL_FILES, output_folder
+from huaslim.output.sheets import rows_of
+from huaslim.shortcuts.auto.inputs import AuditedInputs
 from huaslim.shortcuts.finder.table import load_findings
 from huaslim.shortcuts.report.advice import argument
 from huaslim.shortcuts.report.page import AUDIT_FILES, Comparison, Outcome, Page, write_audit
+from huaslim.shortcuts.settings import AutoSettings, FinderSettings
 from huaslim.shortcuts.stress.examination import Examination
+from huaslim.shortcuts.training import (
+    fine_tune,
+    frozen_control,
+    single_model,
+    train_method,
+    under_test,
+)
+from huaslim.shortcuts.vectors import VectorStore
 
 # Without an audit's vectors, the stress tests read this share of the training tokens, or so many.
 _FOR_STRESS, _LEAST_FOR_STRESS = 0.25, 60_000
@@ -89,6 +97,7 @@ def train(
     chosen, folder = Options.parse((earlier["options"] if earlier else {}) | options), Path(out)
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     changes = dict.fromkeys(sources, chosen.attention) | {"balance": balance, **(settings or {})}
+    check_sections(MethodSettings().changed(changes))
     needs = single_model(method).needs_under(MethodSettings().changed(changes))
     marked, tests = (
         marks_for(earlier, marks),
@@ -189,7 +198,7 @@ def _training_options(
 
 
 def _teacher(
-    folder: Path, earlier: dict[str, Any] | None, inputs: TrainingInputs
+    folder: Path, earlier: dict[str, Any] | None, inputs: AuditedInputs
 ) -> Classifier | None:
     if not earlier or "training" not in earlier:
         return None
@@ -205,14 +214,14 @@ def _teacher(
 
 
 def _trained(
-    run: Run, inputs: TrainingInputs, method: str, settings: MethodSettings, needs: Needs
+    run: Run, inputs: AuditedInputs, method: str, settings: MethodSettings, needs: Needs
 ) -> tuple[Classifier, Classifier, str]:
     """The new model, its control, and what the method decided."""
     train, max_tokens = run.data.train, inputs.trainer.settings.max_tokens
     if needs.source in ("gaze", "piece-gaze"):
         run.data.warn(language_warnings(train.texts[0], run.options.language))
     if method == "auto" and not train.paired:
-        if settings.auto.fine_tune:
+        if AutoSettings.read(settings).fine_tune:
             run.announce(inputs, [])
         else:
             say(f"Encoder: {inputs.trainer.settings.model}, frozen ({run.compute})")
@@ -232,7 +241,7 @@ def _trained(
 
 def _compare(
     run: Run,
-    inputs: TrainingInputs,
+    inputs: AuditedInputs,
     model: Classifier,
     control: Classifier,
     more: Mapping[str, Examples],

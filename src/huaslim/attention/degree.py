@@ -141,6 +141,7 @@ def degree_table(
     table = pd.DataFrame(
         {
             "feature": tokenizer.names(mass.ids[token]),
+            "token_id": mass.ids[token],
             "label": np.array(classes)[label],
             "degree": degree[token, label],
             "neural_almi": neural[token, label],

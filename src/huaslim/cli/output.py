@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.core.messages import HuaslimError, printable, say
-from huaslim.core.outputs import atomic_output_file, refuse_inputs, settled
-from huaslim.core.sheets import as_csv, rows_of, write_csv, write_workbook
+from huaslim.output.folders import atomic_output_file, refuse_inputs, settled
+from huaslim.output.sheets import as_csv, rows_of, write_csv, write_workbook
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 

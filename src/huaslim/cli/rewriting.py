@@ -4,8 +4,8 @@ import io
 from pathlib import Path
 
 from huaslim.api.clean import Cleaning
-from huaslim.core.sheets import fill
 from huaslim.data.readers.unpacking import unpacked
+from huaslim.output.sheets import fill
 
 
 def rewrite(source: str, result: Cleaning, out: Path) -> bool:

@@ -1,1 +1,1 @@
-"""What every other package needs: errors, messages, settings and safe storage."""
+"""What every other package needs: errors, messages, settings and storage."""

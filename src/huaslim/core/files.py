@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import ast
 import hashlib
 import json
 import os
@@ -80,9 +81,21 @@ def digest(*parts: Any) -> str:
     return checksum.hexdigest()[:16]
 
 
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @cache
-def source_checksum(*parts: str) -> str:
-    """Of files and folders of this package, so that saved work is not reused after an edit."""
-    paths = [Path(__file__).parents[1] / part for part in parts]
-    files = (file for path in paths for file in sorted(path.rglob("*.py")) or [path])
-    return digest(*map(Path.read_bytes, files))
+def code_checksum(module: str) -> str:
+    """Of one of our modules, and of all that it imports of ours."""
+    sources, waiting = dict[str, bytes](), [module]
+    while waiting:
+        path = Path(__file__).parents[2].joinpath(*(name := waiting.pop()).split("."))
+        path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+        if name not in sources and name.startswith("huaslim.") and path.exists():
+            sources[name] = path.read_bytes()
+            for node in ast.walk(ast.parse(sources[name])):
+                if isinstance(node, ast.ImportFrom):
+                    waiting += [f"{node.module}", *(f"{node.module}.{n.name}" for n in node.names)]
+    return digest(*(sources[name] for name in sorted(sources)))

@@ -5,14 +5,8 @@ import ctypes
 import gc
 import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Iterator
 from contextlib import contextmanager
-from multiprocessing import get_context
-from typing import Any
-
-from huaslim.core.messages import HuaslimError
 
 _claimed = False
 
@@ -58,13 +52,3 @@ def keeping_all_freed_memory() -> Iterator[None]:
         yield
     finally:
         _set(_KEEP_SOME)
-
-
-def side_by_side(function: Callable[[Any], None], arguments: Sequence[Any], jobs: int) -> None:
-    """In processes of their own, which share the cores evenly."""
-    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // jobs, 1)))
-    try:
-        with ProcessPoolExecutor(jobs, get_context("spawn"), claim_process) as pool:
-            list(pool.map(function, arguments))
-    except BrokenProcessPool:
-        raise HuaslimError("a job was killed, perhaps for memory. Run fewer at once.") from None

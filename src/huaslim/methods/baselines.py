@@ -1,38 +1,37 @@
 """Plain fine-tuning, and the methods that train against a bias-only model."""
 
 import numpy as np
+from pydantic import Field
 from scipy.special import log_softmax, softmax
 
 from huaslim.core.arrays import Array
-from huaslim.core.settings import MethodSettings
+from huaslim.core.settings import BiasModel, MethodSettings, Section
 from huaslim.methods.bias_models import bias_log_probabilities
+from huaslim.methods.linear import bias_lift
 from huaslim.methods.method import Method, Needs, TrainingInputs
 from huaslim.models.recipe import Objective, Recipe
-from huaslim.shortcuts.finder.experts import bias_lift
 
 
-def confidence_targets(teacher_logits: Array, bias_in_gold: Array) -> Array:
+def confidence_targets(teacher_logits: Array, in_gold: Array) -> Array:
     """Confidence regularisation (Utama et al. 2020): proportional to t^(1 - b_y)."""
-    return np.asarray(softmax(log_softmax(teacher_logits, 1) * (1 - bias_in_gold[:, None]), 1))
+    return np.asarray(softmax(log_softmax(teacher_logits, 1) * (1 - in_gold[:, None]), 1))
 
 
-def _bias(inputs: TrainingInputs, settings: MethodSettings) -> Array:
-    return bias_log_probabilities(inputs, settings.bias.model)
-
-
-def _needs_bias(settings: MethodSettings) -> Needs:
+def needs_bias(settings: MethodSettings) -> Needs:
     return Needs(bias=settings.bias.model)
 
 
-def _bias_in_gold(inputs: TrainingInputs, settings: MethodSettings) -> Array:
-    scaled = softmax(settings.bias.strength * _bias(inputs, settings), axis=1)
+def bias_in_gold(inputs: TrainingInputs, settings: MethodSettings) -> Array:
+    """b_y: the bias-only model's probability of each row's label."""
+    bias = bias_log_probabilities(inputs, settings.bias.model)
+    scaled = softmax(settings.bias.strength * bias, axis=1)
     return np.asarray(scaled[np.arange(len(scaled)), inputs.tokens.labels])
 
 
 def _reweight(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
     """HuaSLIM Eq. 10. Its authors divide by each batch's weights, which would cancel them in a
     batch of like rows. The mean over all rows is what that divisor comes to in random batches."""
-    weights = 1 - _bias_in_gold(inputs, settings)
+    weights = 1 - bias_in_gold(inputs, settings)
     return Recipe(weights=weights / max(weights.mean(), 1e-12))
 
 
@@ -43,15 +42,19 @@ def beside_expert(bias: Array, settings: MethodSettings) -> Recipe:
     return Recipe(offsets=settings.bias.strength * bias if settings.bias.strength else None)
 
 
+def _product_of_experts(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
+    return beside_expert(bias_log_probabilities(inputs, settings.bias.model), settings)
+
+
 def _confidence(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    bias_in_gold = _bias_in_gold(inputs, settings)
-    return Recipe(targets=confidence_targets(inputs.teacher_logits, bias_in_gold))
+    return Recipe(targets=confidence_targets(inputs.teacher_logits, bias_in_gold(inputs, settings)))
 
 
-FINETUNE = Method(lambda inputs, settings: Recipe())
-REWEIGHT = Method(_reweight, _needs_bias)
-PRODUCT_OF_EXPERTS = Method(lambda inputs, own: beside_expert(_bias(inputs, own), own), _needs_bias)
-CONFIDENCE = Method(_confidence, _needs_bias)
+class InterpollSettings(Section):
+    key = "interpoll"
+
+    model: BiasModel = "shallow"
+    ratio: float = Field(default=0.5, gt=0, le=1)
 
 
 def minority(log_probabilities: Array, labels: Array) -> Array:
@@ -60,9 +63,19 @@ def minority(log_probabilities: Array, labels: Array) -> Array:
 
 
 def _interpoll(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    weak = bias_log_probabilities(inputs, settings.interpoll.model)
-    objective = Objective(mixing=settings.interpoll.ratio)
-    return Recipe(objective, minority=minority(weak, inputs.tokens.labels))
+    own = InterpollSettings.read(settings)
+    weak = bias_log_probabilities(inputs, own.model)
+    return Recipe(Objective(mixing=own.ratio), minority=minority(weak, inputs.tokens.labels))
 
 
-INTERPOLL = Method(_interpoll, lambda settings: Needs(bias=settings.interpoll.model, passes=2))
+_FINETUNE = Method(lambda inputs, settings: Recipe())
+METHODS = {
+    "finetune": _FINETUNE,
+    "prior": _FINETUNE.variant({"balance": True}),
+    "reweight": Method(_reweight, needs_bias),
+    "poe": Method(_product_of_experts, needs_bias),
+    "confidence": Method(_confidence, needs_bias),
+    "interpoll": Method(
+        _interpoll, lambda own: Needs(bias=InterpollSettings.read(own).model, passes=2)
+    ),
+}

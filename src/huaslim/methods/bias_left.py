@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import torch
 from scipy.special import softmax
 
 from huaslim.core.arrays import Array
@@ -18,10 +19,21 @@ def margins(recipe: Recipe, gold: Array) -> Array:
     offsets and row weights are all measured as weights.
     """
     pull = gold if recipe.targets is None else recipe.targets
-    if recipe.offsets is not None:
+    if recipe.loss:
+        pull = _own_pull(recipe, pull)
+    elif recipe.offsets is not None:
         pull = pull - softmax(recipe.offsets, axis=1)
     margin = pull[gold] - (pull * ~gold).sum(1) / (gold.shape[1] - 1)
     return np.asarray(margin.clip(0) * (1 if recipe.weights is None else recipe.weights))
+
+
+def _own_pull(recipe: Recipe, targets: Array) -> Array:
+    assert recipe.loss
+    offsets = np.zeros(targets.shape) + recipe.arrays.get("offsets", 0)
+    logits = torch.tensor(offsets, requires_grad=True)
+    values = {name: torch.tensor(own) for name, own in recipe.values.items()}
+    loss = recipe.loss(logits, torch.tensor(targets, dtype=logits.dtype), **values).sum()
+    return -torch.autograd.grad(loss, logits)[0].numpy()
 
 
 def bias_meter(bias: Array, labels: Array) -> Callable[[Recipe], float]:

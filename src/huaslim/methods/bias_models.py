@@ -10,49 +10,51 @@ from scipy.special import log_softmax
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError
 from huaslim.data.examples import Examples
+from huaslim.data.features import MIN_ROWS, Features
 from huaslim.data.splits import first_alike
 from huaslim.data.words import split_words
+from huaslim.methods.linear import fit_predict, out_of_fold
 from huaslim.methods.method import TrainingInputs
 from huaslim.models.classifier import new_classifier
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.shortcuts.finder.association import MIN_ROWS, Features
-from huaslim.shortcuts.finder.experts import fit_predict, out_of_fold
+from huaslim.models.tokens import Tokens
+from huaslim.models.trainer import Trainer
 
 WORDS_C = 0.3  # the inverse penalty of every logistic regression on words
 _SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
-_SHALLOW = ("shallow", "task")  # a user's own task has no known bias
 
 
-def trainings_for_bias(model: str, rows: int, epochs: float) -> float:
-    if model not in _SHALLOW:
-        return 0.0
+def shallow_trainings(rows: int, epochs: float) -> float:
     return 2 * min(_SHALLOW_ROWS, rows // 2) * _SHALLOW_EPOCHS / (rows * epochs)
 
 
 def bias_log_probabilities(inputs: TrainingInputs, model: str) -> Array:
     """[rows, classes]. No row is predicted by a model that trained on it."""
-    if model in _SHALLOW:
-        return inputs.once(_shallow)
+    if (inputs.known_bias if model == "task" else model) == "shallow":
+        return inputs.cached(shallow_bias)
     if not inputs.examples.paired:
         raise HuaslimError(f"bias.model is {model}, which needs pairs of texts. Choose shallow.")
     return linear_bias_of(inputs, model)
 
 
-def linear_kind(model: str) -> str:
-    """Where no bias is known, the words of the last text stand in for one."""
-    return "overlap" if model == "overlap" else "second-text"
-
-
 def linear_bias_of(inputs: TrainingInputs, model: str) -> Array:
-    if (kind := linear_kind(model)) not in inputs.biases:
-        own = (inputs.examples, inputs.tokenizer, inputs.trainer.settings.model)
-        inputs.biases[kind] = linear_bias(kind, *own)[0]
-    return inputs.biases[kind]
+    """It needs no training, so the words of the last text stand in for a shallow model."""
+    return inputs.cached(
+        out_of_fold_bias, (inputs.known_bias if model == "task" else model) == "overlap"
+    )
+
+
+def out_of_fold_bias(inputs: TrainingInputs, overlap: bool) -> Array:
+    return linear_bias(overlap, inputs.examples, inputs.tokenizer, inputs.trainer.settings.model)[0]
 
 
 def linear_bias(
-    model: str, train: Examples, tokenizer: Tokenizer, encoder: str, asked: Examples | None = None
+    overlap: bool,
+    train: Examples,
+    tokenizer: Tokenizer,
+    encoder: str,
+    asked: Examples | None = None,
 ) -> list[Array]:
     """Log probabilities: out of fold for the training rows, and then for any `asked` rows.
 
@@ -65,7 +67,7 @@ def linear_bias(
         found = [out_of_fold(seen, labels, first_alike(train.texts[side]), count, **own)]
         return [*found, fit_predict(seen, labels, unseen, count, **own)] if asked else found
 
-    if model != "overlap":
+    if not overlap:
         words = Features.of(rows.texts[-1]).presence
         words = words[:, words[: len(train)].sum(axis=0) >= MIN_ROWS]
         return predicted(words, labels, len(classes), -1, C=WORDS_C)
@@ -110,9 +112,12 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
     return features
 
 
-def _shallow(inputs: TrainingInputs) -> Array:
+def shallow_bias(inputs: TrainingInputs) -> Array:
+    return shallow_model(inputs.tokens, inputs.trainer)
+
+
+def shallow_model(tokens: Tokens, trainer: Trainer) -> Array:
     """The encoder after a little training (Utama et al. 2020). A second one covers its rows."""
-    tokens, trainer = inputs.tokens, inputs.trainer
     order = np.random.default_rng(trainer.seed).permutation(len(tokens))
     size = min(_SHALLOW_ROWS, len(tokens) // 2)
     brief = {

@@ -1,6 +1,7 @@
 """A causal language model that learns to go on from a prompt."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,11 @@ class Generator:
         self._model: Any = load_network("AutoModelForCausalLM", name, config)[0].to(compute.device)
         self._tokenizer = from_pretrained("AutoTokenizer", name)
         self._end: int = self._tokenizer.eos_token_id
+
+    def save(self, folder: Path) -> None:
+        with quietly():
+            self._model.save_pretrained(folder)
+            self._tokenizer.save_pretrained(folder)
 
     def _prompts(self, texts: Sequence[str]) -> list[list[int]]:
         """One that is too long loses its start."""

@@ -3,17 +3,26 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import Literal, get_args
 
 import numpy as np
+from pydantic import Field
 
 from huaslim.attention.degree import ranking_scores
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import MethodSettings, Ranking
-from huaslim.methods.method import Method, Needs, TrainingInputs, balanced
+from huaslim.core.settings import MethodSettings, Ranking, Section
+from huaslim.methods.method import Method, Needs, TrainingInputs, balanced, token_mass
 from huaslim.models.recipe import Recipe
 
 _MATCH_WINDOW = 10
+
+
+class MaskSettings(Section):
+    key = "mask"
+
+    share: float = Field(default=0.05, gt=0, lt=1)
+    of: Literal["occurrences", "types"] = "occurrences"
 
 
 def matched_at_random(order: Array, counts: Array, seed: int) -> Array:
@@ -32,11 +41,11 @@ def first_occurrences(places: Array, budget: int, seed: int) -> Array:
 def _build(
     ranking: Ranking, at_random: bool, inputs: TrainingInputs, settings: MethodSettings
 ) -> Recipe:
-    tokens, mask_id = inputs.tokens, inputs.tokenizer.mask_id
+    tokens, mask_id, own = inputs.tokens, inputs.tokenizer.mask_id, MaskSettings.read(settings)
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
-    mass, rank = inputs.token_mass(settings.human.source), settings.rank
-    types, by_types = math.ceil(settings.mask.share * len(mass.ids)), settings.mask.of == "types"
+    mass, rank = inputs.cached(token_mass, settings.human.source), settings.rank
+    types, by_types = math.ceil(own.share * len(mass.ids)), own.of == "types"
     rank = rank.changed({"candidates": 2 * types}) if by_types else rank
     # Where too few types have a degree, the neural ALMI fills the remaining places.
     scores = [ranking_scores(mass, name, rank).max(1) for name in ("neural-almi", ranking)]
@@ -46,13 +55,17 @@ def _build(
     place_of, text = np.zeros(tokens.ids.max() + 1, dtype=int), np.flatnonzero(tokens.in_text)
     place_of[mass.ids[order]] = np.arange(len(order))
     places, ids = place_of[tokens.ids[text]], tokens.ids.copy()
-    budget = (places < types).sum() if by_types else round(settings.mask.share * len(text))
+    budget = (places < types).sum() if by_types else round(own.share * len(text))
     ids[text[first_occurrences(places, int(budget), inputs.trainer.seed)]] = mask_id
     recipe = Recipe(inputs=replace(tokens, ids=ids))
     # A model that has lost evidence falls back on the class prior, which would hide the effect.
     return recipe if by_types or settings.balance else balanced(recipe, tokens)
 
 
-def masking(ranking: Ranking, *, at_random: bool = False) -> Method:
+def _masking(ranking: Ranking, *, at_random: bool = False) -> Method:
     build = partial(_build, ranking, at_random)
     return Method(build, lambda settings: Needs(settings.human.source), reference="prior")
+
+
+METHODS = {f"mask-{ranking}": _masking(ranking) for ranking in get_args(Ranking)}
+METHODS["mask-random"] = _masking("degree", at_random=True)

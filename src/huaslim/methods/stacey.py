@@ -1,14 +1,15 @@
 """Attention supervised with explanations (Stacey, Belinkov and Rei 2022)."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from huaslim.attention.human import HumanAttention, shuffle_within_texts
-from huaslim.core.arrays import Array
+from huaslim.core.arrays import Array, select
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import HumanSource, MethodSettings, StaceySettings
+from huaslim.core.settings import HumanSource, MethodSettings, Section
 from huaslim.data.splits import holdout_mask, related_groups
 from huaslim.methods.method import Method, Needs, TrainingInputs
 from huaslim.models.pretrained import load_config
@@ -20,18 +21,25 @@ from huaslim.models.trainer import Trainer
 _BATCH = 8
 
 
-def supervising_heads(heads: tuple[int, ...], target: Array, settings: StaceySettings) -> Recipe:
+class StaceySettings(Section):
+    key = "stacey"
+
+    source: HumanSource = "both"
+    weight: float = Field(default=1.0, ge=0)  # times each variant's published weight
+    heads: tuple[Annotated[int, Field(ge=0)], ...] = ()  # with none, they are selected
+
+
+def supervising_heads(heads: tuple[int, ...], target: Array, weight: float) -> Recipe:
     objective = Objective(
-        attention_loss="summed-squared",
-        attention_weight=1.0 * _BATCH * settings.weight,
-        attention_heads=heads,
+        attention_loss="summed-squared", attention_weight=_BATCH * weight, attention_heads=heads
     )
     return Recipe(objective, attention=target)
 
 
 def _existing(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    target = inputs.people.weights(settings.stacey.source)
-    return supervising_heads(settings.stacey.heads or inputs.heads, target, settings.stacey)
+    own = StaceySettings.read(settings)
+    heads = own.heads or inputs.cached(selected_heads, own.source, own.weight)
+    return supervising_heads(heads, inputs.people.weights(own.source), own.weight)
 
 
 def _shuffled(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
@@ -42,32 +50,41 @@ def _shuffled(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
 
 
 def _extra_layer(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
+    own = StaceySettings.read(settings)
+    weight = 1.4 * _BATCH * own.weight
     objective = Objective(
-        head="sigmoid-layer",
-        attention_loss="summed-squared",
-        attention_weight=1.4 * _BATCH * settings.stacey.weight,
+        head="sigmoid-layer", attention_loss="summed-squared", attention_weight=weight
     )
-    return Recipe(objective, attention=inputs.people.weights(settings.stacey.source))
+    return Recipe(objective, attention=inputs.people.weights(own.source))
 
 
 def _pruthi_source(settings: MethodSettings) -> HumanSource:
-    return "highlights" if settings.stacey.source == "both" else settings.stacey.source
+    source = StaceySettings.read(settings).source
+    return "highlights" if source == "both" else source
 
 
 def _pruthi(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    weight = 0.01 * _BATCH * settings.stacey.weight
+    weight = 0.01 * _BATCH * StaceySettings.read(settings).weight
     objective = Objective(attention_loss="kl", attention_weight=weight)
     return Recipe(objective, attention=inputs.people.weights(_pruthi_source(settings)))
 
 
 def _needs_heads(settings: MethodSettings) -> Needs:
-    return Needs(settings.stacey.source, heads=not settings.stacey.heads)
+    own = StaceySettings.read(settings)
+    return Needs(own.source, heads=None if own.heads else (own.source, own.weight))
 
 
-EXISTING_HEADS = Method(_existing, _needs_heads)
-SHUFFLED = Method(_shuffled, _needs_heads, reference="stacey-heads")
-EXTRA_LAYER = Method(_extra_layer, lambda s: Needs(s.stacey.source, attention_layer=True))
-PRUTHI = Method(_pruthi, lambda settings: Needs(_pruthi_source(settings)))
+_HEADS = Method(_existing, _needs_heads)
+METHODS = {
+    "stacey-heads": _HEADS,
+    "stacey-explanations": _HEADS.variant({"stacey.source": "explanations"}),
+    "stacey-highlights": _HEADS.variant({"stacey.source": "highlights"}),
+    "stacey-layer": Method(
+        _extra_layer, lambda own: Needs(StaceySettings.read(own).source, attention_layer=True)
+    ),
+    "stacey-pruthi": Method(_pruthi, lambda settings: Needs(_pruthi_source(settings))),
+    "stacey-shuffled": Method(_shuffled, _needs_heads, reference="stacey-heads"),
+}
 
 
 _KEPT, _HELD_OUT = 3, 0.15
@@ -83,21 +100,29 @@ def top_heads(accuracies: list[float]) -> tuple[int, ...]:
     return tuple(sorted(np.argsort(np.negative(accuracies), kind="stable")[:kept].tolist()))
 
 
+def selected_heads(inputs: TrainingInputs, source: HumanSource, weight: float) -> tuple[int, ...]:
+    return top_heads(head_accuracies(inputs.people, None, inputs.trainer, source, weight))
+
+
 def head_accuracies(
-    people: HumanAttention, selection: Tokens | None, trainer: Trainer, settings: StaceySettings
+    people: HumanAttention,
+    selection: Tokens | None,
+    trainer: Trainer,
+    source: HumanSource,
+    weight: float,
 ) -> list[float]:
     """Supervise each head alone. With no `selection` rows, some are held out of training."""
-    examples, tokens, target = people.examples, people.tokens, people.weights(settings.source)
+    examples, tokens, target = people.examples, people.tokens, people.weights(source)
     trainer = replace(trainer, seed=0)  # all the seeds of an encoder share one choice
     rows = np.arange(len(tokens))
-    if selection is None:
+    if not selection:
         held = holdout_mask(tokens.labels, related_groups(examples), _HELD_OUT, trainer.seed)
         if not held.any():
             raise HuaslimError("too few rows to select heads on. Name them with stacey.heads.")
         rows, selection = rows[~held], tokens.take(rows[held])
     accuracies = []
     for head in range(load_config(trainer.settings.model).num_attention_heads):
-        recipe = supervising_heads((head,), target, settings).take(rows, tokens)
+        recipe = supervising_heads((head,), target[select(tokens.bounds, rows)[0]], weight)
         model = trainer.train(tokens.take(rows), recipe, f"a trial of head {head}").classifier
         logits = trainer.logits(model, selection)
         accuracies.append(float((logits.argmax(1) == selection.labels).mean()))

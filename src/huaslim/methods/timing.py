@@ -8,8 +8,7 @@ from itertools import islice
 import numpy as np
 
 from huaslim.core.settings import Head
-from huaslim.methods.auto import trainings_to_search
-from huaslim.methods.bias_models import trainings_for_bias
+from huaslim.methods.bias_models import shallow_trainings
 from huaslim.methods.method import Needs
 from huaslim.methods.stacey import trainings_to_select
 from huaslim.models.compute import Compute
@@ -62,20 +61,21 @@ def seconds_per_token(trainer: Trainer, tokens: Tokens) -> float:
 
 
 def training_seconds(
-    trainer: Trainer, tokens: Tokens, students: Sequence[Needs]
+    trainer: Trainer, tokens: Tokens, students: Sequence[Needs], known_bias: str = "shallow"
 ) -> tuple[float, float, float]:
     """For the teacher; for the students, with their searches and bias-only models; and for
     selecting heads."""
-    teacher, paired = seconds_to_train(trainer, tokens), bool(tokens.fields.max())
-    layered = sum(each.attention_layer for each in students)
-    trainings = sum(each.passes + each.trials * trainings_to_search(paired) for each in students)
-    for bias in {each.bias for each in students if each.bias}:
-        trainings += trainings_for_bias(bias, len(tokens), trainer.settings.epochs)
+    teacher, layered = seconds_to_train(trainer, tokens), sum(s.attention_layer for s in students)
+    trainings = sum(each.passes for each in students)
+    if any(each.is_shallow(known_bias) for each in students):
+        trainings += shallow_trainings(len(tokens), trainer.settings.epochs)
     seconds, selecting = (trainings - layered) * teacher, 0.0
     if layered:
         seconds += layered * seconds_to_train(trainer, tokens, "softmax-layer")
-    if any(each.heads for each in students):
-        selecting = trainings_to_select(load_config(trainer.settings.model)) * teacher
+    if selections := {each.heads for each in students if each.heads}:
+        selecting = (
+            len(selections) * trainings_to_select(load_config(trainer.settings.model)) * teacher
+        )
     return teacher, seconds, selecting
 
 

@@ -3,18 +3,25 @@
 from functools import partial
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
 
 from huaslim.attention.degree import ranking_scores
 from huaslim.core.arrays import Array, row_of_each
-from huaslim.core.settings import MethodSettings, Ranking
+from huaslim.core.settings import MethodSettings, Ranking, Section
 from huaslim.data.splits import related_groups
 from huaslim.methods.baselines import beside_expert
 from huaslim.methods.bias_models import WORDS_C
-from huaslim.methods.method import Method, Needs, TrainingInputs
+from huaslim.methods.linear import out_of_fold
+from huaslim.methods.method import Method, Needs, TrainingInputs, token_mass
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokens import Tokens
-from huaslim.shortcuts.finder.experts import out_of_fold
+
+
+class ExpertSettings(Section):
+    key = "expert"
+
+    top: int = Field(default=50, ge=1)  # tokens for each label
 
 
 def top_tokens(scores: Array, count: int) -> Array:
@@ -32,13 +39,21 @@ def token_presence(tokens: Tokens, ids: Array) -> sparse.csr_array:
     return sparse.csr_array(cells, shape=(len(tokens), 2 * len(ids))).sign()
 
 
+def _groups(inputs: TrainingInputs) -> Array:
+    return related_groups(inputs.examples)
+
+
 def _build(ranking: Ranking, inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    tokens, mass = inputs.tokens, inputs.token_mass(settings.human.source)
-    top = top_tokens(ranking_scores(mass, ranking, settings.rank), settings.expert.top)
-    features, groups = token_presence(tokens, mass.ids[top]), related_groups(inputs.examples)
+    tokens, mass = inputs.tokens, inputs.cached(token_mass, settings.human.source)
+    top = top_tokens(
+        ranking_scores(mass, ranking, settings.rank), ExpertSettings.read(settings).top
+    )
+    features, groups = token_presence(tokens, mass.ids[top]), inputs.cached(_groups)
     expert = out_of_fold(features, tokens.labels, groups, len(tokens.classes), C=WORDS_C)
     return beside_expert(expert, settings)
 
 
-def token_expert(ranking: Ranking) -> Method:
-    return Method(partial(_build, ranking), lambda settings: Needs(settings.human.source))
+METHODS = {
+    "huaslim-expert": Method(partial(_build, "degree"), lambda own: Needs(own.human.source)),
+    "lmi-expert": Method(partial(_build, "lmi"), lambda own: Needs(own.human.source)),
+}

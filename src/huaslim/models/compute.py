@@ -156,9 +156,7 @@ def _device_kind(wanted: str) -> str:
 def gpu_problem() -> str | None:
     """Why this PyTorch cannot use an NVIDIA GPU that is present, and the mend."""
     if torch.cuda.is_available():
-        built = [int(re.sub(r"\D", "", name)) for name in torch.cuda.get_arch_list()]  # as sm_75
-        major, minor = torch.cuda.get_device_capability()
-        if torch.version.hip or 10 * major + minor >= min(built, default=0):
+        if torch.version.hip or has_kernels(torch.cuda.get_device_capability()):
             return None
         card, cause = torch.cuda.get_device_name(), "has no kernels for a card of this age"
     elif not (card := _nvidia_card()):
@@ -170,6 +168,15 @@ def gpu_problem() -> str | None:
     return (
         f"a GPU is present ({card}), but PyTorch {torch.__version__} {cause}. Install a build "
         "for your card and driver, as https://pytorch.org/get-started/locally/ shows."
+    )
+
+
+def has_kernels(card: tuple[int, int]) -> bool:
+    """Compiled kernels (sm_80) serve one generation, and PTX (compute_80) all later ones too."""
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    return not built or any(
+        (int(major), int(minor)) <= card and (kind == "compute" or int(major) == card[0])
+        for kind, major, minor in built
     )
 
 

@@ -82,7 +82,7 @@ class Feed:
             read, values["ratios"] = np.concatenate([own, partners[part]]), ratios[part]
         gold = self.tokens.labels[own, None] == np.arange(len(self.tokens.classes))
         values["targets"] = gold if recipe.targets is None else recipe.targets[own]
-        for name in {"offsets", "weights"} & recipe.arrays.keys():
+        for name in {"offsets", "weights", *recipe.values} & recipe.arrays.keys():
             values[name] = recipe.arrays[name][own]
         padding = Padding.of(self.tokens, read, self._width(read))
         if recipe.attention is not None:
@@ -99,7 +99,7 @@ class Feed:
         assert self.recipe.minority is not None
         random, partners = np.random.default_rng(rows.tolist()), rows.copy()
         for label, pool in enumerate(self._minorities):
-            mixed = (self.tokens.labels[rows] == label) & ~self.recipe.minority[rows]
+            mixed = (self.tokens.labels[rows] == label) & (self.recipe.minority[rows] == 0)
             if len(pool):
                 partners[mixed] = random.choice(pool, mixed.sum())
         ratios = random.uniform(0, self.recipe.objective.mixing, len(rows))
@@ -108,7 +108,7 @@ class Feed:
     @cached_property
     def _minorities(self) -> list[Array]:
         labels, classes = self.tokens.labels, range(len(self.tokens.classes))
-        return [np.flatnonzero((labels == label) & self.recipe.minority) for label in classes]
+        return [np.flatnonzero((labels == label) * self.recipe.minority) for label in classes]
 
     @cached_property
     def _longest(self) -> int:
@@ -153,7 +153,8 @@ class Gradient:
 
     def _losses(self, fed: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's task loss and attention loss."""
-        objective, target = self.feed.recipe.objective, fed.get("attention")
+        recipe, target = self.feed.recipe, fed.get("attention")
+        objective = recipe.objective
         batch = Batch(*(fed[name] for name in Batch._fields))
         with self.compute.running():
             if "ratios" in fed:
@@ -161,7 +162,9 @@ class Gradient:
             else:
                 output = self.model(batch, int(target is not None and objective.head == "standard"))
                 logits = output.logits
-        task = soft_cross_entropy(logits + fed.get("offsets", 0), fed["targets"])
+        given = (logits + fed.get("offsets", 0), fed["targets"])
+        own = {name: fed[name] for name in recipe.values}
+        task = recipe.loss(*given, **own) if recipe.loss else soft_cross_entropy(*given)
         if target is None:
             return task, torch.zeros_like(task)
         if objective.attention_heads:

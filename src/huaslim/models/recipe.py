@@ -1,19 +1,22 @@
-"""Everything that sets one method's training apart from plain fine-tuning."""
+"""Everything that sets one method's training apart from plain fine-tuning, and its file."""
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
-from huaslim.core.arrays import Array, select
-from huaslim.core.files import digest
+from huaslim.core.arrays import Array
+from huaslim.core.artifacts import list_column, matrix_column, read_artifact, write_artifact
+from huaslim.core.files import code_checksum, digest
 from huaslim.core.settings import Head, LayerStart, Settings
 from huaslim.models.tokens import Tokens
 
-if TYPE_CHECKING:
-    from huaslim.models.trainer import Trained
-
 _ARRAYS = ("targets", "offsets", "weights", "attention", "minority")
+KIND = "training targets"
 
 
 class Objective(Settings):
@@ -26,17 +29,13 @@ class Objective(Settings):
     mixing: float = 0.0  # the most of a minority row that is mixed into another
 
 
-class System(Protocol):
-    """Several models that train in turn."""
-
-    @property
-    def checksum(self) -> str: ...
-    def train(self) -> "Trained": ...
-
-
 @dataclass(frozen=True)
 class Recipe:
-    """The loss is weights x CE(softmax(logits + offsets), targets), plus an attention loss."""
+    """The loss is weights x CE(softmax(logits + offsets), targets), plus an attention loss.
+
+    A method's own `loss` takes the place of CE. It is given a batch's logits and targets, and its
+    `values` by name, and returns a loss for each row.
+    """
 
     objective: Objective = field(default_factory=Objective)
     targets: Array | None = None  # [rows, classes]; by default the gold label
@@ -44,38 +43,62 @@ class Recipe:
     weights: Array | None = None  # [rows]
     attention: Array | None = None  # for each token read; a row of zeros has no attention loss
     minority: Array | None = None  # [rows]; every other row is mixed with one of these
+    values: Mapping[str, Array] = field(default_factory=dict)  # each [rows], such as beta
+    loss: "partial[Any] | None" = None  # of a module's function, with settings as keywords
     inputs: Tokens | None = None  # the rows to train on, where they are edited or fewer
     readout: Array | None = None  # [classes, hidden + 1]: a fitted head, and nothing to train
     windows: bool = False  # whether the model is to read long texts piece by piece
-    system: System | None = None  # in place of all the above
     remark: str = ""  # what the method decided, in words
 
-    @property
+    @cached_property
     def arrays(self) -> dict[str, Array]:
-        return {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
+        """In float32, as they are stored and trained on."""
+        given = {name: getattr(self, name) for name in _ARRAYS} | dict(self.values)
+        return {name: own.astype(np.float32) for name, own in given.items() if own is not None}
 
     @property
     def is_plain(self) -> bool:
-        is_whole = self.inputs is None and self.readout is None and self.system is None
+        is_whole = self.inputs is None and self.readout is None and self.loss is None
         return not self.arrays and is_whole and self.objective == Objective()
 
     @property
     def checksum(self) -> str:
-        stored = (array.astype(np.float32) for array in self.arrays.values())
         inputs = self.inputs and self.inputs.checksum
-        own = (self.objective.model_dump(), inputs, self.readout, self.windows)
-        return digest(*own, self.system and self.system.checksum, list(self.arrays), *stored)
+        return digest(self._about(), inputs, *self.arrays.values())
 
-    def masked_percent(self, tokens: Tokens) -> float | None:
-        """How much of the training text it has changed token for token."""
-        if self.inputs is None or self.inputs.ids.shape != tokens.ids.shape:
-            return None
-        return float(100 * (self.inputs.ids != tokens.ids)[tokens.in_text].mean())
+    def _about(self) -> dict[str, Any]:
+        about: dict[str, Any] = {"objective": self.objective.model_dump(), "windows": self.windows}
+        about["arrays"] = [[name, own.ndim] for name, own in self.arrays.items()]
+        about["readout"] = None if self.readout is None else self.readout.tolist()
+        if self.loss:  # with its code, so that an edit to that makes the file differ
+            module, name = self.loss.func.__module__, self.loss.func.__name__
+            about["loss"] = [module, name, self.loss.keywords, code_checksum(module)]
+        return about
 
-    def take(self, rows: Array, tokens: Tokens) -> "Recipe":
-        places, _ = select((self.inputs or tokens).bounds, rows)
-        arrays: dict[str, Any] = {
-            name: array[places if name == "attention" else rows]
-            for name, array in self.arrays.items()
-        }
-        return replace(self, inputs=self.inputs.take(rows) if self.inputs else None, **arrays)
+    def save(self, path: Path, tokens: Tokens) -> None:
+        """A row for each training row. The same recipe gives the same bytes."""
+        columns = self.inputs.columns() if self.inputs else {"id": tokens.example_ids}
+        for name, own in self.arrays.items():
+            if name == "attention":
+                columns[name] = list_column(own, (self.inputs or tokens).bounds)
+            else:
+                columns[name] = matrix_column(own) if own.ndim > 1 else own
+        write_artifact(
+            path, KIND, columns, rows=tokens.rows, classes=tokens.classes, **self._about()
+        )
+
+    @classmethod
+    def load(cls, path: Path, tokens: Tokens) -> "Recipe":
+        stored = read_artifact(path, KIND, rows=tokens.rows, classes=tokens.classes)
+        about, own, values = stored.about, dict[str, Any](), dict[str, Array]()
+        for name, axes in about["arrays"]:
+            read = stored.flat if name == "attention" else stored.column
+            (own if name in _ARRAYS else values)[name] = (stored.matrix if axes > 1 else read)(name)
+        if "loss" in about:
+            module, name, keywords, _ = about["loss"]
+            own["loss"] = partial(getattr(import_module(module), name), **keywords)
+        own["readout"] = about["readout"] and np.array(about["readout"])
+        own["inputs"] = Tokens.of(stored) if stored.has("ids") else None
+        return cls(
+            Objective.parse(about["objective"]), values=values, windows=about["windows"], **own
+        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from huaslim.core.arrays import Array, bounds_of, select
-from huaslim.core.artifacts import list_column, read_artifact, write_artifact
+from huaslim.core.artifacts import Artifact, list_column, read_artifact, write_artifact
 from huaslim.core.files import digest
 
 SPECIAL = -1
@@ -64,18 +64,21 @@ class Tokens:
             **per_token,
         )
 
-    def save(self, path: Path) -> None:
-        columns: dict[str, Any] = {
-            "id": self.example_ids,
-            "label": self.labels,
-            "truncated": self.truncated,
+    def columns(self) -> dict[str, Any]:
+        per_row = {"id": self.example_ids, "label": self.labels, "truncated": self.truncated}
+        return per_row | {
+            name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN
         }
-        columns |= {name: list_column(getattr(self, name), self.bounds) for name in _PER_TOKEN}
-        write_artifact(path, "tokens", columns, classes=self.classes, rows=self.rows)
+
+    def save(self, path: Path) -> None:
+        write_artifact(path, "tokens", self.columns(), classes=self.classes, rows=self.rows)
 
     @classmethod
     def load(cls, path: Path, **expected: Any) -> "Tokens":
-        stored = read_artifact(path, "tokens", **expected)
+        return cls.of(read_artifact(path, "tokens", **expected))
+
+    @classmethod
+    def of(cls, stored: Artifact) -> "Tokens":
         return cls(
             example_ids=stored.column("id"),
             labels=stored.column("label"),
@@ -85,17 +88,6 @@ class Tokens:
             rows=stored.about["rows"],
             **{name: stored.flat(name) for name in _PER_TOKEN},
         )
-
-
-def save_token_values(path: Path, kind: str, tokens: Tokens, values: Array, **about: Any) -> None:
-    """One number for each token, such as attention."""
-    columns = {"id": tokens.example_ids, "values": list_column(values, tokens.bounds)}
-    write_artifact(path, kind, columns, rows=tokens.rows, tokens=len(values), **about)
-
-
-def load_token_values(path: Path, kind: str, tokens: Tokens, **expected: Any) -> Array:
-    stored = read_artifact(path, kind, rows=tokens.rows, tokens=len(tokens.ids), **expected)
-    return stored.flat("values")
 
 
 _PRIME, _MULTIPLIER = 1_000_003, 7_919

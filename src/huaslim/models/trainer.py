@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from huaslim.core.arrays import Array
-from huaslim.core.files import digest, source_checksum
+from huaslim.core.files import code_checksum, digest
 from huaslim.core.messages import HuaslimError, progress
 from huaslim.core.process import keeping_all_freed_memory
 from huaslim.core.settings import Head, TrainSettings
@@ -44,7 +44,6 @@ _LESS_MEMORY = "Raise accumulation, or lower batch_size or max_tokens."
 class Trained(NamedTuple):
     classifier: Classifier
     curve: list[dict[str, float]]  # step, task_loss, attention_loss
-    as_read: Callable[[Examples], Examples] | None = None  # what other models first make of rows
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,6 @@ class Trainer:
         return build(self.settings.model, tokens.classes, head, self.seed)
 
     def train(self, tokens: Tokens, recipe: Recipe, name: str) -> Trained:
-        if recipe.system:
-            return recipe.system.train()
         if recipe.readout is None:
             trained = self.fit(self._starting(tokens, recipe), tokens, recipe, name)
         else:
@@ -93,7 +90,7 @@ class Trainer:
         self.compute.say(f"Training {name} on {len(tokens):,} rows ({self.compute})")
         path = None
         if self.checkpoints:
-            key = digest(self.identity(model, tokens), recipe.checksum)
+            key = digest(self._identity(model, tokens), recipe.checksum)
             self.written.append(path := self.checkpoints / f"{key}.safetensors")
         with self.optimizing(model, tokens, recipe) as optimizer:
             curve = self._run(optimizer, tokens, name, path)
@@ -124,14 +121,10 @@ class Trainer:
         grouped = self.compute.settings.length_groups
         return schedule.batches(tokens.lengths, self.settings, self.seed, start, grouped=grouped)
 
-    def identity(self, start: Classifier, tokens: Tokens) -> str:
+    def _identity(self, start: Classifier, tokens: Tokens) -> str:
         """A checksum of all that a run from these weights depends on, but for its recipe."""
         return digest(
-            [
-                source_checksum("models", "core/arrays.py"),
-                version("torch"),
-                version("transformers"),
-            ],
+            [code_checksum(__name__), version("torch"), version("transformers")],
             checkpoints.tensors_checksum(start.state_dict()),
             start.config.to_json_string(),
             tokens.checksum,
@@ -182,8 +175,8 @@ class Trainer:
 def _prior_left(tokens: Tokens, recipe: Recipe) -> Array:
     """Each class's count, over the count that the offsets alone would predict."""
     shape = (len(tokens), len(tokens.classes))
-    weights = np.ones(len(tokens)) if recipe.weights is None else recipe.weights
-    predicted = weights @ softmax(np.zeros(shape) if recipe.offsets is None else recipe.offsets, 1)
+    weights = np.ones(len(tokens)) * recipe.arrays.get("weights", 1)
+    predicted = weights @ softmax(np.zeros(shape) + recipe.arrays.get("offsets", 0), 1)
     return np.asarray((np.bincount(tokens.labels, weights, shape[1]) + 1) / (predicted + 1))
 
 

@@ -1,1 +1,1 @@
-"""What the stages share: parameters, paths, finished runs, and the papers' tables."""
+"""What the stages share: parameters, paths, the plan, and the files between them."""

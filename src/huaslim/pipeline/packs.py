@@ -24,32 +24,25 @@ from huaslim.core.messages import HuaslimError, say
 from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.data.words import split_words
-from huaslim.methods.registry import METHODS
 from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute
 from huaslim.models.pretrained import load_tokenizer, quietly
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.models.tokens import Tokens
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.paths import PARAMETERS, Paths
 
 # What huaslim needs beyond the usual image of torch, Transformers and the scientific packages.
 WHEELS: tuple[str, ...] = ("pydantic", "pydantic-core", "annotated-types", "typing-inspection")
-WHEELS += ("textblob", "nltk", "defusedxml")
+WHEELS += ("typing-extensions", "textblob", "nltk", "defusedxml")
 _PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64", "manylinux2014_x86_64")
-PARAMETERS, _GAZE = Path("params.json"), Path("gaze.npy")
+_GAZE = Path("gaze.npy")
 _ENCODER, _PLANES = Path("encoder"), Path("encoder/weights.planes")
 _CHECKOUT = Path(__file__).parents[3]
 
 
 def prepare_for_node(parameters: Parameters, paths: Paths) -> None:
     """In the current folder, after the stages that need a network or wordfreq."""
-    train, tokens = Examples.load(paths.rows()), Tokens.load(paths.tokens())
-    rows = [parameters.row(paths.task, row) for row in parameters.methods]
-    if any(METHODS[name].needs_under(own).source == "piece-gaze" for name, own in rows):
-        from huaslim.attention.gaze import piece_gaze  # a node has no Numba
-
-        piece_gaze(train, tokens, parameters.gaze).save(paths.piece_gaze, train)
+    train = Examples.load(paths.rows())
     gaze = Spans.load(paths.gaze, train.checksum).values
     np.save(_GAZE, gaze.round().clip(max=2**16 - 1).astype(np.uint16))
     _save_encoder(paths, parameters.training(paths.task, paths.encoder))
@@ -57,8 +50,7 @@ def prepare_for_node(parameters: Parameters, paths: Paths) -> None:
     shutil.rmtree(paths.tokenizer.parent)
     for path in map(paths.rows, paths.splits()):  # xz finds far more than Parquet does
         pq.write_table(pq.read_table(path), path, compression="none", use_dictionary=False)
-    on_node = {f"encoder.{paths.encoder}.model": str(_ENCODER), "student.keep_weights": False}
-    on_node["data.dir"] = None  # a path of this machine
+    on_node = {f"encoder.{paths.encoder}.model": str(_ENCODER), "data.dir": None}  # of this machine
     write_json(PARAMETERS, parameters.changed(on_node).model_dump(mode="json"))
 
 
@@ -152,7 +144,7 @@ def write_pack(folder: Path, out: Path) -> None:
     ):
         for path in sorted(folder.iterdir()):
             tar.add(path, path.name, filter=wanted)
-        for name in ("src/huaslim", "stages"):
+        for name in ("src/huaslim", "stages", "commands"):
             tar.add(_CHECKOUT / name, name, filter=wanted)
     with zipfile.ZipFile(out, "w") as archive:
         archive.write(Path(__file__).with_name("unpack.py"), "__main__.py")

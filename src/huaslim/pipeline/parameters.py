@@ -11,14 +11,12 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import (
     ComputeSettings,
-    DataSettings,
-    FinderSettings,
     GazeSettings,
     MethodSettings,
-    PlantSettings,
     Settings,
     TrainSettings,
 )
+from huaslim.data.layout import DataSettings
 from huaslim.data.tasks.catalog import TASKS, Task
 
 
@@ -31,13 +29,13 @@ class Variant(Settings):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return dict(_dotted(self.model_extra or {}))
+        return dict(dotted(self.model_extra or {}))
 
 
-def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{key}.")
+            yield from dotted(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 
@@ -52,18 +50,8 @@ class Encoder(TrainSettings):
 
 
 class StudentSettings(Settings):
-    keep_weights: bool = True
-    jobs: int = Field(default=1, ge=1)  # students that train side by side
-
-
-class ReportSettings(Settings):
-    top: int = Field(default=25, ge=0)
-    examples: bool = True
-
-
-class PlantedSettings(PlantSettings):
-    tasks: list[Name] = Field(default_factory=list)
-    methods: list[Name] = Field(default_factory=list)
+    keep_weights: bool = True  # on a pack's node. DVC keeps them, to score other rows later.
+    jobs: int = Field(default=1, ge=1)  # experiments that make runs side by side
 
 
 class Parameters(MethodSettings):
@@ -77,10 +65,7 @@ class Parameters(MethodSettings):
     data: DataSettings = DataSettings()
     compute: ComputeSettings = ComputeSettings()
     gaze: GazeSettings = GazeSettings()
-    finder: FinderSettings = FinderSettings()
     student: StudentSettings = StudentSettings()
-    report: ReportSettings = ReportSettings()
-    planted: PlantedSettings = PlantedSettings()
 
     @field_validator("tasks", "encoders", "seeds", "methods")
     @classmethod
@@ -91,8 +76,6 @@ class Parameters(MethodSettings):
 
     @model_validator(mode="after")
     def _known(self) -> Self:
-        if absent := [name for name in self.planted.tasks if name not in self.tasks]:
-            raise ValueError(f"planted.tasks names {absent[0]!r}; add it to tasks too")
         if unknown := [name for name in self.encoders if name not in self.encoder]:
             raise ValueError(
                 f"encoders names {unknown[0]!r}; choose from {', '.join(self.encoder)}"
@@ -144,12 +127,15 @@ class Parameters(MethodSettings):
     def row(self, task: str, row: str) -> tuple[str, MethodSettings]:
         """A row's method and its settings, with the task's own defaults filled in."""
         method, known = self.method_of(row), TASKS.get(task, Task())
-        settings = MethodSettings.parse(self.model_dump(include=set(MethodSettings.model_fields)))
+        grid = Parameters.model_fields.keys() - MethodSettings.model_fields.keys()
+        settings = MethodSettings.parse(self.model_dump(exclude=grid))
         if method == "auto" and known.balance_auto:
             settings = settings.changed({"balance": True})
         try:
-            settings = settings.changed(self.variants.get(row, Variant()).changes)
+            return method, settings.changed(self.variants.get(row, Variant()).changes)
         except HuaslimError as error:
             raise HuaslimError(f"variants.{row}: {error}") from None
-        unset = [name for name in ("bias", "interpoll") if getattr(settings, name).model == "task"]
-        return method, settings.changed({f"{name}.model": known.bias_model for name in unset})
+
+    def asked(self, key: str, default: Any) -> Any:
+        """One key of a section of the audit's, which can so be read without importing that."""
+        return dict(dotted(self.model_extra or {})).get(key, default)

@@ -1,33 +1,42 @@
 """Where each stage's outputs lie. dvc.yaml names the same paths."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from huaslim.core.files import read_json
 
-ARTIFACTS, METRICS = Path("artifacts"), Path("metrics")
-RESULTS = METRICS / "results.csv"
+ARTIFACTS, METRICS, PARAMETERS = Path("artifacts"), Path("metrics"), Path("params.yaml")
+PLAN, RESULTS = ARTIFACTS / "plan", METRICS / "results.csv"
 SAMPLE, SELECTION = "dev-sample", "selection"  # splits that are not scored
 
 
 class Paths:
-    def __init__(self, task: str, encoder: str = "", seed: str | int = 0) -> None:
-        self.task, self.encoder, self.seed = task, encoder, int(seed)
+    def __init__(self, task: str, encoder: str = "", seed: str | int = 0, row: str = "") -> None:
+        self.task, self.encoder, self.seed, self.row = task, encoder, int(seed), row
         self.origin = f"{task}/{encoder}/{seed}"  # recorded in artifacts, to catch a mix-up
         self.summary = ARTIFACTS / "data" / task / "summary.json"
         self.gaze = ARTIFACTS / "gaze" / f"{task}.parquet"
-        self.piece_gaze = ARTIFACTS / "gaze" / f"{task}.pieces.parquet"  # only a pack has it
-        self.findings = ARTIFACTS / "findings" / f"{task}.parquet"
+        self.findings = ARTIFACTS / "findings" / task / "findings.parquet"
         self.tokenizer = ARTIFACTS / "encoders" / task / encoder / "tokenizer.json"
-        self.bias = ARTIFACTS / "bias" / task / encoder
-        self.heads = ARTIFACTS / "heads" / task / f"{encoder}.json"
-        self.report = ARTIFACTS / "reports" / task / encoder
+        self.human, self.bias, self.heads, self.report = (
+            ARTIFACTS / name / task / encoder for name in ("human", "bias", "heads", "reports")
+        )
         self.planted = ARTIFACTS / "planted" / self.origin
         run = ARTIFACTS / "runs" / self.origin
-        self.teacher, self.students = run / "teacher", run / "students"
+        self.teacher, self.shallow = run / "teacher/model", run / "shallow/train.parquet"
         self.logits, self.attention = run / "almi/logits.parquet", run / "almi/attention.parquet"
-        self.almi = run / "almi/almi.parquet"
-        self.shortcuts = run / "rank/shortcuts.parquet"
+        self.almi, self.shortcuts = run / "almi/almi.parquet", run / "rank/shortcuts.parquet"
+        self.targets, self.notes = run / f"targets/{row}.parquet", run / "targets/notes.json"
+        self.student = run / "students" / row / "model"
+        self.predictions = run / "students" / row / "predictions"
+
+    def of(self, row: str) -> "Paths":
+        return Paths(self.task, self.encoder, self.seed, row)
+
+    def plan(self, stage: str) -> Path:
+        return PLAN / "tasks" / self.task / f"{stage}.json"
 
     def rows(self, split: str = "train") -> Path:
         return self.summary.with_name(f"{split}.parquet")
@@ -36,12 +45,13 @@ class Paths:
         return self.tokenizer.with_name(f"{split}.parquet")
 
     def splits(self) -> list[str]:
-        return [*read_json(self.summary)["rows"], SAMPLE]
-
-    def scored_splits(self) -> list[str]:
-        return [name for name in self.splits() if name not in ("train", SAMPLE, SELECTION)]
+        return ["train", SAMPLE, SELECTION, *scored_splits(read_json(self.summary))]
 
 
-def kept_work() -> Path:
-    """DVC empties a stage's outputs before it runs, and throws an experiment's copy away."""
-    return Path(os.environ.get("DVC_ROOT", ""), ".checkpoints")
+def scored_splits(summary: Mapping[str, Any]) -> list[str]:
+    return [name for name in summary["rows"] if name not in ("train", SELECTION)]
+
+
+def checkout() -> Path:
+    """An experiment runs in a copy of it, which DVC then throws away."""
+    return Path(os.environ.get("DVC_ROOT", ""))

@@ -10,8 +10,7 @@ from functools import cache
 from itertools import islice
 
 from huaslim.core.messages import HuaslimError, listed
-from huaslim.core.settings import Layout
-from huaslim.core.sheets import OWN_COLUMNS, is_formula, unprotected
+from huaslim.data.layout import Layout
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.table import (
     MAX_CELL,
@@ -24,6 +23,7 @@ from huaslim.data.readers.table import (
     long_cell,
     plain_name,
 )
+from huaslim.output.sheets import OWN_COLUMNS, is_formula, unprotected
 
 
 def check_swallowed_rows(records: Sequence[Record], separator: str, name: str) -> None:

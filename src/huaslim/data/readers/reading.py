@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from huaslim.core.messages import HuaslimError, listed, say, warn
-from huaslim.core.settings import Layout
 from huaslim.data.examples import MAX_CHARACTERS, OTHER_COLUMN, Examples
+from huaslim.data.layout import Layout
 from huaslim.data.readers import columns
 from huaslim.data.readers.annotations import read_annotations
 from huaslim.data.readers.delimited import check_header

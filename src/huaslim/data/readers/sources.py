@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.core.messages import HuaslimError, listed
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.arrow import HUB_NAME, read_dataset, read_hub, read_parquet
 from huaslim.data.readers.delimited import read_delimited
 from huaslim.data.readers.json_rows import read_json_rows

@@ -7,7 +7,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import ParseError, iterparse
 
 from huaslim.core.messages import HuaslimError, listed
-from huaslim.core.settings import Layout
+from huaslim.data.layout import Layout
 from huaslim.data.readers.delimited import find_header
 from huaslim.data.readers.table import Record, Table, cell_text, from_grid
 

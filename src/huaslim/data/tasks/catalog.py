@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from huaslim.data.readers.table import Table, from_objects
+from huaslim.data.tasks.download import HUB
 
-_HUB, _GITHUB = "https://huggingface.co/datasets", "https://raw.githubusercontent.com"
+_HUB, _GITHUB = f"{HUB}/datasets", "https://raw.githubusercontent.com"
 _GLUE = f"{_HUB}/nyu-mll/glue/resolve/bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"
 _PAWS = f"{_HUB}/google-research-datasets/paws/resolve/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
 _ANLI = f"{_HUB}/facebook/anli/resolve/8e4813d81f46d313dac7892e1c28076917cfcdf9"

@@ -11,15 +11,15 @@ from typing import Any
 
 from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, warn
-from huaslim.core.settings import DataSettings, Layout
 from huaslim.data.checks import check_matches, check_trainable, data_warnings
 from huaslim.data.examples import OTHER_COLUMN, Examples
+from huaslim.data.layout import DataSettings, Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.readers.sources import SUFFIXES, read_table
 from huaslim.data.readers.unpacking import PACKED_SUFFIXES
 from huaslim.data.splits import hold_out
 from huaslim.data.tasks.catalog import TASKS, Split, Task
-from huaslim.data.tasks.download import check_reachable, fetch, mirrored
+from huaslim.data.tasks.download import address, check_reachable, fetch
 from huaslim.data.tasks.synthetic import demo_splits, ticket_splits
 
 GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
@@ -90,7 +90,7 @@ def _arranged(
         splits["dev"] = tuning
         notes.append("a tuning run: dev is carved from training, and no test split is scored")
     others = {
-        name: rows.sample(settings.eval_rows, seed)
+        name: rows if name == "selection" else rows.sample(settings.eval_rows, seed)
         for name, rows in splits.items()
         if name != "train"
     }
@@ -116,7 +116,7 @@ def check_available(name: str, settings: DataSettings) -> None:
     for split in _wanted(TASKS.get(name, Task()), settings).values():
         with _naming_local_files(split):
             for url in () if _local(split, settings) else split.published:
-                check_reachable(mirrored(url, settings.mirror))
+                check_reachable(address(url, settings.mirror))
 
 
 def _wanted(task: Task, settings: DataSettings) -> dict[str, Split]:
@@ -152,7 +152,7 @@ def _public(name: str, split: Split, settings: DataSettings, notes: list[str]) -
         parts = [_read_public(split, file) for file in files]
     else:
         with _naming_local_files(split):
-            urls = (mirrored(url, settings.mirror) for url in split.published)
+            urls = (address(url, settings.mirror) for url in split.published)
             parts = [fetch(url, partial(_read_public, split), split.checksum) for url in urls]
         if split.derive:
             notes.append(f"{name} is derived from a public copy, and differs from the paper's")

@@ -8,19 +8,13 @@ from scipy import sparse
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import FIELDS
+from huaslim.data.features import MIN_ROWS, Features, excess, label_counts
 from huaslim.data.splits import containers_of, first_alike
 from huaslim.data.words import Words
-from huaslim.shortcuts.finder.association import (
-    MIN_ROWS,
-    Features,
-    cautious_p_values,
-    excess,
-    label_counts,
-    once_per_group,
-)
+from huaslim.shortcuts.finder.association import cautious_p_values, once_per_group, without_echoes
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.family import Corpus, sparse_columns
-from huaslim.shortcuts.finder.table import SPURIOUS, complete, presence
+from huaslim.shortcuts.finder.families.family import SPURIOUS, Corpus, sparse_columns
+from huaslim.shortcuts.finder.table import complete, presence
 
 _STOCK = 0.1  # of a label's rows; ordinary prose has only a few word pairs as common as that
 
@@ -76,7 +70,7 @@ class Candidates:
         passes, every = q_values <= rate, np.arange(len(z))
         label = np.where(passes.any(1), np.where(passes, z, -np.inf).argmax(1), z.argmax(1))
         kept, size = np.asarray(passes.any(1)), len(self.words.names)
-        kept[:size] = self.words.without_echoes(kept[:size], label[:size], self.independent[:size])
+        kept[:size] = without_echoes(self.words, kept[:size], label[:size], self.independent[:size])
         table = self.table.assign(
             label=np.array(examples.classes)[label],
             score=z[every, label],

@@ -11,8 +11,8 @@ from scipy.stats import poisson
 from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
+from huaslim.data.features import label_counts
 from huaslim.data.words import count_words
-from huaslim.shortcuts.finder.association import label_counts
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
 from huaslim.shortcuts.finder.families.parts import RARE, commonness

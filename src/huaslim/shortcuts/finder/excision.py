@@ -15,9 +15,9 @@ import regex
 
 from huaslim.data.editing import Change, Phrases, Span, merged, placed_like
 from huaslim.data.words import UNSPACED, split_words
-from huaslim.shortcuts.finder.families.family import Editor, compiled, literal
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, Editor, compiled, literal
 from huaslim.shortcuts.finder.families.form import PATTERNS
-from huaslim.shortcuts.finder.table import GENUINE, MEASURED, SPURIOUS, editors
+from huaslim.shortcuts.finder.table import MEASURED, editors
 
 _NUMBER = r"(?<![\w#&])\d++(?:[.,:/-]\d++)*+(?:%|\b)"
 # These stay whole or go whole.

@@ -9,12 +9,13 @@ import pandas as pd
 
 from huaslim.core.files import check_version
 from huaslim.core.messages import HuaslimError, listed, warn
-from huaslim.core.settings import FinderSettings, Settings, Texts
+from huaslim.core.settings import Settings, Texts
 from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.features import excess, label_counts
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.association import excess, label_counts
 from huaslim.shortcuts.finder.families.family import BOTH, GENUINE, SPURIOUS, WORDED
+from huaslim.shortcuts.settings import FinderSettings
 
 
 class Marks(Settings):

@@ -13,8 +13,8 @@ from scipy.special import logit
 from sklearn.linear_model import Ridge
 
 from huaslim.core.arrays import Array
+from huaslim.data.features import Features, label_counts
 from huaslim.data.words import dictionary_words
-from huaslim.shortcuts.finder.association import Features, label_counts
 
 Embed = Callable[[Sequence[str]], Array]
 

@@ -15,11 +15,11 @@ from huaslim.core.messages import progress
 from huaslim.data.editing import changed
 from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
+from huaslim.methods.linear import class_prior, out_of_fold
 from huaslim.shortcuts.finder.excision import Cleaner
-from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
 from huaslim.shortcuts.finder.families.family import Editor
 from huaslim.shortcuts.finder.families.form import PUNCTUATION
-from huaslim.shortcuts.finder.table import MEASURED, editors, presence, trained_against
+from huaslim.shortcuts.finder.table import MEASURED, editors, presence
 
 
 def is_edited(findings: pd.DataFrame, examples: Examples) -> pd.Series:
@@ -76,32 +76,12 @@ def without_boilerplate(findings: pd.DataFrame, examples: Examples) -> Examples:
 
 
 _LARGEST_WEIGHT = 20.0
-_MOST_ROWS = 100_000  # plenty for a linear expert
 
 
-def neutral_weights(offsets: Array, labels: Array, *, balance: bool) -> Array:
+def neutral_weights(offsets: Array, labels: Array) -> Array:
     """p(y) / p(y | suspects), from its negative logarithm `offsets` [rows, classes].
 
     Counter-examples count for more, and a model gains nothing by following or by opposing them.
     """
     weights = np.exp(-offsets[np.arange(len(labels)), labels]).clip(max=_LARGEST_WEIGHT)
-    if balance:
-        weights = weights / np.bincount(labels, weights)[labels]
     return weights / weights.sum()
-
-
-def held_out_weights(
-    findings: pd.DataFrame,
-    train: Examples,
-    held_out: Examples,
-    classes: list[str],
-    *,
-    balance: bool,
-) -> Array:
-    """From an expert that learns the suspects on `train`."""
-    train = train.sample(_MOST_ROWS, 0)
-    suspects, labels = trained_against(findings), train.label_ids(classes)
-    seen, asked = (presence(suspects, rows).tocsr() for rows in (train, held_out))
-    expert = fit_predict(seen, labels, asked, len(classes))
-    offsets = expert - np.log(class_prior(labels, len(classes)))
-    return neutral_weights(offsets, held_out.label_ids(classes), balance=balance)

@@ -13,13 +13,13 @@ from sklearn.metrics import confusion_matrix
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import say
-from huaslim.core.settings import FinderSettings
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.features import excess
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.association import excess, q_values
+from huaslim.methods.linear import out_of_fold, skill
+from huaslim.shortcuts.finder.association import q_values
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.elsewhere import with_sources
-from huaslim.shortcuts.finder.experts import out_of_fold, skill
 from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, without
 from huaslim.shortcuts.finder.families.family import SENTENCES, SPURIOUS, UNCLEAR, WORDED, Corpus
@@ -34,6 +34,7 @@ from huaslim.shortcuts.finder.table import (
     presence,
     ranked,
 )
+from huaslim.shortcuts.settings import FinderSettings
 
 MOST_SHORTCUTS = 10  # a longer list is not read, and the weaker ones are still tested
 _MOST_ROWS = 5_000  # enough for the small models

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from huaslim.core.files import write_text
 from huaslim.core.messages import listed, printable
-from huaslim.core.sheets import rows_of, write_csv
+from huaslim.output.sheets import rows_of, write_csv
 from huaslim.shortcuts.finder.families.family import WORDED
 from huaslim.shortcuts.finder.marks import Marks, feature_names
 from huaslim.shortcuts.finder.table import save_findings

@@ -12,16 +12,10 @@ import pandas as pd
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples
-from huaslim.shortcuts.finder.families.family import WORDED, Editor
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, WORDED, Editor
 from huaslim.shortcuts.finder.families.parts import part_lift
 from huaslim.shortcuts.finder.neutralising import without_boilerplate
-from huaslim.shortcuts.finder.table import (
-    GENUINE,
-    SPURIOUS,
-    editors,
-    group_order,
-    presence,
-)
+from huaslim.shortcuts.finder.table import editors, group_order, presence
 from huaslim.shortcuts.stress.controls import ControlEdits
 from huaslim.shortcuts.stress.decision import FIRST_LOOK
 from huaslim.shortcuts.stress.model_under_test import rows_in

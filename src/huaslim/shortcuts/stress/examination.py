@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from huaslim.core.arrays import Array
-from huaslim.core.settings import FinderSettings
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.models.tokens import Tokens
 from huaslim.shortcuts.finder.families.family import WORDED
 from huaslim.shortcuts.finder.table import presence
+from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.counter_examples import Challenge, Robustness
 from huaslim.shortcuts.stress.edits import rows_that_fit, stress_sample, stress_tests
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in

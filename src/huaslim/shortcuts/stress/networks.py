@@ -8,12 +8,12 @@ from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute
-from huaslim.models.frozen import FrozenEncoder, VectorStore
 from huaslim.models.inference import logits_and_attention, logits_on
 from huaslim.models.pretrained import is_supported
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, examples_of
+from huaslim.shortcuts.vectors import FrozenEncoder, VectorStore
 
 _MOST_CHARACTERS = 7  # for each token, as a rule; where it is not enough, the whole text is read
 

@@ -9,7 +9,8 @@ from sklearn.linear_model import Ridge
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
-from huaslim.shortcuts.finder.table import SPURIOUS, group_order, presence
+from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.table import group_order, presence
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 TO_REVIEW = 10

@@ -11,7 +11,7 @@ from huaslim.data.examples import Examples
 from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import related_groups
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.experts import out_of_fold
+from huaslim.methods.linear import out_of_fold
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
 TFIDF_HEAD: dict[str, Any] = {"C": 10, "class_weight": "balanced"}

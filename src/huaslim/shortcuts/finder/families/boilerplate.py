@@ -9,8 +9,8 @@ import pandas as pd
 import regex
 
 from huaslim.data.editing import Phrases
+from huaslim.data.features import MIN_ROWS
 from huaslim.data.words import UNSPACED
-from huaslim.shortcuts.finder.association import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import (
     SPURIOUS,
     Corpus,

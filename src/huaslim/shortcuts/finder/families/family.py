@@ -11,9 +11,9 @@ import regex
 from scipy import sparse
 
 from huaslim.core.arrays import Array
-from huaslim.core.settings import FinderSettings
 from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.shortcuts.settings import FinderSettings
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
 WORDED = ("word", "phrase")

@@ -10,7 +10,7 @@ import pandas as pd
 import regex
 
 from huaslim.data.editing import Change, Row
-from huaslim.shortcuts.finder.association import MIN_ROWS
+from huaslim.data.features import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import (
     Corpus,
     Editor,

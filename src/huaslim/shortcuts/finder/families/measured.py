@@ -12,10 +12,10 @@ from scipy import sparse
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
+from huaslim.data.features import MIN_ROWS
 from huaslim.data.splits import first_alike
 from huaslim.data.words import Words, count_words, split_words
-from huaslim.shortcuts.finder.association import MIN_ROWS
-from huaslim.shortcuts.finder.experts import guesses, out_of_fold
+from huaslim.methods.linear import guesses, out_of_fold
 from huaslim.shortcuts.finder.families.family import (
     BOTH,
     Corpus,

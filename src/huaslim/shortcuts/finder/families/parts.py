@@ -15,7 +15,7 @@ from huaslim.data.editing import Change, Phrases, changed
 from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import dictionary_words, split_words
-from huaslim.shortcuts.finder.experts import class_prior, fit_predict, out_of_fold
+from huaslim.methods.linear import class_prior, fit_predict, out_of_fold
 from huaslim.shortcuts.finder.families.family import WORDED, Family
 from huaslim.shortcuts.finder.families.words import names_in
 

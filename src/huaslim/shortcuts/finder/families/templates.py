@@ -8,7 +8,7 @@ import regex
 
 from huaslim.data.splits import first_alike
 from huaslim.data.words import WORD, Words, split_words
-from huaslim.shortcuts.finder.experts import guesses, out_of_fold
+from huaslim.methods.linear import guesses, out_of_fold
 from huaslim.shortcuts.finder.families.family import Corpus, compiled, literal
 
 SLOT = "___"

@@ -1,0 +1,85 @@
+"""Run a grid as DVC experiments, and print its tables: make table-1"""
+
+import argparse
+import math
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import yaml
+
+from commands import share_cores
+from huaslim.core.messages import HuaslimError, exit_on_error, say, warn
+from huaslim.pipeline.parameters import Parameters, dotted
+from huaslim.pipeline.paths import PARAMETERS
+from huaslim.pipeline.preflight import (
+    bytes_needed,
+    check_clone,
+    check_disk,
+    check_names,
+    unavailable_tasks,
+)
+from stages import tables
+
+AXES = ("tasks", "encoders", "seeds", "methods")
+MOST_STAGES = 200  # DVC rewrites its lock file after each, which grows slow beyond this
+
+
+def available_tasks(parameters: Parameters) -> list[str]:
+    missing = unavailable_tasks(parameters)
+    if len(missing) == len(parameters.tasks):
+        raise HuaslimError("\n".join(missing.values()))
+    for problem in missing.values():
+        warn(f"{problem} The other tasks run without it.")
+    return [task for task in parameters.tasks if task not in missing]
+
+
+def stage_count(grid: Parameters) -> int:
+    values = dict(dotted(grid.model_dump()))
+    stages = yaml.safe_load((Path(__file__).parents[1] / "dvc.yaml").read_text())["stages"].values()
+    matrices = (stage.get("matrix", {}).values() for stage in stages)
+    return sum(math.prod(len(values[axis.strip("${}")]) for axis in axes) for axes in matrices)
+
+
+def experiments(grid: Parameters, jobs: int = 1) -> list[Parameters]:
+    """Halves of it, until each is small enough and each job has one. Jobs share no teacher."""
+    axes = AXES if stage_count(grid) > MOST_STAGES else AXES[:-1] if jobs > 1 else ()
+    for axis in axes:
+        if half := len(values := getattr(grid, axis)) // 2:
+            parts = (grid.changed({axis: part}) for part in (values[:half], values[half:]))
+            return [each for part in parts for each in experiments(part, math.ceil(jobs / 2))]
+    return [grid]
+
+
+def main(name: str, overrides: Sequence[str]) -> None:
+    check_clone(Path())
+    grid = Parameters.with_overrides(PARAMETERS, overrides)
+    check_names(grid)
+    grid, jobs = grid.changed({"tasks": available_tasks(grid)}), grid.student.jobs
+    check_disk(bytes_needed(grid), Path())
+    parts = experiments(grid, jobs)
+    names = [f"{name}-{number}" for number in range(1, len(parts) + 1)] if parts[1:] else [name]
+    if parts[1:]:
+        say(f"The grid runs as {len(parts)} experiments. Each forecasts its own hours.")
+        share_cores(min(jobs, len(parts)))
+
+    def run(name: str, part: Parameters) -> None:
+        own = [f"{axis}=[{','.join(map(str, getattr(part, axis)))}]" for axis in AXES]
+        changes = [word for change in (*overrides, *own) for word in ("-S", change)]
+        if subprocess.run(["dvc", "exp", "run", "--temp", "--name", name, *changes]).returncode:
+            pool.shutdown(wait=False, cancel_futures=True)
+            raise HuaslimError(f"{name} failed. What has finished is kept: run the command again.")
+
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(run, names, parts))
+    tables.main(names, Path("tables", name))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", help="of the experiment")
+    parser.add_argument("-S", action="append", default=[], help="as for `dvc exp run`")
+    arguments = parser.parse_args()
+    with exit_on_error():
+        main(arguments.name, arguments.S)

@@ -1,0 +1,49 @@
+"""How a user's file is to be read, and which rows of a task are used."""
+
+import codecs
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from huaslim.core.settings import Settings, Text, Texts
+
+
+class Layout(Settings):
+    text: Texts = ()
+    label: Text | None = None
+    join: bool = False
+    group: Text | None = None
+    source: Text | None = None
+    one_label: Text | None = None  # of several in a row, the one to set against the rest
+    keep_labels: Texts = ()
+    drop_labels: Texts = ()
+    encoding: str | None = None
+    sheet: Text | None = None
+    header: bool | None = None
+    quotes: Literal["csv", "text"] | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        try:
+            codecs.encode("", encoding or "utf-8").decode(encoding or "utf-8")
+        except (LookupError, TypeError, AttributeError):
+            raise ValueError("it should name an encoding, such as utf-8 or cp1251") from None
+        return encoding
+
+    @property
+    def layout(self) -> "Layout":
+        """Without the fields that a subclass adds."""
+        return Layout.parse(self.model_dump(include=set(Layout.model_fields)))
+
+
+class DataSettings(Layout):
+    """The layout is that of a user's own task."""
+
+    dir: str | None = None  # what it lacks of a public task is downloaded
+    mirror: str | None = None
+    max_rows: int | None = Field(default=None, ge=10)
+    eval_rows: int | None = Field(default=None, ge=10)
+    seed: int = Field(default=0, ge=0)
+    tune: bool = False
+    dev_to_train: float = Field(default=0.0, ge=0, lt=1)

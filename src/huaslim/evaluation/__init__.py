@@ -1,0 +1,1 @@
+"""Scores, comparisons, and the papers' tables and figures."""

@@ -1,0 +1,1 @@
+"""What is written for people: sheets, and output files that replace nothing of theirs."""

@@ -1,0 +1,53 @@
+"""A grid's predictions and scores, as they lie here, in an experiment, or on another machine."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from huaslim.core.artifacts import read_about
+from huaslim.core.files import read_json
+from huaslim.data.examples import Examples
+from huaslim.evaluation.runs import Run, Runs
+from huaslim.evaluation.tables import Results, read_results
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.paths import RESULTS, Paths, scored_splits
+from huaslim.pipeline.predictions import load_bias, load_logits
+
+Local = Callable[[Path], Path]  # gives a file of the grid, and fetches it if need be
+
+
+def load_notes(paths: Paths, local: Local = Path) -> dict[str, Any]:
+    """A method that trains to make its recipe leaves notes beside its predictions too."""
+    trained = read_json(local(paths.predictions / "training.json"))
+    return {
+        **read_json(local(paths.notes))[paths.row],
+        **trained["notes"],
+        "curve": trained["curve"],
+    }
+
+
+def load_runs(params: Parameters, local: Local = Path) -> Iterator[Runs]:
+    for task, encoder in product(params.tasks, params.encoders):
+        paths = Paths(task, encoder)
+        summary = read_json(local(paths.summary))
+        splits = {name: Examples.load(local(paths.rows(name))) for name in scored_splits(summary)}
+        runs: dict[str, dict[int, Run]] = {row: {} for row in params.methods}
+        for row, seed in product(params.methods, params.seeds):
+            own = Paths(task, encoder, seed, row)
+            files = {name: local(own.predictions / f"{name}.parquet") for name in splits}
+            logits = {n: load_logits(files[n], splits[n].checksum, own.origin) for n in splits}
+            runs[row][seed] = Run(logits, load_notes(own, local))
+        classes, bias = (
+            read_about(files["dev"])["classes"],
+            load_bias(local(paths.bias / "dev.parquet")),
+        )
+        yield Runs(task, encoder, summary, classes, splits, bias, runs)
+
+
+def load_results() -> list[Results]:
+    """As `evaluate` has left them."""
+    return [
+        Results(str(task), str(encoder), own, read_json(Paths(str(task)).summary))
+        for (task, encoder), own in read_results(RESULTS).groupby(["task", "encoder"], sort=False)
+    ]

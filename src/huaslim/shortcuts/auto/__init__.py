@@ -1,0 +1,1 @@
+"""`auto`, the method that trains against what the audit has found."""
