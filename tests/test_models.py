@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from toys import ARCHITECTURES, demo, reviews
+from toys import ARCHITECTURES, demo, labelled, reviews
 
 import huaslim
 from huaslim import HuaslimError
