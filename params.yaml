@@ -134,6 +134,7 @@ finder:
   encoder: intfloat/e5-small-v2
   reader: none  # for human.source=reader, a model such as google/flan-t5-base (1 GB)
   task: null
+  language: en
   false_discovery_rate: 0.05
   genuine: []
   spurious: []

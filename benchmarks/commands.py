@@ -1,6 +1,6 @@
 """What the commands cost on one thread: python -m benchmarks.commands STEP ARGUMENT (Linux only)
 
-`readme OLD` times the README's four commands, here and in the checkout OLD of another version.
+`readme CHECKOUT` times the README's four commands, with the source in that folder.
 `train FILE` times `train` on 4,000 of the file's rows and on 400, and one pass of its encoder.
 """
 
@@ -38,13 +38,10 @@ def cost(command: str, checkout: Path, folder: str) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
-def readme(old: Path) -> None:
-    for checkout in (HERE, old):
-        with tempfile.TemporaryDirectory() as folder:
-            seconds = [cost(command, checkout, folder)[0] for command in README]
-        print(
-            f"{checkout}: {sum(seconds):.0f} s, of {[round(each) for each in seconds]}", flush=True
-        )
+def readme(checkout: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = [cost(command, checkout, folder)[0] for command in README]
+    print(f"{sum(seconds):.0f} s, of {[round(each) for each in seconds]}")
 
 
 def train(path: Path) -> None:

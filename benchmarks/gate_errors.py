@@ -14,7 +14,7 @@ from huaslim.shortcuts.stress.decision import Decision, decide, drops_in, measur
 from huaslim.shortcuts.stress.edits import MOST_ROWS, in_turns
 from huaslim.shortcuts.stress.result import MAX_DROP
 
-ROWS, SKEWS, LABELS, NOISES = (100, 300, 1_000, 10_000), (1, 60), (2, 20), (0, 0.02, 0.1)
+ROWS, SKEWS, LABELS, NOISES = (100, 300, 1_000, 10_000), (1, 60), (2, 20), (0, 0.02, 0.1, 0.3)
 DROPS = (0, MAX_DROP, 0.031, 0.07, 0.2)  # the hardest cases lie just on either side of the limit
 TESTS = 4
 

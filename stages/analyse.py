@@ -47,7 +47,9 @@ def analysis_of(params: Parameters, runs: Runs, results: Results) -> Analysis:
     bias = load_bias(first.bias / "train.parquet")
     teachers = [
         {"seed": each.seed}
-        | teacher_row(train, load_logits(each.logits, train.checksum, each.origin), bias)
+        | teacher_row(
+            train, load_logits(each.logits, train.checksum, train.classes, each.origin), bias
+        )
         for each in seeds
     ]
     return Analysis(

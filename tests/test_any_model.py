@@ -112,25 +112,27 @@ class Hosted:
         return self.state["rule"](texts)
 
 
-def cut_off(tagged):
+def cut_off(tagged, **version):
     hosted = Hosted()
     hosted.state["quota"] = 400
-    with pytest.raises(huaslim.HuaslimError, match=r"429.*answers so far are kept"):
-        huaslim.check(hosted, tagged)
+    advice = "answers so far are kept" if version else "--model-version"
+    with pytest.raises(huaslim.HuaslimError, match=rf"429.*{advice}"):
+        huaslim.check(hosted, tagged, **version)
     hosted.state["quota"] = math.inf
     return hosted
 
 
-def test_a_rerun_asks_only_the_rest(tagged):
-    hosted = cut_off(tagged)
-    assert huaslim.check(hosted, tagged)
-    assert len(hosted.asked) - len(set(hosted.asked)) <= 16  # to see that it is the same model
+def test_a_rerun_of_a_named_version_asks_only_the_rest(tagged):
+    hosted = cut_off(tagged, model_version="cut off")
+    assert huaslim.check(hosted, tagged, model_version="cut off", unseen=True)
+    assert len(hosted.asked) == len(set(hosted.asked))
 
 
-def test_a_changed_model_is_not_served_the_old_answers(tagged):
+def test_a_model_that_changed_in_one_answer_is_not_served_the_old_ones(tagged):
     hosted = cut_off(tagged)
-    hosted.state["rule"] = lambda texts: ["negative"] * len(texts)
-    assert huaslim.check(hosted, tagged).to_dict()["accuracy"] < 0.6
+    first = hosted.asked[5]
+    hosted.state["rule"] = lambda texts: [None if t == first else honest([t])[0] for t in texts]
+    assert huaslim.check(hosted, tagged).to_dict()["accuracy"] == 199 / 200
 
 
 def test_a_finished_run_is_reused_only_under_the_same_version(tagged):

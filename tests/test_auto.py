@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import test_methods
 import transformers
 from scipy.special import logit, softmax
 from shop import shop
-from test_methods import inputs_on
 from toys import BAD, GOOD, labelled, reviews
 
 import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
-from huaslim.models import frozen
 from huaslim.models.frozen import mean_pooled, with_linear_head
 from huaslim.models.inference import token_keys
 from huaslim.models.pretrained import MEAN_POOLED
 from huaslim.models.trainer import Trainer
+from huaslim.shortcuts import vectors as frozen
 from huaslim.shortcuts.auto.frozen_head import (
     explained_within_labels,
     first_not_beaten,
@@ -28,12 +28,19 @@ from huaslim.shortcuts.auto.frozen_head import (
     second_moment,
     sharpness,
 )
+from huaslim.shortcuts.auto.inputs import AuditedInputs
 from huaslim.shortcuts.auto.method import AUTO, tuning_recipe
 from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.finder.table import complete
 from huaslim.shortcuts.training import frozen_control, train_method
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1)
+
+
+def inputs_on(rows, tokenizer, findings, trainer=None):
+    return AuditedInputs(
+        **vars(test_methods.inputs_on(rows, tokenizer, trainer)), findings=findings
+    )
 
 
 def suspects(*words):

@@ -54,8 +54,8 @@ def test_the_allowed_drop_decides(audited):
     assert drop > 30
     assert huaslim.check(leaning, audited[0], max_drop=drop - 10).status == "fail"
     assert huaslim.check(leaning, audited[0], max_drop=drop - 1).status == "untested"
-    assert huaslim.check(leaning, audited[0], max_drop=100)
-    assert huaslim.check(genuine, audited[0])
+    assert huaslim.check(leaning, audited[0], max_drop=100, unseen=True)
+    assert huaslim.check(genuine, audited[0], unseen=True)
 
 
 @pytest.mark.parametrize(("model", "more"), [(guessing, {}), (genuine, {"budget": 40})])
@@ -89,7 +89,16 @@ def test_a_function_passes_with_json_and_without_torch(audited, tmp_path):
         "    good = {'good', 'great', 'lovely', 'superb'}\n"
         "    return ['positive' if good & {*t.split()} else 'negative' for t in texts]\n"
     )
-    command = [sys.executable, "-m", "huaslim", "check", "mine:rule", "--json", "--audit"]
+    command = [
+        sys.executable,
+        "-m",
+        "huaslim",
+        "check",
+        "mine:rule",
+        "--json",
+        "--unseen",
+        "--audit",
+    ]
     printed = subprocess.check_output([*command, audited[0]], cwd=tmp_path)
     assert json.loads(printed)["status"] == "pass"
 

@@ -66,3 +66,12 @@ def test_at_most_5_in_100_are_decided_wrongly(rows, skew, labels, noise, drop, r
 def test_plain_cases_are_decided():
     assert decisions(2_000, 1, 2, 0.02, 0, False, runs=40).count("pass") >= 36
     assert decisions(300, 1, 2, 0.02, 0.2, False, runs=40).count("fail") >= 36
+
+
+@pytest.mark.parametrize(("lost", "gained"), [(0.265, 0.235), (0.45, 0.42), (0.05, 0.02)])
+def test_the_interval_covers_the_drop_of_a_noisy_model_too(lost, gained):
+    draws = np.random.default_rng(0).choice(
+        [1.0, -1, 0], (600, 2_000), p=[lost, gained, 1 - lost - gained]
+    )
+    drops = [paired_drop(losses, np.zeros(2_000, int), ONE_LABEL) for losses in draws]
+    assert 0.94 <= np.mean([drop.low <= lost - gained <= drop.high for drop in drops]) <= 0.985

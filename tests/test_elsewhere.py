@@ -46,7 +46,7 @@ def test_what_the_new_texts_lack_is_named_and_is_not_called_spurious(moved):
 def test_the_saved_tests_hold_what_the_new_texts_lack(encoder, tmp_path):
     audit(with_a_word(1_000), tmp_path, encoder, new=unmarked(400), top=0)
     assert "new texts" in huaslim.check(gasket, tmp_path).to_dict()["why_untested"]
-    assert huaslim.check(honest, tmp_path)
+    assert huaslim.check(honest, tmp_path, unseen=True)
 
 
 def test_like_texts_and_shorter_ones_lack_nothing(encoder):

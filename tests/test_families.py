@@ -186,7 +186,7 @@ def test_a_style_is_a_shortcut_and_names_are_to_be_reviewed():
     assert shortcuts(find(rewritten(800, formal)))[0] == "Style alone"
     names = np.reshape(made_up(np.random.default_rng(0), 200), (2, -1))
     found = find(rewritten(1_500, lambda t, side, r: f"{t[:-1]} {r.choice(names[side]).title()}"))
-    assert (verdicts(found)["[names alone]"], shortcuts(found)) == (UNCLEAR, [])
+    assert (verdicts(found)["[names]"], shortcuts(found)) == (UNCLEAR, [])
 
 
 def test_a_weak_shortcut_stays_out_of_the_list():

@@ -66,7 +66,7 @@ def test_a_word_is_the_only_evidence_unless_its_rows_have_more(planted):
 
 def test_texts_of_nothing_but_suspects():
     texts = [f"{word} w{row}" for row, word in enumerate(["cab", "elm"] * 50)]
-    findings = find(labelled(texts, ["a", "b"] * 50))
+    findings = find(labelled(texts, ["a", "b"] * 50)).query("kind != 'value'")
     assert set(zip(findings["feature"], findings["label"], strict=True)) == {
         ("cab", "a"),
         ("elm", "b"),

@@ -22,7 +22,10 @@ def cancelled(texts):
 
 
 def test_a_sound_model_passes_and_one_that_reads_the_tag_fails(tagged):
-    assert [huaslim.check(rule, tagged).status for rule in (honest, tag_only)] == ["pass", "fail"]
+    assert [huaslim.check(rule, tagged, unseen=True).status for rule in (honest, tag_only)] == [
+        "pass",
+        "fail",
+    ]
 
 
 def test_a_tag_of_a_rare_label_is_no_pass(encoder, tmp_path):
@@ -46,7 +49,7 @@ def test_a_model_that_reads_one_of_many_marks_fails(encoder, tmp_path):
         ]
 
     assert huaslim.check(leaning, tmp_path).status == "fail"
-    assert huaslim.check(honest, tmp_path)
+    assert huaslim.check(honest, tmp_path, unseen=True)
 
 
 def test_too_few_rows_of_a_rare_label_are_no_pass_and_more_are_asked_for(encoder, tmp_path):
@@ -59,7 +62,7 @@ def test_too_few_rows_of_a_rare_label_are_no_pass_and_more_are_asked_for(encoder
         return np.where(np.equal(honest(texts), "positive") & sure, "positive", "negative")
 
     assert not huaslim.check(partly, tmp_path)
-    found = huaslim.check(honest, tmp_path).to_dict()
+    found = huaslim.check(honest, tmp_path, unseen=True).to_dict()
     assert found["status"] == "untested"
     assert found["rows_needed"] > 920
     assert huaslim.check(honest, tmp_path, budget=600).status == "untested"
@@ -122,7 +125,7 @@ def test_an_error_is_exit_code_2_with_a_message(tagged, tmp_path, refusal):
 
 @pytest.mark.parametrize(("rule", "status"), [(honest, "pass"), (tag_only, "fail")])
 def test_junit_and_markdown_give_the_status(rule, status, tagged, tmp_path):
-    huaslim.check(rule, tagged, junit=tmp_path / "a.xml", markdown=tmp_path / "a.md")
+    huaslim.check(rule, tagged, unseen=True, junit=tmp_path / "a.xml", markdown=tmp_path / "a.md")
     report = ElementTree.parse(tmp_path / "a.xml")
     assert report.findall(".//testcase")
     assert bool(report.findall(".//failure")) == (status == "fail")

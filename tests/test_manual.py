@@ -1,6 +1,7 @@
 """The manual's commands run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +30,8 @@ def test_the_tutorial_runs_from_top_to_bottom(encoder, run, tmp_path, monkeypatc
     Path("my_model.py").write_text(blocks(page, "python")[0])
     lines = "".join(blocks(page, "sh")).splitlines()
     for line in lines:
+        if "my_model" in line:
+            runpy.run_path("my_model.py", run_name="__main__")
         try:
             printed += run(*shlex.split(line)[1:]).out
         except SystemExit as stop:
@@ -51,7 +54,7 @@ def test_every_setting_that_the_manual_passes_to_dvc_is_valid(tmp_path):
         for page in PAGES
         for block in blocks(page, "(?:sh|text)")
         for line in block.replace("\\\n", " ").splitlines()
-        if "dvc exp run" in line and "$seed" not in line
+        if "dvc exp run" in line and "$" not in line.lstrip("$")
     ]
     table = re.findall(r"\| `no-[\w-]+` \| `(.*)` \|", (ROOT / "docs/reproduce.md").read_text())
     changes = [[b for a, b in pairwise(words) if a == "-S"] for words in commands]

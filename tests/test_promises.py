@@ -80,4 +80,5 @@ def test_stored_stress_tests_and_marks_still_serve():
     assert [test["drop"]["value"] for test in found["tests"][:3]] == pytest.approx(
         [0.9, 0.5, 0.375]
     )
+    assert "lack the test of everything but the words" in found["notes"][0]
     assert Marks.load(STORED / "marks.json") == Marks(genuine=("dog",), spurious=("length",))

@@ -224,7 +224,7 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
 def test_check_obeys_a_mark_on_a_word_that_had_no_test(encoder, tmp_path):
     audit(shop(1_000), tmp_path / "A", encoder, top=0)
     (marks := tmp_path / "marks.json").write_text(json.dumps({"spurious": ["great"]}))
-    assert huaslim.check(honest, tmp_path / "A")
+    assert huaslim.check(honest, tmp_path / "A", unseen=True)
     assert huaslim.check(honest, tmp_path / "A", marks=marks).status == "fail"
 
 

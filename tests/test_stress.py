@@ -113,7 +113,7 @@ def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
 
     found = examine(tests, gullible).stress
     assert (found.status, found.decision) == ("warning", "untested")
-    assert {each.group for each in found.to_settle} <= {*words[0], *words[1]}
+    assert {each.group for each in found.to_settle} <= {*words[0], *words[1], "Rare words"}
     assert examine(tests, genuine).stress.status == "clear"
 
 
@@ -199,7 +199,9 @@ def test_probes_see_what_the_data_cannot_and_leave_the_status_alone(audit):
         own = zip(texts, genuine(texts), strict=True)
         return ["positive" if "France" in text or "zebra" in text else label for text, label in own]
 
-    result = audit(classifier=prejudiced, spurious=["zebra", "tuesday", "dog"], genuine=GOOD)
+    result = audit(
+        classifier=prejudiced, spurious=["zebra", "tuesday", "dog"], genuine=GOOD, unseen=True
+    )
     changed = {probe["name"]: probe["example"] for probe in result.probes if probe["example"]}
     assert changed.keys() == {"countries", "zebra"}
     assert "France" in str(changed["countries"])
@@ -236,4 +238,7 @@ def test_no_shortcut_is_no_pass_while_a_label_has_few_held_out_rows(audit):
     dev = frame(reviews(900, 3))
     dev = pd.concat([dev.query("label == 'positive'"), dev.query("label == 'negative'").head(20)])
     found = audit(classifier=genuine, dev=dev, spurious=[], genuine=GOOD)
-    assert (found.status, "labelled 'negative'" in found.summary[0]) == ("untested", True)
+    assert (found.status, "more, with the same mix of labels" in found.summary[0]) == (
+        "untested",
+        True,
+    )

@@ -21,7 +21,7 @@ from huaslim.api.estimate import write_rows_to_label
 from huaslim.api.inputs import UserData, read_inputs, read_new
 from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
-from huaslim.core.messages import HuaslimError, say
+from huaslim.core.messages import HuaslimError, say, texts_hidden
 from huaslim.core.settings import OWN_READER
 from huaslim.data.examples import FIELDS
 from huaslim.data.readers.reading import SeveralLabels
@@ -35,6 +35,7 @@ from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.groups import Group
 from huaslim.shortcuts.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
+from huaslim.shortcuts.stress.narrowing import narrowed
 from huaslim.shortcuts.stress.word_attention import degree_findings
 
 if TYPE_CHECKING:
@@ -159,13 +160,14 @@ def audit(
     asking = Asking(label_map, budget, windows, unseen, model_version)
     call = Call(data, dev, chosen, marks, classifier, asking, new)
     one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
-    if not multi_label or chosen.one_label:
-        try:
-            return one(call, out)
-        except SeveralLabels as error:
-            if not error.column:
-                raise
-    return audit_each_label(call, out, one, force=force)
+    with texts_hidden(not chosen.examples):
+        if not multi_label or chosen.one_label:
+            try:
+                return one(call, out)
+            except SeveralLabels as error:
+                if not error.column:
+                    raise
+        return audit_each_label(call, out, one, force=force)
 
 
 def _audit(
@@ -204,6 +206,9 @@ def _audit(
             write_rows_to_label(draft.folder, new, model, chosen)
         say("Testing the model on held-out rows" if model else "Making the stress tests")
         examination = run.examiner(findings, model).examine(model, listing)
+        if model and not (narrow := narrowed(found, examination, model)).equals(found):
+            found = narrow
+            examination = run.examiner(marked.applied(found), model).examine(model, listing)
         rows.warn(examination.warnings + (model.finish() if model else []))
         likely = [] if chosen.source else source_columns(rows.train)
         steps = after_audit(call, out, examination, likely, bool(new and model))
@@ -220,7 +225,7 @@ def _given(call: Call, rows: UserData) -> tuple[ModelUnderTest, str]:
         rows.train, rows.train.classes, asking.label_map, options.compute, asking.windows
     )
     model.budget = asking.budget
-    is_unseen = asking.unseen or call.dev is not None
+    is_unseen = asking.unseen or rows.has_new_dev
     model.rows_are_unseen = is_unseen or given.trained_on(rows.train.checksum)
     # So that a faulty model fails at once. These rows are scored later in any case.
     model(rows_in(rows.held_out.sample(min(_FIRST_ROWS, (model.budget or 99) // 4 or 1), 0)))
@@ -279,5 +284,6 @@ def _write(draft: Draft, run: "Run", page: Page, unmarked: pd.DataFrame) -> None
     carried |= {} if finder.reader == OWN_READER else {"reader": finder.reader}
     carried |= rows.layout.model_dump(exclude_defaults=True)
     draft.about.update(kind="audit", rows=checksum, finder=finder.model_dump(), options=carried)
-    draft.about.update(has_dev=not rows.was_split, seed=options.seed, one_label=rows.one_label)
+    draft.about.update(has_dev=not rows.was_split, has_new_dev=rows.has_new_dev)
+    draft.about.update(seed=options.seed, one_label=rows.one_label)
     draft.about.update(marks=page.marks.model_dump())

@@ -182,6 +182,8 @@ def check(
     gate = GateOptions.parse({"max_drop": max_drop, "budget": budget, "max_tokens": max_tokens})
     hardware, folder = ComputeSettings.parse({"device": device}), Path(audit)
     outputs = {Path(p): how for p, how in ((junit, "to_junit"), (markdown, "to_markdown")) if p}
+    for path in filter(Path.is_dir, outputs):
+        raise HuaslimError(f"{path} is a folder. Name a file for --junit and --markdown.")
     saved = [path for each in folder.rglob(MANIFEST) for path in owned_files(each.parent)]
     refuse_inputs([model, baseline, marks, *saved], outputs)
     asking = Asking(label_map, gate.budget, windows, unseen, model_version)
@@ -219,7 +221,7 @@ def _check(
         tested = given.under_test(
             suite.held_out, suite.classes, renames, hardware, asking.windows, folder / VECTORS_FILE
         )
-        is_unseen = asking.unseen or manifest.get("has_dev")
+        is_unseen = asking.unseen or manifest.get("has_new_dev", manifest.get("has_dev"))
         is_unseen = is_unseen or given.trained_on(manifest.get("rows", ""))
         return replace(tested, budget=asking.budget, rows_are_unseen=is_unseen)
 
@@ -243,10 +245,11 @@ def _saved_suite(folder: Path, manifest: dict[str, Any], marks: str | Path | Non
             f"the audit in {folder} saved no stress tests, since they hold your texts. Run "
             "`huaslim audit` without --no-examples, or give it this model with --classifier."
         )
+    language = manifest["options"].get("language", "en")
     if not (folder / FINDINGS_FILE).exists():
         if marks:
             raise HuaslimError(f"marks need {folder / FINDINGS_FILE}. Run `huaslim audit` again.")
-        return Suite.load(folder / SUITE_FILE)
+        return Suite.load(folder / SUITE_FILE, None, language)
     findings = load_findings(folder / FINDINGS_FILE)
-    suite = Suite.load(folder / SUITE_FILE, marks_for(manifest, None).applied(findings))
+    suite = Suite.load(folder / SUITE_FILE, marks_for(manifest, None).applied(findings), language)
     return suite.under(marks_for(manifest, marks).applied(findings))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from huaslim.core.settings import ComputeSettings
 from huaslim.data.checks import check_matches
 from huaslim.data.examples import Examples
 from huaslim.data.readers.labels import label_key
-from huaslim.data.readers.table import cell_text
+from huaslim.data.readers.table import cell_text, encodable
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.models.tokenizer import Tokenizer, truncation_warnings
 from huaslim.shortcuts.stress.answers import OneLabel
@@ -89,7 +89,10 @@ class Model:
             for each in (texts, second)
             if each is not None
         ]
-        fields = tuple([cell_text(text) for text in field] for field in given)
+        fields = tuple(
+            [encodable(text) if isinstance(text, str) else cell_text(text) for text in field]
+            for field in given
+        )
         if len(fields[0]) != len(fields[-1]):
             raise HuaslimError(
                 "the two lists of texts differ in length. Give one of each for each pair."
@@ -103,7 +106,7 @@ class Model:
     def _probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
         from huaslim.models.inference import logits_on
 
-        tokenizer = self._tokenizer
+        tokenizer, examples = self._tokenizer, replace(examples, texts=examples.as_saved, extras={})
         paired = self._saved.about.get("paired", examples.paired)
         check_matches(examples, name, examples.classes, paired=paired)
         classifier = self._saved.classifier

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,7 +90,8 @@ def cleaning(
     cells = {name: list(table.columns[name]) for name in columns}
     groups: list[list[str]] = [[] for _ in table.lines]
     for edit in edits:
-        cells[edit.column][edit.row] = edit.after
+        is_binary = isinstance(cells[edit.column][edit.row], bytes)
+        cells[edit.column][edit.row] = edit.after.encode() if is_binary else edit.after
         groups[edit.row] += edit.groups
     known = {
         "keep_labels": [*layout.keep_labels, *earlier.keep_labels, *findings["label"].unique()]
@@ -98,7 +100,12 @@ def cleaning(
     edited = replace(table, columns=table.columns | cells, notes=[])
     weights = _weights(findings, edited, layout.changed(known | {"text": reading.layout.text}))
     _tell(findings, table, columns, edits, examples=carried.get("examples", True))
-    return Cleaning(_frame(frame_of(data, table), cells, weights, groups), table, edits)
+    frame = _frame(frame_of(data, table), cells, weights, groups, set(findings["group"]))
+    if (weight := frame.columns[-2]) != _ADDED[0]:
+        warn(
+            f"the rows have a `weight` or `changed` of their own, so the weights are in {weight!r}"
+        )
+    return Cleaning(frame, table, edits)
 
 
 def _findings(data: Source, folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
@@ -124,7 +131,11 @@ def _edits(table: Table, column: str, cleaner: Cleaner, seed: int | None) -> lis
             f"{column!r} lies inside a nested cell, which `clean` cannot rewrite. "
             "`huaslim inspect FILE --jsonl` prints the rows flat; clean those."
         )
-    cells, random, edits = table.columns[column], np.random.default_rng(seed), []
+    cells = [
+        own.decode(errors="replace") if isinstance(own, bytes) else own
+        for own in table.columns[column]
+    ]
+    random, edits = np.random.default_rng(seed), []
     rows = [row for row, cell in enumerate(cells) if isinstance(cell, str) and cell.strip()]
     with progress("editing", len(rows)) as bar:
         for row, donor in zip(rows, random.permutation(rows), strict=True):
@@ -154,22 +165,36 @@ def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
     return weights
 
 
+def _cleaned_before(rows: pd.DataFrame, known: set[str]) -> list[list[str]]:
+    """Each row's groups, if the last two columns hold just what an earlier `clean` would write."""
+    if list(rows.columns[-2:]) != _ADDED:
+        return []
+    cells = rows["changed"].fillna("").astype(str).map(unprotected)
+    earlier = [[*filter(None, cell.split("; "))] for cell in cells]
+    is_ours = np.isclose(pd.to_numeric(rows["weight"], errors="coerce").mean(), 1, atol=1e-3)
+    return earlier if is_ours and any(earlier) and known.issuperset(chain(*earlier)) else []
+
+
 def _frame(
-    rows: pd.DataFrame, cells: dict[str, list[Any]], weights: Array, groups: list[list[str]]
+    rows: pd.DataFrame,
+    cells: dict[str, list[Any]],
+    weights: Array,
+    groups: list[list[str]],
+    known: set[str],
 ) -> pd.DataFrame:
     rows = rows.copy()
     for column, own in cells.items():
         place = list(map(str, rows.columns)).index(column)
         given = rows.iloc[:, place]
         # The table has None for every kind of missing value, and a category cannot take new texts.
-        kept = [new if isinstance(new, str) else old for old, new in zip(given, own, strict=True)]
+        kept = [
+            new if isinstance(new, str | bytes) else old
+            for old, new in zip(given, own, strict=True)
+        ]
         kind = object if isinstance(given.dtype, pd.CategoricalDtype) else given.dtype
         rows.isetitem(place, pd.Series(kept, rows.index, dtype=kind))
-    if list(rows.columns[-2:]) == _ADDED:  # it was cleaned before
-        earlier = rows["changed"].fillna("").astype(str).map(unprotected)
-        groups = [
-            [*filter(None, old.split("; ")), *new] for old, new in zip(earlier, groups, strict=True)
-        ]
+    if earlier := _cleaned_before(rows, known):
+        groups = [[*old, *new] for old, new in zip(earlier, groups, strict=True)]
         rows = rows.iloc[:, :-2]
     changed = ["; ".join(dict.fromkeys(own)) for own in groups]
     return with_added(rows, dict(zip(_ADDED, (weights.round(4), changed), strict=True)))

@@ -1,5 +1,6 @@
 """A command's training and held-out rows. Everything here runs before torch is imported."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +19,11 @@ from huaslim.data.checks import (
     check_matches,
     check_trainable,
     data_warnings,
+    new_rows,
     repeat_rows,
 )
 from huaslim.data.examples import Examples
+from huaslim.data.features import MIN_ROWS
 from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import choose_label, choose_texts, find_column
 from huaslim.data.readers.reading import label_sets, open_table, read
@@ -56,6 +59,11 @@ class UserData:
     @property
     def field_names(self) -> list[str]:
         return [" + ".join(self.layout.text)] if self.layout.join else list(self.layout.text)
+
+    @property
+    def has_new_dev(self) -> bool:
+        """Whether a model that was trained on the file has rows left that it has not seen."""
+        return not self.was_split and bool(new_rows(self.train, self.held_out))
 
     def describe(self) -> str:
         origin = "held out of it" if self.was_split else "from the dev file"
@@ -113,6 +121,16 @@ def labels_in(table: Table, layout: Layout) -> list[str]:
     return sorted(set().union(*label_sets(table, choose_label(table, layout.label, texts), layout)))
 
 
+def _check_sources(sources: list[str], column: str) -> None:
+    if len(sizes := Counter(sources)) < 2:
+        raise HuaslimError(f"every row has the same {column!r}. Leave out --source.")
+    if 2 * sum(size for size in sizes.values() if size >= MIN_ROWS) < len(sources):
+        raise HuaslimError(
+            f"{column!r} has {len(sizes):,} values in {len(sources):,} rows, which are too many "
+            "for sources. Name a column with fewer, such as the month of a timestamp."
+        )
+
+
 def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
     finder = options.finder()
     check_user_verdicts(finder)
@@ -131,8 +149,8 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
             "language, as in --language zh, to get multilingual ones. If it is English, pass "
             "--language en."
         )
-    if options.source and len(set(examples.extras["source"])) < 2:
-        raise HuaslimError(f"every row has the same {options.source!r}. Leave out --source.")
+    if options.source:
+        _check_sources(examples.extras["source"], options.source)
     table, label = reading.table, options.one_label
     one_label = (label, labels_in(table, options.layout)) if label else None
     if dev is None:

@@ -103,6 +103,7 @@ class Options(SampleOptions, ComputeSettings):
         words = {name: word_list(getattr(self, name)) for name in WORD_LISTS}
         reader = OWN_READER if callable(self.reader) else self.reader
         own = {"encoder": self.finder_model or default, "reader": reader, "task": self.task}
+        own["language"] = self.language
         return FinderSettings.parse(own | words)
 
 
@@ -110,7 +111,9 @@ def word_list(entries: tuple[str, ...]) -> list[str]:
     """Each entry is a file with a word or phrase on each line, or words separated by commas."""
     words = []
     for entry in entries:
-        if os.path.isfile(entry):  # noqa: PTH113 (unlike Path.is_file, any string is safe here)
+        if entry.startswith("re:"):  # a regular expression, whose commas are its own
+            words.append(entry)
+        elif os.path.isfile(entry):  # noqa: PTH113 (unlike Path.is_file, any string is safe here)
             words += read_text(Path(entry))[0].splitlines()
         elif entry.lower().endswith((".txt", ".csv")):
             raise HuaslimError(f"the word list {entry} does not exist. Check its path.")

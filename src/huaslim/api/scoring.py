@@ -9,7 +9,7 @@ import pandas as pd
 from huaslim.api.classifiers import Model, given_model, loaded, spelled_as
 from huaslim.api.display import Block, Result
 from huaslim.api.frames import frame_of, with_added
-from huaslim.api.inputs import with_columns
+from huaslim.api.inputs import labels_in, with_columns
 from huaslim.api.options import LOADING, SampleOptions
 from huaslim.core.messages import HuaslimError, warn
 from huaslim.data.examples import FIELDS, Examples
@@ -19,7 +19,7 @@ from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
 from huaslim.data.scores import classification_scores, label_mix_up
 from huaslim.shortcuts.stress.answers import column_order
-from huaslim.shortcuts.stress.functions import Asker, as_matrix
+from huaslim.shortcuts.stress.functions import Asker, as_decided, as_matrix
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
 _MOST_CLASSES_IN_MATRIX = 12
@@ -35,7 +35,8 @@ class Scorer:
             raise HuaslimError(
                 f"pass {', '.join(own)} to load_model, since this model is already loaded."
             )
-        self._given = given_model(model, own.get("max_tokens"), own.get("model_version"))
+        one = (str(label), ()) if (label := options.get("one_label")) else None
+        self._given = given_model(model, own.get("max_tokens"), own.get("model_version"), one)
         self._label_map, self._network = own.get("label_map"), None
         if isinstance(model, Model):
             self._network = model
@@ -48,28 +49,36 @@ class Scorer:
         layout = with_columns(given, table, Layout.parse(model._saved.about.get("columns", {})))
         return layout.changed({"keep_labels": [*given.keep_labels, *model.labels]})
 
-    def probabilities(self, examples: Examples, name: str) -> pd.DataFrame:
-        """A column for each of the model's labels and the rows'. A refusal is a row of zeros."""
-        labels = list(filter(None, examples.classes))
+    def answers(
+        self, examples: Examples, name: str, every: Sequence[str]
+    ) -> tuple[pd.DataFrame, pd.Series]:
+        """A probability for each of the model's labels and the rows', and the model's decision.
+
+        A refusal is a row of zeros and no label. `every` label of a file with several is named.
+        """
+        labels, given = list(filter(None, examples.classes)), self._given
         if model := self._network:
             columns = spelled_as(model.labels, labels, name)
-            return model._probabilities(examples, name).set_axis(columns, axis=1)
-        given = self._given
-        ask = Asker(
-            given.function, given.name, labels, self._label_map, given.version, closed=False
-        )
+            shares = model._probabilities(examples, name).set_axis(columns, axis=1)
+            return shares, _predicted(shares)
+        one = given.one_label and (given.one_label[0], every)
+        own = (given.function, given.name, labels, self._label_map, given.version)
+        ask = Asker(*own, closed=False, one_label=one)
         answers = ask(rows_in(examples))
         for warning in ask.finish():
             warn(warning)
-        own = {label for answer in answers for label in answer}
-        if labels and not own & {*labels}:
-            spelled_as(sorted(own), labels, name)  # says which labels do not match
-        columns = column_order(list(own | {*labels, *(self._label_map or {}).values()}))
+        said = {label for answer in answers for label in answer}
+        if labels and not said & {*labels}:
+            spelled_as(sorted(said), labels, name)  # says which labels do not match
+        columns = column_order(list(said | {*labels, *(self._label_map or {}).values()}))
         if len(columns) == 1 and min(answer.get(columns[0], 1) for answer in answers) < 0.5:
             raise HuaslimError(
                 f"{given.name} scores only {columns[0]!r}. Return the other label's score too."
             )
-        return pd.DataFrame(as_matrix(answers, columns), columns=columns)
+        shares, decided = (
+            pd.DataFrame(f(answers, columns), columns=columns) for f in (as_matrix, as_decided)
+        )
+        return shares, _predicted(decided)
 
 
 def _predicted(probabilities: pd.DataFrame) -> pd.Series:
@@ -114,8 +123,9 @@ def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
     table = open_table(data, chosen.layout, labelled=True)
     reading = read(table, scorer.layout(table, chosen.layout)).aloud()
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
-    probabilities = scorer.probabilities(examples, table.name)
-    classes, predicted = list(probabilities), _predicted(probabilities)
+    every = labels_in(table, reading.layout) if reading.layout.one_label else []
+    probabilities, predicted = scorer.answers(examples, table.name, every)
+    classes = list(probabilities)
     if mix_up := label_mix_up(predicted.to_numpy(), examples.labels):
         warn(f"{table.name}: unless these rows were made to mislead, {mix_up}")
     places = pd.Index(classes).get_indexer(pd.Index(predicted))
@@ -135,8 +145,8 @@ def predict(model: Any, data: Source, **options: Any) -> pd.DataFrame:
     examples = read(table, scorer.layout(table, layout), labelled=False).aloud().examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
-    probabilities = scorer.probabilities(examples, table.name)
-    added = {"predicted_label": _predicted(probabilities)}
+    probabilities, predicted = scorer.answers(examples, table.name, [])
+    added = {"predicted_label": predicted}
     return with_added(
         frame_of(data, table), added | dict(probabilities.add_prefix("probability_").items())
     )

@@ -18,7 +18,7 @@ from huaslim.api.run import STRESS_TOKENS, Run, described
 from huaslim.api.scoreboard import CONTROL, HELD_OUT, NEW, TFIDF
 from huaslim.attention.frequencies import frequency_lookup, language_warnings
 from huaslim.attention.human import check_source
-from huaslim.core.messages import HuaslimError, say
+from huaslim.core.messages import HuaslimError, say, texts_hidden
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.data.readers.sources import Source
@@ -117,6 +117,7 @@ def train(
     if beside.resolve().is_relative_to(folder.resolve()):
         raise HuaslimError("the report quotes your data. Name a folder outside --out for --report.")
     with (
+        texts_hidden(not chosen.examples),
         output_folder(folder, force=force, inputs=read, names=MODEL_FILES) as draft,
         output_folder(beside, force=force, inputs=read, names=AUDIT_FILES) as pages,
     ):
@@ -177,7 +178,10 @@ def _findings(run: Run, folder: Path, earlier: dict[str, Any] | None) -> pd.Data
     """An audit's own, if it made them under the same settings."""
     now, rows = run.data.finder, run.data.train
     if earlier and FINDINGS_FILE in earlier["files"]:
-        same = FinderSettings.parse(earlier["finder"] | {"reader": now.reader}) == now
+        same = (
+            FinderSettings.parse(earlier["finder"] | now.model_dump(include={"reader", "language"}))
+            == now
+        )
         for name, default in (("source", None), ("examples", True)):
             same &= earlier["options"].get(name, default) == getattr(run.options, name)
         if same:

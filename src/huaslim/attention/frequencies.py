@@ -1,5 +1,6 @@
 """Word frequencies, and whether a text is in the language that they are for."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -64,3 +65,9 @@ def looks_english(texts: Sequence[str]) -> bool:
     sample, per_million = texts[:: max(len(texts) // 300, 1)], frequency_lookup("en")
     words = [word for text in sample for word in text.split()[:100] if any(map(str.isalpha, word))]
     return sum(per_million(word) >= 3 for word in words) >= _ENGLISH_SHARE * len(words)
+
+
+def rare_in(language: str, per_million: float = 3) -> Callable[[str], bool]:
+    """Whether a word is no everyday one. In a language that has no frequencies, none is."""
+    frequency = frequency_lookup(language) if has_frequencies(language) else lambda _: math.inf
+    return lambda word: frequency(word) <= per_million

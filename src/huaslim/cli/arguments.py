@@ -40,12 +40,17 @@ _TEXTS: Flags = {
     "--header": ("whether the first row is one", {"action": argparse.BooleanOptionalAction}),
     "--quotes KIND": ("csv if quotes wrap cells, or else text", {"choices": ("csv", "text")}),
 }
-_COLUMNS: Flags = _TEXTS | {
-    "--keep-label LABEL": ("read this as a class", _REPEATED | {"dest": "keep_labels"}),
-    "--drop-label LABEL": ("leave out its rows", _REPEATED | {"dest": "drop_labels"}),
-    "--group COL": "rows of one group stay on one side of a split",
-    "--one-label LABEL": "where rows have several labels, set this one against the rest",
-}
+_ONE: Flags = {"--one-label LABEL": "where rows have several labels, set this one against the rest"}
+_KEEP: Flags = {"--keep-label LABEL": ("read this as a class", _REPEATED | {"dest": "keep_labels"})}
+_COLUMNS: Flags = (
+    _TEXTS
+    | _KEEP
+    | {
+        "--drop-label LABEL": ("leave out its rows", _REPEATED | {"dest": "drop_labels"}),
+        "--group COL": "rows of one group stay on one side of a split",
+    }
+    | _ONE
+)
 _TRAINING: Flags = _DEVICE | {
     "--model NAME": "an encoder to fine-tune, as a Hub name or a folder (default: a frozen one)",
     "--epochs X": "default 2, or more for few rows",
@@ -66,8 +71,8 @@ _FINDER: Flags = {
     "--finder-model MODEL": "the encoder that says what a recurring phrase means",
     "--reader MODEL": "the language model, or MODULE:FUNCTION, for --attention reader",
     "--task SENTENCE": "what the labels mean; identity terms that it names are no shortcut",
-    "--genuine WORD ...": "words, groups or files of them, to leave alone",
-    "--spurious WORD ...": "words, groups or files of them, to treat as shortcuts",
+    "--genuine WORD ...": "words, groups, re:PATTERN or files of them, to leave alone",
+    "--spurious WORD ...": "words, groups, re:PATTERN or files of them, to treat as shortcuts",
     "--identity WORD ...": "more identity terms, or files of them",
 }
 _ROWS: Flags = {
@@ -83,7 +88,7 @@ _REPORT: Flags = _FORCE | {
 }
 _LABELS: Flags = {
     "--label-map MODEL=FILE ...": "the file's name for each of the model's labels",
-    "--model-version NAME": "reuse a function's answers while this stays the same",
+    "--model-version NAME": "keep a function's answers, and reuse them while this stays the same",
 }
 _MODEL: Flags = {
     "model": "a model's folder, a Hub name or MODULE:FUNCTION",
@@ -165,10 +170,10 @@ _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
     "estimate": (
         "estimate a model's accuracy on new texts, from about 100 that you labelled",
         {"labelled": "the audit's to_label.csv, with its labels filled in"} | _AUDIT | _JSON,
-        _READ_TEXTS,
+        {"reading the file": _TEXTS | _KEEP},
     ),
     "evaluate": ("score a model on labelled files", _MODEL | _FILES | _JSON | _SAMPLE, _READ),
-    "predict": ("label every row", _MODEL | {"data": _DATA} | _TABLE, _READ_TEXTS),
+    "predict": ("label every row", _MODEL | {"data": _DATA} | _ONE | _TABLE, _READ_TEXTS),
     "gaze": ("simulate reading times for every word", _OF_GAZE | _TABLE | _SAMPLE, _READ_TEXTS),
     "benchmark": ("score the finder and methods on planted shortcuts", _OF_BENCHMARK | _ROWS, _FIT),
 }

@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 from huaslim.api.clean import Cleaning
+from huaslim.core.messages import HuaslimError
 from huaslim.data.readers.unpacking import unpacked
 from huaslim.output.sheets import fill
 
@@ -45,11 +46,13 @@ def _workbook(content: bytes, result: Cleaning, out: Path) -> None:
     workbook, table = load_workbook(io.BytesIO(content)), result.table
     sheet = workbook[table.sheet]
     # A formula would be saved without its value, which is all that a program can read.
-    for cells, place in zip(table.columns.values(), table.places, strict=True):
-        for line, value in zip(table.lines, cells, strict=True):
-            if value is not None and (cell := sheet.cell(line, place + 1)).data_type == "f":
-                cell.value = value
-                cell.data_type = "s" if isinstance(value, str) else cell.data_type
+    for cell in (
+        cell for each in workbook for row in each for cell in row if cell.data_type == "f"
+    ):
+        raise HuaslimError(
+            f"{table.name} has formulas, as in {cell.parent.title}!{cell.coordinate}, and cannot "
+            "be written back whole. Write .csv, .jsonl or .parquet, which get their values."
+        )
     places = dict(zip(table.columns, table.places, strict=True))
     for edit in result.edits:
         cell = sheet.cell(table.lines[edit.row], places[edit.column] + 1)

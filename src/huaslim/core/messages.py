@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 # Control codes and direction overrides would let a data file rewrite the terminal.
@@ -16,8 +17,46 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+_PRIVATE = ContextVar("private", default=False)
+_HIDDEN = "[hidden]"
+_QUOTED_TEXT = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1).)*\1""")
+
+
+@contextmanager
+def texts_hidden(hidden: bool) -> Iterator[None]:
+    """For --no-examples. Messages and errors then quote no text of the user's."""
+    token = _PRIVATE.set(hidden)
+    try:
+        yield
+    except HuaslimError as error:
+        if hidden:
+            error.args = (_scrubbed(str(error)),)
+            raise error from None
+        raise
+    finally:
+        _PRIVATE.reset(token)
+
+
+def _scrubbed(message: str) -> str:
+    """Without what is quoted and is longer than a label or a column's name."""
+
+    def hide(match: re.Match[str]) -> str:
+        return _HIDDEN if match[0].count(" ") > 1 or len(match[0].encode()) > 30 else match[0]
+
+    return _QUOTED_TEXT.sub(hide, message) if _PRIVATE.get() else message
+
+
+def private(detail: object) -> str:
+    """What may hold a user's text, however short: a sample, a model's answer or its error."""
+    return _HIDDEN if _PRIVATE.get() else str(detail)
+
+
+def quoted(text: object) -> str:
+    return private(repr(str(text)[:60]))
+
+
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    print(printable(_scrubbed(message)), file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:

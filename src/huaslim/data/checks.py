@@ -65,6 +65,12 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
     return warnings
 
 
+def new_rows(train: Examples, held_out: Examples) -> Examples:
+    """Those whose text is not a training row's."""
+    seen = set(text_keys(train))
+    return held_out.take([n for n, key in enumerate(text_keys(held_out)) if key not in seen])
+
+
 def check_trainable(train: Examples, name: str) -> None:
     if len(train.classes) < 2:
         raise HuaslimError(

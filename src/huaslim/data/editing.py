@@ -117,7 +117,7 @@ def _seam(first: str, second: str, usual: str) -> str:
     if not first.strip() or not second.strip() or _UNSPACED.search(first + second):
         return ""
     if usual.isspace():
-        return usual
+        return "\n" if usual == "\n" else " "  # another kind of space would be a second edit
     return " " if first.isalnum() and second.isalnum() else ""
 
 

@@ -12,8 +12,22 @@ from huaslim.core.arrays import Array
 from huaslim.core.files import digest
 
 FIELDS = ("text_a", "text_b")
+SAVED = ("saved_a", "saved_b")  # extras with the texts as the file has them, where that differs
 MAX_CHARACTERS = 1_000_000
 OTHER_COLUMN = "column:"  # starts the name of an extra that is one of the file's own columns
+
+
+def tidy(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def like_saved(text: str, saved: str | None) -> str:
+    """A tidy text, which may have been edited, with the outer spaces and line ends of `saved`."""
+    if saved is None or tidy(saved) == text:
+        return text if saved is None else saved
+    ending = next((each for each in ("\r\n", "\r") if each in saved.strip()), "\n")
+    before, after = saved.removesuffix(saved.lstrip()), saved.removeprefix(saved.rstrip())
+    return before + text.replace("\n", ending) + after
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,20 @@ class Examples:
     def checksum(self) -> str:
         columns = (self.ids, *self.texts, self.labels)
         return digest(*(digest(column) for column in columns))
+
+    def with_saved(self, texts: Sequence[list[str]]) -> "Examples":
+        pairs = zip(SAVED, texts, self.texts, strict=False)
+        return replace(
+            self, extras=self.extras | {name: own for name, own, plain in pairs if own != plain}
+        )
+
+    @cached_property
+    def as_saved(self) -> tuple[list[str], ...]:
+        """What a user's model is given, since it may read even a trailing line break."""
+        return tuple(
+            list(map(like_saved, own, self.extras[name])) if name in self.extras else own
+            for name, own in zip(SAVED, self.texts, strict=False)
+        )
 
     def label_ids(self, classes: Sequence[str] | None = None) -> Array:
         """Each label's place among `classes`, or -1."""

@@ -32,7 +32,7 @@ class Tokenizer:
         if max_tokens < backend.num_special_tokens_to_add(True) + 2:
             raise HuaslimError(f"max_tokens is {max_tokens}, which leaves no room for text.")
         backend.no_padding()
-        backend.enable_truncation(max_tokens)
+        backend.enable_truncation(max_tokens, direction=pretrained.truncation_side)
         mask_id = pretrained.mask_token_id
         mask_id = pretrained.unk_token_id if mask_id is None else mask_id
         return cls(backend, max_tokens, mask_id, "token_type_ids" in pretrained.model_input_names)
@@ -49,6 +49,10 @@ class Tokenizer:
     def load(cls, path: Path) -> "Tokenizer":
         stored = read_json(path)
         return cls(tokenizers.Tokenizer.from_str(stored.pop("backend")), **stored)
+
+    @property
+    def keeps_start(self) -> bool:
+        return bool(self.backend.truncation["direction"] == "right")
 
     def names(self, ids: Iterable[int]) -> list[str]:
         """Tokens as readable text. A piece that continues a word starts with ##."""

@@ -18,9 +18,11 @@ def save_logits(path: Path, logits: Array, tokens: Tokens, origin: str) -> None:
     write_artifact(path, "predictions", columns, **about)
 
 
-def load_logits(path: Path, rows: str, origin: str) -> Array:
-    """Refuses the predictions of another run, or for other rows."""
-    return read_artifact(path, "predictions", rows=rows, origin=origin).matrix("logits")
+def load_logits(path: Path, rows: str, classes: list[str], origin: str) -> Array:
+    """Refuses the predictions of another run, or for other rows or classes."""
+    return read_artifact(path, "predictions", rows=rows, classes=classes, origin=origin).matrix(
+        "logits"
+    )
 
 
 def save_attention(

@@ -33,15 +33,16 @@ def load_runs(params: Parameters, local: Local = Path) -> Iterator[Runs]:
         summary = read_json(local(paths.summary))
         splits = {name: Examples.load(local(paths.rows(name))) for name in scored_splits(summary)}
         runs: dict[str, dict[int, Run]] = {row: {} for row in params.methods}
+        classes: list[str] = []
         for row, seed in product(params.methods, params.seeds):
             own = Paths(task, encoder, seed, row)
             files = {name: local(own.predictions / f"{name}.parquet") for name in splits}
-            logits = {n: load_logits(files[n], splits[n].checksum, own.origin) for n in splits}
+            classes = classes or read_about(files["dev"])["classes"]
+            logits = {
+                n: load_logits(files[n], splits[n].checksum, classes, own.origin) for n in splits
+            }
             runs[row][seed] = Run(logits, load_notes(own, local))
-        classes, bias = (
-            read_about(files["dev"])["classes"],
-            load_bias(local(paths.bias / "dev.parquet")),
-        )
+        bias = load_bias(local(paths.bias / "dev.parquet"))
         yield Runs(task, encoder, summary, classes, splits, bias, runs)
 
 

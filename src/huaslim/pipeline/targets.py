@@ -29,7 +29,7 @@ def load_inputs(params: Parameters, paths: Paths) -> TrainingInputs:
     tokens, bias = people.tokens, known_bias(paths.task)
     known: dict[tuple[Any, ...], Any] = {
         (teacher_output,): (
-            load_logits(paths.logits, tokens.rows, paths.origin),
+            load_logits(paths.logits, tokens.rows, tokens.classes, paths.origin),
             load_attention(paths.attention, tokens, paths.origin).column("attention"),
         ),
         (token_mass, read_about(paths.almi)["source"]): TokenMass.load(

@@ -9,6 +9,7 @@ class FinderSettings(Section, JudgeSettings):
     key = "finder"
 
     encoder: str = "intfloat/e5-small-v2"
+    language: str = "en"
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)
     genuine: Texts = ()
     spurious: Texts = ()

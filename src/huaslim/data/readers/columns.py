@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from huaslim.core.messages import HuaslimError, listed
+from huaslim.core.messages import HuaslimError, listed, private
 from huaslim.data.readers.json_rows import opened, path_steps, paths_in, values_at
 from huaslim.data.readers.table import (
     ASIDES,
@@ -138,7 +138,7 @@ def _the_one(table: Table, found: list[tuple[str, ...]], role: str, option: str)
     options = listed(" + ".join(candidate) for candidate in found)
     problem = f"the {role} could be {options}" if found else f"no {role} column was recognised"
     raise HuaslimError(
-        f"{table.name}: {problem}. Its columns are {listed(table.columns)}. "
+        f"{table.name}: {problem}. Its columns are {private(listed(table.columns))}. "
         f"Pass {option}.{suggestion(table)}"
     )
 

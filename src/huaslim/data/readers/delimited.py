@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
 
-from huaslim.core.messages import HuaslimError, listed
+from huaslim.core.messages import HuaslimError, listed, private
 from huaslim.data.layout import Layout
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.table import (
@@ -98,7 +98,7 @@ def check_header(table: Table, layout: Layout) -> None:
     where, flag = f"{table.unit} {table.header_line}", "If the file has no header, pass --no-header"
     if any(PROSE.search(title) or recurs(title) for title in titles):
         raise HuaslimError(
-            f"{table.name}, {where} looks like a row, and not a header: {listed(titles)}. "
+            f"{table.name}, {where} looks like a row, and not a header: {private(listed(titles))}. "
             f"{flag}. If that is its header, pass --header."
         )
     table.notes.append(f"took {where}, {listed(titles)}, as the header. {flag}")
@@ -108,7 +108,7 @@ _SEPARATORS = "\t,;|"
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
-def read_delimited(text: str, name: str, layout: Layout, as_saved: str | None = None) -> Table:
+def read_delimited(text: str, name: str, layout: Layout, as_saved: str, *, verbatim: bool) -> Table:
     with _long_cells():
         text, separator = _separated(text, name)
         records = _records(text, separator, name, layout)
@@ -122,10 +122,8 @@ def read_delimited(text: str, name: str, layout: Layout, as_saved: str | None = 
             records = sorted([*records, *empty], key=lambda record: record[0])
     if layout.quotes is None:
         check_swallowed_rows(records[header_at or 0 :], separator, name)
-    records = (
-        _as_meant(records, first) if as_saved is None else _verbatim(records, as_saved, separator)
-    )
-    return from_grid(name, records, header_at, "line")
+    records = _verbatim(records, as_saved, separator)
+    return from_grid(name, records if verbatim else _as_meant(records, first), header_at, "line")
 
 
 def _verbatim(records: list[Record], text: str, separator: str) -> list[Record]:
@@ -136,8 +134,8 @@ def _verbatim(records: list[Record], text: str, separator: str) -> list[Record]:
             saved[line], line = cells, reader.line_num + 1
 
     def exact(line: int, cells: Sequence[str]) -> Sequence[str]:
-        is_same = list(map(cell_text, saved.get(line, []))) == list(map(cell_text, cells))
-        return saved[line] if is_same else cells
+        own = saved.get(line, cells)
+        return own if own == cells or [*map(cell_text, own)] == [*map(cell_text, cells)] else cells
 
     return [(line, exact(line, cells)) for line, cells in records]
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from huaslim.core.messages import HuaslimError, listed, say, warn
+from huaslim.core.messages import HuaslimError, listed, private, say, warn
 from huaslim.data.examples import MAX_CHARACTERS, OTHER_COLUMN, Examples
 from huaslim.data.layout import Layout
 from huaslim.data.readers import columns
@@ -21,6 +22,7 @@ from huaslim.data.readers.table import (
     PastLimit,
     Table,
     cell_text,
+    encodable,
     is_known_name,
     plain_name,
 )
@@ -76,11 +78,11 @@ def read(
     text_columns = columns.choose_texts(table, layout.text, layout.label)
     texts = _texts(table, text_columns, join=layout.join)
     ids = [str(row) for row in range(len(table))]
+    saved = [] if layout.join else list(map(partial(_as_saved, table), text_columns, texts))
     if not labelled:
         chosen = layout.changed({"text": text_columns, "label": None})
-        return Reading(
-            table, Examples(ids, texts, [""] * len(ids)), list(range(len(ids))), chosen, {}
-        )
+        examples = Examples(ids, texts, [""] * len(ids)).with_saved(saved)
+        return Reading(table, examples, list(range(len(ids))), chosen, {})
 
     label_column = columns.choose_label(table, layout.label, text_columns)
     if label_column in text_columns:
@@ -93,8 +95,9 @@ def read(
     if layout.source:
         extras["source"] = _one_each(table, columns.named_column(table, layout.source, "--source"))
     extras |= _other_columns(table, chosen)
-    examples = Examples(ids, texts, labels, extras).take(kept)
-    _check_classes(table, label_column, examples, kept, layout.keep_labels)
+    examples = Examples(ids, texts, labels, extras).with_saved(saved).take(kept)
+    certain = examples.classes if layout.one_label else layout.keep_labels
+    _check_classes(table, label_column, examples, kept, certain)
     return Reading(table, examples, kept, chosen, left_out)
 
 
@@ -153,10 +156,14 @@ def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]
 
 def label_sets(table: Table, column: str, layout: Layout) -> list[set[str]]:
     """Each row's labels, from a list or a cell such as `joy;anger`. An empty cell has none."""
-    rows = [
-        [part for value in values for part in re.split(r"[#|;,\n]", cell_text(value))]
-        for values in columns.values_in(table, column, printed=True)
-    ]
+    cells = columns.values_in(table, column, printed=True)
+    rows = [list(map(cell_text, values)) for values in cells]
+    digits = {label_key(cell) for row in rows for cell in row}
+    if len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and digits <= {"0", "1", "true", "false"}:
+        on = ("1", "true")  # a 0 or 1 for each label, whose place is then its name
+        return [{str(n) for n, cell in enumerate(row) if label_key(cell) in on} for row in rows]
+    if not any(isinstance(opened(cell), list) for cell in table.columns.get(column, ())):
+        rows = [[part for cell in row for part in re.split(r"[#|;,\n]", cell)] for row in rows]
     parts = [part.strip() for row in rows for part in row]
     spelled = iter(settle_labels(parts, layout.keep_labels, layout.drop_labels, table.name)[0])
     return [{next(spelled) for _ in row} - {""} for row in rows]
@@ -188,7 +195,8 @@ class SeveralLabels(HuaslimError):
 
 
 def _several(table: Table, row: int, column: str, values: Any, kind: str) -> HuaslimError:
-    problem = f"{table.where(row)}: {column!r} has several {kind} in one row ({listed(values, 5)})"
+    found = private(listed(values, 5))
+    problem = f"{table.where(row)}: {column!r} has several {kind} in one row ({found})"
     if kind != "labels":
         return HuaslimError(f"{problem}. Keep one in each row, or leave such rows out.")
     is_list = column in table.columns and isinstance(opened(table.columns[column][row]), list)
@@ -211,6 +219,17 @@ def _texts(table: Table, names: Sequence[str], *, join: bool) -> tuple[list[str]
             mend = "Shorten it, or look for an unclosed quote"
             raise PastLimit(table.where(longest), MAX_CHARACTERS, "characters in a text", mend)
     return tuple(texts)
+
+
+def _as_saved(table: Table, column: str, texts: list[str]) -> list[str]:
+    cells = (next(iter(own), None) for own in columns.values_in(table, column))
+    cells = (cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in cells)
+    return [
+        encodable(cell)
+        if cell != text and isinstance(cell, str) and cell_text(cell) == text
+        else text
+        for cell, text in zip(cells, texts, strict=True)
+    ]
 
 
 def _unwrap_bytes(texts: list[str]) -> list[str]:

@@ -77,7 +77,7 @@ def read_table(
     source: Source, layout: Layout, *, plain_text: bool = False, verbatim: bool = False
 ) -> Table:
     """With `plain_text`, a text file that has no header is one text on each line. With `verbatim`,
-    the cells of a CSV keep their spaces and line ends, so that they can be written back."""
+    the cells of a CSV keep the apostrophes that guard formulas, to be written back."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if path.is_dir():
@@ -140,7 +140,7 @@ def _read_file(path: Path, layout: Layout, plain_text: bool, verbatim: bool) -> 
 def _read_text(
     text: str, path: Path, layout: Layout, *, plain_text: bool, verbatim: bool = False
 ) -> Table:
-    as_saved, text = text if verbatim else None, plain_line_ends(text)
+    as_saved, text = text, plain_line_ends(text)
     name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes}
     first = text[:100_000].lstrip().partition("\n")[0]
     is_plain = plain_text and not suffixes & {*SUFFIXES} - {".txt"} and not layout.header
@@ -152,7 +152,7 @@ def _read_text(
     named_json = suffixes & {".json", ".jsonl", ".ndjson"} and first.startswith(("/", "#"))
     if named_json or (first.startswith(("{", "[")) and not suffixes & {".csv", ".tsv"}):
         return read_json_rows(text, name, by_line=bool(suffixes & {".jsonl", ".ndjson"}))
-    return read_delimited(text, name, layout, as_saved)
+    return read_delimited(text, name, layout, as_saved, verbatim=verbatim)
 
 
 def _fasttext(line: str) -> dict[str, Any]:

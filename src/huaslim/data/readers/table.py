@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from huaslim.core.messages import HuaslimError
+from huaslim.data.examples import tidy
 
 MAX_BYTES = 2_000_000_000  # after unpacking; four times the largest public task
 MAX_ROWS = 20_000_000  # in a text file, lines
@@ -105,9 +106,12 @@ def cell_text(cell: Any) -> str:
         missing = cell is None or (isinstance(cell, float) and math.isnan(cell))
         cell = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
         return "" if missing else str(cell).strip()
-    if not cell.isascii():
-        cell = cell.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
-    return cell.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return tidy(encodable(cell))
+
+
+def encodable(text: str) -> str:
+    """JSON can hold half a surrogate pair."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def from_objects(name: str, objects: Iterable[tuple[int, Any]], unit: str) -> Table:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from huaslim.core.messages import HuaslimError, listed
+from huaslim.core.messages import HuaslimError, listed, quoted
 from huaslim.data.readers.table import MAX_BYTES, MAX_CELL, check_size, long_cell
 
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -114,7 +114,7 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, lis
     if not encoding and chosen != "utf_8":
         accent = re.search(r"[^\0-\x7f]", text)
         sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
-        notes = [f"not UTF-8, so read as {chosen}. If {sample!r} is wrong, pass --encoding"]
+        notes = [f"not UTF-8, so read as {chosen}. If {quoted(sample)} is wrong, pass --encoding"]
     # Files that were joined end to end keep a byte-order mark at each seam.
     return re.sub("(?<=[\r\n])\ufeff", "", text).lstrip("\ufeff").rstrip("\x1a"), notes
 
@@ -127,4 +127,4 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
     with unpacked(path) as opener:
         check_limits(opener(), str(path))
         text, notes = decode(opener().read(), str(path), encoding)
-    return plain_line_ends(text), notes
+    return text, notes

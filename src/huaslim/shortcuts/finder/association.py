@@ -6,6 +6,7 @@ from scipy.stats import false_discovery_control, hypergeom
 
 from huaslim.core.arrays import Array
 from huaslim.data.features import Features, excess, label_counts
+from huaslim.shortcuts.finder.families.family import NEARLY_ALL
 
 
 def once_per_group(presence: sparse.sparray, groups: Array) -> sparse.csr_array:
@@ -45,7 +46,6 @@ def q_values(families: list[Array]) -> list[Array]:
 
 
 _PHRASE_ADDS = 3.0  # standard errors by which a phrase must beat each of its words
-_SAME_ROWS = 0.9
 
 
 def without_echoes(features: Features, significant: Array, label: Array, counts: Array) -> Array:
@@ -56,7 +56,7 @@ def without_echoes(features: Features, significant: Array, label: Array, counts:
     word_rates = counts[words, labels] / rows[words]
     hits, phrase_rows = counts[phrases[:, None], labels], rows[phrases, None]
     adds = excess(hits, phrase_rows, word_rates) >= _PHRASE_ADDS
-    inseparable = phrase_rows >= _SAME_ROWS * rows[words]
+    inseparable = phrase_rows >= NEARLY_ALL * rows[words]
     kept[phrases] = (adds | inseparable).all(1) & (adds.all(1) | inseparable.all(1))
     kept[words[kept[phrases] & inseparable.all(1)]] = False
     return kept

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.stats import poisson
 
+from huaslim.attention.frequencies import rare_in
 from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
@@ -15,7 +16,6 @@ from huaslim.data.features import label_counts
 from huaslim.data.words import count_words
 from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
-from huaslim.shortcuts.finder.families.parts import RARE, commonness
 from huaslim.shortcuts.finder.table import UNEDITED, presence
 
 ONE_SOURCE = "Names of one source"
@@ -43,7 +43,9 @@ def with_sources(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
         belongs = _far_fewer(outside, expected, _TIMES_IN_SOURCES) & (outside <= inside / _TIMES)
         found.loc[own.index[belongs], "source"] = names[top[belongs]]
     # An everyday word of one source, such as "hostage", may still be evidence.
-    is_own = (found["family"] == "names") | (found["feature"].map(commonness) < RARE)
+    is_own = (found["family"] == "names") | found["feature"].map(
+        rare_in(field.corpus.settings.language)
+    )
     is_own &= (found["kind"] == "word") | (found["family"] == "names")
     words = is_own & (found["source"] != "") & (found["verdict"] != SPURIOUS)
     reason = "each goes with its label in one source, and hardly occurs in the others"
@@ -79,6 +81,14 @@ def with_new_texts(findings: pd.DataFrame, train: Examples, new: Examples) -> pd
     findings = findings.assign(new_ratio=np.nan)
     own = findings[~findings["kind"].isin(UNEDITED)]
     usual, seen = presence(own, train).mean(axis=0), presence(own, new).sum(axis=0)
+    # An opening is still there if markup now stands before it.
+    moved = own["kind"].isin(("pattern", "sentence")).to_numpy()
+    seen[moved] = np.maximum(
+        seen[moved],
+        np.minimum(
+            presence(own[moved].assign(kind="phrase"), new).sum(axis=0), usual[moved] * len(new)
+        ),
+    )
     plain = low = high = usual * len(new)
     for side, name in enumerate(FIELDS[: len(train.texts)]):
         # Shorter texts have less of every word. That is no news, so a word must differ beyond it.

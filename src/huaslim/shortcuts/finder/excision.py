@@ -14,6 +14,7 @@ import pandas as pd
 import regex
 
 from huaslim.data.editing import Change, Phrases, Span, merged, placed_like
+from huaslim.data.examples import tidy
 from huaslim.data.words import UNSPACED, split_words
 from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, Editor, compiled, literal
 from huaslim.shortcuts.finder.families.form import PATTERNS
@@ -67,9 +68,13 @@ class Cleaner:
         return Editor(own[~own["kind"].isin(MEASURED)], frozenset()) if len(own) else None
 
     def clean(self, cell: str) -> Cleaned:
-        groups: dict[str, None] = {}
+        ends = (name for name, editor in self._editors.items() if editor.redresses)
+        groups = dict.fromkeys(
+            n for n in ends if any(compiled(p).search(cell) for *_, p in self._patterns[n])
+        )
+        cell = tidy(cell) if groups else cell
         for _ in range(_ROUNDS):
-            changes = self._changes(_plain(cell))
+            changes = self._changes(tidy(cell))
             if (edited := _applied(cell, [c for own in changes.values() for c in own])) == cell:
                 break
             cell, groups = edited, groups | dict.fromkeys(changes)
@@ -77,8 +82,8 @@ class Cleaner:
 
     def spread(self, cell: str, donor: str, random: np.random.Generator) -> Cleaned:
         """The text gives up its own suspects, and takes the donor's."""
-        (cell, groups), donor = self.clean(cell), _plain(donor)
-        text, added = _plain(cell), dict[str, list[Change]]()
+        (cell, groups), donor = self.clean(cell), tidy(donor)
+        text, added = tidy(cell), dict[str, list[Change]]()
         for name, own in self._changes(donor).items():
             if self._editors[name].rewrites:
                 added[name] = self._editors[name].transplant((text,), (donor,), random)
@@ -92,7 +97,7 @@ class Cleaner:
     def _changes(self, text: str) -> dict[str, list[Change]]:
         words, changes = set(split_words(text)), {}
         for name, editor in self._editors.items():
-            if editor.rewrites:
+            if editor.is_exact:
                 changes[name] = editor.remove((text,))
             elif name not in self._words:
                 changes[name] = [Change(0, *span, "") for span in self._spans(name, text)]
@@ -187,14 +192,9 @@ def _stretch(match: regex.Match[str], feature: str, is_prose: _Prose) -> Iterato
         yield start, _CLOSING_MARKS.match(text, end, match.end()).end()
 
 
-def _plain(cell: str) -> str:
-    """As the audit read it."""
-    return cell.strip().replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _applied(cell: str, changes: list[Change]) -> str:
     """Changes to the plain text, made in the cell with its own line ends and outer spaces."""
-    text, first = _plain(cell), len(cell) - len(cell.lstrip())
+    text, first = tidy(cell), len(cell) - len(cell.lstrip())
     places = [first, *(first + each.end() for each in regex.finditer(r"(?s)\r\n|.", cell.strip()))]
     cuts = merged(text, ((c.start, c.end) for c in changes if not c.new))
     edits = [_closed(text, *span) for span in cuts if span[0] < span[1]]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import regex
 
 from huaslim.core.files import check_version
 from huaslim.core.messages import HuaslimError, listed, warn
@@ -14,7 +15,18 @@ from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.features import excess, label_counts
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.families.family import BOTH, GENUINE, SPURIOUS, WORDED
+from huaslim.shortcuts.finder.families.family import (
+    BOTH,
+    GENUINE,
+    SPURIOUS,
+    WORDED,
+    Corpus,
+    compiled,
+)
+from huaslim.shortcuts.finder.families.form import character_name
+from huaslim.shortcuts.finder.families.rest import REST
+from huaslim.shortcuts.finder.families.values import REGEX, candidates_of
+from huaslim.shortcuts.finder.table import with_rest
 from huaslim.shortcuts.settings import FinderSettings
 
 
@@ -45,17 +57,21 @@ class Marks(Settings):
 
     def applied(self, findings: pd.DataFrame) -> pd.DataFrame:
         """A mark names a group, or else one feature, which then leaves its group."""
+        marked = {*self.genuine, *self.spurious}
+        if REST in marked:
+            findings = with_rest(findings, next(iter(findings["label"]), ""))
         findings, names = findings.copy(), feature_names(findings)
+        names = names.mask((spoken := own_names(findings)).isin(marked), spoken)
         groups = set(findings["group"])
-        if unknown := sorted({*self.genuine, *self.spurious} - groups - {*names}):
+        if unknown := sorted(marked - groups - {*names}):
             raise HuaslimError(
                 f"the marks name what was not found here: {listed(unknown)}. Use the rows and the "
                 "options of the audit whose report they came from."
             )
-        alone = names.isin({*self.genuine, *self.spurious} - groups)
+        alone = names.isin(marked - groups)
         findings.loc[alone, "group"] = names[alone]
-        for marked, verdict in ((self.genuine, GENUINE), (self.spurious, SPURIOUS)):
-            _decide(findings, findings["group"].isin(marked), verdict)
+        for own, verdict in ((self.genuine, GENUINE), (self.spurious, SPURIOUS)):
+            _decide(findings, findings["group"].isin(own), verdict)
         return findings
 
 
@@ -68,17 +84,49 @@ def feature_names(findings: pd.DataFrame) -> pd.Series:
     return findings["feature"] + suffix
 
 
+def own_names(findings: pd.DataFrame) -> pd.Series:
+    """The same, but with a punctuation mark or a symbol in words, as its own group is called."""
+
+    def spoken(feature: str, name: str) -> str:
+        is_symbol = len(feature) == 1 and not feature.isalnum()
+        return character_name(feature) + name[1:] if is_symbol else name
+
+    return findings["feature"].combine(feature_names(findings), spoken)
+
+
 def _decide(table: pd.DataFrame, chosen: pd.Series, verdict: str) -> None:
     table.loc[chosen, ["verdict", "reason", "by_user"]] = verdict, "you said so", True
 
 
 def _spelled(entry: str) -> str:
-    return " ".join(split_words(entry))
+    return entry if entry.startswith(REGEX) else " ".join(split_words(entry))
 
 
 def check_user_verdicts(settings: FinderSettings) -> None:
     if both := {*map(_spelled, settings.genuine)} & {*map(_spelled, settings.spurious)} - {""}:
         raise HuaslimError(f"{listed(sorted(both))} cannot be both genuine and spurious. Choose.")
+    for entry in (
+        each for each in (*settings.genuine, *settings.spurious) if each.startswith(REGEX)
+    ):
+        try:
+            compiled(entry.removeprefix(REGEX))
+        except regex.error as error:
+            raise HuaslimError(f"{entry} is no regular expression ({error}). Mend it.") from None
+
+
+def _matched(entry: str, examples: Examples, settings: FinderSettings) -> pd.DataFrame:
+    """A regular expression's findings: in each text field, one for each label that it points to."""
+    labels, found = np.array(examples.labels), []
+    for side, field in enumerate(FIELDS[: len(examples.texts)]):
+        corpus = Corpus(examples, side, settings)
+        for own in candidates_of("value", entry, entry.removeprefix(REGEX), corpus):
+            rows, gold = own.pop("mask"), labels == own["label"]
+            if rows.any():
+                own |= {"feature": entry, "field": field, "family": "values", "prior": gold.mean()}
+                own["group"] += f" in {field}" * examples.paired
+                score = float(excess(gold[rows].sum(), rows.sum(), gold.mean()))
+                found.append(own | {"rows": rows.sum(), "share": gold[rows].mean(), "score": score})
+    return pd.DataFrame(found)
 
 
 def with_user_verdicts(
@@ -89,10 +137,14 @@ def with_user_verdicts(
     check_user_verdicts(settings)
     if not settings.genuine and not settings.spurious:
         return table
-    unknown = [entry for entry in settings.spurious if not _named(table, entry).any()]
-    table = pd.concat([table, *_counted(unknown, examples)], ignore_index=True)
-    for entries, verdict in ((settings.genuine, GENUINE), (settings.spurious, SPURIOUS)):
-        masks = {entry: _named(table, entry, verdict == GENUINE) for entry in entries}
+    entries = [*settings.genuine, *settings.spurious]
+    table = with_rest(table, examples.classes[0]) if REST in entries else table
+    patterns = [entry for entry in entries if entry.startswith(REGEX)]
+    unknown = [e for e in settings.spurious if e not in patterns and not _named(table, e).any()]
+    added = [*_counted(unknown, examples), *(_matched(e, examples, settings) for e in patterns)]
+    table = pd.concat([table, *added], ignore_index=True)
+    for own, verdict in ((settings.genuine, GENUINE), (settings.spurious, SPURIOUS)):
+        masks = {entry: _named(table, entry, verdict == GENUINE) for entry in own}
         if idle := [entry for entry, mask in masks.items() if not mask.any()]:
             where = "among the findings" if verdict == GENUINE else "in the training rows"
             warn(f"called {verdict.split()[1]}, but not {where}: {listed(idle)}")
@@ -104,6 +156,8 @@ def with_user_verdicts(
 
 
 def _named(table: pd.DataFrame, entry: str, with_phrases: bool = False) -> pd.Series:
+    if entry.startswith(REGEX):
+        return table["feature"] == entry
     if (table["group"] == entry).any() and not entry.islower():
         return table["group"] == entry
     spelled, features = _spelled(entry), table["feature"].map(_spelled).astype(str)

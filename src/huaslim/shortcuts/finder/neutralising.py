@@ -70,7 +70,7 @@ class Editing:
 
 def without_boilerplate(findings: pd.DataFrame, examples: Examples) -> Examples:
     """Nor links, markup and the like. What is left has the writer's own style."""
-    added = findings["family"].isin(("boilerplate", "form", "words"))
+    added = findings["family"].isin(("boilerplate", "form", "values", "words"))
     cleaner = Cleaner(findings[added & (findings["group"] != PUNCTUATION)])
     return replace(examples, texts=([cleaner.clean(text).text for text in examples.texts[0]],))
 

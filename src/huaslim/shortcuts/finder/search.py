@@ -22,8 +22,16 @@ from huaslim.shortcuts.finder.candidates import Candidates
 from huaslim.shortcuts.finder.elsewhere import with_sources
 from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, without
-from huaslim.shortcuts.finder.families.family import SENTENCES, SPURIOUS, UNCLEAR, WORDED, Corpus
-from huaslim.shortcuts.finder.families.parts import NAMES, STYLE, part_lift, without_strongest_words
+from huaslim.shortcuts.finder.families.family import (
+    SAMPLE_ROWS,
+    SENTENCES,
+    SPURIOUS,
+    UNCLEAR,
+    WORDED,
+    Corpus,
+    compiled,
+)
+from huaslim.shortcuts.finder.families.parts import STYLE, part_lift, without_strongest_words
 from huaslim.shortcuts.finder.marks import with_user_verdicts
 from huaslim.shortcuts.finder.meaning import Embed, Meaning, log_odds
 from huaslim.shortcuts.finder.neutralising import without_boilerplate
@@ -37,14 +45,13 @@ from huaslim.shortcuts.finder.table import (
 from huaslim.shortcuts.settings import FinderSettings
 
 MOST_SHORTCUTS = 10  # a longer list is not read, and the weaker ones are still tested
-_MOST_ROWS = 5_000  # enough for the small models
 _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the label itself
 _WORTH_IN_A_PAIR = 0.005  # of the label's entropy
 _STAMPED = 0.15  # of a label's rows
 _FAINT = 1.0  # log odds that the regression may give even a neutral phrase
 _SURE, _MOST_DECIDED = 0.85, 0.7  # of a word's rows, and of a label's
 _LITTLE_ELSE = 0.15  # of the evidence that a label's rows usually have
-# A part is listed from this share of the label's entropy, of the skill of all the words, and from
+# A style is listed from this share of the label's entropy, of the skill of all the words, and from
 # this many standard errors. Below that, nearly every data set has a style.
 _PART_WORTH, _PART_SHARE, _PART_ERRORS = 0.07, 0.3, 3
 
@@ -55,17 +62,28 @@ def find_shortcuts(examples: Examples, settings: FinderSettings, embed: Embed) -
     fields = [
         Candidates.of(Corpus(examples, side, settings)) for side in range(len(examples.texts))
     ]
-    adjusted = q_values([field.p_values for field in fields])
+    adjusted = _adjusted(fields)
     found = [field.findings(q) for field, q in zip(fields, adjusted, strict=True)]
     relation = examples.paired and not any(map(_carries_label, fields, found, [embed] * 2))
     parts = [_judged(own, field, embed, relation) for field, own in zip(fields, found, strict=True)]
     table = pd.concat(parts, ignore_index=True)
     if not examples.paired:
-        table = pd.concat([table, _parts(table, fields[0])], ignore_index=True)
+        table = pd.concat([table, _style(table, fields[0])], ignore_index=True)
     table = complete(with_user_verdicts(_shortlisted(complete(table)), examples, settings))
     places = {name: place for place, name in enumerate(group_order(table))}
     order = np.lexsort((-table["score"], table["group"].map(places)))
     return ranked(table.iloc[order][list(COLUMNS)])
+
+
+def _adjusted(fields: list[Candidates]) -> list[Array]:
+    """Values are corrected apart: they pass easily, and would let more words pass by chance."""
+    result = [np.ones(field.p_values.shape) for field in fields]
+    for of_values in (False, True):
+        chosen = [(field.table["family"] == "values").to_numpy() == of_values for field in fields]
+        own = q_values([field.p_values[rows] for field, rows in zip(fields, chosen, strict=True)])
+        for whole, rows, part in zip(result, chosen, own, strict=True):
+            whole[rows] = part
+    return result
 
 
 def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool) -> pd.DataFrame:
@@ -79,14 +97,14 @@ def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool
     found["verdict"] = np.where(found["reason"] != "", SPURIOUS, UNCLEAR)
     apart = (found["reason"] == "") & (found["kind"] == "sentence")
     found.loc[apart, "group"] = '"' + found["feature"][apart] + '"'
-    found = with_sources(field.claimed(found), field)
+    found = with_sources(field.claimed(_without_needed_sets(found)), field)
     least = found["family"].map({name: each.least_worth for name, each in FAMILIES.items()})
     # Among many labels, almost any way of writing goes a little with one of them.
     least = least.where(
         found["family"] == "boilerplate", least.astype(float) * max(_bits(field.prior), 1) ** 0.5
     )
     if relation:
-        words = found["reason"] == ""
+        words = (found["reason"] == "") & (found["family"] != "values")
         found.loc[words, ["verdict", "reason"]] = SPURIOUS, FAMILIES["one text"].reason
         found.loc[words & found["kind"].isin(WORDED), "family"] = "words"
         found["only_evidence"], least = False, least.where(~words, _WORTH_IN_A_PAIR)
@@ -96,6 +114,19 @@ def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool
     found["worth"] = _own_worth(found, field)
     found["minor"] = (found["verdict"] == SPURIOUS) & (found["worth"] < least)
     return found
+
+
+def _without_needed_sets(found: pd.DataFrame) -> pd.DataFrame:
+    """Words that are their rows' only evidence are so together too."""
+    words, needed = found[found["kind"] == "word"], []
+    for pattern in found["pattern"][found["kind"] == "set"].unique():
+        members = (
+            words[list(map(bool, map(compiled(pattern).fullmatch, words["feature"])))]
+            if len(words)
+            else words
+        )
+        needed += [pattern] * bool(members["only_evidence"].mean() > 0.5)
+    return found[~found["pattern"].isin(needed)]
 
 
 def _bits(shares: Array) -> float:
@@ -138,7 +169,7 @@ def _log_odds(found: pd.DataFrame, field: Candidates) -> Array:
 def _with_sentences_weighed(found: pd.DataFrame, field: Candidates, embed: Embed) -> pd.DataFrame:
     """A recurring sentence gets no verdict if its meaning gives half of its log odds, or if its
     rows need it. A template has a finding for each label, and they stand or fall together."""
-    found, rows = found.copy(), field.corpus.examples.sample(4 * _MOST_ROWS, 0)
+    found, rows = found.copy(), field.corpus.examples.sample(4 * SAMPLE_ROWS, 0)
     own = found[found["kind"].isin(SENTENCES) & (found["reason"] != "")]
 
     def doubt(doubted: pd.Series) -> None:
@@ -177,7 +208,7 @@ def _carries_label(field: Candidates, found: pd.DataFrame, embed: Embed) -> bool
 
 def _skill(field: Candidates, places: pd.Index | Array) -> float:
     labels = field.corpus.examples.label_ids()
-    rows = np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(len(labels))[:SAMPLE_ROWS]
     features = field.presence[rows][:, places]
     scores = out_of_fold(features, labels[rows], field.groups[rows], len(field.prior))
     return skill(scores, labels[rows])
@@ -202,7 +233,7 @@ def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:
     examples, side = field.corpus.examples, field.corpus.side
     result = worth(found, field.presence[:, found.index].tocsc(), examples.labels)
     fixed = found[_is_fixed(found)]
-    rows = examples.sample(_MOST_ROWS, 0)
+    rows = examples.sample(SAMPLE_ROWS, 0)
     rest = without(filter(None, fixed["pattern"].unique()), rows.texts[side])
     for family in ("form", "length"):
         own = found[(found["family"] == family) & (result >= FAMILIES[family].least_worth)]
@@ -213,39 +244,39 @@ def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:
     return result
 
 
-def _parts(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
-    """Style is spurious by its nature. Names may be evidence, as of a topic, so get no verdict."""
+def _style(found: pd.DataFrame, field: Candidates) -> pd.DataFrame:
+    """One finding, if a model that sees only the style can tell the label."""
     cut = found.assign(verdict=found["verdict"].mask(_is_fixed(found), SPURIOUS))
-    rows = without_boilerplate(cut[~cut["minor"]], field.corpus.examples.sample(_MOST_ROWS, 0))
-    labels, classes, listed = rows.label_ids(), len(rows.classes), []
+    rows = without_boilerplate(cut[~cut["minor"]], field.corpus.examples.sample(SAMPLE_ROWS, 0))
+    labels, classes = rows.label_ids(), len(rows.classes)
     prior = np.bincount(labels) / len(labels)
 
-    def confusion(part: str, findings: pd.DataFrame) -> Array:
-        guessed = part_lift(part, findings, rows).argmax(1)
+    def confusion(findings: pd.DataFrame) -> Array:
+        guessed = part_lift(STYLE, findings, rows).argmax(1)
         return np.asarray(confusion_matrix(guessed, labels, labels=range(classes)))
 
-    for part, what in ((STYLE, "length, punctuation and formality"), (NAMES, "the names")):
-        counts = confusion(part, found)
-        if part == STYLE and _entropy_share(counts) >= _PART_WORTH:  # the cut may be what it sees
-            counts = min(counts, confusion(part, found[:0]), key=_entropy_share)
-        z, accuracy = (
-            excess(counts.diagonal(), counts.sum(1), prior),
-            counts.diagonal() / counts.sum(0),
-        )
-        own, best = (classes * accuracy.mean() - 1) / (classes - 1), z.argmax()
-        if _entropy_share(counts) < _PART_WORTH or z[best] < _PART_ERRORS:
-            continue
-        if own >= _PART_SHARE * _skill(field, np.flatnonzero(field.words.is_word())):
-            said = f"alone give a balanced accuracy of {accuracy.mean():.0%}"
-            listed.append(
-                {"feature": part, "kind": "part", "family": "part", "field": FIELDS[0]}
-                | {"reason": f"{what} {said}, where guessing gives {1 / classes:.0%}"}
-                | {"group": part.strip("[]").capitalize(), "label": rows.classes[best]}
-                | {"verdict": SPURIOUS if part == STYLE else UNCLEAR, "score": z[best]}
-                | {"rows": counts[best].sum(), "share": counts[best, best] / counts[best].sum()}
-                | {"prior": prior[best], "worth": _entropy_share(counts)}
-            )
-    return pd.DataFrame(listed)
+    counts = confusion(found)
+    if _entropy_share(counts) >= _PART_WORTH:  # the cut may be what it sees
+        counts = min(counts, confusion(found[:0]), key=_entropy_share)
+    z, accuracy = excess(counts.diagonal(), counts.sum(1), prior), counts.diagonal() / counts.sum(0)
+    own, best = (classes * accuracy.mean() - 1) / (classes - 1), z.argmax()
+    if _entropy_share(counts) < _PART_WORTH or z[best] < _PART_ERRORS:
+        return pd.DataFrame()
+    if own < _PART_SHARE * _skill(field, np.flatnonzero(field.words.is_word())):
+        return pd.DataFrame()
+    reason = (
+        f"length, punctuation and formality alone give a balanced accuracy of "
+        f"{accuracy.mean():.0%}, where guessing gives {1 / classes:.0%}"
+    )
+    return pd.DataFrame(
+        [
+            {"feature": STYLE, "kind": "part", "family": "part", "field": FIELDS[0]}
+            | {"group": "Style alone", "label": rows.classes[best], "reason": reason}
+            | {"verdict": SPURIOUS, "score": z[best], "worth": _entropy_share(counts)}
+            | {"rows": counts[best].sum(), "share": counts[best, best] / counts[best].sum()}
+            | {"prior": prior[best]}
+        ]
+    )
 
 
 def _shortlisted(table: pd.DataFrame) -> pd.DataFrame:

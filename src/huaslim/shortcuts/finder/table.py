@@ -14,6 +14,7 @@ from huaslim.data.examples import FIELDS, Examples
 from huaslim.shortcuts.finder.families import FAMILIES
 from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR, WORDED, Editor
 from huaslim.shortcuts.finder.families.form import PATTERNS
+from huaslim.shortcuts.finder.families.rest import REST
 
 UNEDITED = ("part", "alone", "column")  # kinds that no edit can change
 MEASURED = ("length", "overlap", *UNEDITED)  # kinds that stand nowhere in a text
@@ -21,7 +22,7 @@ COLUMNS = {
     "feature": str,
     "label": str,
     "field": str,
-    "kind": str,  # word, phrase, lines, pattern, sentence, template, form, or one of MEASURED
+    "kind": str,  # word, phrase, lines, pattern, sentence, template, form, value, set, MEASURED
     "family": str,
     "group": str,
     "verdict": str,
@@ -80,6 +81,16 @@ def ranked(findings: pd.DataFrame) -> pd.DataFrame:
     return findings
 
 
+def with_rest(findings: pd.DataFrame, label: str) -> pd.DataFrame:
+    """With a finding for everything but the words, so that it can be shown and marked."""
+    if (findings["group"] == REST).any():
+        return findings
+    own = {"feature": f"[{REST.lower()}]", "group": REST, "kind": "rest", "family": "rest"}
+    own |= {"reason": "the model leans on it, and on no one part of it alone", "label": label}
+    own |= {"field": FIELDS[0], "rows": 0, "score": 0, "share": 0, "prior": 0}
+    return ranked(pd.concat([findings, complete(pd.DataFrame([own]))]))
+
+
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:
     """The shortcuts that stand in the text, and a length or an overlap that the user has named.
 
@@ -118,9 +129,10 @@ def editors(findings: pd.DataFrame, every: pd.DataFrame) -> dict[str, Editor]:
     evidence = frozenset(
         words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)]
     )
+    genuine = frozenset(words["feature"][words["verdict"] == GENUINE])
     editable = findings[~findings["kind"].isin(UNEDITED)]
     return {
-        str(name): FAMILIES[own["family"].iloc[0]].editor(own, evidence)
+        str(name): FAMILIES[own["family"].iloc[0]].editor(own, evidence, genuine)
         for name, own in editable.groupby("group", sort=False)
     }
 

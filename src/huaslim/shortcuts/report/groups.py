@@ -60,5 +60,5 @@ def _reviewed(examination: Examination) -> list[str]:
     )
     most = TO_REVIEW if examiner.top is None else examiner.top
     more = [each.group for each in examination.stress.to_settle]
-    more += list(findings["group"][findings["by_user"] | (findings["kind"] == "part")])
+    more += list(findings["group"][findings["by_user"] | findings["kind"].isin(("part", "rest"))])
     return list(dict.fromkeys([*names[:most], *more]))

@@ -66,6 +66,8 @@ def _what(group: Group, own: pd.DataFrame) -> str:
     lead = own.loc[own["score"].idxmax()]
     if lead["kind"] == "part":
         return ""  # its reason has the figures
+    if lead["kind"] == "rest":
+        return "It is the digits, codes, links, emoji, punctuation, spacing and case of a text."
     which, members = "It is", ""
     names = {name.casefold(): name for name in group.features}.values()
     if len(names) > 1:
@@ -80,6 +82,8 @@ def _what(group: Group, own: pd.DataFrame) -> str:
         which, members = f"The text has {bound} {size}", ""
     if lead["kind"] in ("template", "alone"):
         which = f"Its words point to {lead['label']}"
+    if lead["kind"] in ("value", "set"):
+        which, members = f"It points to {lead['label']}", ""
     rows = f"{lead['rows']:,} training rows, and {lead['share']:.0%} of those are {lead['label']}"
     new = f" {wording.in_new_texts(lead['new_ratio'])}" if pd.notna(lead["new_ratio"]) else ""
     if lead["only_evidence"] and group.list == REVIEW and lead["kind"] in WORDED:

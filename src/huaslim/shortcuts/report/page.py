@@ -168,7 +168,9 @@ class Page:
         table = self._findings.assign(name=feature_names(self._findings)).drop_duplicates("name")
         is_alone = ~table["group"].duplicated(keep=False) | (table["feature"] == table["group"])
         # A word of a signature goes or stays with the signature.
-        is_piece = table["kind"].isin(WORDED) & table["family"].isin(("boilerplate", "form"))
+        is_piece = table["kind"].isin(WORDED) & table["family"].isin(
+            ("boilerplate", "form", "values")
+        )
         table["mark"] = table["group"].where(is_alone | is_piece, table["name"])
         shown = ["name", "mark", "group", "label", "rows", "share", "prior", "verdict", "reason"]
         features = [

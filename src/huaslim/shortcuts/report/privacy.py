@@ -18,7 +18,7 @@ def _may_be_shown(findings: pd.DataFrame, language: str) -> pd.Series:
     is_common = findings["feature"].map(
         lambda word: word.isalpha() and per_million(word) >= _COMMON
     )
-    is_ours = findings["kind"].isin(("form", "length", "overlap", "alone", "part"))
+    is_ours = findings["kind"].isin(("form", "length", "overlap", "alone", "part", "rest", "set"))
     return is_ours | (is_word & is_common.astype(bool))
 
 

@@ -9,6 +9,7 @@ from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
+from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.report.groups import SHORTCUTS, Group
 from huaslim.shortcuts.stress.counter_examples import Robustness
 from huaslim.shortcuts.stress.decision import Drop
@@ -21,6 +22,7 @@ _EDITS = {
     "remove": "when it is taken out of the texts that have it",
     "transplant": "when it is put into texts of another label",
     "swap": "when it is swapped for another of its kind",
+    "exchange": "when a text keeps its words and takes all else from one of another label",
     "match": "on texts in which it points to another label",
 }
 _LENGTH_EDITS = {
@@ -55,15 +57,25 @@ def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
         count = {0: "no known shortcut", 1: "one shortcut"}.get(len(shortcuts))
         return f"No model was tested. The data has {count or f'{len(shortcuts)} shortcuts'}."
     if stress.decision == "fail":
-        worst = next((name for name in stress.by_group() if name in shortcuts), None)
-        return f"The model leans on a shortcut{f': {worst}' if worst else ''}."
+        failed = [name for name, each in stress.by_group().items() if each.costs(stress.max_drop)]
+        if worst := next((name for name in failed if name in shortcuts), None):
+            return f"The model leans on a shortcut: {worst}."
+        if TOGETHER in failed or REST not in failed:
+            return f"The model leans on the shortcuts together: {listed(shortcuts, 5)}."
+        return (
+            "The model leans on something that is not a word, such as digits, codes, punctuation, "
+            "spacing or case."
+        )
     if leans := stress.to_settle:
         if leans[0].group == MISSING:
             return "The model leans on features that the new texts lack, or have in other amounts."
         return f"The model leans on {listed([leans[0].group])}, which may or may not be evidence."
     if stress.status == "untested":
         return f"This is no all-clear: {stress.why}."
-    return f"No shortcut that was found costs the model more than {100 * stress.max_drop:g} points."
+    return (
+        "Neither a shortcut that was found nor anything that is not a word costs the model more "
+        f"than {100 * stress.max_drop:g} points."
+    )
 
 
 def cost(stress: StressResult) -> str:
@@ -77,7 +89,7 @@ def cost(stress: StressResult) -> str:
     if not worst or worst.judged.value <= 0 or stress.status == "clear":
         note = " A shortcut that this data does not show was not tested."
         return usual + (note if stress.status == "clear" else "")
-    what = "all the shortcuts" if worst.group == TOGETHER else "a shortcut"
+    what = {TOGETHER: "all the shortcuts", REST: REST.lower()}.get(worst.group, "a shortcut")
     return f"{usual} With {what} turned against it, the model loses {figure(worst)}."
 
 
@@ -85,6 +97,8 @@ def tried(stress: StressResult) -> list[str]:
     lines = [f"Not tested: {listed(stress.not_tested)}."] if stress.not_tested else []
     if stress.outcomes:
         lines.insert(0, f"The edits were tried on {stress.rows:,} held-out rows.")
+    if rest := stress.rest:
+        lines.append(f"The model loses {figure(rest)} {_EDITS[rest.edit]}.")
     return [*lines, *stress.notes]
 
 

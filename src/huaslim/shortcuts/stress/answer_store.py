@@ -1,7 +1,7 @@
 """A function's answers on disk, since a hosted model costs money.
 
-Nothing can show that the model behind a function is the same as yesterday. So answers serve only
-to finish a run that was cut off, unless the user names the model's version.
+Nothing can show that the model behind a function is the same as yesterday, so answers are kept
+only where the user names its version.
 """
 
 import inspect
@@ -9,7 +9,7 @@ import json
 import marshal
 import sqlite3
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,13 +71,11 @@ class AnswerStore:
         try:
             stored = self._execute("select * from answers") if self._path.exists() else []
         except sqlite3.DatabaseError:  # damaged, so the model is asked again
-            self.clear()
+            self._path.unlink()
             return {}
-        return {text: json.loads(answer) for text, answer in stored}
+        return {text: Answer(json.loads(answer)) for text, answer in stored}
 
     def save(self, answers: dict[Row, Answer]) -> None:
         rows = [(digest(row), json.dumps(answer)) for row, answer in answers.items()]
-        self._execute("replace into answers values (?, ?)", rows)
-
-    def clear(self) -> None:
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError, sqlite3.OperationalError):  # a read-only cache only costs time
+            self._execute("replace into answers values (?, ?)", rows)

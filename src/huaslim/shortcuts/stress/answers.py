@@ -4,10 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from huaslim.core.messages import HuaslimError, listed
+from huaslim.core.messages import HuaslimError, listed, private, quoted
 from huaslim.data.readers.labels import label_key
 
-Answer = dict[str, float]
 OneLabel = tuple[str, Sequence[str]]  # a label that is set against the rest, and all the labels
 _RETURN = "Return a label, a dict of probabilities or a row of an array for each text."
 _RETURN_SEVERAL = "Return a list of labels, or a probability for each label, for each text."
@@ -16,6 +15,12 @@ ONE_LOGIT = (
     "    def classify(texts):\n"
     '        return ["YES_LABEL" if logit > 0 else "NO_LABEL" for logit in logits(texts)]'
 )
+
+
+class Answer(dict[str, float]):
+    """A probability for each label. An empty one is a refusal."""
+
+    chosen = ""  # where a model decides by a threshold of its own, and not by the likeliest label
 
 
 def column_order(classes: Sequence[str]) -> list[str]:
@@ -31,6 +36,8 @@ def read_answers(answers: Any, count: int, classes: Sequence[str]) -> list[Answe
     if hasattr(answers, "columns"):  # a DataFrame, whose columns may be unnamed
         is_named = list(answers.columns) != list(range(answers.shape[1]))
         answers = answers.to_dict("records") if is_named else answers.to_numpy()
+    if isinstance(answers, list) and answers and all(type(each) is Answer for each in answers):
+        return answers
     answers = _plain(answers)
     if not isinstance(answers, list):
         raise HuaslimError(f"a {type(answers).__name__}, not a list. {_RETURN}")
@@ -41,7 +48,7 @@ def read_answers(answers: Any, count: int, classes: Sequence[str]) -> list[Answe
     if all(label_key(str(each)) in known for each in answers if each is not None):
         answers = [each if each is None else str(each) for each in answers]  # 2.0 is a label here
     columns = column_order(classes)
-    return [_normalised(_scores(each, columns)) for each in answers]
+    return [Answer(_normalised(_scores(each, columns))) for each in answers]
 
 
 def _plain(value: Any) -> Any:
@@ -75,19 +82,23 @@ def _scores(answer: Any, columns: list[str]) -> dict[Any, Any]:
             if answer < 0 or answer > 1:
                 raise HuaslimError(f"{answer:.3g}, which is no probability. {ONE_LOGIT}")
             return dict(zip(columns or "01", (1 - answer, answer), strict=True))
+    if not isinstance(answer, str | int | float):  # such as a spaCy Doc, which prints as its text
+        raise HuaslimError(f"a {type(answer).__name__} for each text. {_RETURN}")
     return {answer: 1}
 
 
-def _normalised(scores: dict[Any, Any]) -> Answer:
+def _normalised(scores: dict[Any, Any]) -> dict[str, float]:
     for score in scores.values():
         if not isinstance(score, int | float):
-            raise HuaslimError(f"{str(score)[:60]!r} where a probability belongs. {_RETURN}")
+            raise HuaslimError(f"{quoted(score)} where a probability belongs. {_RETURN}")
         if math.isnan(score) or score == math.inf:
             raise HuaslimError(f"NaN or infinity. {_RETURN}")
     if len(scores) == 1:  # its probability or log probability; the other labels share the rest
         ((label, score),) = scores.items()
         if score > 1:
-            raise HuaslimError(f"{score:.3g} for {label!r}, which is no probability. {ONE_LOGIT}")
+            raise HuaslimError(
+                f"{score:.3g} for {quoted(label)}, which is no probability. {ONE_LOGIT}"
+            )
         return {str(label): math.exp(score) if score < 0 else score}
     values = list(scores.values())
     if values and (min(values) < 0 or max(values) > 1):  # logits or log probabilities
@@ -105,14 +116,14 @@ def read_one_label(answers: Any, count: int, label: str, labels: Sequence[str]) 
     for answer in answers:
         scores = _own_scores(answer, column_order(labels))
         scores = {label_key(str(name)): score for name, score in (scores).items()}
-        if scores and not scores.keys() & {*known, label_key(f"not {label}")}:
+        if scores and labels and not scores.keys() & {*known, label_key(f"not {label}")}:
             raise HuaslimError(
-                f"the labels {listed(scores, 5)}, but the data has {listed(labels)}."
+                f"the labels {private(listed(scores, 5))}, but the data has {listed(labels)}."
             )
         share = scores.get(key, 0)
         if not isinstance(share, int | float) or not 0 <= share <= 1:
-            raise HuaslimError(f"{str(share)[:60]} for {label!r}. {_RETURN_SEVERAL}")
-        found.append({} if answer is None else {label: share, f"not {label}": 1 - share})
+            raise HuaslimError(f"{quoted(share)} for {label!r}. {_RETURN_SEVERAL}")
+        found.append(Answer({} if answer is None else {label: share, f"not {label}": 1 - share}))
     return found
 
 

@@ -52,10 +52,16 @@ def paired_drop(
     down, up = ALPHA / looks / tests, ALPHA / looks
     lost = _share(losses.clip(0), weights, down, up, copies)
     gained = _share((-losses).clip(0), weights, up, down, copies)
-    # The two intervals are joined as in Newcombe (1998). A label without rows may lose them all.
-    value, unseen = lost.value - gained.value, shares[counts == 0].sum()
-    low = value - np.hypot(lost.value - lost.low, gained.high - gained.value)
-    high = value + np.hypot(lost.high - lost.value, gained.value - gained.low) + unseen
+    # They are joined as in Newcombe (1998). No row is both lost and gained, so they are correlated.
+    rests = max((1 - lost.value) * (1 - gained.value), 1e-12)
+    opposed = min(np.sqrt(lost.value * gained.value / rests), 1)
+
+    def joined(first: float, second: float) -> float:
+        return float(np.sqrt(first**2 + second**2 + 2 * opposed * first * second))
+
+    value, unseen = lost.value - gained.value, shares[counts == 0].sum()  # which may all be lost
+    low = value - joined(lost.value - lost.low, gained.high - gained.value)
+    high = value + joined(lost.high - lost.value, gained.value - gained.low) + unseen
     return Drop(value, float(max(low, -1)), float(min(high, 1)))
 
 

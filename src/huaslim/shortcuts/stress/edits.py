@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -11,9 +11,10 @@ import pandas as pd
 
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row, changed
-from huaslim.data.examples import Examples
+from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, WORDED, Editor
 from huaslim.shortcuts.finder.families.parts import part_lift
+from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.finder.neutralising import without_boilerplate
 from huaslim.shortcuts.finder.table import editors, group_order, presence
 from huaslim.shortcuts.stress.controls import ControlEdits
@@ -24,8 +25,7 @@ TOGETHER, MISSING = "all the shortcuts together", "all that differs in the new t
 EDITS = ("remove", "transplant", "swap")
 MOST_ROWS = 2_000  # enough to pass a model that changes one answer in ten under any edit
 _MOST_EDITED = 20_000  # rows times shortcuts, which bounds the time and the size of the suite
-_ROWS_FOR_A_WORD = 100  # enough to see a drop of ten points
-_MOST_DONORS = 2_000
+ROWS_FOR_A_WORD = 100  # enough to see a drop of ten points
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
 Random = np.random.Generator
 # A shortcut; one mark of its many; a weak shortcut; what the new texts lack; a word that may be
@@ -57,7 +57,7 @@ def roles(findings: pd.DataFrame) -> dict[str, Role]:
     cases = {
         "shortcut": own["verdict"] == SPURIOUS,
         "genuine": own["verdict"] == GENUINE,
-        "weak": fixed | (own["minor"] & (own["family"] != "words")),
+        "weak": fixed | (own["kind"] == "value") | (own["minor"] & (own["family"] != "words")),
         "needed": own["only_evidence"],
     }
     chosen = np.select(list(cases.values()), list(cases), "word").tolist()
@@ -65,6 +65,7 @@ def roles(findings: pd.DataFrame) -> dict[str, Role]:
         TOGETHER: "shortcut",
         MISSING: "missing",
         **dict(zip(own["group"], chosen, strict=True)),
+        REST: "genuine" if (own["verdict"][own["group"] == REST] == GENUINE).any() else "shortcut",
     }
 
 
@@ -77,28 +78,6 @@ def in_turns(labels: Array, seed: int = 0) -> Array:
 
 def stress_sample(held_out: Examples, most: int = FIRST_LOOK) -> Examples:
     return held_out.take(in_turns(held_out.label_ids())[:most])
-
-
-def spliced(sample: Examples) -> Examples:
-    """New texts: the first half of each row, and the second half of a row of another label.
-
-    What a model has memorised of the two cancels, and no longer hides what else it leans on.
-    """
-    random, labels = np.random.default_rng(0), sample.label_ids()
-    others = [np.flatnonzero(labels != label) for label in range(labels.max() + 1)]
-    partners = [random.choice(others[label]) for label in labels]
-
-    def middle(text: str) -> int:
-        return max(text.find(" ", len(text) // 2), len(text) // 2)
-
-    texts = tuple(
-        [
-            a[: middle(a)] + b[middle(b) :]
-            for a, b in zip(field, (field[n] for n in partners), strict=True)
-        ]
-        for field in sample.texts
-    )
-    return replace(sample, texts=texts)
 
 
 @dataclass(frozen=True)
@@ -127,6 +106,7 @@ class _Group:
         return {label: set(rows) for label, rows in self.donors.items()}
 
     def changes(self, edit: str, row: Row, donor: Row | None, random: Random) -> list[Change]:
+        donor = donor and tuple(map(tidy, donor))
         if edit == "swap":
             return [] if self.detached else self.editor.swap(row, random)
         if donor is None:
@@ -146,7 +126,7 @@ def _capped(changes: list[Change]) -> list[Change]:
 
 
 def _groups(findings: pd.DataFrame, chosen: pd.DataFrame, train: Examples) -> dict[str, _Group]:
-    donors = train.sample(_MOST_DONORS, 0)
+    donors = train.sample(MOST_ROWS, 0)
     return {
         name: _Group(editor, donors, train.paired and editor.findings["kind"].isin(WORDED).all())
         for name, editor in editors(chosen, findings).items()
@@ -155,7 +135,7 @@ def _groups(findings: pd.DataFrame, chosen: pd.DataFrame, train: Examples) -> di
 
 def testable_shortcuts(findings: pd.DataFrame) -> list[str]:
     """A model is given neither another column nor one text alone."""
-    chosen = (findings["verdict"] == SPURIOUS) & ~findings["kind"].isin(("alone", "column"))
+    chosen = (findings["verdict"] == SPURIOUS) & ~findings["kind"].isin(("alone", "column", "rest"))
     return group_order(findings[chosen])
 
 
@@ -172,13 +152,15 @@ def stress_tests(
     controls, role_of = ControlEdits.of(train, findings), roles(findings)
     names = [*testable_shortcuts(findings)[: _MOST_EDITED // FIRST_LOOK], *others]
     each = _groups(findings, findings[findings["group"].isin(names)], train)
-    shortcuts = _groups(findings, findings[findings["verdict"] == SPURIOUS], train)
+    shortcuts = _groups(
+        findings, findings[findings["group"].isin(testable_shortcuts(findings))], train
+    )
     differing = findings[findings["new_ratio"].notna() & (findings["verdict"] != GENUINE)]
     as_one = differing["group"].where(~differing["kind"].isin(WORDED), differing["field"])
     members = {TOGETHER: list(shortcuts.values()) if len(shortcuts) > 1 else []}
     members[MISSING] = list(_groups(findings, differing.assign(group=as_one), train).values())
-    tests, first = [], sample.take(range(min(len(sample), _ROWS_FOR_A_WORD)))
-    for name in dict.fromkeys([*members, *names]):
+    tests, first = [], sample.take(range(min(len(sample), ROWS_FOR_A_WORD)))
+    for name in (name for name in dict.fromkeys([*members, *names]) if name != REST):
         own, role = members.get(name, [each[name]] if name in each else []), role_of[name]
         for edit in (EDITS if role == "shortcut" else EDITS[:2]) if own else ():
             is_brief = edit == "transplant" and role not in ("shortcut", "missing")
@@ -201,9 +183,7 @@ def stress_tests(
 def _matched(part: str, findings: pd.DataFrame, train: Examples, sample: Examples) -> list[Case]:
     """No edit can change a style. A row whose style points to its label is replaced by another
     row of that label whose style does not, and each is used once."""
-    seen, asked = (
-        without_boilerplate(findings, r) for r in (train.sample(_MOST_DONORS, 0), sample)
-    )
+    seen, asked = (without_boilerplate(findings, r) for r in (train.sample(MOST_ROWS, 0), sample))
     guessed = np.array(seen.classes)[part_lift(part, findings, seen, asked).argmax(1)]
     labels, rows = np.array(sample.labels), rows_in(sample)
     return sorted(
@@ -225,19 +205,25 @@ def _cases(
     for group in members if edit == "transplant" else ():
         for label, rows in group.donors.items():
             donors[label] += rows
-    for place, (row, label) in enumerate(zip(rows_in(sample), sample.labels, strict=True)):
-        target, donor = "", None
+    for place, (saved, label) in enumerate(zip(rows_in(sample), sample.labels, strict=True)):
+        target, donor, row = "", None, tuple(map(tidy, saved))
         if others := [other for other in donors if other != label]:
             target = others[random.integers(len(others))]
             donor = donors[target][random.integers(len(donors[target]))]
         elif edit == "transplant" and len(members) == 1:
             continue
-        given = (
-            donor if donor and donor in group.giving.get(target, ()) else None for group in members
-        )
+        given = [
+            donor if donor and donor in own.giving.get(target, ()) else None for own in members
+        ]
         each = (g.changes(edit, row, d, random) for g, d in zip(members, given, strict=True))
         changes = _capped([change for own in each for change in own])
+        ends = (
+            own or row
+            for g, own in zip(members, given, strict=True)
+            if g.editor.redresses and edit != "swap"
+        )
         edited = changed(row, (change for change in changes if change.control != "only"))
-        if changes and edited != row:
+        if (edited := tuple(map(like_saved, edited, next(ends, saved)))) != saved:
             # Seeded by the row, so that tests share their control edits where those fall alike.
-            yield Case(place, edited, controls.control(row, changes, np.random.default_rng(place)))
+            control = controls.control(row, changes, np.random.default_rng(place))
+            yield Case(place, edited, tuple(map(like_saved, control, saved)))

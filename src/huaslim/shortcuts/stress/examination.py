@@ -10,10 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from huaslim.core.arrays import Array
+from huaslim.data.checks import new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.models.tokens import Tokens
 from huaslim.shortcuts.finder.families.family import WORDED
+from huaslim.shortcuts.finder.families.values import REGEX
 from huaslim.shortcuts.finder.table import presence
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.counter_examples import Challenge, Robustness
@@ -21,6 +23,7 @@ from huaslim.shortcuts.stress.edits import rows_that_fit, stress_sample, stress_
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 from huaslim.shortcuts.stress.probes import Probed, run_probes
 from huaslim.shortcuts.stress.reliance import TO_REVIEW, leaning, to_review
+from huaslim.shortcuts.stress.rest_swap import rest_swap
 from huaslim.shortcuts.stress.result import MAX_DROP, StressResult
 from huaslim.shortcuts.stress.sources import accuracy_by_source
 from huaslim.shortcuts.stress.suite import Suite
@@ -70,10 +73,12 @@ class Examiner:
 
     @cached_property
     def suite(self) -> Suite:
-        sample = stress_sample(self.held_out, self.stress_rows or rows_that_fit(self.findings))
+        rows = new_rows(self.train, self.held_out) or self.held_out  # others may be memorised
+        sample = stress_sample(rows, self.stress_rows or rows_that_fit(self.findings))
         others = self.reviewed if self.tests_reviewed else []
-        tests = stress_tests(self.findings, self.train, sample, others)
-        return Suite(self.train.classes, self.held_out, sample, tests, self.findings)
+        tests = rest_swap(self.findings, self.train, sample, language := self.finder.language)
+        tests += stress_tests(self.findings, self.train, sample, others)
+        return Suite(self.train.classes, self.held_out, sample, tests, self.findings, language)
 
     @cached_property
     def by_source(self) -> dict[str, Any] | None:
@@ -99,7 +104,11 @@ class Examiner:
             return Examination(self, table, stress, against)
         groups = {*table["group"].str.lower(), *table["family"]}
         groups -= {*table["feature"][table["kind"].isin(WORDED)]}
-        words = [w for w in self.finder.spurious if w.lower() not in groups and w[0] != "["]
+        words = [
+            w
+            for w in self.finder.spurious
+            if w.lower() not in groups and not w.startswith(("[", REGEX))
+        ]
         probes, skipped = run_probes(model, rows_in(self.suite.sample), words, self.finder.identity)
         predicted = model(rows_in(scored)).argmax(1)
         warnings = constant_prediction_warnings(predicted, model.classes, "held-out rows")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from huaslim.core.arrays import Array
 from huaslim.core.files import digest
-from huaslim.core.messages import HuaslimError, listed, progress, say
+from huaslim.core.messages import HuaslimError, listed, private, progress, quoted, say
 from huaslim.data.editing import Row
 from huaslim.data.readers.labels import label_key
 from huaslim.shortcuts.stress.answer_store import AnswerStore, fingerprint
@@ -20,7 +20,6 @@ from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
 _BATCH = 64  # small, since a batch that fails is paid for again
 _FEW_REFUSALS, _REFUSED_SHARE = 5, 0.02
-_ASKED_AGAIN = 16  # stored answers, to see that the model still gives them
 
 
 class Asker:
@@ -40,7 +39,7 @@ class Asker:
         self._one_label = one_label
         if one_label and hasattr(model, "predict") and not callable(model):
             model = model.predict
-        self.name, self.classes, self._closed, self._version = name, list(classes), closed, version
+        self.name, self.classes, self._closed = name, list(classes), closed
         spelled = {label_key(label): label for label in classes}
         renames = {label_key(str(a)): str(b) for a, b in (label_map or {}).items()}
         if closed and (unknown := [b for b in renames.values() if label_key(b) not in spelled]):
@@ -51,16 +50,21 @@ class Asker:
         labels = list(map(str, label_map or classes))
         self._call = model if one_label and callable(model) else _as_function(model, name, labels)
         # A scikit-learn model is quick and free to ask again.
-        is_stored = callable(model) and not hasattr(getattr(model, "__self__", None), "fit")
-        self._store = AnswerStore(digest(name, fingerprint(model), self._names, version))
-        self._stored = self._store.load() if is_stored else {}
-        self._is_stored, self._is_confirmed = is_stored, False
+        is_stored = (
+            version and callable(model) and not hasattr(getattr(model, "__self__", 0), "fit")
+        )
+        key = (name, fingerprint(model), self._names, version, one_label) if is_stored else None
+        self._store = AnswerStore(digest(key)) if key else None
+        self._stored = self._store.load() if self._store else {}
+        if self._stored:
+            say(f"Reusing {len(self._stored):,} answers of {name}, version {version}")
         self._loop: asyncio.AbstractEventLoop | None = None
         self._asked, self._refusals = 0, list[str]()
 
     def __call__(self, rows: list[Row]) -> list[Answer]:
         distinct = list(dict.fromkeys(rows))
-        found = self._from_store(distinct)
+        keys = {row: digest(row) for row in distinct if self._stored}
+        found = {row: self._stored[key] for row, key in keys.items() if key in self._stored}
         new = [row for row in distinct if row not in found]
         self._asked += len(found)
         with progress(f"asking {self.name}", len(new)) as bar:
@@ -70,34 +74,17 @@ class Asker:
         return [found[row] for row in rows]
 
     def finish(self) -> list[str]:
-        """Gives warnings. Without a version, a later run may be of another model."""
+        """Gives warnings."""
         if self._loop:
             self._loop.close()
         if self._refusals and len(self._refusals) == self._asked:
             raise HuaslimError(f"{self.name} {self._refusals[0]}")
-        if self._version is None:
-            self._store.clear()
         if not self._refusals:
             return []
         return [
             f"{self.name} gave no answer to {len(self._refusals):,} of {self._asked:,} texts, "
             f"which count as wrong. The first time, it {self._refusals[0].rstrip('.')}"
         ]
-
-    def _from_store(self, rows: list[Row]) -> dict[Row, Answer]:
-        keys = {row: digest(row) for row in rows} if self._stored else {}
-        found = {row: self._stored[key] for row, key in keys.items() if key in self._stored}
-        if found and not self._is_confirmed and self._version is None:
-            fresh = self._ask(list(found)[:: -(-len(found) // _ASKED_AGAIN)])
-            if any(_differ(answer, found[row]) for row, answer in fresh.items()):
-                say(f"{self.name} now gives other answers, so those that were kept are not used")
-                self._store.clear()
-                self._stored, found = {}, fresh
-            self._asked -= len(fresh)
-        if self._stored and not self._is_confirmed and found:
-            say(f"Reusing {len(self._stored):,} answers of {self.name} from an earlier run")
-            self._is_confirmed = True
-        return found
 
     def _ask(self, batch: list[Row]) -> dict[Row, Answer]:
         """A batch that raises is asked again in halves, which gets past one bad text or moment."""
@@ -112,7 +99,7 @@ class Asker:
             given = "two lists of texts" if len(batch[0]) > 1 else "a list of texts"
             return {
                 batch[0]: self._refuse(
-                    f"raised {type(error).__name__}: {error}. It was given {given}."
+                    f"raised {type(error).__name__}: {private(error)}. It was given {given}."
                 )
             }
         self._asked += len(batch)
@@ -124,7 +111,7 @@ class Asker:
         except HuaslimError as error:
             raise HuaslimError(f"{self.name} returned {error}") from None
         found = dict(zip(batch, map(self._renamed, answers), strict=True))
-        if self._is_stored:
+        if self._store:
             self._store.save({row: answer for row, answer in found.items() if answer})
         return found
 
@@ -138,11 +125,12 @@ class Asker:
             return thread.submit(self._loop.run_until_complete, returned).result()
 
     def _renamed(self, answer: Answer) -> Answer:
-        renamed: Answer = {}
+        renamed = Answer()
+        renamed.chosen = self._names.get(label_key(answer.chosen), answer.chosen)
         for label, share in answer.items():
             if self._closed and label_key(label) not in self._names:
                 return self._refuse(
-                    f"returned the label {label[:60]!r}, but the data has {listed(self.classes)}. "
+                    f"returned the label {quoted(label)}, but the data has {listed(self.classes)}. "
                     "Return one of those, or say which is which with --label-map."
                 )
             name = self._names.get(label_key(label), label)
@@ -152,18 +140,13 @@ class Asker:
     def _refuse(self, what: str) -> Answer:
         self._refusals.append(what)
         if len(self._refusals) > max(_FEW_REFUSALS, _REFUSED_SHARE * self._asked):
-            answered = self._is_stored and self._asked > len(self._refusals) and self._store.load()
-            kept = (
-                " Its answers so far are kept: the same command asks only the rest."
-                if answered
-                else ""
-            )
-            raise HuaslimError(f"{self.name} {what}{kept}")
-        return {}
-
-
-def _differ(first: Answer, second: Answer) -> bool:
-    return any(abs(first.get(label, 0) - second.get(label, 0)) > 1e-3 for label in first | second)
+            kept = " Its answers so far are kept: the same command asks only the rest."
+            if not self._store:
+                kept = " With --model-version NAME, a run that is cut off keeps its answers."
+            raise HuaslimError(
+                f"{self.name} {what}{kept * (self._asked > len(self._refusals))}"
+            ) from None
+        return Answer()
 
 
 def _as_function(model: Any, name: str, labels: list[str]) -> Callable[..., Any]:
@@ -201,9 +184,13 @@ def _of_estimator(estimator: Any, name: str) -> Callable[..., Any]:
             texts = pd.DataFrame(dict(zip(columns, fields, strict=True)))
         if not hasattr(estimator, "predict_proba"):
             return [str(label) for label in estimator.predict(texts)]
-        return pd.DataFrame(
-            estimator.predict_proba(texts), columns=list(map(str, estimator.classes_))
-        )
+        answers, labels = [], list(map(str, estimator.classes_))
+        for shares, chosen in zip(
+            estimator.predict_proba(texts), estimator.predict(texts), strict=True
+        ):
+            answers.append(Answer(zip(labels, shares.tolist(), strict=True)))
+            answers[-1].chosen = str(chosen)
+        return answers
 
     return call
 
@@ -217,6 +204,15 @@ def as_matrix(answers: Sequence[Answer], classes: Sequence[str]) -> Array:
     return np.where(absent, rest[:, None], given)
 
 
+def as_decided(answers: Sequence[Answer], classes: Sequence[str]) -> Array:
+    """The same, but where a model chose another label than its likeliest, that one leads."""
+    shares = as_matrix(answers, classes)
+    chosen = np.array([[each.chosen == label for label in classes] for each in answers], bool)
+    chosen = chosen.reshape(shares.shape)
+    is_other = chosen.any(1) & (chosen.argmax(1) != shares.argmax(1))
+    return np.where(is_other[:, None], (shares + 2 * chosen) / 3, shares)
+
+
 def function_under_test(
     model: Any,
     name: str,
@@ -226,4 +222,4 @@ def function_under_test(
     one_label: OneLabel | None = None,
 ) -> ModelUnderTest:
     ask = Asker(model, name, classes, label_map, version, one_label=one_label)
-    return ModelUnderTest(classes, lambda rows: as_matrix(ask(rows), classes), finish=ask.finish)
+    return ModelUnderTest(classes, lambda rows: as_decided(ask(rows), classes), finish=ask.finish)

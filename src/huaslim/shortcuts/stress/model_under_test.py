@@ -16,7 +16,7 @@ Attend = Callable[[Examples], tuple[Tokens, Array]]  # each token's share of the
 
 
 def rows_in(examples: Examples) -> list[Row]:
-    return list(zip(*examples.texts, strict=True))
+    return list(zip(*examples.as_saved, strict=True))
 
 
 def examples_of(rows: list[Row], fields: int) -> Examples:

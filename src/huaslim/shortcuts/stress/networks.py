@@ -40,7 +40,7 @@ def network_under_test(
     windows = windows or classifier.reads_windows
 
     def answer(rows: list[Row]) -> Array:
-        if windows or len(rows[0]) > 1:
+        if windows or len(rows[0]) > 1 or not tokenizer.keeps_start:
             return read(rows)
         # Many edits of a long text differ only past its cut, and tokenizing it all is slow.
         starts: list[Row] = [(row[0][: _MOST_CHARACTERS * tokenizer.max_tokens],) for row in rows]
@@ -77,7 +77,7 @@ def network_under_test(
         answer,
         attend if has_attention else None,
         tokenizer.max_tokens,
-        reach=None if windows else reach,
+        reach=reach if tokenizer.keeps_start and not windows else None,
     )
 
 

@@ -9,14 +9,13 @@ from sklearn.linear_model import Ridge
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
-from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.families.family import SAMPLE_ROWS, SPURIOUS
 from huaslim.shortcuts.finder.table import group_order, presence
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 TO_REVIEW = 10
 _MOST_WEAK = 5  # a weak shortcut is tested even if it is rare, since a model may obey it blindly
 _PENALTY = 30.0  # strong enough that words which occur together share their weight
-_MOST_ROWS = 5_000
 
 
 def _fitted(present: Any, scores: Array) -> Any:
@@ -38,7 +37,7 @@ def leaning(
     if findings.empty:
         return pd.Series(0.0, findings.index)
     classes = np.array(train.classes)
-    rows = np.random.default_rng(0).permutation(len(train))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(len(train))[:SAMPLE_ROWS]
     seen = present.tocsr()[rows]
     usual = _fitted(seen, (np.array(train.labels)[rows, None] == classes).astype(float))
     weights = usual.coef_
@@ -59,4 +58,9 @@ def to_review(findings: pd.DataFrame, leans: pd.Series, most: int) -> list[str]:
         ("sentence", "part")
     )
     weak = [*group_order(rest[is_weak])[:_MOST_WEAK], *rest["group"][rest["family"] == "identity"]]
+    weak += [
+        name
+        for kind in ("value", "set", "rest")
+        for name in group_order(rest[rest["kind"] == kind])[:_MOST_WEAK]
+    ]
     return list(dict.fromkeys([*strongest.index[:most], *weak]))

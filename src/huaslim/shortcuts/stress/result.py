@@ -12,7 +12,8 @@ from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
-from huaslim.data.scores import label_mix_up
+from huaslim.data.scores import balanced_accuracy, label_mix_up
+from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.stress.decision import (
     FIRST_LOOK,
     Decision,
@@ -30,7 +31,6 @@ Status = Literal["alarm", "warning", "clear", "untested"]
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
 _FEWEST_ROWS, _EXAMPLES = 50, 12
-_MORE = "Give the audit more, with --dev or --stress-rows"
 _ROWS_TO_PASS = 150  # about the fewest that can rule out three points
 
 
@@ -129,6 +129,10 @@ class StressResult:
         return max(suspects, key=lambda each: each.drop.value, default=None)
 
     @property
+    def rest(self) -> EditResult | None:
+        return next((each for each in self.outcomes if each.group == REST), None)
+
+    @property
     def stressed_accuracy(self) -> float | None:
         if self.accuracy is None or not self.outcomes:
             return None
@@ -196,9 +200,10 @@ def run_tests(
         )
     recalls = [right[gold == label].mean() for label in np.unique(gold)]
     guessing = bool(np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold)))
-    few = min(SMALLEST_GROUP, len(gold) / len(classes) / 2)
-    rare = [name for name, share in zip(classes, shares, strict=True) if share * len(gold) < few]
-    if doubt := mix_up or _doubt(stress, guessing, rare):
+    lead = float(np.mean(recalls)) - 1 / len(classes)
+    for test in (test for test in tests if test.group == REST and not guessing):
+        mix_up = mix_up or _broken_by_control(model, test, sample, lead)
+    if doubt := mix_up or _doubt(stress, guessing):
         return replace(stress, why=doubt)
     if decision == "pass":
         return replace(stress, decision=decision)
@@ -207,22 +212,34 @@ def run_tests(
     return replace(stress, why=_too_few(stress, needed, absent), rows_needed=needed)
 
 
-def _doubt(stress: StressResult, guessing: bool, rare: list[str]) -> str:
+def _broken_by_control(
+    model: ModelUnderTest, test: StressTest, sample: Examples, lead: float
+) -> str:
+    """Then the edit has little left to take, and a small drop says nothing."""
+    cases = [case for case in test.cases if case.row < min(len(sample), FIRST_LOOK)]
+    labels = np.array(sample.labels)[[case.row for case in cases]]
+    right = model.labels([case.control for case in cases]) == labels
+    if not cases or balanced_accuracy(right, labels) - 1 / len(set(labels)) > lead / 2:
+        return ""
+    return (
+        "the model loses over half of its lead over guessing when a text keeps its words and takes "
+        "all else from another text of the same label, so it leans on more than the words"
+    )
+
+
+def _doubt(stress: StressResult, guessing: bool) -> str:
     """Why the tests that were run cannot pass the model, whatever they found."""
-    if not stress.outcomes:
-        return "nothing was found in these rows that could be put to a stress test"
+    if not stress.costliest:
+        return "every test of a shortcut is marked genuine, so nothing is left to pass"
     if guessing:
         return "the model is no better than guessing, so it has nothing to lose"
-    if not stress.costliest and stress.rows < _ROWS_TO_PASS:
-        return f"no shortcut was found, but {stress.rows} held-out rows are too few. {_MORE}"
     if stress.not_tested:
         return (
             f"these groups were not tested: {listed(stress.not_tested, 8)}. Mark those that are "
             "evidence as genuine, or raise --budget"
         )
     if not (leans := stress.to_settle):
-        is_thin = rare and not stress.costliest
-        return f"too few held-out rows are labelled {listed(rare, 5)}. {_MORE}" if is_thin else ""
+        return ""
     what = (
         "what differs in the new texts" if leans[0].group == MISSING else listed([leans[0].group])
     )

@@ -1,5 +1,6 @@
 """An audit's stress tests as a file, so that any model can take them later, or two be compared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from huaslim.core.artifacts import read_artifact, write_artifact
-from huaslim.data.examples import FIELDS, Examples
-from huaslim.shortcuts.stress.decision import FIRST_LOOK, Drop, paired_drop
+from huaslim.data.examples import FIELDS, Examples, tidy
+from huaslim.shortcuts.finder.families.rest import REST
+from huaslim.shortcuts.finder.table import COLUMNS, complete
+from huaslim.shortcuts.stress.decision import Drop, paired_drop
 from huaslim.shortcuts.stress.edits import (
     TOGETHER,
     Case,
     StressTest,
     roles,
-    spliced,
     stress_tests,
     testable_shortcuts,
 )
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
+from huaslim.shortcuts.stress.rest_swap import rest_swap
 from huaslim.shortcuts.stress.result import MAX_DROP, StressResult, run_tests
 
 _FOR_ACCURACY = 0.25  # of the budget
@@ -34,6 +37,8 @@ class Suite:
     sample: Examples  # the held-out rows that the tests edit
     tests: list[StressTest]
     findings: pd.DataFrame | None = None  # stored beside the tests, and not with them
+    language: str = "en"
+    notes: Sequence[str] = ()
 
     def save(self, path: Path) -> None:
         """The held-out rows, and then each edit with its control. One row's edits lie together,
@@ -54,6 +59,7 @@ class Suite:
         columns = zip(*sorted(rows, key=lambda row: row[:2]), strict=True)
         about: dict[str, Any] = {
             "classes": self.classes,
+            "language": self.language,
             "sample": places,
             "rows": [t.rows for t in self.tests],
         }
@@ -61,7 +67,9 @@ class Suite:
         write_artifact(path, "stress tests", dict(zip(names, columns, strict=True)), **about)
 
     @classmethod
-    def load(cls, path: Path, findings: pd.DataFrame | None = None) -> "Suite":
+    def load(
+        cls, path: Path, findings: pd.DataFrame | None = None, language: str = "en"
+    ) -> "Suite":
         stored = read_artifact(path, "stress tests")
         role_of, listed = {} if findings is None else roles(findings), stored.about["tests"]
         listed = [(TOGETHER if name == _FIRST_TOGETHER else name, *rest) for name, *rest in listed]
@@ -82,10 +90,21 @@ class Suite:
             else:
                 tests[test].cases.append(Case(in_sample[row], edited, control))
         ids, labels, *fields = map(list, zip(*held, strict=True))
-        held_out = Examples(ids, tuple(fields), labels)
+        held_out = Examples(ids, tuple([*map(tidy, own)] for own in fields), labels).with_saved(
+            fields
+        )
         for each in tests:
             each.cases.sort()
-        return cls(stored.about["classes"], held_out, held_out.take(in_sample), tests, findings)
+        sample, notes = held_out.take(in_sample), []
+        if "language" not in stored.about:
+            marked = complete(pd.DataFrame(columns=list(COLUMNS))) if findings is None else findings
+            tests[:0] = rest_swap(marked, held_out, sample, language)
+            notes.append(
+                "This audit's stress tests lack the test of everything but the words, so it was "
+                "made now from the held-out rows. Run `huaslim audit` again to save it."
+            )
+        own = (findings, stored.about.get("language", language), notes)
+        return cls(stored.about["classes"], held_out, sample, tests, *own)
 
     def under(self, findings: pd.DataFrame) -> "Suite":
         """With other marks. The tests that those change are made anew, from the held-out rows."""
@@ -100,7 +119,7 @@ class Suite:
         kept = [
             test if test.role == "member" else test._replace(role=role_of[test.group])
             for test in self.tests
-            if test.group in new
+            if test.group in new.keys() - {REST}
             and old.get(test.group) == new[test.group]
             and (test.role != "member" or role_of[test.group] == "shortcut")
             and (
@@ -113,7 +132,8 @@ class Suite:
         made = [
             t for t in stress_tests(findings, self.held_out, self.sample) if t.group not in done
         ]
-        tests = sorted(made + kept, key=lambda test: not test.is_suspect)
+        rest = rest_swap(findings, self.held_out, self.sample, self.language)
+        tests = sorted(rest + made + kept, key=lambda test: not test.is_suspect)
         return replace(self, tests=tests, findings=findings)
 
     def run(self, model: ModelUnderTest, max_drop: float = MAX_DROP) -> StressResult:
@@ -122,29 +142,15 @@ class Suite:
         stress = run_tests(
             model, self.tests, self.sample, self.scored(model), self.classes, max_drop, left_out
         )
+        stress = replace(stress, notes=[*stress.notes, *self.notes])
         if stress.decision != "pass" or model.rows_are_unseen:
             return stress
-        if doubt := self._on_new_texts(model, max_drop):
-            why = (
-                f"the model may have been trained on the held-out rows, and {doubt}. Audit with "
-                "--dev and rows that it has not seen, or pass --unseen if it has not seen these"
-            )
-            return replace(stress, decision="untested", why=why)
-        note = "In case it was trained on these rows, it was also tested on new texts made of them."
-        return replace(stress, notes=[*stress.notes, note])
-
-    def _on_new_texts(self, model: ModelUnderTest, max_drop: float) -> str:
-        """Why memorised rows could be what passed the model."""
-        if self.findings is None:
-            return "this audit has no findings to make new texts from"
-        sample = spliced(self.sample.take(range(min(len(self.sample), FIRST_LOOK))))
-        tests = stress_tests(self.findings, self.held_out, sample)
-        tests = [test for test in tests if test.is_suspect and test.edit != "match"]
-        found = run_tests(model, tests, sample, self.scored(model), self.classes, max_drop)
-        if found.decision == "fail":
-            drop = 100 * found.largest_drop.value
-            return f"on new texts made of them a shortcut costs it {drop:.1f} points"
-        return "the budget left no room for new texts" if found.not_tested or not found.rows else ""
+        why = (
+            "the model may have been trained on the held-out rows, and a model that has memorised "
+            "them survives any test. Audit with --dev and rows that it has not seen, or pass "
+            "--unseen if it has not seen these"
+        )
+        return replace(stress, decision="untested", why=why)
 
     def scored(self, model: ModelUnderTest | None) -> Examples:
         return self.rows_to_score(self.held_out, model)

@@ -2,9 +2,11 @@
 
 from huaslim.shortcuts.finder.families.boilerplate import Boilerplate
 from huaslim.shortcuts.finder.families.family import Family
-from huaslim.shortcuts.finder.families.form import Form
+from huaslim.shortcuts.finder.families.form import Form, Spacing
 from huaslim.shortcuts.finder.families.measured import Columns, Length, OneText, Overlap
 from huaslim.shortcuts.finder.families.parts import Parts
+from huaslim.shortcuts.finder.families.rest import Rest
+from huaslim.shortcuts.finder.families.values import Values
 from huaslim.shortcuts.finder.families.words import Identity, Names, PlainWords
 
 FAMILIES: dict[str, Family] = {
@@ -12,6 +14,8 @@ FAMILIES: dict[str, Family] = {
     for family in (
         Boilerplate,
         Form,
+        Spacing,
+        Values,
         Length,
         Identity,
         Names,
@@ -19,6 +23,7 @@ FAMILIES: dict[str, Family] = {
         Overlap,
         OneText,
         Parts,
+        Rest,
         PlainWords,
     )
 }

@@ -12,6 +12,7 @@ from huaslim.data.editing import Phrases
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.words import UNSPACED
 from huaslim.shortcuts.finder.families.family import (
+    SAMPLE_ROWS,
     SPURIOUS,
     Corpus,
     Family,
@@ -19,11 +20,12 @@ from huaslim.shortcuts.finder.families.family import (
     compiled,
     literal,
     mostly_inside,
+    spelling,
 )
+from huaslim.shortcuts.finder.families.fields import fields
 from huaslim.shortcuts.finder.families.form import PATTERNS
 from huaslim.shortcuts.finder.families.templates import templates
 
-_MOST_TEXTS = 5_000  # what is rarer than one in a thousand is worth little
 _USUALLY = 0.8
 _OPENING, _CLOSING, _SIGNATURE = 60, 200, 8  # characters, characters and lines
 _STOCK_WORDS = 6  # a sentence this long does not recur by chance
@@ -70,8 +72,10 @@ class Boilerplate(Family):
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         texts = list(dict.fromkeys(corpus.texts))
-        texts = texts[:: len(texts) // _MOST_TEXTS + 1]
-        blocks = [*_line_blocks([text.split("\n") for text in texts if "\n" in text])]
+        texts = texts[:: len(texts) // SAMPLE_ROWS + 1]
+        blocks = [*fields(texts)]
+        rest = without([pattern for *_, pattern in blocks], texts)
+        blocks += _line_blocks([text.split("\n") for text in rest if "\n" in text])
         rest = without([pattern for *_, pattern in blocks], texts)
         slotted = templates(rest)
         rest = without([each.pattern for each in slotted if each.holds_names], rest)
@@ -108,10 +112,6 @@ def _are_long(texts: list[str]) -> bool:
     return bool(texts) and median(map(len, texts)) > 2 * (_OPENING + _CLOSING)
 
 
-def _key(text: str) -> str:
-    return regex.sub(r"\d+", "0", " ".join(text.lower().split()))
-
-
 def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     """Header lines, quoted lines and signatures: a group, a feature and a pattern for each."""
     enough = max(MIN_ROWS, len(texts) // 100)
@@ -120,7 +120,7 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     for row, lines in enumerate(texts):
         size, own = sum(map(len, lines)), Counter[str]()
         for number, line in enumerate(lines):
-            rows_of[_key(line.lstrip(" \t>|:#%"))].add(row)
+            rows_of[spelling(line.lstrip(" \t>|:#%"))].add(row)
             if key := _LINE_KEY.match(line):
                 own[key[1]] += len(line)
                 places[key[1]].append((row, number, line[key.end() :]))
@@ -129,7 +129,7 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
         endings.update({end[0] for line in lines if (end := _LAST_KEY.search(line.rstrip()))})
 
     def is_repeated(line: str) -> bool:
-        return len(line.split()) > 3 and len(rows_of[_key(line.lstrip(" \t>|:#%"))]) > 1
+        return len(line.split()) > 3 and len(rows_of[spelling(line.lstrip(" \t>|:#%"))]) > 1
 
     # A line that is most of its text is the text, whatever it starts with.
     keys = [key for key, own in shares.items() if len(own) >= enough and median(own) < 0.5]
@@ -159,7 +159,11 @@ def _signatures(
     """From a ruled line, or one that recurs at the ends of texts, to the end."""
     last = [[line for line in lines[1:][-_SIGNATURE:] if line.strip()] for lines in texts]
     unkeyed = [
-        {_key(line) for line in lines if not ((key := _LINE_KEY.match(line)) and key[1] in keys)}
+        {
+            spelling(line)
+            for line in lines
+            if not ((key := _LINE_KEY.match(line)) and key[1] in keys)
+        }
         for lines in last
     ]
     counts = Counter(line for lines in unkeyed for line in lines if regex.search(r"\w", line))
@@ -186,10 +190,10 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
         segments = list(_SEGMENT.finditer(text))
         for segment in segments if len(segments) > 1 else ():
             seen, words = _Seen(row, segment.start(), len(text) - segment.end()), segment[0].split()
-            whole[key := _key(segment[0])].append(seen)
+            whole[key := spelling(segment[0])].append(seen)
             spelled.setdefault(key, segment[0].strip())
             if len(words) > 2:
-                begun[key := _key(" ".join(words[:2]))].append(seen)
+                begun[key := spelling(" ".join(words[:2]))].append(seen)
                 spelled.setdefault(key, " ".join(words[:2]))
     whole = defaultdict(
         list, {k: s for k, s in whole.items() if len({e.row for e in s}) >= MIN_ROWS}
@@ -218,7 +222,7 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
 def _asides(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     """A few words and a comma before a sentence, as in "To be honest,"."""
     seen = [aside for text in texts for aside in set(_ASIDE.findall(text))]
-    spelled, counts = {_key(aside): aside for aside in seen}, Counter(map(_key, seen))
+    spelled, counts = {spelling(aside): aside for aside in seen}, Counter(map(spelling, seen))
     common = [key for key, rows in counts.most_common(_MOST_PATTERNS) if rows >= MIN_ROWS]
     for key, anywhere in zip(common, Phrases(common).presence(texts).sum(0), strict=True):
         if 2 * counts[key] >= anywhere:  # else it is an ordinary word that may start a sentence
@@ -273,6 +277,6 @@ def _without_repeats(found: list[tuple[str, str, str]]) -> list[tuple[str, str, 
     """`Featured image via` says nothing that `Featured image` has not."""
     kept: list[tuple[str, str, str]] = []
     for group, feature, pattern in found:
-        if not any(group == g and _key(feature).startswith(_key(f)) for g, f, _ in kept):
+        if not any(group == g and spelling(feature).startswith(spelling(f)) for g, f, _ in kept):
             kept.append((group, feature, pattern))
     return kept

@@ -18,8 +18,8 @@ from huaslim.shortcuts.settings import FinderSettings
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
 WORDED = ("word", "phrase")
 SENTENCES = ("sentence", "template")  # kinds that may recur because they are the point
-_MOST_TEXTS = 20_000  # enough to tell where a word stands
-_NEARLY_ALL = 0.9
+SAMPLE_ROWS = 5_000  # enough for a small model, and to see what one row in a thousand has
+NEARLY_ALL = 0.9
 BOTH = "both"  # the field of what is not in one text
 
 
@@ -39,6 +39,7 @@ class Editor:
 
     findings: pd.DataFrame
     evidence: frozenset[str]  # words that no edit may add or take away
+    genuine: frozenset[str] = frozenset()  # those of them that the user has marked so
 
     @cached_property
     def side(self) -> int:
@@ -50,16 +51,23 @@ class Editor:
 
     @cached_property
     def _patterns(self) -> list[Any]:
-        return [compiled(pattern) for pattern in self.findings["pattern"] if pattern]
+        return [compiled(pattern) for pattern in self.findings["pattern"].unique() if pattern]
 
     @cached_property
     def _sentences(self) -> list[Any]:
         return list(map(compiled, self.findings["pattern"][self.findings["kind"].isin(SENTENCES)]))
 
+    redresses: ClassVar[bool] = False  # whether it is about the spaces round a text, as saved
+
     @property
     def rewrites(self) -> bool:
         """Whether it retypes a text, as opposed to cutting something out of it."""
         return False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether `remove` touches nothing but the feature, and so suits a user's own text."""
+        return self.rewrites or self.redresses
 
     def spans(self, text: str) -> list[Span]:
         found = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
@@ -122,8 +130,9 @@ class Family:
     def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
         """[rows, findings], for findings of one field that are not words."""
         texts = examples.texts[FIELDS.index(findings["field"].iloc[0])]
-        searches = (compiled(pattern).search for pattern in findings["pattern"])
-        return sparse_columns([np.array([bool(find(text)) for text in texts]) for find in searches])
+        searches = {pattern: compiled(pattern).search for pattern in findings["pattern"]}
+        masks = {p: np.array([bool(find(text)) for text in texts]) for p, find in searches.items()}
+        return sparse_columns([masks[pattern] for pattern in findings["pattern"]])
 
 
 @lru_cache(maxsize=1_024)
@@ -141,7 +150,7 @@ def mostly_inside(found: pd.DataFrame, patterns: Mapping[str, str], texts: list[
     outside them has a life of its own, and keeps its own name."""
     if not patterns:
         return [""] * len(found)
-    step, is_worded = len(texts) // _MOST_TEXTS + 1, found["kind"].isin(WORDED).to_numpy()
+    step, is_worded = len(texts) // SAMPLE_ROWS + 1, found["kind"].isin(WORDED).to_numpy()
     texts = texts[::step]
     phrases = Phrases(list(found["feature"][is_worded]))
 
@@ -162,7 +171,7 @@ def mostly_inside(found: pd.DataFrame, patterns: Mapping[str, str], texts: list[
     within = rows_with(["\n".join(anywhere.findall(texts[row])) for row in touched])
     first = (np.array(inside) >= np.max(inside, axis=0) / 2).argmax(0)
     names = np.array(list(patterns))[first]
-    names = np.where(within >= _NEARLY_ALL * every, names, found["feature"])
+    names = np.where(within >= NEARLY_ALL * every, names, found["feature"])
     return list(np.where(before - after >= every.clip(1) / 2, names, ""))
 
 
@@ -177,3 +186,8 @@ def literal(text: str) -> str:
         r"\d+" if p.isdecimal() else r"\s+" if p.isspace() else regex.escape(p) for p in parts
     )
     return "".join(generic)
+
+
+def spelling(text: str) -> str:
+    """The same for the texts that one `literal` matches."""
+    return regex.sub(r"\d+", "0", " ".join(text.lower().split()))

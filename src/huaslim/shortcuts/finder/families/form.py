@@ -1,16 +1,21 @@
 """How a text is typed: case, punctuation, markup, links, digits and encoding debris."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import regex
+from scipy import sparse
 
-from huaslim.data.editing import Change, Row
+from huaslim.data.editing import Change, Row, Span
+from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
+from huaslim.data.words import UNSPACED
 from huaslim.shortcuts.finder.families.family import (
     Corpus,
     Editor,
@@ -36,6 +41,12 @@ class _Form(NamedTuple):
 _CAPITALS = r"\b\p{Lu}{3,}\b"
 _ENDINGS = r"(?=(?:s|t|d|m|re|ve|ll)\b(?![.'\u2019-]))"
 _CURLY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+_IN_A_CODE = rf"[^\W{UNSPACED}]"
+# Anything with a digit in it, whole: 42, 2024-01-31, INC-0042, v1.2.
+CODE = (
+    rf"(?<!{_IN_A_CODE}[-./:]?)(?:[^\W\d{UNSPACED}]++[-./:]?+)*+\d"
+    rf"{_IN_A_CODE}*+(?:[-./:]{_IN_A_CODE}++|,\d++)*+"
+)
 _FORMS = {
     "[links]": _Form(r"(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"),
     "[mail addresses]": _Form(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"),
@@ -88,6 +99,13 @@ _FORMS = {
 PATTERNS = {name: form.pattern for name, form in _FORMS.items()}
 PUNCTUATION = "Punctuation"  # the group of all the single marks
 _MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sk}]")  # not emoji or currencies, which are read as words
+_UNSEEN = regex.compile(r"[^\P{Z} ]|[^\P{C}\n]")  # other spaces, and what takes no room
+
+
+def character_name(character: str) -> str:
+    name = "tab" if character == "\t" else unicodedata.name(character, "").lower()
+    name = name or f"character U+{ord(character):04X}"
+    return f"{'An' if name[0] in 'aeiou' else 'A'} {name}"
 
 
 class _FormEditor(Editor):
@@ -101,15 +119,27 @@ class _FormEditor(Editor):
 
     @property
     def rewrites(self) -> bool:
-        return bool(self._form and self._form.undo)
+        return bool(self._space or (self._form and self._form.undo))
+
+    @cached_property
+    def _space(self) -> str:
+        """The kind of space that the group is, if it is one. It stands in place of a plain one."""
+        return next((str(name) for name in self.findings["feature"] if name.isspace()), "")
 
     def remove(self, row: Row) -> list[Change]:
+        if self._space:
+            return self._rewritten(row, _Rewrite(self._space, lambda _: " "))
         if self._form and self._form.undo:
             has = compiled(self._form.pattern).search(row[self.side])
             return self._rewritten(row, self._form.undo) if has else []
         return super().remove(row)
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
+        if self._space:
+            spaces = self._rewritten(row, _Rewrite(" ", lambda _: self._space))
+            given = [space == self._space for space in regex.findall(r"[^\S\n]", donor[self.side])]
+            places = {place * len(spaces) // len(given) for place in np.flatnonzero(given)}
+            return [space for place, space in enumerate(spaces) if place in places]
         if not (self._form and self._form.apply):
             return super().transplant(row, donor, random)
         changes = self._rewritten(row, self._form.apply)
@@ -128,9 +158,11 @@ class Form(Family):
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
         patterns = dict(PATTERNS)
-        marks = Counter(mark for text in corpus.texts for mark in set(text) if _MARK.match(mark))
-        for mark, rows in sorted(marks.items()):
-            if rows >= MIN_ROWS and mark.translate(_CURLY) == mark:
+        for mark, rows in sorted(
+            Counter(mark for text in corpus.texts for mark in set(text)).items()
+        ):
+            is_form = _MARK.match(mark) or _UNSEEN.match(mark)
+            if is_form and rows >= MIN_ROWS and mark.translate(_CURLY) == mark:
                 # Between letters it is part of a word, as in "don't".
                 inside = r"(?<!\p{L}.(?=\p{L}))" if mark in "'-_" else ""
                 patterns[mark] = regex.escape(mark) + inside
@@ -151,4 +183,37 @@ class Form(Family):
 
 
 def _group(feature: str) -> str:
-    return feature.strip("[]").capitalize() if feature in _FORMS else PUNCTUATION
+    if feature in _FORMS:
+        return feature.strip("[]").capitalize()
+    return PUNCTUATION if _MARK.match(feature) else character_name(feature)
+
+
+class _SpacingEditor(Editor):
+    """A tidy text has nothing to change. Whoever saves it again gives it other ends."""
+
+    redresses = True
+
+    def spans(self, text: str) -> list[Span]:
+        return []
+
+
+class Spacing(Family):
+    """What the file has round a text. Training never sees it, but a user's own model may."""
+
+    name = "spacing"
+    reason = "it is how the text was saved, and not what it says"
+    least_worth = Form.least_worth
+    editor = _SpacingEditor
+
+    def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
+        found = {"Space at the start": r"\A\s", "Space at the end": r"[^\S\r\n]\Z"}
+        found |= {"A line break at the end": r"[\r\n]\Z", "Windows line ends": r"\r(?=\s*\S)"}
+        is_saved = corpus.examples.as_saved[corpus.side] is not corpus.texts
+        return [
+            {"feature": f"[{name.lower()}]", "kind": "form", "group": name, "pattern": pattern}
+            for name, pattern in found.items()
+            if is_saved
+        ]
+
+    def has(self, findings: pd.DataFrame, examples: Examples) -> sparse.sparray:
+        return super().has(findings, replace(examples, texts=examples.as_saved))

@@ -176,14 +176,20 @@ _MOST_VALUES = 30
 
 
 def _values(cells: list[Any]) -> Array:
-    """Many different numbers, such as ids or scores, go by their quarter."""
+    """Many different numbers, such as ids, scores or dates, go by their quarter."""
     values = pd.Series(cells, dtype=object).fillna("").astype(str)
     numbers = pd.to_numeric(values, errors="coerce")
-    if values.nunique() > _MOST_VALUES and numbers.notna().all():
+    if (
+        values.nunique() > _MOST_VALUES
+        and numbers.isna().any()
+        and values.str.match(r"\d").mean() > 0.5
+    ):
+        numbers = pd.to_datetime(values, errors="coerce", format="mixed", utc=True).rank()
+    if values.nunique() > _MOST_VALUES and numbers.notna().mean() > 0.5:
         return (
             pd.qcut(numbers, 4, labels=False, duplicates="drop")
             .add(1)
-            .map("quarter {}".format)
+            .map("quarter {:g}".format)
             .to_numpy()
         )
     return values.to_numpy()

@@ -9,7 +9,7 @@ import regex
 
 from huaslim.data.editing import Change, Row, cased_like
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.families.family import Corpus, Editor, Family
+from huaslim.shortcuts.finder.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Editor, Family
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -109,9 +109,7 @@ class Identity(Family):
 
 
 _AFTER_A_WORD = regex.compile(r"(?<=\p{Ll},? )\p{L}[\p{L}'\u2019-]*")  # so not a sentence's first
-_CAPITALISED = 0.9  # of the times that it stands there
 _YEAR = regex.compile(r"(19|20)\d\d")
-_MOST_TEXTS = 20_000
 _LISTED = {*MONTHS, *WEEKDAYS, *COUNTRIES, *FIRST_NAMES}
 
 
@@ -136,12 +134,12 @@ class Names(Family):
 
 def names_in(texts: list[str]) -> set[str]:
     """What these texts capitalise within a sentence. Lists serve uncased text."""
-    texts = texts[:: len(texts) // _MOST_TEXTS + 1]
+    texts = texts[:: len(texts) // SAMPLE_ROWS + 1]
     every, capitalised = Counter[str](), Counter[str]()
     for word, count in Counter(w for text in texts for w in _AFTER_A_WORD.findall(text)).items():
         every[word.lower()] += count
         capitalised[word.lower()] += count * (word[0].isupper() and not word.isupper())
-    names = {word for word, count in every.items() if capitalised[word] >= _CAPITALISED * count}
+    names = {word for word, count in every.items() if capitalised[word] >= NEARLY_ALL * count}
     return {name for name in names if not regex.match(r"i\b", name)} | _LISTED
 
 
