@@ -8,6 +8,7 @@ import pytest
 from shop import audit, honest, sentence
 
 import huaslim
+from huaslim.shortcuts.finder.families.fields import fields
 from huaslim.shortcuts.finder.families.rest import REST, Skeleton, reformed
 
 CHARACTERS = "0123456789" * 3 + "#$%&*+/<=>@^_|~;:§°¤†•→✓★☺🙂QXZ"
@@ -188,6 +189,14 @@ def test_a_forms_field_goes_with_its_answer(field, encoder, tmp_path):
     cleaned = huaslim.clean(rows, tmp_path)["text"]
     assert not cleaned.str.contains("Sometimes|Every|often|Frequency").any()
     assert honest(cleaned) == honest(rows["text"])
+
+
+@pytest.mark.parametrize(
+    "line", ["RT @user: {}", "ann@example.org writes:\n{}", "Subject: Re: why?\n{}", "My view: {}"]
+)
+def test_a_persons_line_and_the_message_itself_are_no_fields(line):
+    texts = planted(lambda text, *_: line.format(text) + "\nbye", 100)["text"]
+    assert not list(fields(list(texts)))
 
 
 def test_a_model_that_may_have_seen_the_rows_does_not_pass_on_them(encoder, tmp_path):

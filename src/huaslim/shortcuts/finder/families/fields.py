@@ -9,10 +9,14 @@ import regex
 from huaslim.data.features import MIN_ROWS
 from huaslim.shortcuts.finder.families.family import any_of, literal, spelling
 
+_KEY = r"[^\n:@]"  # a colon would end it, and an address is a person's and not a form's
 _HEADING = regex.compile(
-    r"(?m)^[ \t]*(#+ .{1,100}?|\*\*.{1,100}\*\*:?|\p{L}.{0,100}[:?])[ \t]*$(?=\s*(.*))"
+    rf"(?m)^[ \t]*(#+ .{{1,100}}?|\*\*.{{1,100}}\*\*:?|\p{{L}}{_KEY}{{0,100}}[:?])[ \t]*$"
+    r"(?=\s*(.*))"
 )
-_IN_A_LIST = regex.compile(r"(?m)^[ \t]*((?:[-*] \p{L}|\p{L}\S* )[^\n:]{1,100}:) +(\S.*)")
+_IN_A_LIST = regex.compile(
+    rf"(?m)^[ \t]*((?:[-*] \p{{L}}|\p{{L}}[^\s:@]* ){_KEY}{{1,100}}:) +(\S.*)"
+)
 _VALUE = r"[\w-]++(?: [\w-]++){0,2}(?=[ \t]*(?:[,;|)\]]|\.(?:\s|\Z)|\n|\Z))"  # not a sentence
 _IN_A_LINE = regex.compile(rf"(?<!\w)(\p{{Lu}}[\p{{L}}-]++:) ({_VALUE})")
 
@@ -22,7 +26,8 @@ def _recurring(finder: Any, texts: list[str]) -> dict[str, bool]:
     answers, spelled = defaultdict[str, list[str]](list), dict[str, str]()
     for text in texts:
         for key, answer in dict(finder.findall(text)).items():
-            answers[spelled.setdefault(spelling(key), key)].append(spelling(answer))
+            if 2 * len(answer) < len(text):  # or else it is the text itself
+                answers[spelled.setdefault(spelling(key), key)].append(spelling(answer))
     return {
         key: 2
         * sum(count for answer, count in Counter(own).items() if answer and count >= MIN_ROWS)
