@@ -42,15 +42,13 @@ _TEXTS: Flags = {
 }
 _ONE: Flags = {"--one-label LABEL": "where rows have several labels, set this one against the rest"}
 _KEEP: Flags = {"--keep-label LABEL": ("read this as a class", _REPEATED | {"dest": "keep_labels"})}
-_COLUMNS: Flags = (
-    _TEXTS
-    | _KEEP
-    | {
-        "--drop-label LABEL": ("leave out its rows", _REPEATED | {"dest": "drop_labels"}),
-        "--group COL": "rows of one group stay on one side of a split",
-    }
-    | _ONE
-)
+_COLUMNS: Flags = {
+    **_TEXTS,
+    **_KEEP,
+    "--drop-label LABEL": ("leave out its rows", _REPEATED | {"dest": "drop_labels"}),
+    "--group COL": "rows of one group stay on one side of a split",
+    **_ONE,
+}
 _TRAINING: Flags = _DEVICE | {
     "--model NAME": "an encoder to fine-tune, as a Hub name or a folder (default: a frozen one)",
     "--epochs X": "default 2, or more for few rows",

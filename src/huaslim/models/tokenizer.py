@@ -52,7 +52,7 @@ class Tokenizer:
 
     @property
     def keeps_start(self) -> bool:
-        return bool(self.backend.truncation["direction"] == "right")
+        return (self.backend.truncation or {}).get("direction") != "left"
 
     def names(self, ids: Iterable[int]) -> list[str]:
         """Tokens as readable text. A piece that continues a word starts with ##."""

@@ -87,8 +87,8 @@ def with_rest(findings: pd.DataFrame, label: str) -> pd.DataFrame:
         return findings
     own = {"feature": f"[{REST.lower()}]", "group": REST, "kind": "rest", "family": "rest"}
     own |= {"reason": "the model leans on it, and on no one part of it alone", "label": label}
-    own |= {"field": FIELDS[0], "rows": 0, "score": 0, "share": 0, "prior": 0}
-    return ranked(pd.concat([findings, complete(pd.DataFrame([own]))]))
+    row = pd.DataFrame([own]).assign(field=FIELDS[0], rows=0, score=0, share=0, prior=0)
+    return ranked(pd.concat([findings, complete(row)]))
 
 
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:

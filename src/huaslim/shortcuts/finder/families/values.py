@@ -141,7 +141,7 @@ class _ValueEditor(Editor):
         for own, theirs in zip_longest(self.spans(text), self.spans(given)):
             new = given[slice(*theirs)] if theirs else ""
             changes.append(
-                Change(self.side, *own, new)
+                Change(self.side, own[0], own[1], new)
                 if own
                 else placed_like(self.side, text, given, theirs, new)
             )
