@@ -23,7 +23,8 @@ def _direction(papers: float, ours: float) -> str:
 
 def confidence_claims(part: str) -> list[list[str]]:
     shares = Kept(part).table("confidence").set_index("method")
-    place = f"{part.partition('-')[0]} dev"
+    changes = Kept(part).about["changes"]
+    place = f"{changes['tasks'][0]} dev, {changes['encoders'][0]}"
     middles = shares.columns.astype(float).to_numpy() + 0.05
     plain, ours = (np.average(middles, weights=shares.loc[m]) for m in ("finetune", "huaslim"))
     bits = shares.apply(entropy, axis=1, base=2)

@@ -6,10 +6,10 @@ import jinja2
 
 from huaslim.core.files import write_text
 from huaslim.core.messages import exit_on_error
-from huaslim.evaluation.figures import confidence_figure
+from huaslim.evaluation.figures import confidence_figure, save_figure
 from study import claims, descriptions, tables
 from study.kept import Kept
-from study.parts import PARTS, TABLE_1
+from study.parts import PARTS
 
 DOCS, PAGES = Path(__file__).parents[1] / "docs", ("results.md", "natural.md")
 
@@ -31,14 +31,15 @@ def render(page: str) -> str:
 
 
 def draw() -> None:
-    fever = Kept("fever")
-    shares = fever.table("confidence").set_index("method").loc[TABLE_1] / 100
-    confidence_figure(
-        DOCS / "confidence.png",
-        "Confidence on FEVER dev: two-layer encoder, three seeds",
+    """The paper's Figure 2, which is on MNLI."""
+    mnli = Kept("mnli")
+    shares = mnli.table("confidence").set_index("method") / 100
+    figure = confidence_figure(
+        "Confidence on MNLI dev: nli-minilm at the mild dose, three seeds",
         {str(method): row.to_numpy() for method, row in shares.iterrows()},
-        dict(fever.scores("calibration error")),
+        dict(mnli.scores("calibration error")),
     )
+    save_figure(figure, DOCS / "confidence.png")
 
 
 if __name__ == "__main__":

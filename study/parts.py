@@ -1,7 +1,7 @@
 """Each part of the study, as the arguments of one make command."""
 
 _SMALL, _THREE = "table-1 SMALL=1", "SEEDS=1,2,3"
-_FEVER = f"{_SMALL} {_THREE} TASKS=fever"
+_FEVER = f"{_SMALL} TASKS=fever {_THREE}"
 _NLI = "table-1 TASKS=mnli ENCODERS=nli-minilm"
 _ESNLI = "stacey-paper ENCODERS=small"
 _EXPLAINED = (
@@ -11,8 +11,8 @@ _STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 
 PARTS = {
     "fever": f"{_FEVER} METHODS='$(TABLE_1),$(TABLE_2),$(CAUSES),huaslim-literal'",
-    "mnli-small": f"{_SMALL} {_THREE} TASKS=mnli",
-    "qqp-small": f"{_SMALL} {_THREE} TASKS=qqp",
+    "mnli-small": f"{_SMALL} TASKS=mnli",
+    "qqp-small": f"{_SMALL} TASKS=qqp",
     "fever-six-layers": f"{_SMALL} TASKS=fever ENCODERS=small "
     "METHODS=finetune,prior,poe,huaslim,huaslim-expert,lmi-expert "
     "SET='-S data.max_rows=4000 -S data.eval_rows=3000'",

@@ -4,13 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from huaslim.data.tasks.catalog import TASKS
 from huaslim.evaluation.tables import Results, paper_tables
 from huaslim.output.sheets import as_markdown, plus_minus, rows_of
 from study.claims import Claim
 from study.kept import RESULTS, Kept
-from study.parts import CONTROLS
-from study.trials import CRITERION
 
 
 def _spread(values: pd.Series) -> str:
@@ -18,41 +15,31 @@ def _spread(values: pd.Series) -> str:
 
 
 def _markdown(frame: pd.DataFrame, corner: str) -> str:
-    return as_markdown(rows_of(frame.rename_axis(corner).reset_index()))
+    return as_markdown(rows_of(frame.fillna("").rename_axis(corner).reset_index()))
 
 
-def paper_table(part: str, number: int) -> str:
-    """In the paper's layout, with its figures, and without the controls that it lacks."""
-    table, data = Kept(part).table("results"), Kept(part).about["data"]
-    table = table[~table["method"].isin(CONTROLS)]
-    task, encoder = table[["task", "encoder"]].iloc[0]
-    results = Results(task, encoder, table, TASKS[task].headline, data)
-    return as_markdown(rows_of(list(paper_tables([results]))[number - 1].frame))
+def paper_table(name: str, *parts: str) -> str:
+    """As make prints it: `table-1`, `table-2` or `table-3`."""
+    every = []
+    for part in map(Kept, parts):
+        table = part.table("results").query("method != 'huaslim-literal'")  # not in make's grid
+        task, encoder = table[["task", "encoder"]].iloc[0]
+        every.append(Results(task, encoder, table, part.about["data"]))
+    sheet = next(sheet for sheet in paper_tables(every) if sheet.name.startswith(name))
+    return as_markdown(rows_of(sheet.frame))
 
 
-def _compared(results: pd.DataFrame, columns: str) -> str:
-    """A row for each method. A cell has its score, and its difference from its reference."""
+def scores(part: str, columns: Sequence[str], methods: Sequence[str] = ()) -> str:
+    """A column is a split and a measure, as in "dev AUC". A cell adds its difference, if it has
+    an interval."""
     cells: dict[str, dict[str, str]] = {}
-    for result in results.to_dict("records"):
-        cell = f"{result['mean']:.1f}"
+    for result in Kept(part).table("results").to_dict("records"):
+        cell, column = f"{result['mean']:.1f}", f"{result['split']} {result['measure']}"
         if pd.notna(result["low"]):
             cell += f" ({result['difference']:+z.1f} ± {(result['high'] - result['low']) / 2:.1f})"
-        cells.setdefault(result["method"], {})[result[columns]] = cell
-    return _markdown(pd.DataFrame(cells).T, "Method")
-
-
-def scores(part: str, measure: str | None = None) -> str:
-    """One measure on every split."""
-    results = Kept(part).table("results")
-    measure = measure or TASKS[results["task"].iloc[0]].headline
-    return _compared(results[results["measure"] == measure], "split")
-
-
-def measures(part: str, split: str, names: Sequence[str]) -> str:
-    """Several measures on one split."""
-    results = Kept(part).table("results")
-    own = results[(results["split"] == split) & results["measure"].isin(names)]
-    return _compared(own, "measure")
+        name = column.removesuffix(" accuracy").removeprefix("train ")
+        cells.setdefault(result["method"], {})[name] = cell
+    return _markdown(pd.DataFrame(cells).T.loc[list(methods or cells), list(columns)], "Method")
 
 
 def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
@@ -60,22 +47,10 @@ def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
 
 
-def teacher(part: str) -> str:
-    return as_markdown(rows_of(Kept(part).table("teacher")))
-
-
-def criteria(part: str) -> str:
-    measures = ("accuracy", "neutral accuracy", CRITERION, "bias-aligned accuracy")
-    return _markdown(
-        pd.DataFrame({name: Kept(part).scores(name) for name in measures}).round(1), "Method"
-    )
-
-
-def top_tokens(labels: Mapping[str, str]) -> str:
-    """For one label of each part."""
-    tables = ((Kept(part).table("top-tokens"), label) for part, label in labels.items())
-    frame = pd.concat(table[table["label"] == label] for table, label in tables)
-    return as_markdown(rows_of(frame.fillna("")))
+def top_tokens(part: str, label: str) -> list[str]:
+    """By degree, from the first seed's teacher."""
+    table = Kept(part).table("top-tokens").set_index(["label", "ranking"])
+    return str(table["top tokens"][label, "degree"]).split()
 
 
 def _shift_scores(name: str) -> pd.DataFrame:

@@ -1,19 +1,19 @@
 """docs/results.md says what the committed numbers say."""
 
+import re
+
 import pandas as pd
 import pytest
 from checkout import ROOT
-from dvc.utils.hydra import apply_overrides
 
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.preflight import check_names
-from study import page
+from study import page, tables
 from study.claims import Claim, at_chance, verdict
 from study.descriptions import attention_claims, confidence_claims
 from study.kept import Kept
 from study.parts import PARTS
-from study.run import overrides
-from study.trials import TRIALS
+from study.run import settings_of
 
 FINISHED = [name for name in PARTS if Kept(name).exists]
 
@@ -23,22 +23,18 @@ def test_a_page_is_the_one_that_the_numbers_give(name):
     assert (page.DOCS / name).read_text("utf-8") == page.render(name), "run python -m study.page"
 
 
+def test_the_readmes_table_is_the_one_that_its_command_prints():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert tables.paper_table("table-1", "fever") in readme
+    command = re.search(r"^make (table-1 .*?) *#", readme, re.MULTILINE)[1]
+    assert PARTS["fever"].startswith(f"{command} METHODS='$(TABLE_1),")
+
+
 @pytest.mark.parametrize("name", PARTS)
-def test_a_parts_command_gives_valid_parameters(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("study.parts.chosen", lambda _, method: TRIALS[method][-1])
-    words, path = overrides(PARTS[name](), "my data, (new)"), tmp_path / "params.yaml"
-    path.write_bytes((ROOT / "params.yaml").read_bytes())
-    apply_overrides(path, words[1::2])
-    parameters = Parameters.load(path)
-    check_names(parameters)
-    assert parameters.data.dir == "my data, (new)"
-    assert parameters.tasks == PARTS[name]().changes["tasks"]
-    assert parameters.data.tune == name.startswith("tune-")
-
-
-@pytest.mark.parametrize("name", FINISHED)
-def test_the_numbers_came_from_the_part_as_it_is_now_defined(name):
-    assert Kept(name).about["changes"] == PARTS[name]().changes
+def test_a_parts_command_is_valid_and_is_the_one_that_gave_its_numbers(name):
+    changes = settings_of(name)
+    check_names(Parameters.load(ROOT / "params.yaml").changed(changes))
+    assert name not in FINISHED or Kept(name).about["changes"] == changes
 
 
 @pytest.mark.parametrize("name", FINISHED)
@@ -120,7 +116,3 @@ def test_a_rise_in_attention_agrees_only_with_claims_of_more(monkeypatch):
     assert [row[-1] == "same direction" for row in rows] == [
         row[0].startswith("More") for row in rows
     ]
-
-
-def test_every_tuned_method_gets_as_many_trials():
-    assert {len(trials) for trials in TRIALS.values()} == {8}
