@@ -6,9 +6,9 @@ from huaslim.models.inference import attention_by_head, attention_by_layer
 from huaslim.models.saving import load_saved
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.loading import TRAINING, load_trainer, model_folder_of
+from huaslim.pipeline.loading import load_trainer, model_folder_of
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import SAMPLE, Paths, scored_splits
+from huaslim.pipeline.paths import SAMPLE, TRAINING, Paths, scored_splits
 from huaslim.pipeline.predictions import save_attention, save_logits
 from stages import run
 

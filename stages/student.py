@@ -4,9 +4,9 @@ from huaslim.core.artifacts import read_about
 from huaslim.core.files import write_json
 from huaslim.models.recipe import KIND, Recipe
 from huaslim.models.tokens import Tokens
-from huaslim.pipeline.loading import TRAINING, load_trainer, save_trained
+from huaslim.pipeline.loading import load_trainer, save_trained
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.paths import TRAINING, Paths
 from stages import run
 
 

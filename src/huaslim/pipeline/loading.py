@@ -11,9 +11,7 @@ from huaslim.models.compute import choose_compute
 from huaslim.models.tokens import Tokens
 from huaslim.models.trainer import Trained, Trainer
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import Paths, checkout
-
-TRAINING = "training.json"  # in a model's folder: its loss curve, and its method's notes
+from huaslim.pipeline.paths import TRAINING, Paths, checkout
 
 
 def load_trainer(params: Parameters, paths: Paths) -> Trainer:

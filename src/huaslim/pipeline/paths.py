@@ -10,6 +10,7 @@ from huaslim.core.files import read_json
 ARTIFACTS, METRICS, PARAMETERS = Path("artifacts"), Path("metrics"), Path("params.yaml")
 PLAN, RESULTS = ARTIFACTS / "plan", METRICS / "results.csv"
 SAMPLE, SELECTION = "dev-sample", "selection"  # splits that are not scored
+TRAINING = "training.json"  # in a model's folder: its loss curve, and its method's notes
 
 
 class Paths:

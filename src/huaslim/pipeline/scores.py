@@ -11,7 +11,7 @@ from huaslim.data.examples import Examples
 from huaslim.evaluation.runs import Run, Runs
 from huaslim.evaluation.tables import Results, read_results
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import RESULTS, Paths, scored_splits
+from huaslim.pipeline.paths import RESULTS, TRAINING, Paths, scored_splits
 from huaslim.pipeline.predictions import load_bias, load_logits
 
 Local = Callable[[Path], Path]  # gives a file of the grid, and fetches it if need be
@@ -19,7 +19,7 @@ Local = Callable[[Path], Path]  # gives a file of the grid, and fetches it if ne
 
 def load_notes(paths: Paths, local: Local = Path) -> dict[str, Any]:
     """A method that trains to make its recipe leaves notes beside its predictions too."""
-    trained = read_json(local(paths.predictions / "training.json"))
+    trained = read_json(local(paths.predictions / TRAINING))
     return {
         **read_json(local(paths.notes))[paths.row],
         **trained["notes"],
