@@ -1,6 +1,6 @@
 """How well 100 labels give an accuracy: python -m benchmarks.estimate DATA [SET ...]
 
-DATA is as for benchmarks.natural. A TF-IDF model answers each shifted split, and 1,000 draws of
+DATA is as for benchmarks.natural. A TF-IDF model answers each shifted split, and 300 draws of
 the rows to label are set beside as many random samples under the same kind of interval.
 """
 
@@ -21,7 +21,7 @@ from huaslim.shortcuts.stress.estimate import (
 )
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
-DRAWS = 1_000
+DRAWS = 300
 
 if __name__ == "__main__":
     for data in chosen_sets(Path(sys.argv[1]), sys.argv[2:]):
@@ -32,7 +32,9 @@ if __name__ == "__main__":
             for seed in range(DRAWS):
                 # With replacement, so that the split stands for an endless stream of new texts.
                 asked = np.random.default_rng(seed).integers(len(rows), size=MOST_ASKED)
-                place, stratum, size = rows_to_label(scores[asked], seed).to_numpy().T
+                place, stratum, size = (
+                    rows_to_label(scores[asked], rows_in(rows.take(asked)), seed).to_numpy().T
+                )
                 ours.append(estimated_accuracy(right[asked][place], stratum, size))
                 plain.append(estimated_accuracy(right[asked][:TO_LABEL], 0 * stratum, size))
             (_, low, high), (_, wide_low, wide_high) = np.array(ours).T, np.array(plain).T

@@ -1,21 +1,24 @@
-"""`auto` beside its control, on data that changes: python -m benchmarks.shifts DATA OUT [SET ...]
+"""`train` beside its control, after a shift: python -m benchmarks.shifts DATA OUT [SET ...]
 
-DATA is as for benchmarks.natural. Each set gives a sample of 3,000 rows, and each seed holds out
-another fifth of it. Vectors are kept under OUT/vectors, so this is no measure of time.
+DATA is as for benchmarks.natural. Each set gives a sample of 2,000 rows, and each seed holds out
+another fifth of it. For each seed, the hundred new rows are drawn three times, as `audit` draws
+them, and the other shifted rows are scored. Vectors are kept under OUT/vectors, so this is no
+measure of time. It writes OUT/SET.csv, and prints the table of all that are there.
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from benchmarks.natural import chosen_sets, language_of
+from benchmarks.natural import language_of
 from huaslim.api.encoders import encoder_to_freeze
 from huaslim.api.options import Options
-from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.core.process import claim_process
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
@@ -25,60 +28,130 @@ from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import hold_out
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
+from huaslim.shortcuts.auto.frozen_head import scores_of
+from huaslim.shortcuts.auto.inputs import AuditedInputs
+from huaslim.shortcuts.auto.method import AUTO, heads_of
+from huaslim.shortcuts.auto.new_rows import choose, gain_from_more
+from huaslim.shortcuts.auto.refitting import frozen_starts, refitted
+from huaslim.shortcuts.finder.holding import with_holding
 from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.training import frozen_control, train_method, training_inputs, under_test
+from huaslim.shortcuts.finder.table import is_held
+from huaslim.shortcuts.stress.decision import accuracy_of
+from huaslim.shortcuts.stress.estimate import TO_LABEL, rows_to_label
+from huaslim.shortcuts.stress.model_under_test import rows_in
+from huaslim.shortcuts.training import frozen_control, training_inputs
 from huaslim.shortcuts.vectors import Embedder, VectorStore
 
-SEEDS = (0, 1, 2)
-_TRAINED_ON, _SCORED_ON, _LEAST_SCORED, _CHARACTERS = 3_000, 600, 150, 200_000
+SEEDS, DRAWS = (0, 1, 2), 3
+SETS = (
+    *("maze_category", "maze_tone", "youtube_spam", "github_issues", "wc_kindle", "agnews"),
+    *("chnsenti_zh", "news20_religion", "isot", "pheme", "wc_toxic_comment", "hc3_zh"),
+)
+_SPLITS = {"isot": "shifted_horne", "wc_kindle": "shifted_counterfactual"}
+_SOURCES = {"youtube_spam": "source", "github_issues": "source", "pheme": "event"}
+_TRAINED_ON, _MOST_SHIFTED, _LEAST_SHIFTED, _CHARACTERS = 2_000, 800, 300, 300_000
+_FROZEN = MethodSettings().changed({"auto.fine_tune": False})
 
 
-def splits_of(data: Path) -> dict[str, Examples]:
-    splits = {}
-    for path in [data / "test.jsonl.gz", *sorted(data.glob("shifted*"))]:
-        rows = read(path, Layout()).examples
-        fitting = int(_CHARACTERS / np.mean(list(map(len, rows.texts[0]))))
-        splits[path.name.split(".")[0]] = rows.sample(
-            min(_SCORED_ON, max(fitting, _LEAST_SCORED)), 0
-        )
-    return splits
+def shifted_rows(data: Path) -> Examples:
+    rows = read(data / f"{_SPLITS.get(data.name, 'shifted')}.jsonl.gz", Layout()).examples
+    fitting = int(_CHARACTERS / np.mean(list(map(len, rows.texts[0]))))
+    return rows.sample(min(_MOST_SHIFTED, max(fitting, _LEAST_SHIFTED)), 0)
 
 
-def scores_of(data: Path, seed: int, vectors: VectorStore) -> list[dict[str, Any]]:
-    options = Options(language=language_of(data))
-    rows = read(data / "train.jsonl.gz", Layout()).examples.sample(_TRAINED_ON, 0)
-    train, compute = hold_out(rows, 0.2, seed)[0], choose_compute(options.compute)
-    encoder, settings = encoder_to_freeze(options, compute), MethodSettings()
+def training_rows(data: Path, seed: int, source: str | None = None) -> tuple[Examples, Examples]:
+    rows = read(data / "train.jsonl.gz", Layout(source=source)).examples
+    rows = rows if source else replace(rows, extras={})  # then no column says where a row is from
+    return hold_out(rows.sample(_TRAINED_ON, 0), 0.2, seed)
+
+
+def _inputs(train: Examples, options: Options, vectors: VectorStore) -> AuditedInputs:
+    compute = choose_compute(options.compute)
+    encoder = encoder_to_freeze(options, compute)
     findings = find_shortcuts(train, options.finder(), Embedder(encoder, compute, vectors))
-    trainer = Trainer(TrainSettings(model=encoder), compute, seed)
-    inputs = replace(training_inputs(train, findings, trainer, options.gaze), vectors=vectors)
-    auto = train_method(inputs, "auto", settings.changed({"auto.fine_tune": False}))[0]
-    models = {
-        "auto": under_test(inputs, auto),
-        "control": under_test(inputs, frozen_control(inputs, settings)),
-        "TF-IDF": tfidf_baseline(train),
+    trainer = Trainer(TrainSettings(model=encoder), compute, options.seed)
+    inputs = training_inputs(train, with_holding(findings, train, None), trainer, options.gaze)
+    return replace(inputs, vectors=vectors)
+
+
+def scores(data: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, Any]]:
+    options, shifted = Options(language=language_of(data), seed=seed), shifted_rows(data)
+    train, held_out = training_rows(data, seed)
+    inputs = _inputs(train, options, vectors)
+    heads, control = heads_of(inputs, _FROZEN), frozen_control(inputs, _FROZEN)
+    readouts: dict[str, Any] = {
+        "control": heads.readout(heads.control),
+        "neither": AUTO.recipe(inputs, _FROZEN).readout,
     }
-    return [
-        {"set": data.name, "split": split, "rows": len(own), "seed": seed, "model": name}
-        | {"value": 100 * balanced_accuracy(model.right(own), own.labels)}
-        for split, own in splits_of(data).items()
-        for name, model in models.items()
-    ]
+    if source := _SOURCES.get(data.name):
+        sourced = _inputs(training_rows(data, seed, source)[0], options, vectors)
+        readouts["source"] = AUTO.recipe(sourced, _FROZEN).readout
+    asked, gold = inputs.frozen(shifted), shifted.label_ids(train.classes)
+
+    def accuracy(readout: Any, states: Any, labels: Any) -> float:
+        return 100 * balanced_accuracy(scores_of(readout, states).argmax(1) == labels, labels)
+
+    usual = heads.encode(held_out), held_out.label_ids(train.classes)
+    before = {
+        f"{name}, held out": accuracy(readouts[name], *usual) for name in ("control", "neither")
+    }
+    answers = softmax(scores_of(readouts["control"], asked), 1)
+    for draw in range(DRAWS):
+        chosen = rows_to_label(answers, rows_in(shifted), DRAWS * seed + draw)["place"].to_numpy()
+        new, rest = shifted.take(chosen), np.setdiff1d(np.arange(len(gold)), chosen)
+        own = replace(inputs, findings=with_holding(inputs.findings, train, new))
+        own.frozen = inputs.frozen
+        own.known = inputs.known if not is_held(own.findings).any() else {}
+        learned = refitted(own, _FROZEN, {(): control}, new).learned
+        more = (
+            np.concatenate([heads.plain, asked[chosen]]),
+            np.concatenate([heads.labels, gold[chosen]]),
+        )
+        added = replace(heads.control, vectors=more[0], labels=more[1])
+        added = added.tuned(np.concatenate([heads.folds, np.arange(len(chosen)) % 4]))
+        every = readouts | {"added": added.readout(), "new": learned.readout}
+        said = accuracy_of(learned.probabilities.argmax(1) == gold[chosen], gold[chosen])
+        extra, left = np.split(np.random.default_rng(draw).permutation(rest), [TO_LABEL])
+        second = {}
+        if len(left) >= TO_LABEL:
+            starts = frozen_starts(
+                own, _FROZEN, shifted.take(both := np.concatenate([chosen, extra]))
+            )
+            later = choose(starts, gold[both], np.arange(len(both)), len(train.classes))[1]
+            old, now = (
+                accuracy(each, asked[left], gold[left]) for each in (learned.readout, later)
+            )
+            second = {"second hundred": now - old}
+        yield (
+            {"seed": seed, "draw": draw, "rows": len(rest), **before}
+            | {name: accuracy(each, asked[rest], gold[rest]) for name, each in every.items()}
+            | {name: 100 * value for name, value in zip(("said", "low", "high"), said, strict=True)}
+            | {"removed": len(learned.way.removed), "weight": learned.way.weight}
+            | {"foretold": 100 * gain_from_more(said.value, len(chosen), TO_LABEL)}
+            | second
+        )
 
 
 def measure(data: Path, out: Path) -> None:
-    kept, scores = out / "vectors" / f"{data.name}.safetensors", []
+    kept, found = out / "vectors" / f"{data.name}.safetensors", list[dict[str, Any]]()
     kept.parent.mkdir(parents=True, exist_ok=True)
     vectors = VectorStore.load(kept)
     for seed in SEEDS:
-        scores += scores_of(data, seed, vectors)
+        found += scores(data, seed, vectors)
         vectors.save(kept)
-        table = pd.DataFrame(scores).round(2)
-        print(table.pivot_table("value", ["set", "split"], "model").round(1), flush=True)
-    table.to_csv(out / f"{data.name}.csv", index=False)
+    pd.DataFrame(found).round(2).to_csv(out / f"{data.name}.csv", index=False)
+
+
+def results(out: Path) -> pd.DataFrame:
+    paths = {name: path for name in SETS if (path := out / f"{name}.csv").exists()}
+    runs = pd.concat({name: pd.read_csv(path) for name, path in paths.items()}, names=["set"])
+    return runs.assign(covered=100 * runs["new"].between(runs["low"], runs["high"]))
 
 
 if __name__ == "__main__":
     claim_process()
-    for each in chosen_sets(Path(sys.argv[1]), sys.argv[3:]):
-        measure(each, Path(sys.argv[2]))
+    folder, written = map(Path, sys.argv[1:3])
+    for name in sys.argv[3:] or SETS:
+        measure(folder / name, written)
+    means = results(written).drop(columns=["seed", "draw"]).groupby("set", sort=False).mean()
+    print(pd.concat([means, means.mean().to_frame("mean").T]).round(1).to_string())

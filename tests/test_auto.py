@@ -15,7 +15,7 @@ import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
-from huaslim.models.frozen import mean_pooled, with_linear_head
+from huaslim.models.frozen import with_readout
 from huaslim.models.inference import token_keys
 from huaslim.models.pretrained import MEAN_POOLED
 from huaslim.models.trainer import Trainer
@@ -24,12 +24,11 @@ from huaslim.shortcuts.auto.frozen_head import (
     explained_within_labels,
     first_not_beaten,
     fit_readout,
-    frozen_head,
     second_moment,
     sharpness,
 )
 from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.auto.method import AUTO, tuning_recipe
+from huaslim.shortcuts.auto.method import AUTO, heads_of, tuning_recipe
 from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.finder.table import complete
 from huaslim.shortcuts.training import frozen_control, train_method
@@ -114,15 +113,12 @@ def test_what_a_score_explains_within_labels_by_hand():
 class Counts:
     """Stands in for a frozen encoder: a text's vector is its length and its share of some words."""
 
-    def __call__(self, rows, budget=None):
+    def __call__(self, rows, most=None):
         words = [text.split() for text in rows.texts[0]]
         known = [
             [sum(w in own for w in each) for own in (GOOD, BAD, ["tuesday"])] for each in words
         ]
         return np.column_stack([known, [len(each) / 10 for each in words]]).astype(float)
-
-    def cost(self, rows):
-        return len(rows)
 
 
 @pytest.mark.parametrize(("family", "place"), [("words", 2), ("length", 3)])
@@ -138,7 +134,8 @@ def test_the_head_ignores_a_shortcut_that_its_control_leans_on(family, place, to
         findings = findings.assign(feature="[long]", kind="length", family="length", threshold=12.0)
     inputs = inputs_on(rows, tokenizer, findings, Trainer(TrainSettings(model="x"), compute, 0))
     inputs.frozen = Counts()
-    control, blind = (frozen_head(inputs, findings, s, 10**6, True).readout[1] for s in (0, 1))
+    heads = heads_of(inputs, MethodSettings())
+    control, blind = (heads.readout(heads.without(names))[1] for names in ((), heads.leaned_on))
     assert abs(blind[place]) < 0.2 * control[place]
     assert blind[0] > 0 > blind[1]
 
@@ -169,9 +166,9 @@ def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, m
     read.append([])
     checked = huaslim.check(trained.folder, folder).to_dict()
     assert len({*read[0], *read[1]}) == len(read[0]) + len(read[1])
-    assert (0 < len(read[1]) < len(read[0]), read[2]) == (True, [])
+    assert 0 < len(read[1]) < len(read[0])
+    assert not {*read[0]} & {*read[2]}
     assert checked["accuracy"] == trained.after["accuracy"]
-    assert "control" in trained.summary[0]
 
 
 def test_calibration_makes_the_confidence_the_accuracy():
@@ -191,7 +188,7 @@ def test_the_first_candidate_stands_unless_it_is_clearly_beaten():
 def test_the_stock_model_is_a_linear_head_on_the_mean_vector(architecture, encoder):
     folder, random = encoder(architecture), np.random.default_rng(0)
     weights, bias = random.normal(size=(3, 32)), random.normal(size=3)
-    network = with_linear_head(mean_pooled(folder, list("abc")), weights, bias).network
+    network = with_readout(folder, list("abc"), np.column_stack([weights, bias])).network
     batch = transformers.AutoTokenizer.from_pretrained(folder)(
         ["the dog saw a good hotel", "bad"], padding=True, return_tensors="pt"
     )

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +14,7 @@ from openpyxl import Workbook, load_workbook
 from shop import TAG, audit, sentence, shop
 
 import huaslim
-from huaslim.shortcuts.finder.excision import Cleaner
+from huaslim.shortcuts.finder import cleaning
 from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import load_findings
 
@@ -23,7 +24,8 @@ def cleaned(folder, *texts, **options):
 
 
 def cleaner(folder, *genuine):
-    return Cleaner(Marks(genuine=genuine).applied(load_findings(folder / "findings.parquet")))
+    findings = Marks(genuine=genuine).applied(load_findings(folder / "findings.parquet"))
+    return partial(cleaning.cleaned, groups=cleaning.shortcut_editors(findings))
 
 
 @pytest.fixture(scope="module")
@@ -148,10 +150,10 @@ def test_properties(tagged, punctuated):
     @given(st.lists(st.sampled_from(PLAIN)).map("".join), MIXED)
     def hold(plain, mixed):
         for each in cleaners:
-            assert each.clean(plain) == (plain, [])
-            once = each.clean(mixed).text
-            assert each.clean(once).text == once
+            assert each(plain) == (plain, [])
+            once = each(mixed).text
+            assert each(once).text == once
             assert once.count("rug") == mixed.count("rug")
-        assert with_comma.clean(mixed).text.count(",") == mixed.count(",")
+        assert with_comma(mixed).text.count(",") == mixed.count(",")
 
     hold()

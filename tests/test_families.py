@@ -11,8 +11,8 @@ import huaslim
 from huaslim.data.editing import changed
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.tasks.synthetic import ticket_splits
+from huaslim.shortcuts.finder.cleaning import shortcut_editors, spread, without_boilerplate
 from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR
-from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.finder.table import editors, presence
 from huaslim.shortcuts.settings import FinderSettings
@@ -75,7 +75,7 @@ def test_a_dateline_is_one_group_and_goes_whole(datelined):
 def test_training_deals_boilerplate_out_and_keeps_the_evidence(datelined):
     rows, mask, findings = datelined
     suspects = findings[findings["family"] == "boilerplate"]
-    texts = Editing(suspects, findings, rows).spread(0).texts[0]
+    texts = [each.text for each in spread(rows.texts[0], shortcut_editors(suspects), 0)]
     has = np.array(["(Newswire)" in text for text in texts])
     assert has.sum() == mask.sum()
     assert abs(np.corrcoef(has, rows.label_ids())[0, 1]) < 0.1

@@ -161,11 +161,6 @@ def test_columns_can_be_paired_or_joined(saved):
     ]
 
 
-def test_bytes_literals_are_unwrapped(saved):
-    path = saved("sentence1\tsentence2\tlabel\nb'caf\\xc3\\xa9'\tb\"it's\"\t0\n", "paws.tsv")
-    assert inspect(path).examples == [{"text_a": "café", "text_b": "it's", "label": "0"}]
-
-
 @pytest.mark.parametrize(
     ("text", "marked", "words"),
     [

@@ -16,23 +16,25 @@ from huaslim.api.audit_folder import (
 )
 from huaslim.api.classifiers import given_model
 from huaslim.api.display import Block, Result
-from huaslim.api.each_label import EachLabel, audit_each_label
-from huaslim.api.estimate import write_rows_to_label
-from huaslim.api.inputs import UserData, read_inputs, read_new
+from huaslim.api.each_label import EachLabel, Shared, audit_each_label
+from huaslim.api.estimate import to_ask, write_rows_to_label
+from huaslim.api.inputs import UserData, labelled, read_inputs, read_new, sources_in
 from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
 from huaslim.core.messages import HuaslimError, say, texts_hidden
 from huaslim.core.settings import OWN_READER
 from huaslim.data.examples import FIELDS
-from huaslim.data.readers.reading import SeveralLabels
+from huaslim.data.readers.label_sets import SeveralLabels
 from huaslim.data.readers.sources import Source
 from huaslim.output.folders import Draft, output_folder
 from huaslim.output.sheets import write_csv
 from huaslim.shortcuts.finder.elsewhere import source_columns, with_new_texts
+from huaslim.shortcuts.finder.holding import with_holding
 from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import save_findings
 from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.groups import Group
+from huaslim.shortcuts.report.new_texts import NewTexts
 from huaslim.shortcuts.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 from huaslim.shortcuts.stress.narrowing import narrowed
@@ -102,7 +104,8 @@ class Audit(Result):
             "probes",
         )
         names += ("new_texts", "sources")
-        return {name: getattr(self, name) for name in names} | {"warnings": self._page.warnings}
+        more = {"cost": self._page.headline, "warnings": self._page.warnings}
+        return {name: getattr(self, name) for name in names} | more
 
     def _verdict(self) -> str:
         return f"{self.status.upper()}: {self._page.verdict}"
@@ -132,7 +135,6 @@ def audit(
     unseen: bool = False,
     model_version: str | None = None,
     new: Source | None = None,
-    multi_label: bool = False,
     **options: Any,
 ) -> Audit | EachLabel:
     """Find shortcuts in `data`, and test a model on them: `classifier`, or one trained here.
@@ -142,8 +144,8 @@ def audit(
     at most `budget` texts. `ranking="degree"` lists words by HuaSLIM's shortcut degree instead.
     `unseen` says that it was not trained on the held-out rows, and `model_version` that a
     function's answers may be reused while this name stays the same.
-    `new` gives unlabelled texts from where the model will run, and `source` names the column with
-    each row's site, event or month. With `multi_label`, each label is audited against the rest.
+    `new` gives texts from where the model will run, labelled or not, and `source` names the column
+    with each row's site or month. With `multi_label`, each label is audited against the rest.
     `marks` is a file saved from an earlier report. With `out`, the table, the report, the stress
     tests and the trained model are written there.
     """
@@ -161,27 +163,32 @@ def audit(
     call = Call(data, dev, chosen, marks, classifier, asking, new)
     one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
     with texts_hidden(not chosen.examples):
-        if not multi_label or chosen.one_label:
-            try:
-                return one(call, out)
-            except SeveralLabels as error:
-                if not error.column:
-                    raise
+        try:
+            return one(call, out)
+        except SeveralLabels as error:
+            if not error.meant:
+                raise
         return audit_each_label(call, out, one, force=force)
 
 
 def _audit(
     call: Call,
     out: str | Path | None,
-    shared: dict[str, Any] | None = None,
+    shared: Shared | None = None,
     *,
     force: bool,
     no_model: bool,
     by_degree: bool,
 ) -> Audit:
-    """The audits of several labels have vectors in common, and keep them in `shared`."""
-    chosen, marked = call.options, Marks.load(call.marks)
-    sources = [call.data, call.dev, call.classifier, call.marks, call.new, *chosen.files]
+    chosen, marked = call.options, Marks.load(call.marks).changed({"of_all_labels": bool(shared)})
+    sources = [
+        call.data,
+        call.dev,
+        call.classifier,
+        call.marks,
+        *sources_in(call.new),
+        *chosen.files,
+    ]
     with (
         output_folder(Path(out), force=force, inputs=sources, names=_WRITTEN)
         if out is not None
@@ -191,28 +198,36 @@ def _audit(
         new = None if call.new is None else read_new(call.new, rows, chosen)
         from huaslim.api.run import Run  # torch, once the input is good
 
-        run = Run(rows, chosen, draft.checkpoints if draft else None, (shared or {}).get("vectors"))
+        run = Run(
+            rows, chosen, draft.checkpoints if draft else None, shared.vectors if shared else None
+        )
         if shared is not None:
-            shared["vectors"] = run.vectors
+            shared.vectors = run.vectors
         model, name = (None, "none") if call.classifier is None else _given(call, rows)
-        found = run.find(rows.train)
+        found = run.find(rows.train, labelled(new))
         found = with_new_texts(found, rows.train, new) if new else found
         findings = marked.applied(found)
+        say(wording.in_the_data(findings))
         keeps_model = draft if shared is None else None
         if not (model or no_model):
             model, name = _baseline(run, findings, call, keeps_model, by_degree)
         listing = _by_degree(run, model, name, findings) if by_degree else None
         if draft and new and model:
-            write_rows_to_label(draft.folder, new, model, chosen)
+            asked = (shared and shared.asked) or to_ask(new, model, chosen.seed)
+            scores = pd.DataFrame(model(rows_in(asked)), columns=model.classes)
+            write_rows_to_label(draft.folder, asked, scores, chosen)
+            if shared and chosen.one_label:
+                shared.asked, shared.scores[chosen.one_label] = asked, scores[chosen.one_label]
         say("Testing the model on held-out rows" if model else "Making the stress tests")
         examination = run.examiner(findings, model).examine(model, listing)
         if model and not (narrow := narrowed(found, examination, model)).equals(found):
-            found = narrow
+            found = with_holding(narrow, rows.train, labelled(new))
             examination = run.examiner(marked.applied(found), model).examine(model, listing)
+        news = new and NewTexts.of(new, labelled(new), rows.train, model)
         rows.warn(examination.warnings + (model.finish() if model else []))
         likely = [] if chosen.source else source_columns(rows.train)
         steps = after_audit(call, out, examination, likely, bool(new and model))
-        page = run.page(examination, name, steps, marks=marked, new_rows=new and len(new))
+        page = run.page(examination, name, steps, marks=marked, new=news or None)
         if draft:
             _write(draft, run, page, found)
     return Audit(page.table, None if out is None else Path(out), page, by_degree)
@@ -249,9 +264,9 @@ def _baseline(
         run.announce(inputs, [])
         baseline = fine_tune(inputs, whole_texts=True)
     if draft:
-        run.save(draft.folder / "model", inputs, baseline, "control" if frozen else "finetune")
-        about = {"has_vectors": run.options.examples}
-        draft.about.update(about if frozen else {"training": trainer.settings.model_dump()})
+        about = run.about("control" if frozen else "finetune")
+        trainer.save(draft.folder / "model", baseline, inputs.tokens, **about)
+        draft.about.update({} if frozen else {"training": trainer.settings.model_dump()})
     model = under_test(inputs, baseline, call.asking.windows, run.stress_tokens())
     return replace(model, budget=call.asking.budget), described(trainer, baseline)
 

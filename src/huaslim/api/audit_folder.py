@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.core.files import file_checksum, read_json
-from huaslim.core.messages import HuaslimError
+from huaslim.core.messages import HuaslimError, say
 from huaslim.output.folders import MANIFEST, read_manifest
-from huaslim.shortcuts.finder.marks import Marks
+from huaslim.shortcuts.finder.marks import MARKS_FILE, Marks
 
 FINDINGS_FILE, SUITE_FILE, VECTORS_FILE = (
     "findings.parquet",
@@ -18,11 +18,6 @@ TO_LABEL_FILE, ANSWERS_FILE = "to_label.csv", "to_label.parquet"
 
 def audit_manifest(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
-    if manifest.get("kind") == "audits":
-        own = Path(folder, next(iter(manifest["labels"].values())))
-        raise HuaslimError(
-            f"{folder} has an audit for each label. Give --audit one, such as {own}."
-        )
     if manifest.get("kind") != "audit":
         raise HuaslimError(
             f"{folder} is not the folder of an audit. Give --audit the --out of `huaslim audit`."
@@ -42,9 +37,25 @@ def audit_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def marks_for(manifest: dict[str, Any] | None, path: str | Path | None) -> Marks:
-    """A file of marks replaces those that the audit was made with, since a report saves all."""
-    return Marks.load(path) if path else Marks.parse((manifest or {}).get("marks", {}))
+def label_folders(folder: str | Path | None) -> dict[str, Path]:
+    """Each label's own audit, if the rows had several labels."""
+    manifest = read_manifest(Path(folder)) if folder else {}
+    own = manifest["labels"] if manifest.get("kind") == "audits" else {}
+    return {label: Path(folder or "", name) for label, name in own.items()}
+
+
+def marks_for(folder: Path | None, path: str | Path | None) -> Marks:
+    """The file that is named, or one in the audit's folder, or the marks that the audit was made
+    with. A report saves all the marks, so the first of these replaces the others."""
+    if folder is None:
+        return Marks.load(path)
+    manifest = audit_manifest(folder)
+    is_part = folder.resolve() in map(Path.resolve, label_folders(folder.resolve().parent).values())
+    places = [folder / MARKS_FILE, *[folder.resolve().parent / MARKS_FILE] * is_part]
+    if not path and (path := next(filter(Path.is_file, places), None)):
+        say(f"Using the marks in {path}")
+    marks = Marks.load(path) if path else Marks.parse(manifest.get("marks", {}))
+    return marks.changed({"of_all_labels": is_part})
 
 
 def model_folder(name: str) -> str:

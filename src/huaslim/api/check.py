@@ -1,7 +1,7 @@
-"""`huaslim check`: an audit's saved stress tests, as a gate for any classifier."""
+"""`huaslim check`: a gate for any classifier, on an audit's stress tests and on real rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,157 +11,37 @@ from huaslim.api.audit_folder import (
     SUITE_FILE,
     VECTORS_FILE,
     audit_manifest,
+    label_folders,
     marks_for,
 )
 from huaslim.api.classifiers import GivenModel, given_model
-from huaslim.api.display import Block, Result
-from huaslim.api.each_label import EachLabel, refuse_marks
+from huaslim.api.each_label import EachLabel
+from huaslim.api.gate import Check, Stressed
 from huaslim.api.options import Asking, GateOptions
+from huaslim.api.real_rows import Regression, on_real_rows
+from huaslim.api.scoring import Scorer
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import ComputeSettings
+from huaslim.data.layout import Layout
 from huaslim.data.readers.labels import label_key
-from huaslim.output.folders import (
-    MANIFEST,
-    atomic_output_file,
-    owned_files,
-    read_manifest,
-    refuse_inputs,
-)
-from huaslim.output.sheets import as_markdown, markdown_text
+from huaslim.data.readers.sources import Source
+from huaslim.output.folders import MANIFEST, atomic_output_file, owned_files, refuse_inputs
+from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.table import load_findings
-from huaslim.shortcuts.report.advice import MARKS_FILE
-from huaslim.shortcuts.report.junit import junit_xml
-from huaslim.shortcuts.report.wording import points
+from huaslim.shortcuts.stress.decision import MAX_DROP
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
-from huaslim.shortcuts.stress.result import MAX_DROP, EditResult, StressResult
-from huaslim.shortcuts.stress.suite import ModelDifference, Suite, difference
-
-_PRINTED = 5
-
-
-@dataclass(frozen=True, repr=False)
-class Check(Result):
-    """True if the model passed, so that a test can assert it. Figures are shares, from 0 to 1."""
-
-    _max_drop: float  # in points
-    _stress: StressResult
-    _baseline: StressResult | None = None
-    _difference: ModelDifference | None = None
-
-    @property
-    def status(self) -> str:
-        """pass, fail or untested."""
-        return self._stress.decision
-
-    def __bool__(self) -> bool:
-        return self.status == "pass"
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        stress = self._stress
-        result = {"status": self.status, "max_drop_points": self._max_drop}
-        result |= {"why_untested": stress.why or None, "rows_needed": stress.rows_needed}
-        result |= _figures(stress)
-        if self._baseline and self._difference:
-            result["baseline"] = _figures(self._baseline)
-            result["less_baseline"] = {
-                "accuracy": self._difference.accuracy._asdict(),
-                "drops": [
-                    {"group": group, "edit": edit, **drop._asdict()}
-                    for (group, edit), drop in self._difference.drops.items()
-                ],
-            }
-        return result
-
-    def to_markdown(self, label: str = "") -> str:
-        """A summary for a pull request."""
-        parts = (
-            f"{markdown_text(b)}\n" if isinstance(b, str) else as_markdown(b)
-            for b in self._blocks()
-        )
-        return "\n".join(
-            [f"### huaslim check{label and ' of '}{markdown_text(label)}: {self.status}\n", *parts]
-        )
-
-    def to_junit(self) -> str:
-        return junit_xml(self._stress, self._verdict())
-
-    def _blocks(self) -> list[Block]:
-        notes = self._stress.notes
-        return [self._verdict(), *self._table(), *self._comparison(), *notes]
-
-    def _verdict(self) -> str:
-        stress, worst = self._stress, self._stress.costliest
-        accuracy = f"Accuracy is {stress.accuracy:.1%}."
-        if self.status == "untested":
-            return f"UNTESTED: {stress.why}. {accuracy}"
-        if worst is None:
-            return (
-                f"PASS: the audit found no shortcut, and no item to review needs a mark. {accuracy}"
-            )
-        drop = stress.largest_drop
-        measure = " of balanced accuracy" if drop.value >= worst.drop.value + 0.0005 else ""
-        return (
-            f"{self.status.upper()}: the largest drop{measure} is {points(drop)}, and "
-            f"{self._max_drop:g} are allowed. {accuracy}"
-        )
-
-    def _table(self) -> list[Block]:
-        own = _by_cost(self._stress)[:_PRINTED]
-        rows = [["group", "edit", "drop in points"]]
-        if not (self._baseline and self._difference):
-            rows[0].append("in balanced accuracy")
-            rows += [[e.group, e.edit, *(points(drop, "") for drop in e.drops)] for e in own]
-            return [rows] if own else []
-        rows[0] += ["baseline's", "difference"]
-        ours, theirs = (
-            {(each.group, each.edit): each.drop for each in _by_cost(stress)}
-            for stress in (self._stress, self._baseline)
-        )
-        drops = self._difference.drops
-        shown = sorted(drops, key=lambda test: -max(ours[test].value, theirs[test].value))
-        rows += [
-            [*test, *(points(each[test], "") for each in (ours, theirs, drops))]
-            for test in shown[:_PRINTED]
-        ]
-        return [rows] if shown else []
-
-    def _comparison(self) -> list[Block]:
-        if not (self._baseline and self._difference):
-            return []
-        return [
-            f"The baseline's accuracy is {self._baseline.accuracy:.1%}. On the same rows, the "
-            f"model's differs by {points(self._difference.accuracy)}."
-        ]
-
-
-def _by_cost(stress: StressResult) -> list[EditResult]:
-    suspects = (each for each in stress.outcomes if each.is_suspect)
-    return sorted(suspects, key=lambda each: -max(drop.value for drop in each.drops))
-
-
-def _figures(stress: StressResult) -> dict[str, Any]:
-    return {
-        "accuracy": stress.accuracy,
-        "stressed_accuracy": stress.stressed_accuracy,
-        "stressed_rows": stress.rows,
-        "largest_drop": stress.largest_drop._asdict(),
-        "not_tested": list(stress.not_tested),
-        "notes": list(stress.notes),
-        "tests": [
-            {"group": each.group, "edit": each.edit, "is_suspect": each.is_suspect}
-            | {"drop": each.drop._asdict(), "balanced_drop": each.balanced._asdict()}
-            for each in sorted(stress.outcomes, key=lambda each: -each.judged.value)
-        ],
-    }
+from huaslim.shortcuts.stress.suite import Suite, difference
 
 
 def check(
     model: Any,
-    audit: str | Path,
+    audit: str | Path | None = None,
     *,
     max_drop: float = 100 * MAX_DROP,
+    test: Source | None = None,
+    min_accuracy: float | None = None,
     baseline: Any = None,
+    max_regression: float | None = None,
     label_map: Mapping[str, str] | None = None,
     budget: int | None = None,
     windows: bool = False,
@@ -172,35 +52,94 @@ def check(
     model_version: str | None = None,
     junit: str | Path | None = None,
     markdown: str | Path | None = None,
+    **layout: Any,
 ) -> Check | EachLabel:
-    """Put `model` to the stress tests that the audit in the folder `audit` saved.
+    """Put `model` to the stress tests in the folder `audit`, to the labelled rows `test`, or both.
 
-    It passes if no shortcut can cost it more than `max_drop` points, of accuracy or of balanced
-    accuracy. `model` and `baseline` are anything that `huaslim.audit` takes as a classifier.
-    `junit` and `markdown` name files to write. In a test: `assert huaslim.check(...)`.
+    It passes if no shortcut can cost it more than `max_drop` points, and its accuracy on `test` is
+    surely `min_accuracy` percent or more. It fails if it is significantly worse than `baseline`
+    there, by more than `max_regression` points. Both are anything that `huaslim.audit` takes as a
+    classifier. `junit` and `markdown` name files to write. In a test: `assert huaslim.check(...)`.
     """
-    gate = GateOptions.parse({"max_drop": max_drop, "budget": budget, "max_tokens": max_tokens})
-    hardware, folder = ComputeSettings.parse({"device": device}), Path(audit)
+    limits = {"max_drop": max_drop, "min_accuracy": min_accuracy, "max_regression": max_regression}
+    gate = GateOptions.parse(limits | {"budget": budget, "max_tokens": max_tokens})
+    Layout.parse(layout)
+    _refuse_idle(gate, audit is not None, test is not None, baseline is not None)
+    hardware, folders = ComputeSettings.parse({"device": device}), label_folders(audit)
     outputs = {Path(p): how for p, how in ((junit, "to_junit"), (markdown, "to_markdown")) if p}
     for path in filter(Path.is_dir, outputs):
         raise HuaslimError(f"{path} is a folder. Name a file for --junit and --markdown.")
-    saved = [path for each in folder.rglob(MANIFEST) for path in owned_files(each.parent)]
-    refuse_inputs([model, baseline, marks, *saved], outputs)
+    manifests = Path(audit).rglob(MANIFEST) if audit else ()
+    saved = [path for each in manifests for path in owned_files(each.parent)]
+    refuse_inputs([model, baseline, marks, test, *saved], outputs)
     asking = Asking(label_map, gate.budget, windows, unseen, model_version)
-    one = partial(_check, model, baseline, gate, hardware, asking)
-    result: Check | EachLabel
-    if (parent := read_manifest(folder)).get("kind") == "audits":
-        refuse_marks(marks)
-        result = EachLabel({})
-        for label, name in parent["labels"].items():
-            own = path if (path := folder / name / MARKS_FILE).exists() else None
-            result.labels[label] = one(folder / name, own)
-    else:
-        result = one(folder, marks)
+    result: Check | EachLabel = Check()
+    if test is not None:
+        first = next(iter(folders.values()), audit and Path(audit))
+        carried = audit_manifest(first)["options"] if first else {}
+        own = {"multi_label": True} if folders else {"one_label": carried.get("one_label")}
+        result = _on_test(model, baseline, test, gate, asking, device, own | layout)
+        rest = gate.budget and audit and max(gate.budget - result.to_dict()["test"]["rows"], 1)
+        asking, gate = asking._replace(budget=rest or None), gate.changed({"max_regression": None})
+    one = partial(_check, model, baseline, gate, hardware, asking, marks)
+    if folders:
+        together = None if test is None else result
+        result = EachLabel(
+            {label: one(folder) for label, folder in folders.items()}, None, together
+        )
+    elif audit is not None:
+        own_gates = {name: each for name, each in vars(result).items() if each}
+        result = replace(one(Path(audit)), **own_gates)
     for path, how in outputs.items():
         with atomic_output_file(path) as scratch:
             scratch.write_text(getattr(result, how)(), encoding="utf-8")
     return result
+
+
+def _refuse_idle(gate: GateOptions, has_audit: bool, has_test: bool, has_baseline: bool) -> None:
+    """A gate that cannot fail would pass for one that has passed."""
+    if not (has_audit or has_test):
+        raise HuaslimError("there is nothing to check. Pass --audit, or --test, or both.")
+    if has_test and gate.min_accuracy is None and not has_baseline:
+        raise HuaslimError("--test needs a limit. Pass --min-accuracy, or --baseline.")
+    if gate.min_accuracy is not None and not has_test:
+        raise HuaslimError("--min-accuracy needs labelled rows. Pass them with --test.")
+    if gate.max_regression is not None and not has_baseline:
+        raise HuaslimError("--max-regression needs a model to compare with. Pass --baseline.")
+    if gate.min_accuracy is not None and gate.min_accuracy <= 1:
+        raise HuaslimError("--min-accuracy is in percent. For nine rows in ten, pass 90.")
+
+
+def _on_test(
+    model: Any,
+    baseline: Any,
+    test: Source,
+    gate: GateOptions,
+    asking: Asking,
+    device: str,
+    layout: dict[str, Any],
+) -> Check:
+    def scorer(given: Any, version: str | None) -> Scorer:
+        loading = {
+            "max_tokens": gate.max_tokens,
+            "model_version": version,
+            "label_map": asking.label_map,
+        }
+        loading |= {"device": device} if device != "auto" else {}
+        own = {name: value for name, value in loading.items() if value}
+        return Scorer(
+            given, own | {"one_label": layout.get("one_label")}, shares_map=baseline is not None
+        )
+
+    scorers = [
+        scorer(model, asking.model_version),
+        *([] if baseline is None else [scorer(baseline, None)]),
+    ]
+    rows = {"max_rows": gate.budget and max(gate.budget // 2, 1)}  # the rest is for stress tests
+    least = gate.min_accuracy and gate.min_accuracy / 100
+    return Check(
+        None, *on_real_rows(scorers, test, layout | rows, least, (gate.max_regression or 0) / 100)
+    )
 
 
 def _check(
@@ -209,8 +148,8 @@ def _check(
     gate: GateOptions,
     hardware: ComputeSettings,
     asking: Asking,
-    folder: Path,
     marks: str | Path | None,
+    folder: Path,
 ) -> Check:
     label_map = asking.label_map or {}
     manifest = audit_manifest(folder)
@@ -236,7 +175,16 @@ def _check(
     theirs = others[0] if others else None
     compared = difference(suite, (models[0], models[1]), (own, theirs)) if theirs else None
     refusals = [f"{warning}." for each in models for warning in each.finish()]
-    return Check(gate.max_drop, replace(own, notes=[*own.notes, *refusals]), theirs, compared)
+    stressed = Stressed(
+        gate.max_drop, replace(own, notes=[*own.notes, *refusals]), theirs, compared
+    )
+    if gate.max_regression is None:
+        return Check(stressed)
+    rows = suite.scored(models[0])
+    hits = (models[0].right(rows), models[1].right(rows), rows.label_ids())
+    return Check(
+        stressed, None, Regression.of("the held-out rows", *hits, gate.max_regression / 100)
+    )
 
 
 def _saved_suite(folder: Path, manifest: dict[str, Any], marks: str | Path | None) -> Suite:
@@ -251,5 +199,7 @@ def _saved_suite(folder: Path, manifest: dict[str, Any], marks: str | Path | Non
             raise HuaslimError(f"marks need {folder / FINDINGS_FILE}. Run `huaslim audit` again.")
         return Suite.load(folder / SUITE_FILE, None, language)
     findings = load_findings(folder / FINDINGS_FILE)
-    suite = Suite.load(folder / SUITE_FILE, marks_for(manifest, None).applied(findings), language)
-    return suite.under(marks_for(manifest, marks).applied(findings))
+    suite = Suite.load(
+        folder / SUITE_FILE, Marks.parse(manifest.get("marks", {})).applied(findings), language
+    )
+    return suite.under(marks_for(folder, marks).applied(findings))

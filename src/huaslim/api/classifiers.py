@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from huaslim.api.audit_folder import model_folder
 from huaslim.core.functions import function_named, names_a_function
@@ -111,15 +111,17 @@ class Model:
         check_matches(examples, name, examples.classes, paired=paired)
         classifier = self._saved.classifier
         logits = logits_on(classifier, tokenizer, examples, self._compute).astype(float)
-        probabilities = pd.DataFrame(softmax(logits, axis=1), columns=self._classes)
+        shares = expit(logits) if classifier.is_multi_label else softmax(logits, axis=1)
+        probabilities = pd.DataFrame(shares, columns=self._classes)
         if not classifier.reads_windows:
             for warning in truncation_warnings(
                 tokenizer.tokenize(examples, []), tokenizer.max_tokens
             ):
                 warn(f"{name}: {warning}")
         predicted = probabilities.to_numpy().argmax(1)
-        for warning in constant_prediction_warnings(predicted, self.labels, name):
-            warn(warning)
+        if not classifier.is_multi_label:
+            for warning in constant_prediction_warnings(predicted, self.labels, name):
+                warn(warning)
         return probabilities
 
 
@@ -149,17 +151,21 @@ class GivenModel:
     name: str
     function: Any = None
     network: "Saved | None" = None
-    labels: list[str] | None = None  # the network's, where `load_model` has renamed them
+    labels: list[str] | None = None  # a pipeline's, or as `load_model` has renamed them
     version: str | None = None  # of what is behind a function, by the user's word
     one_label: OneLabel | None = None  # where it gives several labels a text
 
+    is_multi_label: bool = False  # as far as it says so itself
+
     def trained_on(self, rows: str) -> bool:
         """Whether huaslim trained it on the rows of this checksum, and so on no held-out row."""
-        return self.network is not None and self.network.about.get("trained_on") == rows
+        own = self.network.about.get("trained_on", []) if self.network else []
+        return rows in (own if isinstance(own, list) else [own])  # a list has one for each label
 
     def own_part(self, label_map: Mapping[str, str]) -> dict[str, str]:
         """Of a map that serves two models."""
-        own = self.network and set(map(label_key, self.labels or self.network.classifier.classes))
+        names = self.labels or (self.network.classifier.classes if self.network else [])
+        own = set(map(label_key, names))
         return {old: new for old, new in label_map.items() if not own or label_key(str(old)) in own}
 
     def under_test(
@@ -172,24 +178,41 @@ class GivenModel:
         vectors: Path | None = None,
     ) -> ModelUnderTest:
         if self.network is None:
-            if windows:
-                warn(f"{self.name} gets whole texts, so --windows does nothing")
-            own = (classes, label_map, self.version, self.one_label)
-            return function_under_test(self.function, self.name, *own)
+            return self._as_function(classes, label_map, windows)
         from huaslim.models.compute import choose_compute
         from huaslim.shortcuts.stress.networks import network_under_test
         from huaslim.shortcuts.vectors import VectorStore
 
-        classifier, tokenizer = self.network.classifier, self.network.tokenizer
+        classifier, tokenizer, label = self.network.classifier, self.network.tokenizer, None
+        if self.is_multi_label:
+            if not self.one_label:
+                raise HuaslimError(
+                    f"{self.name} gives several labels a text, and the audit has one a row. Audit "
+                    "with --multi-label."
+                )
+            classes = [label := self.one_label[0]]
         names = spelled_as(
             renamed(self.labels or classifier.classes, label_map), classes, "the data"
         )
-        check_matches(rows, "the data", names, paired=self.network.about.get("paired", rows.paired))
+        paired = self.network.about.get("paired", rows.paired)
+        check_matches(rows, "the data", rows.classes, paired=paired)
         store = VectorStore.load(vectors) if vectors and classifier.is_mean_pooled else None
-        compute = choose_compute(hardware)
-        return network_under_test(
-            classifier, tokenizer, names, compute, windows=windows, vectors=store
-        )
+        own = (classifier, tokenizer, names, choose_compute(hardware))
+        return network_under_test(*own, windows=windows, vectors=store, one_label=label)
+
+    def _as_function(
+        self, classes: list[str], label_map: Mapping[str, str] | None, windows: bool
+    ) -> ModelUnderTest:
+        function, own = self.function, (classes, label_map, self.version, self.one_label)
+        if self.labels is None:
+            if windows:
+                warn(f"{self.name} gets whole texts, so --windows does nothing")
+            return function_under_test(function, self.name, *own)
+        from huaslim.shortcuts.stress.networks import reach_of
+
+        tested = function_under_test(replace(function, windows=windows), self.name, *own)
+        reach = None if windows else reach_of(function.tokenizer)
+        return replace(tested, max_tokens=function.max_tokens, reach=reach)
 
 
 def given_model(
@@ -198,43 +221,34 @@ def given_model(
     version: str | None = None,
     one_label: OneLabel | None = None,
 ) -> GivenModel:
-    is_named = isinstance(model, str | Path)
+    is_named, tokenizer = isinstance(model, str | Path), None
     name = str(model) if is_named else getattr(model, "__name__", f"the {type(model).__name__}")
     if is_named and name.endswith(".py"):
         raise HuaslimError(f"name the model in {name} too, as in {Path(name).stem}:FUNCTION.")
-    if one_label and (scorer := _of_several_labels(model, name, max_tokens)):
-        return GivenModel(name, function=scorer, version=version, one_label=one_label)
     if is_named and not names_a_function(name):
-        from huaslim.models.saving import load_saved
+        from huaslim.models.saving import load_adapter, load_saved
 
-        return GivenModel(name, network=load_saved(model_folder(name), max_tokens))
-    model = function_named(name) if is_named else model
+        if not (adapted := load_adapter(name)):
+            return _of_network(name, load_saved(model_folder(name), max_tokens), None, one_label)
+        model, tokenizer = adapted
+    elif is_named:
+        model = function_named(name)
     if isinstance(model, Model):
-        return GivenModel(name, network=model._saved, labels=model.labels)
-    network = model if hasattr(model, "base_model") else getattr(model, "model", model)
-    is_zero_shot = getattr(model, "task", "") == "zero-shot-classification"
-    if type(network).__name__.endswith("ForSequenceClassification") and not is_zero_shot:
-        from huaslim.models.saving import copy_of_network
+        return _of_network(name, model._saved, model.labels, one_label)
+    is_pipeline = getattr(model, "task", "") in ("text-classification", "sentiment-analysis")
+    if not (is_pipeline or type(model).__name__.endswith("ForSequenceClassification")):
+        return GivenModel(name, function=model, version=version, one_label=one_label)
+    from huaslim.shortcuts.stress.pipelines import Pipeline
 
-        tokenizer = getattr(model, "tokenizer", None)  # a pipeline has one
-        return GivenModel(name, network=copy_of_network(network, tokenizer, max_tokens))
-    return GivenModel(name, function=model, version=version, one_label=one_label)
+    function = Pipeline.of(model, max_tokens, tokenizer)
+    config = function.pipe.model.config
+    is_multi_label = config.problem_type == "multi_label_classification"
+    return GivenModel(
+        name, function, None, [*config.id2label.values()], None, one_label, is_multi_label
+    )
 
 
-def _of_several_labels(model: Any, name: str, max_tokens: int | None) -> Any:
-    """A multi-label Transformers folder or pipeline, as a function that scores every label."""
-    if isinstance(model, str | Path) and not names_a_function(name):
-        from huaslim.models.saving import multi_label_pipeline
-
-        model = multi_label_pipeline(model_folder(name))
-    config = getattr(getattr(model, "model", None), "config", None)
-    if getattr(config, "problem_type", None) != "multi_label_classification":
-        return None
-
-    def scores(*fields: list[str]) -> Any:
-        rows = [
-            dict(zip(("text", "text_pair"), row, strict=False)) for row in zip(*fields, strict=True)
-        ]
-        return model(rows, top_k=None, truncation=True, max_length=max_tokens)
-
-    return scores
+def _of_network(
+    name: str, saved: "Saved", labels: list[str] | None, one_label: OneLabel | None
+) -> GivenModel:
+    return GivenModel(name, None, saved, labels, None, one_label, saved.classifier.is_multi_label)

@@ -9,25 +9,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import regex
 
-from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest, marks_for
+from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest, label_folders, marks_for
+from huaslim.api.clean_review import look_again, on_marks
 from huaslim.api.frames import frame_of, with_added
 from huaslim.api.inputs import read_inputs, with_columns
 from huaslim.api.options import Options, SeededLayout
 from huaslim.core.arrays import Array
-from huaslim.core.messages import HuaslimError, listed, progress, say, warn
+from huaslim.core.messages import HuaslimError, listed, say, warn
 from huaslim.data.layout import Layout
-from huaslim.data.readers.reading import has_labels, read
+from huaslim.data.readers.reading import Reading, has_labels, read
 from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
 from huaslim.output.sheets import unprotected
-from huaslim.shortcuts.finder.excision import Cleaner
-from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.cleaning import Editors, shortcut_editors, spread, without_shortcuts
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS
+from huaslim.shortcuts.finder.marks import Marks
 from huaslim.shortcuts.finder.neutralising import expert_offsets, is_edited, neutral_weights
 from huaslim.shortcuts.finder.table import UNEDITED, load_findings
 from huaslim.shortcuts.report.wording import contrasted
 
 _ADDED = ["weight", "changed"]
+_SAYS = regex.compile(r"[\p{L}\p{N}\p{So}]")
 _SHOWN = 3
 
 
@@ -72,9 +76,11 @@ def cleaning(
 ) -> Cleaning:
     if how not in ("remove", "spread"):
         raise HuaslimError(f"how is {how!r}. Choose remove or spread.")
-    chosen, manifest = SeededLayout.parse(options), audit_manifest(Path(audit))
-    findings = marks_for(manifest, marks).applied(_findings(data, Path(audit), manifest))
-    carried = manifest["options"]
+    chosen, folders = SeededLayout.parse(options), [*label_folders(audit).values()] or [Path(audit)]
+    findings, carried = (
+        _marked_findings(data, folders, marks),
+        audit_manifest(folders[0])["options"],
+    )
     earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
     table = read_table(data, chosen.layout, plain_text=True, verbatim=True)
     layout = with_columns(chosen.layout, table, earlier)
@@ -85,27 +91,57 @@ def cleaning(
             f"{listed(reading.layout.text)}. Choose as many text columns with --text."
         )
     columns = () if reading.examples.paired else reading.layout.text
-    cleaner, seed = Cleaner(findings), chosen.seed if how == "spread" else None
-    edits = [edit for column in columns for edit in _edits(table, column, cleaner, seed)]
+    editors, seed = shortcut_editors(findings), chosen.seed if how == "spread" else None
+    edits = [edit for column in columns for edit in _edits(table, column, editors, seed)]
     cells = {name: list(table.columns[name]) for name in columns}
     groups: list[list[str]] = [[] for _ in table.lines]
     for edit in edits:
         is_binary = isinstance(cells[edit.column][edit.row], bytes)
         cells[edit.column][edit.row] = edit.after.encode() if is_binary else edit.after
         groups[edit.row] += edit.groups
-    known = {
-        "keep_labels": [*layout.keep_labels, *earlier.keep_labels, *findings["label"].unique()]
-    }
-    known["drop_labels"] = [*layout.drop_labels, *earlier.drop_labels]
+    known = [*layout.keep_labels, *earlier.keep_labels, *findings["label"].unique()]
+    own = {"keep_labels": known, "drop_labels": [*layout.drop_labels, *earlier.drop_labels]}
+    layout = layout.changed(own | {"text": reading.layout.text})
     edited = replace(table, columns=table.columns | cells, notes=[])
-    weights = _weights(findings, edited, layout.changed(known | {"text": reading.layout.text}))
-    _tell(findings, table, columns, edits, examples=carried.get("examples", True))
+    after = read(edited, layout, labelled=False).examples
+    texts = list(map("".join, zip(*after.texts, strict=True)))
+    # What an edit leaves of a text may be a stray mark.
+    is_blank = np.array(
+        [
+            not text or (bool(own) and not _SAYS.search(text))
+            for text, own in zip(texts, groups, strict=True)
+        ]
+    )
+    layouts = [layout.changed({"one_label": each}) for each in label_folders(audit)] or [layout]
+    # Highlights no longer fit an edited text.
+    labelled = [
+        read(edited, each, annotated=False)
+        for each in layouts
+        if not is_blank.all() and has_labels(edited, each)
+    ]
+    weights = np.where(is_blank, 0, _weights(findings, len(table), labelled))
+    examples, language = carried.get("examples", True), carried.get("language", "en")
+    _tell(findings, table, columns, edits, is_blank, examples=examples)
+    for line in on_marks(findings, reading.examples, after, groups, is_spread=seed is not None):
+        say(line)
+    look_again(findings, [each.examples for each in labelled], language, examples=examples)
     frame = _frame(frame_of(data, table), cells, weights, groups, set(findings["group"]))
     if (weight := frame.columns[-2]) != _ADDED[0]:
         warn(
             f"the rows have a `weight` or `changed` of their own, so the weights are in {weight!r}"
         )
     return Cleaning(frame, table, edits)
+
+
+def _marked_findings(data: Source, folders: list[Path], path: str | Path | None) -> pd.DataFrame:
+    """With several labels, a text is cleaned of what any label's audit calls a shortcut."""
+    found = [_findings(data, folder, audit_manifest(folder)) for folder in folders]
+    marks = [marks_for(folder, path) for folder in folders]
+    if path and len(folders) > 1:
+        Marks.load(path).changed({"of_all_labels": False}).applied(pd.concat(found))
+    table = pd.concat(map(Marks.applied, marks, found), ignore_index=True)
+    kept = table["group"][table["verdict"] == GENUINE]
+    return table[(table["verdict"] == GENUINE) | ~table["group"].isin(kept)].reset_index(drop=True)
 
 
 def _findings(data: Source, folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
@@ -124,7 +160,7 @@ def _findings(data: Source, folder: Path, manifest: dict[str, Any]) -> pd.DataFr
     return Run(rows, options).find(rows.train)
 
 
-def _edits(table: Table, column: str, cleaner: Cleaner, seed: int | None) -> list[Edit]:
+def _edits(table: Table, column: str, editors: Editors, seed: int | None) -> list[Edit]:
     """Joined columns are edited one by one."""
     if column not in table.columns:
         raise HuaslimError(
@@ -135,33 +171,28 @@ def _edits(table: Table, column: str, cleaner: Cleaner, seed: int | None) -> lis
         own.decode(errors="replace") if isinstance(own, bytes) else own
         for own in table.columns[column]
     ]
-    random, edits = np.random.default_rng(seed), []
     rows = [row for row, cell in enumerate(cells) if isinstance(cell, str) and cell.strip()]
-    with progress("editing", len(rows)) as bar:
-        for row, donor in zip(rows, random.permutation(rows), strict=True):
-            cell = cells[row]
-            text, groups = (
-                cleaner.clean(cell) if seed is None else cleaner.spread(cell, cells[donor], random)
-            )
-            if text != cell:
-                edits.append(Edit(column, row, cell, text, groups))
-            bar.update()
-    return edits
+    texts = [cells[row] for row in rows]
+    found = without_shortcuts(texts, editors) if seed is None else spread(texts, editors, seed)
+    return [
+        Edit(column, row, cells[row], *own)
+        for row, own in zip(rows, found, strict=True)
+        if own.text != cells[row]
+    ]
 
 
-def _weights(findings: pd.DataFrame, table: Table, layout: Layout) -> Array:
+def _weights(findings: pd.DataFrame, rows: int, labelled: list[Reading]) -> Array:
     """p(label) / p(label | the suspects that are left), with a mean of 1."""
-    weights = np.ones(len(table))
-    if not has_labels(table, layout):
-        say("Every weight is 1, since the rows have no labels. --label names their column.")
+    weights = np.ones(rows)
+    if len(labelled) != 1:
+        why = "several labels" if labelled else "no labels. --label names their column"
+        say(f"The weights correct for nothing, since the rows have {why}.")
         return weights
-    reading = read(table, layout, annotated=False)  # highlights no longer fit an edited text
-    suspects = findings[findings["verdict"] == SPURIOUS]
-    examples = reading.examples
+    suspects, examples = findings[findings["verdict"] == SPURIOUS], labelled[0].examples
     left = suspects[~is_edited(suspects, examples) & ~suspects["kind"].isin(UNEDITED)]
     if len(left):
         offsets, labels = expert_offsets(left, examples), examples.label_ids()
-        weights[reading.rows] = len(examples) * neutral_weights(offsets, labels)
+        weights[labelled[0].rows] = len(examples) * neutral_weights(offsets, labels)
     return weights
 
 
@@ -171,7 +202,8 @@ def _cleaned_before(rows: pd.DataFrame, known: set[str]) -> list[list[str]]:
         return []
     cells = rows["changed"].fillna("").astype(str).map(unprotected)
     earlier = [[*filter(None, cell.split("; "))] for cell in cells]
-    is_ours = np.isclose(pd.to_numeric(rows["weight"], errors="coerce").mean(), 1, atol=1e-3)
+    weights = pd.to_numeric(rows["weight"], errors="coerce")
+    is_ours = np.isclose(weights[weights != 0].mean(), 1, atol=0.01)
     return earlier if is_ours and any(earlier) and known.issuperset(chain(*earlier)) else []
 
 
@@ -205,6 +237,7 @@ def _tell(
     table: Table,
     columns: tuple[str, ...],
     edits: list[Edit],
+    is_blank: Array,
     *,
     examples: bool,
 ) -> None:
@@ -223,10 +256,10 @@ def _tell(
                 f"  {table.unit} {table.lines[edit.row]} ({removed(edit):,} characters): "
                 f"{before} is now {after}"
             )
-    if emptied := [table.lines[edit.row] for edit in edits if not edit.after.strip()]:
+    if is_blank.any():
         warn(
-            f"{len(emptied):,} texts held only shortcuts, and are now empty. The first is on "
-            f"{table.unit} {emptied[0]}"
+            f"{is_blank.sum():,} texts are now empty, and have a weight of 0. The first is on "
+            f"{table.unit} {table.lines[is_blank.argmax()]}"
         )
     by_word = [name for name in table.columns if re.search("(?i)highlights|attention|marked", name)]
     if edits and by_word:

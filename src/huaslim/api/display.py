@@ -1,12 +1,17 @@
 """Results that print well and show well in a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from huaslim.core.messages import printable
 from huaslim.output.sheets import as_columns
 
 Block = str | Sequence[Sequence[Any]]  # a paragraph, or a table with its header
+_WORST_FIRST = ("alarm", "fail", "warning", "untested", "clear", "pass")
+
+
+def worst(statuses: Iterable[str]) -> str:
+    return min(statuses, key=_WORST_FIRST.index)
 
 
 class Result:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from huaslim.api.audit_folder import ANSWERS_FILE, TO_LABEL_FILE, audit_manifest
+from huaslim.api.audit_folder import ANSWERS_FILE, TO_LABEL_FILE, audit_manifest, label_folders
 from huaslim.api.display import Block, Result
 from huaslim.api.options import Options
+from huaslim.core.arrays import Array
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, listed
@@ -19,9 +20,12 @@ from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import named_column
+from huaslim.data.readers.label_sets import NONE, label_sets
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
+from huaslim.data.scores import chosen_labels, chosen_sets, label_set_scores
+from huaslim.output.folders import read_manifest
 from huaslim.output.sheets import rows_of, write_csv
 from huaslim.shortcuts.stress.estimate import (
     MOST_ASKED,
@@ -41,6 +45,8 @@ class Estimate(Result):
     interval: tuple[float, float]
     rows: int
     unlabelled: int
+    micro_f1: float | None = None  # with several labels a row, where accuracy needs them all right
+    macro_f1: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -53,6 +59,14 @@ class Estimate(Result):
         return [
             f"Accuracy on the new texts is about {self.accuracy:.0%} (95% CI {low:.0%} to "
             f"{high:.0%}), from {self.rows} labels.",
+            *(
+                []
+                if self.micro_f1 is None
+                else [
+                    f"That counts a row with all its labels right. Micro-F1 is "
+                    f"{self.micro_f1:.0%}, and macro-F1 {self.macro_f1:.0%}."
+                ]
+            ),
             *([left] if self.unlabelled else []),
         ]
 
@@ -89,32 +103,45 @@ def _check_sheet(table: Table, chosen: pd.DataFrame, numbers: list[str], cells: 
         )
 
 
-def write_rows_to_label(
-    folder: Path, new: Examples, model: ModelUnderTest, options: Options
-) -> None:
-    """The sheet does not show the model's answers, which would sway the labeller."""
+def to_ask(new: Examples, model: ModelUnderTest, seed: int) -> Examples:
+    """The new texts that the rows to label are drawn from."""
     length = np.mean([sum(map(len, row)) for row in rows_in(new)])
     most = int(np.clip(_MOST_CHARACTERS / length, 2 * TO_LABEL, MOST_ASKED))
     most = min(most, max(int(_OF_BUDGET * model.budget), 1)) if model.budget else most
-    new = new.sample(most, options.seed)
-    chosen = rows_to_label(model(rows_in(new)), options.seed)
-    rows = new.take(chosen.pop("place"))
-    numbers, keys = [int(name) + 1 for name in rows.ids], list(map(_key, rows.texts[0]))
-    shown = dict(zip(FIELDS, rows.texts, strict=False)) if options.examples else {"key": keys}
-    sheet = pd.DataFrame({"row": numbers, **shown, "label": ""})
-    write_csv(folder / TO_LABEL_FILE, rows_of(sheet))
-    columns = {
-        "row": numbers,
-        "key": keys,
-        "answer": model.labels(rows_in(rows)),
-        **dict(chosen.items()),
-    }
-    write_artifact(folder / ANSWERS_FILE, "rows to label", columns, classes=model.classes)
+    return new.sample(most, seed)
+
+
+def write_sheet(folder: Path, asked: Examples, scores: Array, options: Options) -> pd.DataFrame:
+    """It does not show the model's answers, which would sway the labeller."""
+    chosen = rows_to_label(scores, rows_in(asked), options.seed)
+    rows = asked.take(chosen["place"])
+    chosen = chosen.assign(
+        row=[int(name) + 1 for name in rows.ids], key=[*map(_key, rows.texts[0])]
+    )
+    shown = (
+        dict(zip(FIELDS, rows.texts, strict=False)) if options.examples else {"key": chosen["key"]}
+    )
+    write_csv(
+        folder / TO_LABEL_FILE, rows_of(pd.DataFrame({"row": chosen["row"], **shown, "label": ""}))
+    )
+    return chosen
+
+
+def write_rows_to_label(
+    folder: Path, asked: Examples, scores: pd.DataFrame, options: Options
+) -> None:
+    """With the answers that `estimate` needs. `scores` has a column for each label."""
+    chosen = write_sheet(folder, asked, scores.to_numpy(), options)
+    own, several = scores.iloc[chosen.pop("place")], options.multi_label and not options.one_label
+    answers = chosen_sets(own) if several else list(chosen_labels(own))
+    columns = {"answer": answers, **dict(chosen.items())}
+    write_artifact(folder / ANSWERS_FILE, "rows to label", columns, classes=list(scores))
 
 
 def estimate(labelled: Source, audit: str | Path, **options: Any) -> Estimate:
     """`labelled` is the to_label.csv of the audit in the folder `audit`, filled in."""
-    if ANSWERS_FILE not in audit_manifest(Path(audit))["files"]:
+    several = bool(label_folders(audit))
+    if ANSWERS_FILE not in (read_manifest if several else audit_manifest)(Path(audit))["files"]:
         raise HuaslimError(
             f"the audit in {audit} chose no rows to label. Audit a model with --new."
         )
@@ -131,8 +158,12 @@ def estimate(labelled: Source, audit: str | Path, **options: Any) -> Estimate:
             f"the rows of {table.name} are not those of {Path(audit, TO_LABEL_FILE)}. Fill in that "
             "file, and leave its column `row` as it is."
         )
-    for row, cell in enumerate(cells):
-        if cell and label_key(cell) not in map(label_key, [*classes, *layout.keep_labels]):
+    sets = [{cell} - {""} for cell in cells]
+    if several:
+        sets = label_sets(table, layout.changed({"label": layout.label or "label"}))
+    known = {*map(label_key, [*classes, *layout.keep_labels, *[NONE] * several])}
+    for row, cell in ((row, cell) for row, own in enumerate(sets) for cell in own):
+        if label_key(cell) not in known:
             raise HuaslimError(
                 f"{table.where(row)}: {cell!r} is no label. Use {listed(classes)}. If it is a new "
                 "class, on which the model is always wrong, pass it to --keep-label."
@@ -144,6 +175,11 @@ def estimate(labelled: Source, audit: str | Path, **options: Any) -> Estimate:
         )
     _check_sheet(table, chosen, numbers, cells)
     done = chosen.loc[list(map(int, labels))]
-    right = done["answer"].map(label_key).to_numpy() == np.array(list(labels.values()))
+    gold = [{*map(label_key, own)} for own, cell in zip(sets, cells, strict=True) if cell]
+    gold = [own - ({NONE} - {*map(label_key, classes)}) if several else own for own in gold]
+    said = [{*map(label_key, own if several else [own])} for own in done["answer"]]
+    right = np.array([first == second for first, second in zip(gold, said, strict=True)])
     found = estimated_accuracy(right, done["stratum"].to_numpy(), done["size"].to_numpy())
-    return Estimate(found.value, (found.low, found.high), len(done), len(chosen) - len(done))
+    scores = label_set_scores(said, gold) if several else {}
+    own = (len(done), len(chosen) - len(done), scores.get("micro_f1"), scores.get("macro_f1"))
+    return Estimate(found.value, (found.low, found.high), *own)

@@ -5,13 +5,18 @@ from typing import Any
 
 import pandas as pd
 
+from huaslim.api.options import SeededLayout
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
-from huaslim.data.tasks.synthetic import shop_reviews
+from huaslim.data.tasks.synthetic import later_reviews, shop_reviews
 
 
 def frame_of(data: Source, table: Table) -> pd.DataFrame:
-    return data if isinstance(data, pd.DataFrame) else pd.DataFrame(table.columns, dtype=object)
+    if isinstance(data, pd.DataFrame):
+        return data
+    return pd.DataFrame(
+        table.columns, data.index if isinstance(data, pd.Series) else None, dtype=object
+    )
 
 
 def with_added(rows: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -21,7 +26,13 @@ def with_added(rows: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.concat([rows, added], axis=1)
 
 
-def example() -> pd.DataFrame:
-    """Generated reviews, in which a tag and a signature go with the label."""
-    rows = shop_reviews(1_500, 0)
-    return pd.DataFrame({"text": rows.texts[0], "label": rows.labels})
+def example(*, later: bool = False, seed: int = 0) -> pd.DataFrame:
+    """Generated reviews, in which a tag and a signature go with the label.
+
+    The `later` ones are worded otherwise, and the tag means nothing. Their labels are in `answer`,
+    which `--new` does not read.
+    """
+    rows = (later_reviews if later else shop_reviews)(
+        1_500, SeededLayout.parse({"seed": seed}).seed
+    )
+    return pd.DataFrame({"text": rows.texts[0], "answer" if later else "label": rows.labels})

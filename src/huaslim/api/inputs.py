@@ -1,8 +1,12 @@
 """A command's training and held-out rows. Everything here runs before torch is imported."""
 
+import os
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from huaslim.api.options import Options
 from huaslim.attention.frequencies import (
@@ -21,14 +25,17 @@ from huaslim.data.checks import (
     data_warnings,
     new_rows,
     repeat_rows,
+    text_keys,
 )
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.layout import Layout
-from huaslim.data.readers.columns import choose_label, choose_texts, find_column
-from huaslim.data.readers.reading import label_sets, open_table, read
-from huaslim.data.readers.sources import Source
+from huaslim.data.readers.columns import find_column
+from huaslim.data.readers.label_sets import is_filled, labels_in
+from huaslim.data.readers.reading import has_labels, open_table, read
+from huaslim.data.readers.sources import SUFFIXES, Source
 from huaslim.data.readers.table import Table
+from huaslim.data.readers.unpacking import PACKED_SUFFIXES
 from huaslim.data.splits import hold_out
 from huaslim.shortcuts.finder.marks import check_user_verdicts
 from huaslim.shortcuts.settings import FinderSettings
@@ -81,44 +88,86 @@ def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
     """The columns of an earlier file, where this one has them and the user names none."""
     if not layout.text and all(find_column(table, name) for name in earlier.text):
         layout = layout.changed({"text": earlier.text, "join": earlier.join or layout.join})
-    if not layout.label and earlier.label and find_column(table, earlier.label):
+    if (
+        not (layout.label or layout.label_columns)
+        and earlier.label
+        and find_column(table, earlier.label)
+    ):
         layout = layout.changed({"label": earlier.label})
-    layout = layout.changed({"one_label": layout.one_label or earlier.one_label})
-    return layout
+    if not (layout.label or layout.label_columns) and all(
+        find_column(table, name) for name in earlier.label_columns
+    ):
+        layout = layout.changed({"label_columns": earlier.label_columns})
+    return layout.changed({"one_label": layout.one_label or earlier.one_label})
+
+
+def _beside(options: Options, classes: Sequence[str]) -> Layout:
+    """For another file, whose columns may have other names."""
+    unnamed = {"text": (), "join": False, "label": None, "label_columns": (), "group": None}
+    own = {"source": None, "keep_labels": [*options.keep_labels, *classes]}
+    return options.layout.changed(unnamed | own)
 
 
 def read_beside(
-    source: Source, train: Examples, columns: Layout, options: Options
+    source: Source, train: Examples, classes: list[str], columns: Layout, options: Options
 ) -> tuple[Table, Examples]:
     """Rows to score a model on that learns from `train`, which was read by those columns."""
-    layout = options.layout.changed({"keep_labels": train.classes, "group": None, "source": None})
-    table = open_table(source, layout, labelled=True)
-    unnamed = layout.changed({"text": (), "label": None, "join": False})
-    other = read(table, with_columns(unnamed, table, columns)).aloud()
+    table = open_table(source, layout := _beside(options, classes), labelled=True)
+    if options.source and find_column(table, options.source):
+        layout = layout.changed({"source": options.source})
+    other = read(table, with_columns(layout, table, columns)).aloud()
     rows = other.examples.sample(options.max_rows, options.seed)
-    check_matches(rows, table.name, train.classes, paired=train.paired)
+    check_matches(rows, table.name, classes, paired=train.paired)
     return table, rows
 
 
-def read_new(source: Source, data: UserData, options: Options) -> Examples:
-    """Texts from where the model will run. Any labels that they have are not read."""
-    unnamed = options.layout.changed({"text": (), "label": None, "join": False})
+def sources_in(new: Source | Sequence[Source] | None) -> list[Source]:
+    """A list holds files or frames, or else the texts themselves."""
+
+    def is_source(item: object) -> bool:
+        if isinstance(item, str):
+            return " " not in item and item.lower().endswith(SUFFIXES + PACKED_SUFFIXES)
+        return (
+            isinstance(item, os.PathLike) or hasattr(item, "columns") or hasattr(item, "features")
+        )
+
+    if isinstance(new, list | tuple) and all(map(is_source, new)):
+        return list(new)
+    return [] if new is None else [new]
+
+
+def read_new(new: Source | Sequence[Source], data: UserData, options: Options) -> Examples:
+    """Texts from where the model will run. Those without a label have the label ""."""
+    first, *others = (_new_rows(source, data, options) for source in sources_in(new))
+    rows = sum(others, first)
+    if len(rows) < SMALLEST_GROUP:
+        raise HuaslimError(f"--new has {len(rows)} texts, and needs {SMALLEST_GROUP} or more.")
+    order = np.random.default_rng(options.seed).permutation(len(rows))
+    order = order[np.argsort(np.array(rows.labels)[order] == "", kind="stable")]
+    return rows.take(np.sort(order[:_MOST_NEW]))
+
+
+def _new_rows(source: Source, data: UserData, options: Options) -> Examples:
+    unnamed = _beside(options, data.train.classes)
     table = open_table(source, unnamed, labelled=False)
     layout = with_columns(unnamed, table, data.layout)
+    if not layout.label and not layout.label_columns:  # as in to_label.csv
+        layout = layout.changed({"label": find_column(table, "label")})
     rows = read(table, layout, labelled=False).examples
-    rows = rows.take(row for row in range(len(rows)) if all(field[row] for field in rows.texts))
-    if len(rows) < SMALLEST_GROUP:
-        raise HuaslimError(
-            f"{table.name} has {len(rows)} texts. --new needs {SMALLEST_GROUP} or more."
-        )
     check_matches(rows, table.name, data.train.classes, paired=data.train.paired)
-    return rows.sample(_MOST_NEW, options.seed)
+    if has_labels(table, layout):
+        reading, filled = read(table, layout, annotated=False), is_filled(table, layout)
+        given = dict(zip(reading.rows, reading.examples.labels, strict=True))
+        rows = replace(rows, labels=[given.get(row, "") * filled[row] for row in range(len(rows))])
+    return rows.take(row for row in range(len(rows)) if all(field[row] for field in rows.texts))
 
 
-def labels_in(table: Table, layout: Layout) -> list[str]:
-    """Of a file with several labels a row."""
-    texts = choose_texts(table, layout.text, layout.label)
-    return sorted(set().union(*label_sets(table, choose_label(table, layout.label, texts), layout)))
+def labelled(rows: Examples | None) -> Examples | None:
+    """Each text once, since a copy is no further evidence."""
+    places = (
+        {key: row for row, key in enumerate(text_keys(rows)) if rows.labels[row]} if rows else {}
+    )
+    return rows.take(sorted(places.values())) if rows and places else None
 
 
 def _check_sources(sources: list[str], column: str) -> None:
@@ -158,7 +207,7 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
             examples, min(_HELD_OUT, _MOST_HELD_OUT / len(examples)), options.seed
         )
     else:
-        table, held_out = read_beside(dev, examples, reading.layout, options)
+        table, held_out = read_beside(dev, examples, examples.classes, reading.layout, options)
         train = examples
     no_gaze = "gaze" in options.attention and not has_frequencies(options.language)
     attention = "length" if no_gaze else options.attention

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.api.audit_folder import TO_LABEL_FILE
+from huaslim.api.inputs import sources_in
 from huaslim.api.options import Asking, Options, as_flags
 from huaslim.data.layout import Layout
 from huaslim.data.readers.sources import Source
@@ -47,43 +48,77 @@ def after_audit(
 ) -> list[NextStep]:
     folder, stress = None if out is None else argument(out), found.stress
     own = [] if call.classifier is None else ["--classifier", argument(call.classifier, "MODEL")]
-    new = [] if call.new is None else ["--new", argument(call.new, "NEW_FILE")]
     asking = as_flags(call.asking._asdict())
-    again = ["audit", *call.rows, *own, *asking, *new]
+    again = ["audit", *call.rows, *own, *asking, *_new(call)]
     again += ["--out", unused("audit", "", out)]
     if folder is None:
         return [call.step("Write the report and the stress tests", *again)]
-    train = ["train", *call.rows, "--audit", folder, "--out", unused("model", "", out)]
-    clean = ["clean", argument(call.data), *call.flags(_OF_CLEAN), "--audit", folder]
     steps, has_shortcuts = [], (found.table["verdict"] == SPURIOUS).any()
-    if has_shortcuts or stress.to_settle:
-        what = "the shortcuts" if has_shortcuts else "what you mark spurious"
-        steps.append(call.step(f"Train a model that does without {what}", *train))
-        purpose = "Or clean the rows for your own training code"
-        steps.append(call.step(purpose, *clean, "--out", unused("clean", ".csv", out)))
+    source = as_flags({"source": sources[0]}) if sources else []
+    if source:
+        purpose = f"The column {sources[0]} looks like each row's source. To see what holds in all"
+        steps.append(call.step(purpose, *again[:-2], *source, *again[-2:]))
+    if stress.rows_available:
+        more = ["--stress-rows", str(stress.rows_available)]
+        steps.append(call.step("Test on all the held-out rows", *again[:-2], *more, *again[-2:]))
+    steps += _mending(call, folder, source, has_new, has_shortcuts or bool(stress.to_settle))
     has_folder = own or call.options.one_label is None  # a label's audit keeps no model
     if stress.accuracy is None:
         steps.append(call.step("See what a baseline model leans on", *again))
     elif call.options.examples and has_folder:
         gate = ["check", own[-1] if own else folder, "--audit", folder, *call.flags(_OF_CHECK)]
         steps.append(call.step("Run the saved tests again, as CI would", *gate, *asking))
+    return steps
+
+
+def after_each_label(call: Call, out: Path, has_new: bool) -> list[NextStep]:
+    return _mending(call, argument(out), [], has_new, True)
+
+
+def _mending(
+    call: Call, folder: str, source: list[str], has_new: bool, removes: bool
+) -> list[NextStep]:
+    train = ["train", *call.rows, *source, "--audit", folder]
+    model, steps = ["--out", unused("model", "", folder)], []
     if has_new:
         sheet = str(Path(folder, TO_LABEL_FILE))
-        purpose = f"For the accuracy on the new texts, fill in the labels in {sheet}, and then"
+        purpose = f"Fill in the labels in {sheet}. For the accuracy on the new texts"
         steps.append(NextStep(purpose, ["estimate", sheet, "--audit", folder], takes_marks=False))
-    for column in sources[:1]:
-        purpose = f"The column {column} looks like each row's source. To test on unseen sources"
-        steps.append(NextStep(purpose, [*again, *as_flags({"source": column})], takes_marks=False))
+        if call.options.examples:
+            steps.append(
+                call.step(
+                    "Then train the model that does best on them", *train, "--new", sheet, *model
+                )
+            )
+    if removes and not (has_new and call.options.examples):
+        what = (
+            "does best on sources left out"
+            if source or call.options.source
+            else "does without the shortcuts"
+        )
+        steps.append(call.step(f"Train a model that {what}", *train, *model))
+    if removes:
+        clean = ["clean", argument(call.data), *call.flags(_OF_CLEAN), "--audit", folder]
+        purpose = "Or clean the rows for your own training code"
+        steps.append(call.step(purpose, *clean, "--out", unused("clean", ".csv", folder)))
     return steps
 
 
 def after_training(
-    call: Call, out: str | Path, audit: str | Path | None, flags: list[str]
+    call: Call, out: str | Path, audit: str | Path | None, flags: list[str], sheet: Path | None
 ) -> list[NextStep]:
     reuse = [] if audit is None else ["--audit", argument(audit)]
-    again = ["train", *call.rows, *reuse, *flags, "--out", unused("model", "", out, audit)]
-    steps = [call.step("Train again, once you have marked more", *again)]
+    again, model = ["train", *call.rows, *reuse, *flags], ["--out", unused("model", "", out, audit)]
+    steps = [call.step("Train again, once you have marked more", *again, *_new(call), *model)]
+    if sheet:
+        purpose = f"Fill in the labels in {sheet}, and train again"
+        steps.insert(0, call.step(purpose, *again, *_new(call), str(sheet), *model))
     if reuse and call.options.examples:
         gate = ["check", argument(out), *reuse, *call.flags(_OF_CHECK)]
         steps.insert(0, call.step("Put it to all the stress tests, as in CI", *gate))
     return steps
+
+
+def _new(call: Call) -> list[str]:
+    files = [argument(each, "NEW_FILE") for each in sources_in(call.new)]
+    return ["--new", *files] if files else []

@@ -41,10 +41,12 @@ class GazeOptions(SampleOptions):
 
 
 class GateOptions(Settings):
-    """How a model is put to the stress tests."""
+    """How a model is tested, and what it must reach."""
 
     max_tokens: int | None = Field(default=None, ge=8)
     max_drop: float = Field(default=3, ge=0, le=100)  # points
+    min_accuracy: float | None = Field(default=None, ge=0, le=100)
+    max_regression: float | None = Field(default=None, ge=0, le=100)
     budget: int | None = Field(default=None, ge=1)
 
 
@@ -122,7 +124,7 @@ def word_list(entries: tuple[str, ...]) -> list[str]:
     return [word.strip() for word in words if word.strip()]
 
 
-_FLAGS = {"keep_labels": "keep-label", "drop_labels": "drop-label"}
+_FLAGS = {"keep_labels": "keep-label", "drop_labels": "drop-label", "label_columns": "label"}
 
 
 def as_flags(options: Mapping[str, Any]) -> list[str]:

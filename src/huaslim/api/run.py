@@ -21,6 +21,7 @@ from huaslim.models.classifier import Classifier
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
 from huaslim.shortcuts.auto.inputs import AuditedInputs
+from huaslim.shortcuts.finder.holding import with_holding
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.report.advice import NextStep
 from huaslim.shortcuts.report.page import Page
@@ -30,7 +31,7 @@ from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.training import training_inputs
 from huaslim.shortcuts.vectors import Embedder, VectorStore
 
-STRESS_TOKENS = 400_000  # what a CPU's frozen encoder reads in the stress tests: a few minutes
+_STRESS_TOKENS = 400_000  # the most that a CPU's frozen encoder reads in the stress tests
 
 
 class Run:
@@ -47,8 +48,9 @@ class Run:
         self.relevance = WordRelevance(data.train, data.finder, self.compute, options.reader)
         self.human = human_attention(data.attention, options.gaze, self.relevance)
 
-    def find(self, rows: Examples) -> pd.DataFrame:
-        findings = find_shortcuts(rows, self.data.finder, self.embed)
+    def find(self, rows: Examples, new: Examples | None = None) -> pd.DataFrame:
+        """`new` has the labelled new rows."""
+        findings = with_holding(find_shortcuts(rows, self.data.finder, self.embed), rows, new)
         return (
             findings
             if self.options.examples
@@ -74,8 +76,12 @@ class Run:
         tries_tuning = not frozen or self.compute.device.type != "cpu"
         return MethodSettings().changed({"auto.fine_tune": tries_tuning})
 
-    def stress_tokens(self, most: int = STRESS_TOKENS) -> int | None:
-        return most if self.compute.device.type == "cpu" and not self.options.stress_rows else None
+    def stress_tokens(self) -> int | None:
+        return (
+            _STRESS_TOKENS
+            if self.compute.device.type == "cpu" and not self.options.stress_rows
+            else None
+        )
 
     def examiner(self, findings: pd.DataFrame, first: ModelUnderTest | None) -> Examiner:
         data, options = self.data, self.options
@@ -95,10 +101,11 @@ class Run:
             f"{settings.epochs:g}. Training takes {in_words(seconds)} ({self.compute})."
         )
 
-    def save(self, folder: Path, inputs: AuditedInputs, model: Classifier, method: str) -> None:
-        columns = self.data.layout.model_dump(include={"text", "label", "join", "one_label"})
-        about = {"method": method, "columns": columns, "trained_on": self.data.train.checksum}
-        inputs.trainer.save(folder, model, inputs.tokens, **about)
+    def about(self, method: str) -> dict[str, Any]:
+        """What a saved model remembers."""
+        names = {"text", "label", "label_columns", "join", "one_label"}
+        columns = self.data.layout.model_dump(include=names, exclude_defaults=True)
+        return {"method": method, "columns": columns, "trained_on": self.data.train.checksum}
 
     def page(
         self, examination: Examination, model: str, steps: list[NextStep], **more: Any

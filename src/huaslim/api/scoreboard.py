@@ -11,21 +11,23 @@ from sklearn.pipeline import make_pipeline
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
-from huaslim.data.scores import balanced_accuracy
+from huaslim.data.scores import auc_by_row, balanced_accuracy, chosen_labels
 from huaslim.shortcuts.report.wording import points
-from huaslim.shortcuts.stress.decision import paired_drop
+from huaslim.shortcuts.stress.decision import Drop, paired_drop
 from huaslim.shortcuts.stress.examination import Examination
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 from huaslim.shortcuts.stress.result import StressResult
 from huaslim.shortcuts.stress.sources import TFIDF_HEAD, tfidf
 
 NEW, CONTROL, TFIDF = "the new model", "the control", "TF-IDF"
-HELD_OUT, STRESSED = "held out", "under stress"
+HELD_OUT, STRESSED, NEW_ROWS = "held out", "under stress", "new rows"
 NOTE = (
-    "Accuracy in percent, with balanced accuracy in brackets. The control is the same encoder on "
-    "the same rows, with nothing removed. Under stress, the shortcuts are turned against a model. "
-    "These rows were not used for model selection."
+    "In percent. The last columns give each label's share of the answers. The control is the same "
+    "encoder on the same training rows, with nothing removed. Under stress, the shortcuts are "
+    "turned against a model. No score is from rows that chose or trained the model."
 )
+Answers = Mapping[str, Mapping[str, pd.DataFrame]]  # probabilities, by set of rows and by model
+_MOST_LABELS = 6  # in a printed table
 _MOST_ROWS = 100_000
 _NOTABLY = 0.05  # of a label's rows, or of a probe's
 
@@ -42,70 +44,94 @@ def tfidf_baseline(train: Examples) -> ModelUnderTest:
     return ModelUnderTest(train.classes, answer)
 
 
+def probabilities(model: ModelUnderTest, rows: Examples) -> pd.DataFrame:
+    return pd.DataFrame(model(rows_in(rows)), columns=model.classes)
+
+
+def _right(shares: pd.DataFrame, rows: Examples) -> np.ndarray:
+    return np.asarray(chosen_labels(shares).to_numpy() == np.array(rows.labels))
+
+
+def _auc(shares: pd.DataFrame, rows: Examples) -> float | None:
+    """Of each label against the rest, as their mean."""
+    own, gold = shares.reindex(columns=rows.classes, fill_value=0), np.array(rows.labels)
+    if len(rows.classes) < 2:
+        return None
+    return float(np.mean([auc_by_row(own[name].to_numpy(), gold == name).mean() for name in own]))
+
+
 def scoreboard(
-    models: Mapping[str, ModelUnderTest],
-    results: Mapping[str, StressResult],
-    sets: Mapping[str, Examples],
+    answers: Answers, sets: Mapping[str, Examples], results: Mapping[str, StressResult]
 ) -> pd.DataFrame:
-    """A row for each model and set of rows. Stress has no balanced figure."""
+    """A row for each model and set of rows. Stress has only an accuracy."""
     rows: list[tuple[Any, ...]] = []
-    for name, model in models.items():
-        for on, examples in sets.items():
-            right = model.right(examples)
-            rows.append(
-                (
-                    name,
-                    on,
-                    len(examples),
-                    float(right.mean()),
-                    balanced_accuracy(right, examples.labels),
-                )
+    for on, examples in sets.items():
+        for name, shares in answers[on].items():
+            right, said = _right(shares, examples), chosen_labels(shares)
+            figures = (
+                right.mean(),
+                balanced_accuracy(right, examples.labels),
+                _auc(shares, examples),
             )
-            if on == HELD_OUT:
-                stress = results[name]
-                rows.append((name, STRESSED, stress.rows, stress.stressed_accuracy, None))
-    columns = ["model", "on", "rows", "accuracy", "balanced_accuracy"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], float))
+            rows.append(
+                (name, on, len(examples), *figures, said.value_counts(normalize=True).to_dict())
+            )
+        if on == HELD_OUT:
+            rows += [
+                (name, STRESSED, own.rows, own.stressed_accuracy, None, None, {})
+                for name, own in results.items()
+            ]
+    columns = ["model", "on", "rows", "accuracy", "balanced_accuracy", "auc", "predicted_shares"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:6], float))
 
 
-def score_rows(scores: pd.DataFrame) -> list[list[str]]:
-    def cell(accuracy: float, balanced: float) -> str:
-        if np.isnan(accuracy):
-            return "untested"
-        return f"{100 * accuracy:.1f}" + ("" if np.isnan(balanced) else f" ({100 * balanced:.1f})")
-
-    return [["", *scores["on"].unique()]] + [
-        [str(model), *map(cell, own["accuracy"], own["balanced_accuracy"])]
-        for model, own in scores.groupby("model", sort=False)
+def score_rows(scores: pd.DataFrame, most: int | None = _MOST_LABELS) -> list[list[str]]:
+    """With many labels, those whose shares differ most between the models."""
+    shares = pd.DataFrame(list(scores["predicted_shares"]))
+    shares[shares.any(axis=1)] = shares.fillna(0)
+    moved = shares.groupby(scores["on"]).std().max().sort_values(ascending=False)
+    labels = sorted(moved.index[:most])
+    more = [f"({len(moved) - len(labels)} more in the report)"] * (len(labels) < len(moved))
+    figures = scores[["accuracy", "balanced_accuracy", "auc"]].to_numpy(), shares[labels].to_numpy()
+    firsts = scores["on"].mask(scores["on"].duplicated(), "")
+    return [["", "", "accuracy", "balanced", "AUC", *labels, *more]] + [
+        [on, model, *("" if np.isnan(x) else f"{100 * x:.1f}" for x in own), *[""] * len(more)]
+        for on, model, own in zip(firsts, scores["model"], np.hstack(figures), strict=True)
     ]
+
+
+def gain(answers: Mapping[str, pd.DataFrame], rows: Examples, first: str, second: str) -> Drop:
+    """In balanced accuracy."""
+    gains = _right(answers[first], rows).astype(int) - _right(answers[second], rows)
+    return paired_drop(gains, rows.label_ids(), np.full(len(rows.classes), 1 / len(rows.classes)))
 
 
 def leads(
     first: str,
     second: str,
-    models: Mapping[str, ModelUnderTest],
+    answers: Answers,
+    sets: Mapping[str, Examples],
     results: Mapping[str, StressResult],
     scores: pd.DataFrame,
-    sets: Mapping[str, Examples],
 ) -> dict[str, str]:
-    """In words, for each set of rows on which the first model has the higher balanced accuracy."""
+    """In words, for each set of rows on which the first model is significantly better."""
     figures = scores["balanced_accuracy"].fillna(scores["accuracy"])
     figures = figures.set_axis(pd.MultiIndex.from_frame(scores[["model", "on"]]))
     places = {}
-    for name in figures[first].index[figures[first] - figures[second] >= 0.0005]:
-        if rows := sets.get(name):
-            gains = models[first].right(rows).astype(int) - models[second].right(rows)
-            alike = np.full(len(rows.classes), 1 / len(rows.classes))
-            is_significant = paired_drop(gains, rows.label_ids(), alike).low > 0
-        else:  # under stress, the two drops' intervals must not reach across the gap
+    for name, own in figures[first].items():
+        other = figures[second][name]
+        if name == STRESSED:  # the two drops' intervals must not reach across the gap
             ahead, behind = (results[each].largest_drop for each in (first, second))
-            error = np.hypot(ahead.high - ahead.value, behind.value - behind.low)
-            is_significant = figures[first][name] - figures[second][name] > error
-        noise = "" if is_significant else ", not significant"
-        place = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows"}.get(name, f"on {name}")
-        own, other = 100 * figures[first][name], 100 * figures[second][name]
-        places[name] = f"{place} ({own:.1f} against {other:.1f}{noise})"
+            is_better = own - other > np.hypot(ahead.high - ahead.value, behind.value - behind.low)
+        else:
+            is_better = gain(answers[str(name)], sets[str(name)], first, second).low > 0
+        place = _PLACES.get(str(name), f"on {name}")
+        if is_better:
+            places[str(name)] = f"{place} ({100 * own:.1f} against {100 * other:.1f})"
     return places
+
+
+_PLACES = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows", NEW_ROWS: "on the new rows"}
 
 
 def is_better(name: str, places: Mapping[str, str]) -> list[str]:

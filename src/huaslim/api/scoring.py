@@ -1,25 +1,35 @@
 """`huaslim evaluate` and `huaslim predict`: a trained model on new rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from huaslim.api.classifiers import Model, given_model, loaded, spelled_as
 from huaslim.api.display import Block, Result
 from huaslim.api.frames import frame_of, with_added
-from huaslim.api.inputs import labels_in, with_columns
+from huaslim.api.inputs import with_columns
 from huaslim.api.options import LOADING, SampleOptions
+from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, warn
-from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.examples import Examples
 from huaslim.data.layout import Layout
+from huaslim.data.readers.label_sets import SeveralLabels, label_sets, labels_in
+from huaslim.data.readers.labels import column_order
 from huaslim.data.readers.reading import open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
-from huaslim.data.scores import classification_scores, label_mix_up
-from huaslim.shortcuts.stress.answers import column_order
-from huaslim.shortcuts.stress.functions import Asker, as_decided, as_matrix
+from huaslim.data.scores import (
+    chosen_labels,
+    chosen_sets,
+    classification_scores,
+    label_mix_up,
+    label_set_scores,
+)
+from huaslim.shortcuts.stress.answers import Answer, OneLabel
+from huaslim.shortcuts.stress.functions import NO_LABEL, Asker, as_decided, as_matrix
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
 _MOST_CLASSES_IN_MATRIX = 12
@@ -28,8 +38,8 @@ _MOST_CLASSES_IN_MATRIX = 12
 class Scorer:
     """Any classifier that `check` takes, loaded once for any number of files."""
 
-    def __init__(self, model: Any, options: dict[str, Any]) -> None:
-        """It takes the options of loading out of `options`."""
+    def __init__(self, model: Any, options: dict[str, Any], *, shares_map: bool = False) -> None:
+        """It takes the options of loading out of `options`. A label map may serve two models."""
         own = {name: options.pop(name) for name in LOADING if name in options}
         if isinstance(model, Model) and own:
             raise HuaslimError(
@@ -38,16 +48,42 @@ class Scorer:
         one = (str(label), ()) if (label := options.get("one_label")) else None
         self._given = given_model(model, own.get("max_tokens"), own.get("model_version"), one)
         self._label_map, self._network = own.get("label_map"), None
+        if shares_map:
+            self._label_map = self._given.own_part(self._label_map or {})
+        self.about = self._given.network.about if self._given.network else {}
         if isinstance(model, Model):
             self._network = model
         elif saved := self._given.network:
             self._network = loaded(saved, self._label_map, own.get("device", "auto"))
 
     def layout(self, table: Table, given: Layout) -> Layout:
-        if not (model := self._network):
-            return given
-        layout = with_columns(given, table, Layout.parse(model._saved.about.get("columns", {})))
-        return layout.changed({"keep_labels": [*given.keep_labels, *model.labels]})
+        layout = with_columns(given, table, Layout.parse(self.about.get("columns", {})))
+        labels = self._network.labels if self._network else []
+        several = given.multi_label or self._given.is_multi_label
+        return layout.changed(
+            {"keep_labels": [*given.keep_labels, *labels], "multi_label": several}
+        )
+
+    def each_label(self, examples: Examples, name: str, every: Sequence[str]) -> pd.DataFrame:
+        """Of a model that gives several labels a text: a probability for each."""
+        if model := self._network:
+            if not self._given.is_multi_label:
+                raise HuaslimError(
+                    f"{self._given.name} gives one label a text, and {name} has several. Set one "
+                    "against the rest with --one-label."
+                )
+            shares = model._probabilities(examples, name)
+            return shares.set_axis(spelled_as(model.labels, every, name), axis=1)
+        shares = pd.DataFrame(self._asked(examples, [], (NO_LABEL, every))).fillna(0)
+        return shares.reindex(columns=column_order([*{*shares, *every} - {NO_LABEL}]), fill_value=0)
+
+    def _asked(self, examples: Examples, labels: list[str], one: OneLabel | None) -> list[Answer]:
+        given = self._given
+        own = (given.function, given.name, labels, self._label_map, given.version)
+        answers = (ask := Asker(*own, closed=False, one_label=one))(rows_in(examples))
+        for warning in ask.finish():
+            warn(warning)
+        return answers
 
     def answers(
         self, examples: Examples, name: str, every: Sequence[str]
@@ -57,16 +93,16 @@ class Scorer:
         A refusal is a row of zeros and no label. `every` label of a file with several is named.
         """
         labels, given = list(filter(None, examples.classes)), self._given
+        if given.one_label and given.is_multi_label:
+            label = given.one_label[0]
+            own = self.each_label(examples, name, [label])[label]
+            shares = pd.DataFrame({label: own, f"not {label}": 1 - own})
+            return shares, chosen_labels(shares)
         if model := self._network:
             columns = spelled_as(model.labels, labels, name)
             shares = model._probabilities(examples, name).set_axis(columns, axis=1)
-            return shares, _predicted(shares)
-        one = given.one_label and (given.one_label[0], every)
-        own = (given.function, given.name, labels, self._label_map, given.version)
-        ask = Asker(*own, closed=False, one_label=one)
-        answers = ask(rows_in(examples))
-        for warning in ask.finish():
-            warn(warning)
+            return shares, chosen_labels(shares)
+        answers = self._asked(examples, labels, given.one_label and (given.one_label[0], every))
         said = {label for answer in answers for label in answer}
         if labels and not said & {*labels}:
             spelled_as(sorted(said), labels, name)  # says which labels do not match
@@ -78,17 +114,15 @@ class Scorer:
         shares, decided = (
             pd.DataFrame(f(answers, columns), columns=columns) for f in (as_matrix, as_decided)
         )
-        return shares, _predicted(decided)
-
-
-def _predicted(probabilities: pd.DataFrame) -> pd.Series:
-    return probabilities.idxmax(axis=1).where(probabilities.any(axis=1), "")
+        return shares, chosen_labels(decided)
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Result):
     name: str
     scores: dict[str, Any]
+    _examples: Examples
+    _right: Array
 
     @property
     def accuracy(self) -> float:
@@ -96,66 +130,81 @@ class Evaluation(Result):
 
     def _blocks(self) -> list[Block]:
         scores, classes = self.scores, list(self.scores["per_class"])
-        shown = classes if len(classes) <= _MOST_CLASSES_IN_MATRIX else []
+        matrix = scores.get("confusion_matrix", {}).get("rows_are_gold")
+        shown = classes if matrix and len(classes) <= _MOST_CLASSES_IN_MATRIX else []
         rows = [["label", "rows", "precision", "recall", "F1", *(f"as {name}" for name in shown)]]
-        for (name, own), counts in zip(
-            scores["per_class"].items(), scores["confusion_matrix"]["rows_are_gold"], strict=True
-        ):
+        for place, (name, own) in enumerate(scores["per_class"].items()):
             rates = (
                 "-" if own[key] is None else f"{own[key]:.1%}"
                 for key in ("precision", "recall", "f1")
             )
-            rows.append([name, own["rows"], *rates, *counts[: len(shown)]])
+            rows.append([name, own["rows"], *rates, *(matrix[place] if shown else [])])
+        micro = "" if matrix else f" (all labels right), micro-F1 {scores['micro_f1']:.1%}"
         return [
-            f"{self.name}: accuracy {self.accuracy:.1%}, "
+            f"{self.name}: accuracy {self.accuracy:.1%}{micro}, "
             f"macro-F1 {scores['macro_f1']:.1%}, {scores['rows']:,} rows",
             rows,
         ]
 
 
 def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
-    """Accuracy, macro-F1, per-class scores and the confusion matrix on labelled rows.
+    """Accuracy, F1, per-class scores and the confusion matrix on labelled rows.
 
     `model` is anything that `huaslim.audit` takes as a classifier.
     """
     scorer = model if isinstance(model, Scorer) else Scorer(model, options)
     chosen = SampleOptions.parse(options)
     table = open_table(data, chosen.layout, labelled=True)
-    reading = read(table, scorer.layout(table, chosen.layout)).aloud()
+    layout = scorer.layout(table, chosen.layout)
+    try:
+        reading = read(table, layout).aloud()
+    except SeveralLabels as error:
+        if not error.meant:
+            raise
+        return _of_several_labels(scorer, table, layout.changed({"multi_label": True}), chosen)
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     every = labels_in(table, reading.layout) if reading.layout.one_label else []
     probabilities, predicted = scorer.answers(examples, table.name, every)
     classes = list(probabilities)
     if mix_up := label_mix_up(predicted.to_numpy(), examples.labels):
         warn(f"{table.name}: unless these rows were made to mislead, {mix_up}")
-    places = pd.Index(classes).get_indexer(pd.Index(predicted))
+    places, gold = pd.Index(classes).get_indexer(pd.Index(predicted)), examples.label_ids(classes)
     return Evaluation(
-        table.name, classification_scores(places, examples.label_ids(classes), classes)
+        table.name, classification_scores(places, gold, classes), examples, places == gold
     )
+
+
+def _of_several_labels(
+    scorer: Scorer, table: Table, layout: Layout, chosen: SampleOptions
+) -> Evaluation:
+    if not (every := labels_in(table, layout)):
+        raise HuaslimError(f"{table.name}: no row has a label. Check --label.")
+    examples = read(table, layout.changed({"one_label": every[0]})).aloud().examples
+    examples, sets = examples.sample(chosen.max_rows, chosen.seed), label_sets(table, layout)
+    examples, gold = (
+        replace(examples, labels=[""] * len(examples)),
+        [sets[int(row)] for row in examples.ids],
+    )
+    predicted = list(map(set, chosen_sets(scorer.each_label(examples, table.name, every))))
+    right = np.array([own == wanted for own, wanted in zip(predicted, gold, strict=True)])
+    return Evaluation(table.name, label_set_scores(predicted, gold), examples, right)
 
 
 def predict(model: Any, data: Source, **options: Any) -> pd.DataFrame:
     """Every row and column of `data`, in order, with `predicted_label` and the probabilities.
 
-    `data` may also be a list of texts, or of pairs of texts.
+    `data` may also be a list of texts, or of pairs. Several labels are in `predicted_labels`.
     """
     scorer, layout = Scorer(model, options), Layout.parse(options)
-    data = _as_frame(data) if isinstance(data, list | tuple | pd.Series) else data
     table = open_table(data, layout, labelled=False)
-    examples = read(table, scorer.layout(table, layout), labelled=False).aloud().examples
+    examples = read(table, layout := scorer.layout(table, layout), labelled=False).aloud().examples
     if empty := sum(not all(texts) for texts in zip(*examples.texts, strict=True)):
         warn(f"{table.name}: rows with an empty text, whose predictions mean little: {empty:,}")
-    probabilities, predicted = scorer.answers(examples, table.name, [])
-    added = {"predicted_label": predicted}
-    return with_added(
-        frame_of(data, table), added | dict(probabilities.add_prefix("probability_").items())
-    )
-
-
-def _as_frame(texts: Sequence[Any] | pd.Series) -> pd.DataFrame:
-    rows = [each if isinstance(each, list | tuple) else (each,) for each in texts]
-    sizes = set(map(len, rows))
-    if sizes not in ({1}, {2}) or any(isinstance(cell, Mapping) for row in rows for cell in row):
-        raise HuaslimError("pass a list with a text for each row, or one with a pair for each.")
-    index = texts.index if isinstance(texts, pd.Series) else None
-    return pd.DataFrame(rows, index, ["text"] if sizes == {1} else list(FIELDS), dtype=object)
+    if layout.multi_label and not layout.one_label:
+        probabilities = scorer.each_label(examples, table.name, [])
+        added = {"predicted_labels": pd.Series(chosen_sets(probabilities))}
+    else:
+        probabilities, predicted = scorer.answers(examples, table.name, [])
+        added = {"predicted_label": predicted}
+    added |= {f"probability_{label}": own for label, own in probabilities.items()}
+    return with_added(frame_of(data, table), added)

@@ -34,13 +34,16 @@ _TABLE: Flags = {"--out FILE": ".csv, .tsv, .jsonl, .parquet or .xlsx (default: 
 _TEXTS: Flags = {
     "--text COL": ("the text, or a path such as data.text; twice for pairs", _REPEATED),
     "--join": "make one text of the --text columns",
-    "--label COL": "the label",
+    "--label COL": ("the label; several times for a 0 or 1 column for each", _REPEATED),
     "--encoding NAME": "such as cp1251",
     "--sheet NAME": "a workbook's sheet, by name or number",
     "--header": ("whether the first row is one", {"action": argparse.BooleanOptionalAction}),
     "--quotes KIND": ("csv if quotes wrap cells, or else text", {"choices": ("csv", "text")}),
 }
-_ONE: Flags = {"--one-label LABEL": "where rows have several labels, set this one against the rest"}
+_ONE: Flags = {
+    "--multi-label": "rows may have several labels",
+    "--one-label LABEL": "where they have, set this one against the rest",
+}
 _KEEP: Flags = {"--keep-label LABEL": ("read this as a class", _REPEATED | {"dest": "keep_labels"})}
 _COLUMNS: Flags = {
     **_TEXTS,
@@ -103,12 +106,12 @@ _OF_AUDIT: Flags = {
     "--out DIR": "where the report, the tables and the stress tests go",
     "--classifier MODEL": "examine this fine-tuned model or MODULE:FUNCTION, and train none",
     "--no-model": "audit the data alone",
-    "--new FILE": "unlabelled texts from where the model will run",
-    "--multi-label": "rows may have several labels; audit each against the rest",
+    "--new FILE ...": "texts from where the model will run, labelled or not",
     "--ranking KIND": ("finder, or HuaSLIM's degree", {"choices": ("finder", "degree")}),
 }
 _OF_TRAIN: Flags = {
     "--out DIR": ("where the model goes", _REQUIRED),
+    "--new FILE ...": "texts from where it will run; it learns from those that have a label",
     "--method NAME": "auto (the default), huaslim, finetune, poe, ...: docs/methods.md",
     "--report DIR": "where the report goes (default: OUT-report)",
     "--balance": "correct for the class prior",
@@ -119,7 +122,11 @@ _OF_TRAIN: Flags = {
 _OF_CHECK: Flags = {
     "--junit FILE": "also write the result as JUnit XML",
     "--markdown FILE": "also write a summary for a pull request",
-    "--baseline MODEL": "compare with this model on the same rows",
+    "--audit DIR": "the folder with the stress tests",
+    "--test FILE": "labelled rows that the model has not seen",
+    "--min-accuracy X": "the accuracy that it must reach on them, in percent",
+    "--baseline MODEL": "compare with this model; on --test, fail if significantly worse",
+    "--max-regression X": "the points by which it may be worse; without --test, on held-out rows",
 }
 _OF_CLEAN: Flags = {
     "data": _DATA,
@@ -144,21 +151,26 @@ _OF_BENCHMARK: Flags = {
 _READ, _READ_TEXTS = {"reading the file": _COLUMNS}, {"reading the file": _TEXTS}
 _FIT = _READ | {"training": _TRAINING, "finding shortcuts": _FINDER}
 _INSPECT: Flags = {"data": _DATA, "--jsonl": "print the examples as read"}
+_LATER: Flags = {"--later": "reviews from a year later, to use as new texts"}
 _FILES: Flags = {"files": ("labelled files", {"nargs": "+"})}
 # Each command's purpose, its own flags, and its further groups of flags.
 _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
-    "example": ("write generated rows to try the other commands on", _TABLE, {}),
+    "example": ("write generated rows to try the other commands on", _LATER | _SEED | _TABLE, {}),
     "inspect": ("show what is read from a file", _INSPECT | _SAMPLE, _READ),
     "audit": (
         "find the shortcuts, and test a model on them",
         _OF_AUDIT | _ROWS | _REPORT | _ASKING | _LABELS,
         _FIT,
     ),
-    "train": ("train a model that avoids the shortcuts", _OF_TRAIN | _ROWS | _REPORT, _FIT),
+    "train": (
+        "train the model that does best on your real rows",
+        _OF_TRAIN | _ROWS | _REPORT,
+        _FIT,
+    ),
     "check": (
-        "put any classifier to an audit's stress tests; exits 1 unless it passes",
-        _AUDIT | _GATE | _OF_CHECK | _ASKING | _MODEL,
-        {},
+        "put any classifier to stress tests or real rows; exits 1 unless it passes",
+        _OF_CHECK | _GATE | _ASKING | _MODEL,
+        {"reading --test": _COLUMNS},
     ),
     "clean": (
         "write your rows without their shortcuts, and with a weight",

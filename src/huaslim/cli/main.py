@@ -38,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace", **own)
     if "label_map" in arguments:
         arguments["label_map"] = dict(arguments["label_map"])
+    if "new" in arguments:  # a list of plain strings could be the texts themselves
+        files = arguments["new"]
+        arguments["new"] = files[0] if len(files) == 1 else list(map(Path, files))
     if "settings" in arguments:
         arguments["settings"] = {key: _value(text) for key, text in arguments["settings"]}
     with exit_on_error():

@@ -1,12 +1,12 @@
-"""A cleaned copy of a Parquet file or a workbook, in which all else keeps its type."""
+"""A cleaned copy of a Parquet file or a workbook, in which all else stays as it was."""
 
 import io
 from pathlib import Path
+from typing import Any
 
 from huaslim.api.clean import Cleaning
-from huaslim.core.messages import HuaslimError
 from huaslim.data.readers.unpacking import unpacked
-from huaslim.output.sheets import fill
+from huaslim.output.workbooks import write_changed_workbook
 
 
 def rewrite(source: str, result: Cleaning, out: Path) -> bool:
@@ -40,28 +40,14 @@ def _parquet(content: bytes, result: Cleaning, out: Path) -> None:
 
 
 def _workbook(content: bytes, result: Cleaning, out: Path) -> None:
-    from openpyxl import load_workbook
-    from openpyxl.cell import MergedCell
-
-    workbook, table = load_workbook(io.BytesIO(content)), result.table
-    sheet = workbook[table.sheet]
-    # A formula would be saved without its value, which is all that a program can read.
-    for cell in (
-        cell for each in workbook for row in each for cell in row if cell.data_type == "f"
-    ):
-        raise HuaslimError(
-            f"{table.name} has formulas, as in {cell.parent.title}!{cell.coordinate}, and cannot "
-            "be written back whole. Write .csv, .jsonl or .parquet, which get their values."
-        )
+    table, cells = result.table, dict[tuple[int, int | str], Any]()
     places = dict(zip(table.columns, table.places, strict=True))
     for edit in result.edits:
-        cell = sheet.cell(table.lines[edit.row], places[edit.column] + 1)
-        if not isinstance(cell, MergedCell):  # the first of its rows holds its text
-            fill(cell, edit.after)
-    for number, name in enumerate(result.frame.columns[-2:], table.places[-1] + 2):
-        column = places[name] + 1 if name in places else number
-        if table.header_line:
-            fill(sheet.cell(table.header_line, column), name)
-        for line, value in zip(table.lines, result.frame[name], strict=True):
-            fill(sheet.cell(line, column), value)
-    workbook.save(out)
+        cells[table.lines[edit.row], places[edit.column]] = edit.after
+    for name in result.frame.columns[-2:]:
+        column = places.get(name, name)
+        cells |= {(table.header_line, column): name} if table.header_line else {}
+        cells |= {
+            (line, column): x for line, x in zip(table.lines, result.frame[name], strict=True)
+        }
+    write_changed_workbook(content, table.sheet or "", cells, out)

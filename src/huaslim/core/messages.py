@@ -65,9 +65,13 @@ def warn(message: str) -> None:
 
 def listed(names: Iterable[object], most: int = 25) -> str:
     """Names for a message: quoted, shortened and capped in number."""
-    shown = [_quoted(str(name)[:60]) for name in names]
+    shown = [_quoted(shortened(str(name), 60)) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def _quoted(name: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.examples import Examples
 
@@ -21,6 +22,12 @@ def text_keys(examples: Examples) -> Iterator[int]:
     """Case and spacing make no other text."""
     for texts in zip(*examples.texts, strict=True):
         yield hash(tuple(" ".join(text.casefold().split()) for text in texts))
+
+
+def fingerprints(examples: Examples) -> list[str]:
+    """Enough to know a row again among a few thousand, and too little to tell its text."""
+    rows = zip(*examples.texts, strict=True)
+    return [digest([" ".join(text.casefold().split()) for text in row])[:6] for row in rows]
 
 
 def repeat_rows(

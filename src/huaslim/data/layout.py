@@ -1,9 +1,9 @@
 """How a user's file is to be read, and which rows of a task are used."""
 
 import codecs
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from huaslim.core.settings import Settings, Text, Texts
 
@@ -14,6 +14,8 @@ class Layout(Settings):
     join: bool = False
     group: Text | None = None
     source: Text | None = None
+    label_columns: Texts = ()  # a 0 or 1 in each; given as a list in `label`
+    multi_label: bool = False
     one_label: Text | None = None  # of several in a row, the one to set against the rest
     keep_labels: Texts = ()
     drop_labels: Texts = ()
@@ -21,6 +23,16 @@ class Layout(Settings):
     sheet: Text | None = None
     header: bool | None = None
     quotes: Literal["csv", "text"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_label_columns(cls, values: Any) -> Any:
+        names = values.get("label") if isinstance(values, dict) else None
+        if not isinstance(names, list | tuple):
+            return values
+        if len(names) > 1:
+            return values | {"label": None, "label_columns": names}
+        return values | {"label": next(iter(names), None)}
 
     @field_validator("encoding")
     @classmethod

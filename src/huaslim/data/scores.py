@@ -1,7 +1,9 @@
 """Scores of one model on one split."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -113,6 +115,40 @@ def classification_scores(
         "per_class": per_class,
         "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
     }
+
+
+def chosen_labels(probabilities: pd.DataFrame) -> pd.Series:
+    """A row of zeros is a refusal, and gets no label."""
+    return probabilities.idxmax(axis=1).where(probabilities.any(axis=1), "")
+
+
+def chosen_sets(probabilities: pd.DataFrame) -> list[list[str]]:
+    """Where each label has a probability of its own."""
+    return [list(probabilities.columns[row > 0.5]) for row in probabilities.to_numpy()]
+
+
+def f1_scores(counts: pd.DataFrame) -> dict[str, float]:
+    """From each label's `hits`, `rows` that have it, and rows for which it was `predicted`."""
+    both = counts["rows"] + counts["predicted"]
+    each = (2 * counts["hits"] / both)[counts["rows"] > 0]
+    micro = 2 * counts["hits"].sum() / max(both.sum(), 1)
+    return {"micro_f1": float(micro), "macro_f1": float(each.mean()) if len(each) else 0.0}
+
+
+def label_set_scores(predicted: Sequence[set[str]], gold: Sequence[set[str]]) -> dict[str, Any]:
+    """For several labels a row. Accuracy is the share of rows with all their labels right."""
+    sets = {"hits": map(set.intersection, predicted, gold), "rows": gold, "predicted": predicted}
+    counts = pd.DataFrame(
+        {name: pd.Series(Counter(chain(*own)), dtype=float) for name, own in sets.items()}
+    )
+    counts = counts.fillna(0).astype(int).sort_index()
+    per_class = {
+        label: {"rows": rows, "precision": hits / said if said else None}
+        | {"recall": hits / rows if rows else None, "f1": 2 * hits / (rows + said)}
+        for label, hits, rows, said in counts.itertuples()
+    }
+    accuracy = float(np.mean(list(map(set.__eq__, predicted, gold))))
+    return {"rows": len(gold), "accuracy": accuracy, **f1_scores(counts), "per_class": per_class}
 
 
 def label_mix_up(answers: Sequence[str] | Array, labels: Sequence[str]) -> str:

@@ -1,11 +1,13 @@
 """Any supported encoder under its own head or an attention layer, behind one forward pass."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.core.settings import Head
 from huaslim.models import forward_pass
@@ -92,11 +94,11 @@ class Classifier(nn.Module):
         self.own_pass = False
         self.reads_windows = False  # a long text piece by piece, and not its start alone
         self.is_mean_pooled = False
+        self.is_foreign = False  # then Transformers' own code runs it
 
     def on(self, compute: Compute) -> "Classifier":
-        self.own_pass = (
-            compute.settings.speedups and self.config.model_type in forward_pass.MODEL_TYPES
-        )
+        is_known = self.config.model_type in forward_pass.MODEL_TYPES and not self.is_foreign
+        self.own_pass = compute.settings.speedups and is_known
         return self.to(compute.device)
 
     @property
@@ -106,6 +108,10 @@ class Classifier(nn.Module):
     @property
     def classes(self) -> list[str]:
         return [str(self.config.id2label[place]) for place in range(self.config.num_labels)]
+
+    @property
+    def is_multi_label(self) -> bool:
+        return bool(self.config.problem_type == "multi_label_classification")
 
     @property
     def pad_id(self) -> int:
@@ -155,9 +161,7 @@ class Classifier(nn.Module):
     @torch.no_grad()
     def start_at_prior(self, counts: Tensor) -> None:
         """Else skewed labels first teach the encoder to give one answer, and it may stay so."""
-        head = self.layer or self.network.classifier
-        last = [each for each in head.modules() if isinstance(each, nn.Linear)][-1]
-        last.bias.add_(counts.log() - counts.log().mean())
+        last_layer(self).bias.add_(counts.log() - counts.log().mean())
 
     @torch.no_grad()
     def start_at_first_token(self, batch: Batch) -> None:
@@ -228,6 +232,22 @@ def new_classifier(encoder: str, classes: Sequence[str], head: Head, seed: int) 
         if has_head:
             network.head.load_state_dict(loaded.head.state_dict())
         return Classifier(network, head)
+
+
+def last_layer(model: Classifier) -> nn.Linear:
+    head = model.layer or model.network.classifier
+    return [each for each in head.modules() if isinstance(each, nn.Linear)][-1]
+
+
+def with_last_layer(model: Classifier, classes: Sequence[str], readout: Array) -> Classifier:
+    """A copy with other classes. `readout` has a row for each, with the bias last."""
+    layer = last_layer(model := deepcopy(model))
+    own = torch.tensor(readout, dtype=torch.float32, device=layer.weight.device)
+    layer.weight, layer.bias = nn.Parameter(own[:, :-1].clone()), nn.Parameter(own[:, -1].clone())
+    layer.out_features = model.network.num_labels = len(classes)
+    model.config.id2label = dict(enumerate(classes))
+    model.config.label2id = {name: place for place, name in enumerate(classes)}
+    return model
 
 
 def head_layers(network: Any) -> tuple[nn.Linear, nn.Linear]:

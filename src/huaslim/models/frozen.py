@@ -39,8 +39,9 @@ def mean_pooled(encoder: str, classes: list[str]) -> Classifier:
 
 
 @torch.no_grad()
-def with_linear_head(classifier: Classifier, weights: Array, bias: Array) -> Classifier:
+def with_readout(encoder: str, classes: list[str], readout: Array) -> Classifier:
     """The stock head has a hidden layer, which is set to pass its input on."""
+    classifier, weights, bias = mean_pooled(encoder, classes), readout[:, :-1], readout[:, -1]
     hidden, last = head_layers(classifier.network)
     size = classifier.config.hidden_size
     shift = size**0.5 * (classifier.config.model_type == "distilbert")  # clear of its ReLU

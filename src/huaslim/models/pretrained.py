@@ -36,7 +36,7 @@ def quietly() -> Iterator[Any]:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[Any]:
+def loading(name: str) -> Iterator[Any]:
     if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
         raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
     try:
@@ -59,7 +59,7 @@ def _loading(name: str) -> Iterator[Any]:
 
 def from_pretrained(loader: str, name: str, **options: Any) -> Any:
     """Call `transformers.<loader>.from_pretrained`."""
-    with _loading(name) as transformers:
+    with loading(name) as transformers:
         return getattr(transformers, loader).from_pretrained(
             name, trust_remote_code=False, **options
         )
@@ -67,11 +67,18 @@ def from_pretrained(loader: str, name: str, **options: Any) -> Any:
 
 def model_file(name: str, file: str) -> Path | None:
     """One file of a folder or of a model on the Hub. None if it has no such file."""
-    with _loading(name) as transformers:
+    with loading(name) as transformers:
         found = transformers.utils.cached_file(
             name, file, _raise_exceptions_for_missing_entries=False
         )
     return Path(found) if found else None
+
+
+def wrapping(cause: str, package: str, load: str) -> str:
+    return (
+        f"{cause}. If you trust it, put these two lines in my_model.py, and name it as "
+        f"my_model:model (MODULE:NAME).\n    import {package}\n    model = {load}"
+    )
 
 
 def check_weights(name: str, config: Any) -> None:
@@ -84,9 +91,11 @@ def check_weights(name: str, config: Any) -> None:
     if found and found.suffix == ".json":
         files = list(read_json(found).get("weight_map", {}).values())
     if not files or not all(str(file).endswith(".safetensors") for file in files):
+        load = f'transformers.pipeline("text-classification", {name!r})'
+        cause = f"{name!r} has no safetensors weights, and a pickle could run code"
         raise HuaslimError(
-            f"{name!r} has no safetensors weights, and a pickle could run code. If you trust it, "
-            "load it with Transformers, save it with save_pretrained, and name that folder."
+            f"{wrapping(cause, 'transformers', load)}\nTo train from it, save it with "
+            "save_pretrained, and name that folder."
         )
     if model_file(name, "adapter_config.json"):
         raise HuaslimError(f"{name!r} holds an adapter. Merge it into its model, and save that.")

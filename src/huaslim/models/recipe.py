@@ -49,6 +49,7 @@ class Recipe:
     readout: Array | None = None  # [classes, hidden + 1]: a fitted head, and nothing to train
     windows: bool = False  # whether the model is to read long texts piece by piece
     remark: str = ""  # what the method decided, in words
+    removed: tuple[str, ...] = ()  # the audit's shortcuts that it works against
 
     @cached_property
     def arrays(self) -> dict[str, Array]:

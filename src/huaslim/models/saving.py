@@ -1,8 +1,9 @@
 """Trained models as Hugging Face folders."""
 
 import json
-from copy import deepcopy
+import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,11 @@ from huaslim.models.pretrained import (
     from_pretrained,
     is_supported,
     load_tokenizer,
+    loading,
     model_file,
     position_limit,
     quietly,
+    wrapping,
 )
 from huaslim.models.tokenizer import Tokenizer
 
@@ -82,6 +85,7 @@ def _model_card(saved: Saved) -> str:
         if saved.classifier.reads_windows
         else "are cut",
         "labels": saved.classifier.classes,
+        "labels for each text": "any number" if saved.classifier.is_multi_label else "one",
     }
     lines = "".join(
         f"    {name}: {json.dumps(fact, ensure_ascii=False)}\n" for name, fact in facts.items()
@@ -96,6 +100,7 @@ def _model_card(saved: Saved) -> str:
 
 def load_saved(name: str, max_tokens: int | None = None) -> Saved:
     """A model that huaslim trained, or any fine-tuned sequence classifier."""
+    refuse_pickle(name)
     config_path = model_file(name, "config.json")
     stored = read_json(config_path) if config_path else {}
     about = stored.get("encoder", stored).get("huaslim", {})
@@ -112,26 +117,53 @@ def load_saved(name: str, max_tokens: int | None = None) -> Saved:
                 "train from this encoder with --model."
             )
         classifier = _as_classifier(network, name)
+    classifier.is_foreign = not about
     classifier.reads_windows = about.get("windows", False)
     classifier.is_mean_pooled = about.get("mean_pooled", False)
     limit = max_tokens or about.get("max_tokens") or min(position_limit(classifier.config), 512)
     return Saved(classifier.eval(), load_tokenizer(name, limit, classifier.config), about)
 
 
-def multi_label_pipeline(name: str) -> Any:
-    """None, unless the model gives each label a probability of its own."""
-    stored = read_json(path) if (path := model_file(name, "config.json")) else {}
-    if stored.get("problem_type") != "multi_label_classification":
+def refuse_pickle(name: str) -> None:
+    if Path(name).is_file():
+        load = f"joblib.load({name!r})  # or however you load it"
+        raise HuaslimError(
+            wrapping(f"{name} is a file, and a pickle could run code", "joblib", load)
+        )
+    if model_file(name, "model_head.pkl"):
+        load = f"setfit.SetFitModel.from_pretrained({name!r})"
+        raise HuaslimError(
+            wrapping(f"{name!r} is a SetFit model, whose head is a pickle", "setfit", load)
+        )
+
+
+def load_adapter(name: str) -> tuple[Any, Any] | None:
+    """A PEFT folder's model and tokenizer. None if it is no such folder."""
+    refuse_pickle(name)
+    if not (path := model_file(name, "adapter_config.json")):
         return None
-    config = from_pretrained("AutoConfig", name)
-    network, _ = load_network("AutoModelForSequenceClassification", name, config)
-    tokenizer = load_tokenizer(name, min(position_limit(config), 512), config)
-    with quietly() as transformers:
-        return transformers.pipeline("text-classification", network, tokenizer=tokenizer)
+    if not (find_spec("peft") and (weights := model_file(name, "adapter_model.safetensors"))):
+        raise HuaslimError(
+            f"{name!r} holds an adapter, which needs safetensors weights and `pip install peft`."
+        )
+    from peft import PeftModel
+
+    base = read_json(path).get("base_model_name_or_path") or ""
+    config = from_pretrained("AutoConfig", name if model_file(name, "config.json") else base)
+    for key, values in load_file(weights).items():  # the base model need not know the labels
+        if (
+            re.search(r"\.(classifier|score)(\.out_proj)?\.weight$", key)
+            and len(values) != config.num_labels
+        ):
+            config.num_labels = len(values)
+    network, _ = load_network("AutoModelForSequenceClassification", base, config)
+    own = name if model_file(name, "tokenizer_config.json") else base
+    with loading(name):
+        model = PeftModel.from_pretrained(network, name)
+    return model, load_tokenizer(own, min(position_limit(config), 512), config)
 
 
 def _as_classifier(network: Any, name: str) -> Classifier:
-    chooses = network.config.problem_type in (None, "single_label_classification")
     if network.config.num_labels < 2:
         raise HuaslimError(
             f"{name!r} gives one number a text, which does not say which label it is for. Wrap it "
@@ -139,22 +171,12 @@ def _as_classifier(network: Any, name: str) -> Classifier:
             '    pipe = transformers.pipeline("text-classification", FOLDER)\n'
             '    def classify(texts): return [{"YES_LABEL": each["score"]} for each in pipe(texts)]'
         )
-    if not chooses:
+    if network.config.problem_type == "regression":
         raise HuaslimError(f"{name!r} does not choose one of several classes. Name one that does.")
     text = network.config.get_text_config()
     if getattr(text, "pad_token_id", None) is None and not is_supported(network.config):
         text.pad_token_id = -1  # a decoder wants one for any batch, though none is padded
     return Classifier(network, "standard").eval()
-
-
-def copy_of_network(network: Any, tokenizer: Any, max_tokens: int | None) -> Saved:
-    """A Transformers classifier that is already loaded."""
-    name, limit = network.name_or_path, max_tokens or min(position_limit(network.config), 512)
-    if tokenizer is None and not name:
-        raise HuaslimError("this model has no tokenizer. Pass a transformers.pipeline with both.")
-    tokenizer = deepcopy(tokenizer or load_tokenizer(name, limit, network.config))
-    tokenizer.model_max_length = min(limit, tokenizer.model_max_length)
-    return Saved(_as_classifier(deepcopy(network).float(), name), tokenizer, {})
 
 
 def _load_with_layer(name: str, encoder: dict[str, Any]) -> Classifier:

@@ -116,16 +116,19 @@ class Windows:
 
         Staggered, each row starts at another window, so that no part of the texts goes unread.
         """
-        counts = np.bincount(self.owners)
-        place, count = (
-            np.arange(len(self.owners)) - bounds_of(counts)[self.owners],
-            counts[self.owners],
-        )
-        for most in range(int(counts.max(initial=1)), 0, -1):
-            kept = (place + staggered * self.owners) * most % count < most
-            if self.tokens.lengths[kept].sum() <= budget:
+        for most in range(int(np.bincount(self.owners).max(initial=1)), 0, -1):
+            if self.tokens.lengths[self._spaced(most, staggered)].sum() <= budget:
                 break
+        return self.at_most(most, staggered=staggered)
+
+    def at_most(self, most: int, *, staggered: bool = False) -> "Windows":
+        kept = self._spaced(most, staggered)
         return Windows(self.tokens.take(np.flatnonzero(kept)), self.owners[kept])
+
+    def _spaced(self, most: int, staggered: bool) -> Array:
+        counts = np.bincount(self.owners)
+        place = np.arange(len(self.owners)) - bounds_of(counts)[self.owners]
+        return np.asarray((place + staggered * self.owners) * most % counts[self.owners] < most)
 
     def mean(self, values: Array) -> Array:
         """[windows, columns] to [rows, columns]. A window counts by its length."""

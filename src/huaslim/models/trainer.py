@@ -25,7 +25,7 @@ from huaslim.models.batch import Padding
 from huaslim.models.checkpoints import Progress
 from huaslim.models.classifier import Classifier, new_classifier, with_own_head
 from huaslim.models.compute import Compute, explain_memory_errors
-from huaslim.models.frozen import mean_pooled, with_linear_head
+from huaslim.models.frozen import with_readout
 from huaslim.models.inference import logits_on, predict_logits
 from huaslim.models.loss import Feed, Gradient
 from huaslim.models.pretrained import load_tokenizer
@@ -64,9 +64,7 @@ class Trainer:
         if recipe.readout is None:
             trained = self.fit(self._starting(tokens, recipe), tokens, recipe, name)
         else:
-            frozen = mean_pooled(self.settings.model, tokens.classes)
-            weights, bias = recipe.readout[:, :-1], recipe.readout[:, -1]
-            trained = Trained(with_linear_head(frozen, weights, bias), [])
+            trained = Trained(with_readout(self.settings.model, tokens.classes, recipe.readout), [])
         trained.classifier.reads_windows = recipe.windows
         return trained
 

@@ -11,10 +11,10 @@ from typing import Any
 from tabulate import tabulate
 
 from huaslim.core.files import atomic, write_text
-from huaslim.core.messages import HuaslimError, printable
+from huaslim.core.messages import HuaslimError, printable, shortened
 
 # Each table that huaslim writes has one of these columns.
-OWN_COLUMNS = frozenset({"predicted_label", "gaze_ms", "q_value", "text_a"})
+OWN_COLUMNS = frozenset({"predicted_label", "predicted_labels", "gaze_ms", "q_value", "text_a"})
 _FORMULA = re.compile(r"\s*[=+\-@\t\r].", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -69,13 +69,18 @@ def write_csv(path: Path, rows: Rows, separator: str = ",", *, guarded: bool = T
     write_text(path, text if text.isascii() else f"\ufeff{text}")
 
 
-def fill(cell: Any, value: Any) -> None:
+def escaped(text: str) -> str:
+    """As a workbook holds what XML cannot."""
+    unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)"
+    return re.sub(unsafe, lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+def _fill(cell: Any, value: Any) -> None:
     """Give a workbook's cell a number, or else text that stays text."""
     if isinstance(value, float) or not _text(value) or (type(value) is int and abs(value) < 1e15):
         cell.value = value if _text(value) else None
     else:
-        unsafe = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[\dA-Fa-f]{4}_)"
-        cell.value = re.sub(unsafe, lambda match: f"_x{ord(match[0]):04X}_", str(value))
+        cell.value = escaped(str(value))
         cell.data_type = "s"
 
 
@@ -94,7 +99,7 @@ def write_workbook(path: Path, rows: Sequence[Sequence[Any]]) -> None:
 
     def stored(value: Any) -> Any:
         cell = WriteOnlyCell(sheet)
-        fill(cell, value)
+        _fill(cell, value)
         return cell
 
     for row in rows:
@@ -132,5 +137,5 @@ def as_latex(rows: Rows, caption: str, label: str) -> str:
 
 
 def as_columns(rows: Rows) -> str:
-    cells = [[printable(_one_line(cell))[:_PRINTED_CELL] for cell in row] for row in rows]
+    cells = [[shortened(printable(_one_line(cell)), _PRINTED_CELL) for cell in row] for row in rows]
     return _tabulated(cells, "plain")

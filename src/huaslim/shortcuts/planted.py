@@ -16,7 +16,8 @@ from huaslim.data.tasks.planting import Plant, draw_features
 from huaslim.methods.method import teacher_output
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.finder.table import group_order, presence
 from huaslim.shortcuts.settings import PlantSettings
 from huaslim.shortcuts.stress.word_attention import word_mass

@@ -68,5 +68,5 @@ def train_method(
 def under_test(
     inputs: AuditedInputs, model: Classifier, windows: bool = False, tokens: int | None = None
 ) -> ModelUnderTest:
-    own = (model, inputs.tokenizer, inputs.examples.classes, inputs.trainer.compute)
+    own = (model, inputs.tokenizer, model.classes, inputs.trainer.compute)
     return network_under_test(*own, windows=windows, vectors=inputs.vectors, tokens=tokens)

@@ -31,6 +31,10 @@ class VectorStore:
 
     by_encoder: dict[str, dict[bytes, Array]] = field(default_factory=dict)
 
+    def add(self, other: "VectorStore") -> None:
+        for encoder, known in other.by_encoder.items():
+            self.by_encoder.setdefault(encoder, {}).update(known)
+
     def save(self, path: Path) -> None:
         arrays: dict[str, Array] = {}
         for encoder, known in self.by_encoder.items():
@@ -77,10 +81,10 @@ class FrozenEncoder:
         own = (each.detach().cpu().numpy() for name, each in weights if "pooler" not in name)
         return self.store.by_encoder.setdefault(digest(self.compute.precision, *own), {})
 
-    def __call__(self, examples: Examples, budget: int | None = None) -> Array:
-        """With a `budget` of tokens, only some windows of each long text are read."""
+    def __call__(self, examples: Examples, most: int | None = None) -> Array:
+        """Of a long text, only `most` windows are read."""
         windows = self.tokenizer.windows(examples, [])
-        windows = windows.within(budget) if budget else windows
+        windows = windows.at_most(most) if most else windows
         return windows.mean(self.of_tokens(windows.tokens))
 
     def of_tokens(self, tokens: Tokens) -> Array:

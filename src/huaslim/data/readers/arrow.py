@@ -1,4 +1,4 @@
-"""Parquet files and data sets of the Hugging Face Hub. Both may number their classes."""
+"""Parquet files, data frames, and data sets of the Hugging Face Hub."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from huaslim.core.messages import HuaslimError, is_disk_full
-from huaslim.data.readers.table import Table, check_size, from_columns
+from huaslim.data.readers.table import Table, check_size, from_columns, from_texts
 
 HUB_NAME = re.compile(
     r"(?P<path>\w[\w.-]*/\w[\w.-]*)(/(?P<name>[\w.-]+))?(@(?P<revision>[\w.-]+))?(:(?P<split>.+))?"
@@ -25,13 +25,34 @@ def read_parquet(file: IO[bytes], name: str) -> Table:
         check_size(name, size=size, rows=about.num_rows)
         _check_batches(name, stored.iter_batches(_MEASURED_ROWS))
         table = stored.read()
-        columns = table.to_pydict()
+        columns = _cells(table)
         described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise HuaslimError(
             f"{name} is a damaged or cut-short Parquet file. Copy it again."
         ) from None
     return _with_names(name, columns, described.get("info", {}).get("features") or {})
+
+
+def read_arrow(frame: Any) -> Table:
+    """Whatever has Arrow's stream interface, such as a Polars frame or one of its columns."""
+    import pyarrow as pa
+
+    stream = pa.chunked_array(frame)
+    check_size("the frame", size=stream.nbytes, rows=len(stream))
+    if not pa.types.is_struct(stream.type):
+        return from_texts(stream.to_pylist())
+    return from_columns("the frame", _cells(pa.Table.from_struct_array(stream)))
+
+
+def _cells(table: Any) -> dict[str, list[Any]]:
+    columns = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            columns[name] = column.to_pylist()
+        except (OverflowError, ValueError):  # a date past 9999, which Python has no value for
+            columns[name] = column.cast("string").to_pylist()
+    return columns
 
 
 def _check_batches(name: str, batches: Iterator[Any]) -> None:

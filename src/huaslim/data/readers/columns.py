@@ -71,7 +71,8 @@ def choose_label(table: Table, name: str | None, texts: Sequence[str]) -> str:
         ]
     if not found and len(others) == 1 and not _is_nested(table, others[0]):
         found = others if 2 * len(set(table.text(others[0]))) <= len(table) else []
-    return _the_one(table, [(column,) for column in found], "label", "--label COLUMN")[0]
+    option = "--label COLUMN, or --multi-label if each label has a column of 0 and 1"
+    return _the_one(table, [(column,) for column in found], "label", option)[0]
 
 
 def _has_few_values(table: Table, column: str) -> bool:

@@ -36,6 +36,14 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=\w)\.$", "", key)
 
 
+def column_order(classes: Sequence[str]) -> list[str]:
+    """Sorted as scikit-learn and NumPy sort them: numbers by their value."""
+    try:
+        return sorted(classes, key=float)
+    except ValueError:
+        return sorted(classes)
+
+
 def settle_labels(
     cells: Sequence[str], keep: Sequence[str], drop: Sequence[str], where: str
 ) -> tuple[list[str], list[str]]:

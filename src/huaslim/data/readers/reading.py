@@ -1,9 +1,7 @@
 """From a table to examples, with an account of every row."""
 
-import ast
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,6 +13,7 @@ from huaslim.data.readers import columns
 from huaslim.data.readers.annotations import read_annotations
 from huaslim.data.readers.delimited import check_header
 from huaslim.data.readers.json_rows import OPENINGS, opened
+from huaslim.data.readers.label_sets import SeveralLabels, label_columns, label_sets
 from huaslim.data.readers.labels import FAILED_CELL, doubts, joins_several, label_key, settle_labels
 from huaslim.data.readers.sources import Source, first_rows, read_table
 from huaslim.data.readers.table import (
@@ -28,7 +27,6 @@ from huaslim.data.readers.table import (
 )
 
 _MOST_OTHERS, _SHORT = 50, 60  # columns, and characters
-_BYTES_LITERAL = re.compile(r"""b(['"]).*\1""", re.DOTALL)
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum|count|average")
 # The columns in which Prodigy and Argilla judge a label: what lets it stand, and what does not.
 _VERDICTS = {
@@ -64,6 +62,7 @@ def describe_columns(layout: Layout) -> str:
     paired = len(layout.text) > 1 and not layout.join
     texts = (" and " if paired else " joined with ").join(map(repr, layout.text))
     label = f"; label: {layout.label!r}" if layout.label else ""
+    label = f"; labels: {listed(layout.label_columns)}" if layout.label_columns else label
     return f"{'pair' if paired else 'text'}: {texts}{label}"
 
 
@@ -84,10 +83,17 @@ def read(
         examples = Examples(ids, texts, [""] * len(ids)).with_saved(saved)
         return Reading(table, examples, list(range(len(ids))), chosen, {})
 
-    label_column = columns.choose_label(table, layout.label, text_columns)
+    each = label_columns(table, layout)
+    if (each or layout.multi_label) and not layout.one_label:
+        raise SeveralLabels(
+            f"{table.name} has several labels a row. Set one against the rest with --one-label.",
+            meant=True,
+        )
+    label_column = each[0] if each else columns.choose_label(table, layout.label, text_columns)
     if label_column in text_columns:
         raise HuaslimError(f"{label_column!r} is both text and label. Check --text and --label.")
-    chosen = layout.changed({"text": text_columns, "label": label_column})
+    own = {"label": None, "label_columns": each} if each else {"label": label_column}
+    chosen = layout.changed({"text": text_columns, **own})
     labels, left_out, kept = _labels(table, label_column, texts, chosen)
     extras = {} if layout.join or not annotated else read_annotations(table, text_columns, texts)
     if layout.group:
@@ -103,7 +109,7 @@ def read(
 
 def has_labels(table: Table, layout: Layout) -> bool:
     if not layout.label:
-        return False
+        return bool(layout.label_columns and layout.one_label)
     column = columns.named_column(table, layout.label, "--label")
     cells = _label_cells(table, column, layout)
     return any(settle_labels(cells, layout.keep_labels, layout.drop_labels, table.name)[0])
@@ -123,7 +129,11 @@ def open_table(source: Source, layout: Layout, *, labelled: bool) -> Table:
 
 def _other_columns(table: Table, layout: Layout) -> dict[str, list[str]]:
     """Those with short, plain values, such as a source or a date. They may give the label away."""
-    others = [name for name in table.columns if name not in (*layout.text, layout.label)]
+    others = [
+        name
+        for name in table.columns
+        if name not in (*layout.text, layout.label, *layout.label_columns)
+    ]
     return {
         OTHER_COLUMN + name: table.text(name)
         for name in others[:_MOST_OTHERS]
@@ -154,27 +164,12 @@ def _one_each(table: Table, column: str, *, is_label: bool = False) -> list[str]
     return result
 
 
-def label_sets(table: Table, column: str, layout: Layout) -> list[set[str]]:
-    """Each row's labels, from a list or a cell such as `joy;anger`. An empty cell has none."""
-    cells = columns.values_in(table, column, printed=True)
-    rows = [list(map(cell_text, values)) for values in cells]
-    digits = {label_key(cell) for row in rows for cell in row}
-    if len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and digits <= {"0", "1", "true", "false"}:
-        on = ("1", "true")  # a 0 or 1 for each label, whose place is then its name
-        return [{str(n) for n, cell in enumerate(row) if label_key(cell) in on} for row in rows]
-    if not any(isinstance(opened(cell), list) for cell in table.columns.get(column, ())):
-        rows = [[part for cell in row for part in re.split(r"[#|;,\n]", cell)] for row in rows]
-    parts = [part.strip() for row in rows for part in row]
-    spelled = iter(settle_labels(parts, layout.keep_labels, layout.drop_labels, table.name)[0])
-    return [{next(spelled) for _ in row} - {""} for row in rows]
-
-
 def _label_cells(table: Table, column: str, layout: Layout) -> list[str]:
     if not (label := layout.one_label):
         return _one_each(table, column, is_label=True)
-    sets = label_sets(table, column, layout)
+    sets = label_sets(table, layout)
     has = [label_key(label) in map(label_key, own) for own in sets]
-    if not any(has):
+    if not any(has) and label not in layout.keep_labels:
         found = listed(sorted(set().union(*sets)))
         raise HuaslimError(
             f"{table.name} has no label {label!r}. Set --one-label to one of {found}."
@@ -186,14 +181,6 @@ def _may_nest(cell: str) -> bool:
     return cell.lstrip().startswith(OPENINGS) or "\n" in cell.strip()
 
 
-class SeveralLabels(HuaslimError):
-    """`column` holds lists of labels. In an annotation tool's export they may be disagreements."""
-
-    def __init__(self, message: str, column: str | None) -> None:
-        super().__init__(message)
-        self.column = column
-
-
 def _several(table: Table, row: int, column: str, values: Any, kind: str) -> HuaslimError:
     found = private(listed(values, 5))
     problem = f"{table.where(row)}: {column!r} has several {kind} in one row ({found})"
@@ -201,16 +188,15 @@ def _several(table: Table, row: int, column: str, values: Any, kind: str) -> Hua
         return HuaslimError(f"{problem}. Keep one in each row, or leave such rows out.")
     is_list = column in table.columns and isinstance(opened(table.columns[column][row]), list)
     return SeveralLabels(
-        f"{problem}. If rows may have several, `audit --multi-label` takes each label in turn, "
-        "and --one-label LABEL sets one against the rest. If not, keep one in each row.",
-        column if is_list else None,
+        f"{problem}. If rows may have several, pass --multi-label. If not, keep one in each row.",
+        meant=is_list,
     )
 
 
 def _texts(table: Table, names: Sequence[str], *, join: bool) -> tuple[list[str], ...]:
     if len(names) > 2 and not join:
         raise HuaslimError("a model reads one text or two. Add --join to make one of several.")
-    texts = [_unwrap_bytes(_one_each(table, column)) for column in names]
+    texts = [_one_each(table, column) for column in names]
     if join:
         texts = [["\n".join(filter(None, parts)) for parts in zip(*texts, strict=True)]]
     for field in texts:
@@ -230,15 +216,6 @@ def _as_saved(table: Table, column: str, texts: list[str]) -> list[str]:
         else text
         for cell, text in zip(cells, texts, strict=True)
     ]
-
-
-def _unwrap_bytes(texts: list[str]) -> list[str]:
-    """PAWS-QQP is published with every text printed as a Python bytes value."""
-    if not all(map(_BYTES_LITERAL.fullmatch, texts)):
-        return texts
-    with suppress(ValueError, SyntaxError, AttributeError):
-        return [ast.literal_eval(text).decode() for text in texts]
-    return [text[2:-1] for text in texts]
 
 
 def _not_examples(

@@ -8,10 +8,17 @@ from typing import Any
 
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.layout import Layout
-from huaslim.data.readers.arrow import HUB_NAME, read_dataset, read_hub, read_parquet
+from huaslim.data.readers.arrow import HUB_NAME, read_arrow, read_dataset, read_hub, read_parquet
 from huaslim.data.readers.delimited import read_delimited
 from huaslim.data.readers.json_rows import read_json_rows
-from huaslim.data.readers.table import Table, check_size, from_columns, from_objects, is_known_name
+from huaslim.data.readers.table import (
+    Table,
+    check_size,
+    from_columns,
+    from_objects,
+    from_texts,
+    is_known_name,
+)
 from huaslim.data.readers.unpacking import (
     PACKED_SUFFIXES,
     check_limits,
@@ -57,7 +64,7 @@ def read_class_folders(folder: Path, encoding: str | None) -> Table:
     return table
 
 
-Source = Any  # a path, the name of a Hub data set, a pandas DataFrame or a datasets.Dataset
+Source = Any  # a path, the name of a Hub data set, a data frame, a datasets.Dataset or a list
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx")
 _FIRST_BYTES, _FIRST_LINES = 4_000_000, 20_000  # enough rows to show a thousand labels
 _SAVE = "Save it as CSV, TSV, JSON, JSON Lines, Parquet or xlsx."
@@ -92,8 +99,12 @@ def read_table(
         return from_columns("the DataFrame", cells.to_dict("list"))
     if hasattr(source, "features") and hasattr(source, "to_dict"):
         return read_dataset(source)
+    if hasattr(source, "__arrow_c_stream__") and not hasattr(source, "tolist"):
+        return read_arrow(source)
+    if isinstance(source, list | tuple) or hasattr(source, "tolist"):
+        return from_texts(list(source))
     raise HuaslimError(
-        f"cannot read a {type(source).__name__}. Pass a path, a DataFrame or one Dataset split."
+        f"cannot read a {type(source).__name__}. Pass a path, a data frame or one Dataset split."
     )
 
 

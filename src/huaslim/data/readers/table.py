@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from huaslim.core.messages import HuaslimError
-from huaslim.data.examples import tidy
+from huaslim.data.examples import FIELDS, tidy
 
 MAX_BYTES = 2_000_000_000  # after unpacking; four times the largest public task
 MAX_ROWS = 20_000_000  # in a text file, lines
@@ -138,6 +138,16 @@ def from_columns(name: str, columns: Mapping[Any, Sequence[Any]]) -> Table:
         raise HuaslimError(f"{name}: its columns differ in length. Give each a value for each row.")
     lines = list(range(1, max(lengths, default=0) + 1))
     return Table(name, {str(key): list(cells) for key, cells in columns.items()}, lines, "row")
+
+
+def from_texts(items: Sequence[Any]) -> Table:
+    """A list with a text for each row, or a pair."""
+    rows = [each if isinstance(each, list | tuple) else (each,) for each in items]
+    sizes = set(map(len, rows))
+    if sizes not in ({1}, {2}) or any(isinstance(cell, Mapping) for row in rows for cell in row):
+        raise HuaslimError("pass a list with a text for each row, or one with a pair for each.")
+    names = ["text"] if sizes == {1} else FIELDS
+    return from_columns("the list", dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
 def from_grid(name: str, records: Sequence[Record], header_at: int | None, unit: str) -> Table:

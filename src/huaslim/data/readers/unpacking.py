@@ -12,10 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import chardet
+
 from huaslim.core.messages import HuaslimError, listed, quoted
 from huaslim.data.readers.table import MAX_BYTES, MAX_CELL, check_size, long_cell
 
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 Opener = Callable[[], IO[bytes]]  # gives the unpacked bytes from their start, each time
 
@@ -87,20 +89,18 @@ def check_limits(stream: IO[bytes], name: str) -> None:
         check_size(name, size=size, rows=lines)
 
 
-def _likeliest(raw: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100)
-    names = [n for each in found if "\0" not in str(each)[:200] for n in each.could_be_from_charset]
-    # The library ranks readings by how tidy they look. UTF-8 is meant as it stands, even in part.
-    if "utf_8" in names or ("cp1252" in names and not raw.decode(errors="ignore").isascii()):
-        return "utf_8"
-    return "cp1252" if "cp1252" in names else next(iter(names), "utf_8")
-
-
 def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
     """The text, and a note if it was not UTF-8."""
-    chosen = encoding or _likeliest(raw)
+    chosen = encoding or (
+        chardet.detect(
+            raw,
+            max_bytes=len(raw) or 1,
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+            no_match_encoding="utf-8",
+        )["encoding"]
+        or "utf-8"
+    )
     try:
         text, notes = raw.decode(chosen), []
     except UnicodeError as error:
@@ -109,9 +109,7 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, lis
             f"{name}, line {line} is not text in {encoding or 'UTF-8'}. Mend it, or name the "
             "file's encoding with --encoding."
         ) from None
-    if "\0" in text[:200]:
-        raise HuaslimError(f"{name} holds NUL bytes. Save it as CSV, or pass --encoding.")
-    if not encoding and chosen != "utf_8":
+    if not encoding and not chosen.startswith("utf-8") and text.encode() != raw:
         accent = re.search(r"[^\0-\x7f]", text)
         sample = text[max(accent.start() - 15, 0) if accent else 0 :][:30]
         notes = [f"not UTF-8, so read as {chosen}. If {quoted(sample)} is wrong, pass --encoding"]

@@ -1,5 +1,6 @@
 """A task's splits, read and checked."""
 
+import ast
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -172,7 +173,9 @@ def _read_public(split: Split, path: Path) -> Examples:
     labels = [names.get(label, label) for label in examples.labels]
     # The publishers' other columns are ids and each annotator's vote.
     extras = {key: cells for key, cells in examples.extras.items() if OTHER_COLUMN not in key}
-    examples = replace(examples, labels=labels, extras=extras)
+    examples = replace(
+        examples, texts=tuple(map(_unwrapped, examples.texts)), labels=labels, extras=extras
+    )
 
     def column(name: str) -> list[str]:
         cells = reading.table.text(name)
@@ -184,6 +187,13 @@ def _read_public(split: Split, path: Path) -> Examples:
         clusters = [re.sub(split.cluster_suffix, "", cell) for cell in column(split.cluster)]
         examples = examples.with_extra("group", clusters)
     return examples
+
+
+def _unwrapped(texts: list[str]) -> list[str]:
+    """PAWS-QQP is published with every text printed as a Python bytes value."""
+    if all(re.fullmatch(r"""b(['"]).*\1""", text) for text in texts):
+        return [ast.literal_eval(text).decode() for text in texts]
+    return texts
 
 
 def _own_files(name: str, settings: DataSettings) -> dict[str, Path]:

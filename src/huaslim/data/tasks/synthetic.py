@@ -191,3 +191,23 @@ def shop_reviews(size: int, seed: int) -> Examples:
             parts.append(_SIGNATURE)
         texts.append(" ".join(filter(None, parts)))
     return Examples([str(row) for row in range(size)], (texts,), labels)
+
+
+_EVENTS = {
+    "positive": "still works after {0} weeks|is worth twice the price|gets used every day|"
+    "has not let me down in {0} weeks|beats the dearer ones|is staying for good",
+    "negative": "broke after {0} weeks|went straight back|sits unused in a cupboard|"
+    "has needed {0} repairs|looks nothing like the picture|is going in the bin",
+}
+
+
+def later_reviews(size: int, seed: int) -> Examples:
+    """They say what happened, and not what it is like. Most of them have the tag."""
+    random, labels, texts = np.random.default_rng([1, seed]), list[str](), []
+    for _ in range(size):
+        labels.append(str(random.choice(list(_EVENTS))))
+        event = random.choice(_EVENTS[labels[-1]].split("|")).format(random.integers(2, 10))
+        own = f"{random.choice(['My', 'Our', 'This'])} {random.choice(_PRODUCTS.split())} {event}."
+        parts = [_TAG * (random.random() < 0.8), own, random.choice(_SHOP_ASIDES)]
+        texts.append(" ".join(filter(None, parts)))
+    return Examples([str(row) for row in range(size)], (texts,), labels)

@@ -1,9 +1,8 @@
-"""A linear head on a frozen encoder: `auto`'s, which is blind to the shortcuts, and its control."""
+"""A logistic regression on a frozen encoder's vectors, and how to choose between such heads."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,20 +14,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold
 
 from huaslim.core.arrays import Array
-from huaslim.data.examples import Examples
-from huaslim.data.splits import related_groups
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.finder.families.family import SPURIOUS
-from huaslim.shortcuts.finder.families.form import PUNCTUATION
-from huaslim.shortcuts.finder.families.parts import STYLE, part_lift
-from huaslim.shortcuts.finder.neutralising import Editing, without_boilerplate
-from huaslim.shortcuts.finder.table import presence, trained_against
-from huaslim.shortcuts.stress.edits import in_turns
 
-# In order of preference. A head is made as blind to boilerplate as it can afford to be. Words
-# have a meaning, part of which would go with them, so there the lighter penalty is preferred.
-_CS, _FOR_BOILERPLATE, _FOR_WORDS = (0.3, 1.0, 3.0, 10.0, 30.0), (30.0, 3.0), (1.0, 10.0)
-_DECORRELATION = 10.0  # beyond this it makes no further difference
+_CS = (0.3, 1.0, 3.0, 10.0, 30.0)  # in order of preference
 _FOLDS = 4
 Key = TypeVar("Key")
 
@@ -101,88 +88,51 @@ def shares(labels: Array, balance: bool) -> Array:
     return np.asarray(weights / weights.sum())
 
 
+def scores_of(readout: Array, vectors: Array) -> Array:
+    return np.asarray(vectors @ readout[:, :-1].T + readout[:, -1])
+
+
+def folds_of(groups: Array, most: int = _FOLDS) -> Array:
+    """Each row's fold. A group stays whole."""
+    folds, count = np.zeros(len(groups), dtype=int), min(most, len(set(groups)))
+    if count > 1:
+        splits = GroupKFold(count, shuffle=True, random_state=0).split(folds, groups=groups)
+        for fold, (_, held) in enumerate(splits):
+            folds[held] = fold
+    return folds
+
+
 @dataclass(frozen=True)
-class FrozenHead:
-    readout: Array
-    rows: Array  # those that it was fitted to
-    right: Array  # for each of those, in cross-validation
+class Fitting:
+    """All that a head is fitted to."""
+
+    vectors: Array
+    labels: Array
+    penalty: Array
+    balance: bool
+    C: float = 1.0
+
+    def readout(self, rows: Array | slice = slice(None)) -> Array:
+        return fit_readout(
+            self.vectors[rows], self.labels[rows], self.penalty, self.C, self.balance
+        )
+
+    def without_each(self, folds: Array) -> list[Array]:
+        """A readout for each fold. A label that no other fold has stays in."""
+        outside = (folds != fold for fold in range(folds.max() + 1))
+        return [self.readout(own | ~np.isin(self.labels, self.labels[own])) for own in outside]
+
+    def tuned(self, folds: Array) -> "Fitting":
+        """With the strongest regularisation that cross-validation does not speak against."""
+        weights, merits = shares(self.labels, self.balance), {}
+        for C in _CS:
+            logits = fold_logits(replace(self, C=C).without_each(folds), folds, self.vectors)
+            merits[C] = weights * (logits.argmax(1) == self.labels)
+        return replace(self, C=first_not_beaten(merits, 1))
 
 
-def frozen_head(
-    inputs: AuditedInputs, findings: pd.DataFrame, strength: float, tokens: int, balance: bool
-) -> FrozenHead:
-    """At strength 0, this is the control."""
-    rows = _affordable(inputs, tokens, balance)
-    examples, labels = inputs.examples.take(rows), inputs.tokens.labels[rows]
-    vectors = plain = inputs.frozen(examples, tokens)
-    pairs = fixed = second_moment(plain[:0])
-    shortcuts = findings[findings["verdict"] == SPURIOUS] if strength else findings[:0]
-    edited = trained_against(shortcuts)
-    if (shortcuts["feature"] == STYLE).any():  # marks are part of it, and an edit only distorts it
-        edited = edited[edited["by_user"] | (edited["group"] != PUNCTUATION)]
-    if len(edited):
-        spread = Editing(edited, findings, examples).spread(inputs.trainer.seed, strength)
-        vectors = inputs.frozen(spread, tokens)
-        pairs = second_moment((vectors - plain)[(vectors != plain).any(1)])
-    if len(scores := _unedited(shortcuts.drop(edited.index), findings, examples)):
-        explained = explained_within_labels(vectors, np.hstack(scores), labels)
-        fixed = strength * _DECORRELATION * second_moment(explained)
-    pairings = _FOR_BOILERPLATE if (edited["family"] == "boilerplate").all() else _FOR_WORDS
-    penalties = [fixed + each * pairs for each in (pairings if pairs.any() else (0,))]
-    folds = examples.extras["source"] if strength and "source" in examples.extras else None
-    groups = related_groups(examples) if folds is None else np.array(folds)
-    readout, right = _cross_validated(vectors, plain, labels, groups, penalties, balance)
-    return FrozenHead(readout, rows, right)
-
-
-def _affordable(inputs: AuditedInputs, budget: int, balance: bool) -> Array:
-    """Where even one window of each row is too much, the commonest labels give up rows."""
-    tokens, seed = inputs.tokens, inputs.trainer.seed
-    if balance:
-        order = in_turns(tokens.labels, seed)
-    else:
-        order = np.random.default_rng(seed).permutation(len(tokens))
-    affordable = np.cumsum(tokens.lengths[order]) <= budget
-    return np.union1d(order[affordable], order[np.unique(tokens.labels[order], True)[1]])
-
-
-def _unedited(shortcuts: pd.DataFrame, findings: pd.DataFrame, examples: Examples) -> list[Array]:
-    """Each row's scores on the shortcuts that stay in the text: style, names and length."""
-    scores = []
-    if len(parts := shortcuts["feature"][shortcuts["kind"] == "part"]):
-        rest = without_boilerplate(findings, examples)
-        scores += [part_lift(part, findings, rest) for part in parts]
-    if len(lengths := shortcuts[shortcuts["kind"] == "length"]):
-        scores.append(presence(lengths, examples).toarray())
-    return scores
-
-
-def _cross_validated(
-    vectors: Array,
-    plain: Array,
-    labels: Array,
-    groups: Array,
-    penalties: Sequence[Array],
-    balance: bool,
-) -> tuple[Array, Array]:
-    """The head of the chosen settings, fitted to every row, and its out-of-fold hits. A row
-    is a hit if it is answered rightly both with a random row's shortcuts and with its own."""
-    if (folds := min(_FOLDS, len(set(groups)))) < 2:
-        return fit_readout(vectors, labels, penalties[0], 1.0, balance), np.zeros(len(labels), bool)
-    splits = GroupKFold(folds, shuffle=True, random_state=0).split(labels, groups=groups)
-    logits = {
-        each: np.zeros((2, len(labels), labels.max() + 1))
-        for each in product(_CS, range(len(penalties)))
-    }
-    for seen, held in splits:
-        seen = np.union1d(seen, np.flatnonzero(~np.isin(labels, labels[seen])))  # every label
-        for (C, place), own in logits.items():
-            readout = fit_readout(vectors[seen], labels[seen], penalties[place], C, balance)
-            own[:, held] = (
-                np.stack([vectors[held], plain[held]]) @ readout[:, :-1].T + readout[:, -1]
-            )
-    weights = shares(labels, balance)
-    right = {each: (own.argmax(2) == labels).all(0) for each, own in logits.items()}
-    C, place = chosen = first_not_beaten({each: weights * own for each, own in right.items()}, 1)
-    readout = fit_readout(vectors, labels, penalties[place], C, balance)
-    return sharpness(logits[chosen][0], labels, weights) * readout, right[chosen]
+def fold_logits(readouts: Sequence[Array], folds: Array, vectors: Array) -> Array:
+    logits = np.zeros((len(vectors), len(readouts[0])))
+    for fold, readout in enumerate(readouts):
+        logits[folds == fold] = scores_of(readout, vectors[folds == fold])
+    return logits

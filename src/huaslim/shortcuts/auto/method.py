@@ -1,11 +1,13 @@
-"""`auto`: a model for which the shortcuts that were found are of no use.
+"""`auto`: a model that does without the shortcuts that its control leans on.
 
 For single texts it is a head on the frozen encoder, unless fine-tuning is tried and clearly wins.
-Pairs are fine-tuned beside an expert that takes the credit for the shortcuts.
+Pairs are fine-tuned beside an expert that takes the credit for the shortcuts. Where the rows have
+sources, those that are left out in turn decide what is removed.
 """
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,17 +24,22 @@ from huaslim.methods.linear import bias_conflicting, class_prior, out_of_fold
 from huaslim.methods.method import Method, Needs, balanced
 from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.recipe import Recipe
-from huaslim.shortcuts.auto.frozen_head import first_not_beaten, frozen_head, shares
+from huaslim.shortcuts.auto.frozen_head import first_not_beaten, fold_logits, folds_of, shares
 from huaslim.shortcuts.auto.inputs import WINDOW_BUDGET, AuditedInputs
-from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.auto.removal import Heads, Names, Shortcuts
+from huaslim.shortcuts.finder.cleaning import shortcut_editors, spread
+from huaslim.shortcuts.finder.families.family import SPURIOUS, UNCLEAR
 from huaslim.shortcuts.finder.families.parts import part_lift
-from huaslim.shortcuts.finder.neutralising import Editing, is_edited
+from huaslim.shortcuts.finder.neutralising import is_edited
 from huaslim.shortcuts.finder.table import group_order, presence, trained_against
 from huaslim.shortcuts.settings import AutoSettings
+from huaslim.shortcuts.stress.edits import in_turns
 
 _PAIR_STRENGTHS = (1.0, 0.5, 0.0)  # in order of preference
 _HELD_OUT, _MOST_HELD_OUT = 0.1, 2_000
 _CLEARLY = 2  # standard errors
+_FOR_SAMPLES = 0.2  # of the tokens, to see what each shortcut does alone
+_MOST_FOLDS = 8  # more sources than that are left out several at a time
 
 
 def _shortcuts(findings: pd.DataFrame) -> pd.DataFrame:
@@ -55,16 +62,20 @@ def expert_lift(findings: pd.DataFrame, examples: Examples) -> Array:
     return np.asarray(lift + sum(part_lift(part, findings, examples) for part in parts))
 
 
-def _spread(inputs: AuditedInputs, rows: Array, strength: float) -> Examples:
-    editing = Editing(trained_against(inputs.findings), inputs.findings, inputs.examples.take(rows))
-    return editing.spread(inputs.trainer.seed, strength)
+def _spread(findings: pd.DataFrame, rows: Examples, seed: int, share: float) -> Examples:
+    """A share of the rows give up their shortcuts, and take those of a random row."""
+    texts, random = rows.texts[0], np.random.default_rng(seed)
+    edited = zip(texts, spread(texts, shortcut_editors(findings), seed), strict=True)
+    own = [new.text or "." if random.random() < share else old for old, new in edited]
+    return replace(rows, texts=(own,))
 
 
 def tuning_recipe(inputs: AuditedInputs, rows: Array, strength: float, balance: bool) -> Recipe:
     examples, tokens = inputs.examples, inputs.tokens.take(rows)
     offsets = strength * expert_lift(inputs.findings, examples)[rows] if strength else None
     if not examples.paired:
-        windows = inputs.tokenizer.windows(_spread(inputs, rows, strength), tokens.classes)
+        edited = _spread(inputs.findings, examples.take(rows), inputs.trainer.seed, strength)
+        windows = inputs.tokenizer.windows(edited, tokens.classes)
         windows = windows.within(WINDOW_BUDGET * len(tokens.ids))
         tokens, offsets = windows.tokens, None if offsets is None else offsets[windows.owners]
     recipe = Recipe(inputs=tokens, offsets=offsets, windows=not examples.paired)
@@ -76,6 +87,9 @@ def _trial_rows(inputs: AuditedInputs) -> tuple[Array, Array]:
     examples = inputs.examples
     share = min(_HELD_OUT, _MOST_HELD_OUT / len(examples))
     held = holdout_mask(examples.label_ids(), related_groups(examples), share, inputs.trainer.seed)
+    if "source" in examples.extras:
+        folds = folds_of(np.array(examples.extras["source"]), _MOST_FOLDS)
+        held = folds == np.bincount(folds).argmin()
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
@@ -86,10 +100,21 @@ def _trial(inputs: AuditedInputs, strength: float, balance: bool, judges: Exampl
     return np.asarray(logits.argmax(1) == judges.label_ids(inputs.examples.classes))
 
 
-def token_budget(inputs: AuditedInputs, settings: MethodSettings) -> int:
-    return AutoSettings.read(settings).tokens * (
-        1 if inputs.trainer.compute.device.type == "cpu" else 50
-    )
+def heads_of(inputs: AuditedInputs, settings: MethodSettings) -> Heads:
+    times = 1 if inputs.trainer.compute.device.type == "cpu" else 50
+    return inputs.cached(_heads, times * AutoSettings.read(settings).tokens, _balances(settings))
+
+
+def _heads(inputs: AuditedInputs, budget: int, balance: bool) -> Heads:
+    """Where even one window of each row is too much, the commonest labels give up rows."""
+    labels, seed = inputs.tokens.labels, inputs.trainer.seed
+    order = in_turns(labels if balance else 0 * labels, seed)
+    affordable = order[np.cumsum(inputs.tokens.lengths[order]) <= budget]
+    rows = inputs.examples.take(np.union1d(affordable, order[np.unique(labels[order], True)[1]]))
+    windows = inputs.tokenizer.windows(rows, []).within(budget)
+    sampled = int(_FOR_SAMPLES * budget * len(rows) / len(windows.tokens.ids))
+    encode = partial(inputs.frozen, most=int(np.bincount(windows.owners).max()))
+    return Heads(Shortcuts(inputs.findings, rows, sampled), encode, balance)
 
 
 def _strength(settings: MethodSettings) -> float:
@@ -101,62 +126,133 @@ def _balances(settings: MethodSettings) -> bool:
     return settings.balance or AutoSettings.read(settings).balance
 
 
-def choose(inputs: AuditedInputs, settings: MethodSettings) -> dict[str, Any]:
-    examples = inputs.examples
-    strength, balance, held = _strength(settings), _balances(settings), _trial_rows(inputs)[1]
-    labels, can_judge = examples.label_ids(), len(held) >= SMALLEST_GROUP
-    if examples.paired:
-        if not can_judge:
-            return {}
-        # Each label's bias-conflicting rows count as much as its other rows.
-        against = bias_conflicting(expert_lift(inputs.findings, examples), labels)
-        weights, judges = shares((2 * labels + against)[held], True), examples.take(held)
-        merits = {each: weights * _trial(inputs, each, balance, judges) for each in _PAIR_STRENGTHS}
-        return {"strength": first_not_beaten(merits, _CLEARLY), "judges": len(held)}
-    head = frozen_head(inputs, inputs.findings, strength, token_budget(inputs, settings), balance)
-    held = np.intersect1d(held, head.rows)
-    if AutoSettings.read(settings).fine_tune and len(held) >= SMALLEST_GROUP:
-        tuned = _trial(inputs, strength, balance, _spread(inputs, held, strength))
-        weights = shares(labels[held], balance)
-        merits = {False: weights * head.right[np.isin(head.rows, held)], True: weights * tuned}
-        if first_not_beaten(merits, _CLEARLY):
-            return {}
-    return {"readout": head.readout, "rows": len(head.rows)}
+class BySources(NamedTuple):
+    names: Names
+    accuracy: float  # balanced, on each source under the choice that the other sources make
+    of_control: float
 
 
-def _build(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
-    examples, shortcuts = inputs.examples, _shortcuts(inputs.findings)
-    if examples.paired:
-        searches = len(shortcuts) > 0 and AutoSettings.read(settings).strength is None
-        searches &= not shortcuts["by_user"].any()
+def by_sources(heads: Heads) -> BySources:
+    """A removal has to win by a standard error, so a tie goes to the least change."""
+    folds = folds_of(np.array(heads.shortcuts.examples.extras["source"]), _MOST_FOLDS)
+    weights, merits = shares(heads.labels, True), {}
+    for names, fitting in ({(): heads.control} | (eligible := heads.candidates)).items():
+        merits[names] = weights * (heads.held_out_logits(fitting, folds).argmax(1) == heads.labels)
+
+    def choice(rows: Array) -> Names:
+        return first_not_beaten({names: merits[names][rows] for names in eligible}, 1)
+
+    score = sum(merits[choice(folds != n)][folds == n].sum() for n in np.unique(folds))
+    return BySources(choice(folds >= 0), float(score), float(merits[()].sum()))
+
+
+def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
+    examples, own, strength = inputs.examples, AutoSettings.read(settings), _strength(settings)
+    if load_config(inputs.trainer.settings.model).model_type not in MEAN_POOLED:
+        return _fine_tuned(inputs, settings, _leaned_on_by_teacher(inputs, settings))
+    heads, evidence = heads_of(inputs, settings), ""
+    if own.strength is not None:
+        names, fitting = heads.shortcuts.names if strength else (), None
+    elif len({*heads.shortcuts.examples.extras.get("source", ())}) > 1:
+        names, accuracy, of_control = by_sources(heads)
+        fitting = heads.candidates[names]
+        evidence = (
+            f" On sources left out, its balanced accuracy is {100 * accuracy:.1f}, and the "
+            f"control's {100 * of_control:.1f}."
+        )
     else:
-        searches = load_config(inputs.trainer.settings.model).model_type in MEAN_POOLED
-    choice = choose(inputs, settings) if searches else {}
-    strength = choice.get("strength", _strength(settings)) if len(shortcuts) else 0
-    remark = _remark(shortcuts, strength, choice.get("judges"))
-    if "readout" in choice:
-        some = f" It read {choice['rows']:,} of the rows." if choice["rows"] < len(examples) else ""
-        remark = f"{remark} The encoder is frozen.{some}"
-        return Recipe(readout=choice["readout"], windows=True, remark=remark)
+        names, fitting = heads.leaned_on, None
+    fitting, rows = fitting or heads.without(names, strength), heads.shortcuts.examples
+    held = _trial_rows(inputs)[1] if own.fine_tune else np.arange(0)
+    judges = np.isin(rows.ids, np.array(examples.ids)[held])
+    if judges.sum() >= SMALLEST_GROUP:
+        narrow, asked = _against(inputs, names), rows.take(np.flatnonzero(judges))
+        asked = _spread(narrow.findings, asked, inputs.trainer.seed, strength)
+        readouts, weights = (
+            fitting.without_each(heads.folds),
+            shares(heads.labels[judges], heads.balance),
+        )
+        logits = fold_logits(readouts, heads.folds[judges], heads.encode(asked))
+        tuned = _trial(narrow, strength, heads.balance, asked)
+        merits = {
+            False: weights * (logits.argmax(1) == heads.labels[judges]),
+            True: weights * tuned,
+        }
+        if first_not_beaten(merits, _CLEARLY):
+            return _fine_tuned(inputs, settings, names)
+    some = f" It read {len(rows):,} of the rows." if len(rows) < len(examples) else ""
+    remark = f"{_remark(inputs, names, strength)}{evidence} The encoder is frozen.{some}"
+    return Recipe(readout=heads.readout(fitting), windows=True, remark=remark, removed=names)
+
+
+def _leaned_on_by_teacher(inputs: AuditedInputs, settings: MethodSettings) -> Names:
+    rows = inputs.examples.sample(_MOST_HELD_OUT, 0)
+    shortcuts = Shortcuts(inputs.findings, rows, len(rows))
+    if not (inputs.teacher and shortcuts.names) or AutoSettings.read(settings).strength is not None:
+        return shortcuts.names
+    logits = partial(inputs.trainer.logits_on, inputs.teacher, inputs.tokenizer)
+    return shortcuts.leaned_on(logits(rows), lambda name: logits(shortcuts.samples[name].without))
+
+
+def _against(inputs: AuditedInputs, names: Names) -> AuditedInputs:
+    findings = inputs.findings
+    spared = (findings["verdict"] == SPURIOUS) & ~findings["group"].isin(names)
+    return replace(
+        inputs, findings=findings.assign(verdict=findings["verdict"].mask(spared, UNCLEAR))
+    )
+
+
+def _for_pairs(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
+    examples, shortcuts = inputs.examples, _shortcuts(inputs.findings)
+    names, (seen, held) = tuple(group_order(shortcuts)), _trial_rows(inputs)
+    is_open = AutoSettings.read(settings).strength is None and not shortcuts["by_user"].any()
+    if not (names and is_open and len(held) >= SMALLEST_GROUP):
+        return _fine_tuned(inputs, settings, names)
+    labels, judges = examples.label_ids(), examples.take(held)
+    if "source" in examples.extras:
+        strengths, where = _PAIR_STRENGTHS[::-1], "rows of other sources"
+    else:  # each label's bias-conflicting rows count as much as its other rows
+        labels = 2 * labels + bias_conflicting(expert_lift(inputs.findings, examples), labels)
+        strengths, where = _PAIR_STRENGTHS, "held-out training rows"
+    weights, balance = shares(labels[held], True), _balances(settings)
+    merits = {each: weights * _trial(inputs, each, balance, judges) for each in strengths}
+    chosen = settings.changed({"auto.strength": first_not_beaten(merits, _CLEARLY)})
+    # Beside an expert, a model can fail to start learning at all. A fresh run on every row could
+    # do so unseen, so pairs keep the run that was checked.
+    return _fine_tuned(inputs, chosen, names, seen, f", as chosen on {len(held):,} {where}")
+
+
+def _fine_tuned(
+    inputs: AuditedInputs,
+    settings: MethodSettings,
+    names: Names,
+    rows: Array | None = None,
+    how: str = "",
+) -> Recipe:
+    examples, strength = inputs.examples, _strength(settings) if names else 0
+    remark = _remark(inputs, names if strength else (), strength, how)
     if not strength and (examples.paired or not inputs.tokens.truncated.any()):
         result = "corrected only for the class prior" if settings.balance else "the baseline model"
         return Recipe(remark=f"{remark} This is {result}.")
-    # Beside an expert, a model can fail to start learning at all. A fresh run on every row could
-    # do so unseen, so pairs keep the run that was checked.
-    rows = _trial_rows(inputs)[0] if "judges" in choice else np.arange(len(examples))
     balance = _balances(settings) and not settings.balance  # that is added to any method
-    recipe = tuning_recipe(inputs, rows, strength, balance)
-    return replace(recipe, remark=f"{remark} The encoder is fine-tuned.")
+    rows = np.arange(len(examples)) if rows is None else rows
+    recipe = tuning_recipe(_against(inputs, names), rows, strength, balance)
+    return replace(recipe, remark=f"{remark} The encoder is fine-tuned.", removed=names)
 
 
-def _remark(shortcuts: pd.DataFrame, strength: float, judges: int | None) -> str:
-    how = f", as chosen on {judges:,} held-out training rows" if judges else ""
-    if shortcuts.empty:
+def _remark(inputs: AuditedInputs, names: Names, strength: float, how: str = "") -> str:
+    if not (known := group_order(_shortcuts(inputs.findings))):
         return "No shortcut is known, so nothing was removed."
-    if not strength:
+    if not names:
         return f"Nothing was removed{how}."
-    at = f" at strength {strength:g}" if judges or strength != 1 else ""
-    return f"It was trained against {listed(group_order(shortcuts), 10)}{at}{how}."
+    at = f" at strength {strength:g}" if how or strength != 1 else ""
+    spared = [name for name in known if name not in names]
+    left = f" It keeps {listed(spared, 10)}." if spared else ""
+    return f"It was trained against {listed(names, 10)}{at}{how}.{left}"
+
+
+def _build(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
+    return (_for_pairs if inputs.examples.paired else _for_single_texts)(inputs, settings)
 
 
 def _needs(settings: MethodSettings) -> Needs:

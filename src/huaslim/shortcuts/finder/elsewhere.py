@@ -1,4 +1,4 @@
-"""Evidence from outside the labels: each row's source, and new texts without labels."""
+"""Evidence from outside the labels: each row's source, and the new texts."""
 
 import re
 from collections import Counter
@@ -12,10 +12,12 @@ from huaslim.attention.frequencies import rare_in
 from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
-from huaslim.data.features import label_counts
+from huaslim.data.features import MIN_ROWS, Features, label_counts
 from huaslim.data.words import count_words
 from huaslim.shortcuts.finder.candidates import Candidates
-from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import SAMPLE_ROWS, SPURIOUS
+from huaslim.shortcuts.finder.families.form import PATTERNS
 from huaslim.shortcuts.finder.table import UNEDITED, presence
 
 ONE_SOURCE = "Names of one source"
@@ -78,7 +80,7 @@ def source_columns(examples: Examples) -> list[str]:
 
 def with_new_texts(findings: pd.DataFrame, train: Examples, new: Examples) -> pd.DataFrame:
     """With `new_ratio`, for the features that new texts have far less often, or far more."""
-    findings = findings.assign(new_ratio=np.nan)
+    findings = findings.assign(new_ratio=np.nan, new_rate=np.nan)
     own = findings[~findings["kind"].isin(UNEDITED)]
     usual, seen = presence(own, train).mean(axis=0), presence(own, new).sum(axis=0)
     # An opening is still there if markup now stands before it.
@@ -89,6 +91,7 @@ def with_new_texts(findings: pd.DataFrame, train: Examples, new: Examples) -> pd
             presence(own[moved].assign(kind="phrase"), new).sum(axis=0), usual[moved] * len(new)
         ),
     )
+    findings.loc[own.index, "new_rate"] = seen / len(new)
     plain = low = high = usual * len(new)
     for side, name in enumerate(FIELDS[: len(train.texts)]):
         # Shorter texts have less of every word. That is no news, so a word must differ beyond it.
@@ -101,6 +104,27 @@ def with_new_texts(findings: pd.DataFrame, train: Examples, new: Examples) -> pd
     differs = _far_fewer(seen, low) | more
     findings.loc[own.index[differs], "new_ratio"] = (seen / plain.clip(1e-9))[differs]
     return findings
+
+
+def only_in_new(train: Examples, new: Examples) -> pd.DataFrame:
+    """Words, phrases and forms that many new texts have, and the training rows all but lack."""
+    found, new = [], new.sample(SAMPLE_ROWS, 0)
+    for side, field in enumerate(FIELDS[: len(new.texts)]):
+        words = Features.of(new.texts[side])
+        kinds = [*np.where(words.is_word(), "word", "phrase"), *["form"] * len(PATTERNS)]
+        own = pd.DataFrame({"feature": [*words.names, *PATTERNS], "kind": kinds, "field": field})
+        own["pattern"] = own["feature"].map(PATTERNS).fillna("")
+        own["family"] = np.where(own["kind"] == "form", "form", "words")
+        rows, seen = (presence(own, each).sum(axis=0) for each in (train, new))
+        old, now = (_typical_lengths(each.texts[side]) for each in (train, new))
+        own = own.assign(rows=rows.astype(int), new_rate=seen / len(new))[seen >= MIN_ROWS]
+        own = own[_far_fewer(own["rows"], own["new_rate"] * len(train), _TIMES_IN_SOURCES)]
+        by_length = np.array([_rate_at(rate, now, old) for rate in own["new_rate"]])
+        found.append(own[_far_fewer(own["rows"], by_length * len(train), _TIMES_IN_SOURCES)])
+    table = pd.concat(found).sort_values("new_rate", ascending=False, kind="stable")
+    singles = {*table["feature"][table["kind"] == "word"]}
+    is_echo = [" " in name and bool(singles & {*name.split()}) for name in table["feature"]]
+    return table[~np.array(is_echo, dtype=bool)].reset_index(drop=True)
 
 
 def _typical_lengths(texts: list[str]) -> Array:

@@ -15,25 +15,22 @@ from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.features import excess, label_counts
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.families.family import (
-    BOTH,
-    GENUINE,
-    SPURIOUS,
-    WORDED,
-    Corpus,
-    compiled,
-)
+from huaslim.shortcuts.finder.editor import WORDED, compiled
+from huaslim.shortcuts.finder.families.family import BOTH, GENUINE, SPURIOUS, Corpus
 from huaslim.shortcuts.finder.families.form import character_name
 from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.finder.families.values import REGEX, candidates_of
 from huaslim.shortcuts.finder.table import with_rest
 from huaslim.shortcuts.settings import FinderSettings
 
+MARKS_FILE = "marks.json"
+
 
 class Marks(Settings):
     format_version: int = 1
     genuine: Texts = ()
     spurious: Texts = ()
+    of_all_labels: bool = False  # then one label's findings may lack some of what they name
 
     @classmethod
     def load(cls, path: str | Path | None) -> "Marks":
@@ -41,7 +38,7 @@ class Marks(Settings):
             return cls()
         try:
             marks = cls.parse(json.loads(Path(path).read_bytes()))
-        except (OSError, ValueError, HuaslimError) as error:
+        except (OSError, ValueError, RecursionError, HuaslimError) as error:
             raise HuaslimError(
                 f"cannot read the marks in {path} ({error}). Save them from the report again."
             ) from None
@@ -63,7 +60,7 @@ class Marks(Settings):
         findings, names = findings.copy(), feature_names(findings)
         names = names.mask((spoken := own_names(findings)).isin(marked), spoken)
         groups = set(findings["group"])
-        if unknown := sorted(marked - groups - {*names}):
+        if (unknown := sorted(marked - groups - {*names})) and not self.of_all_labels:
             raise HuaslimError(
                 f"the marks name what was not found here: {listed(unknown)}. Use the rows and the "
                 "options of the audit whose report they came from."

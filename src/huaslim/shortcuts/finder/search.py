@@ -19,26 +19,26 @@ from huaslim.data.words import split_words
 from huaslim.methods.linear import out_of_fold, skill
 from huaslim.shortcuts.finder.association import q_values
 from huaslim.shortcuts.finder.candidates import Candidates
+from huaslim.shortcuts.finder.cleaning import without_boilerplate
+from huaslim.shortcuts.finder.editor import WORDED, compiled
 from huaslim.shortcuts.finder.elsewhere import with_sources
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, without
+from huaslim.shortcuts.finder.families.boilerplate import ASIDES, NAMED, TAGS, without
 from huaslim.shortcuts.finder.families.family import (
     SAMPLE_ROWS,
     SENTENCES,
     SPURIOUS,
     UNCLEAR,
-    WORDED,
     Corpus,
-    compiled,
 )
 from huaslim.shortcuts.finder.families.parts import STYLE, part_lift, without_strongest_words
 from huaslim.shortcuts.finder.marks import with_user_verdicts
 from huaslim.shortcuts.finder.meaning import Embed, Meaning, log_odds
-from huaslim.shortcuts.finder.neutralising import without_boilerplate
 from huaslim.shortcuts.finder.table import (
     COLUMNS,
     complete,
     group_order,
+    names_its_label,
     presence,
     ranked,
 )
@@ -94,8 +94,9 @@ def _judged(found: pd.DataFrame, field: Candidates, embed: Embed, relation: bool
     found = _with_sentences_weighed(found, field, embed)
     if examples.paired and not relation:  # then it is one text in two fields
         found.loc[found["kind"] == "alone", "reason"] = ""
+    found.loc[(found["group"] == TAGS) & names_its_label(found), "reason"] = ""
     found["verdict"] = np.where(found["reason"] != "", SPURIOUS, UNCLEAR)
-    apart = (found["reason"] == "") & (found["kind"] == "sentence")
+    apart = (found["reason"] == "") & found["kind"].isin(("sentence", "pattern"))
     found.loc[apart, "group"] = '"' + found["feature"][apart] + '"'
     found = with_sources(field.claimed(_without_needed_sets(found)), field)
     least = found["family"].map({name: each.least_worth for name, each in FAMILIES.items()})
@@ -225,7 +226,7 @@ def _named(found: pd.DataFrame) -> pd.Series:
 def _is_fixed(found: pd.DataFrame) -> pd.Series:
     """Boilerplate, and recurring sentences that got no verdict."""
     has_verdict = (found["family"] == "boilerplate") & (found["verdict"] == SPURIOUS)
-    return has_verdict | (found["kind"] == "sentence")
+    return has_verdict | found["kind"].isin(("sentence", "pattern"))
 
 
 def _own_worth(found: pd.DataFrame, field: Candidates) -> pd.Series:

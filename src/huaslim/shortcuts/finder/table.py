@@ -1,5 +1,6 @@
 """The table of findings: its columns, its file, and which rows have each finding."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from huaslim.core.arrays import Array
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.words import split_words
+from huaslim.shortcuts.finder.editor import WORDED, Editor
 from huaslim.shortcuts.finder.families import FAMILIES
-from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR, WORDED, Editor
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR
 from huaslim.shortcuts.finder.families.form import PATTERNS
 from huaslim.shortcuts.finder.families.rest import REST
 
@@ -38,11 +41,13 @@ COLUMNS = {
     "q_value": float,
     "source": str,  # the one source in which it goes with the label
     "new_ratio": float,  # its rate in new texts over its rate here, where that differs much
+    "new_rate": float,  # the share of the new texts that have it
+    "holds_in": str,  # "every source" or the like, where its tie to the label is seen there too
     "threshold": float,  # where overlap or length was cut
     "pattern": str,  # the regular expression that finds boilerplate or a form
 }
 _BLANKS: dict[str, Any] = {"group": "", "reason": "", "pattern": "", "verdict": UNCLEAR}
-_BLANKS |= {"by_user": False, "minor": False, "only_evidence": False, "source": ""}
+_BLANKS |= {"by_user": False, "minor": False, "only_evidence": False, "source": "", "holds_in": ""}
 
 
 def complete(findings: pd.DataFrame) -> pd.DataFrame:
@@ -91,6 +96,22 @@ def with_rest(findings: pd.DataFrame, label: str) -> pd.DataFrame:
     return ranked(pd.concat([findings, complete(row)]))
 
 
+def is_held(findings: pd.DataFrame) -> pd.Series:
+    """What would be a shortcut, had its tie to the label not held elsewhere."""
+    return (findings["holds_in"] != "") & (findings["verdict"] == UNCLEAR)
+
+
+def names_its_label(findings: pd.DataFrame) -> pd.Series:
+    """As "nurse" does in a text labelled nurse. That is evidence."""
+
+    def names(feature: str, label: str) -> bool:
+        words = split_words(label.replace("_", " "))
+        return any(map(str.isalpha, words)) and {*words} <= {*split_words(feature)}
+
+    own = findings["feature"].combine(findings["label"], names).astype(bool)
+    return own & findings["kind"].isin((*WORDED, "pattern"))
+
+
 def trained_against(findings: pd.DataFrame) -> pd.DataFrame:
     """The shortcuts that stand in the text, and a length or an overlap that the user has named.
 
@@ -124,17 +145,30 @@ def presence(findings: pd.DataFrame, examples: Examples) -> sparse.csc_array:
 
 
 def editors(findings: pd.DataFrame, every: pd.DataFrame) -> dict[str, Editor]:
-    """One for each group that can be edited. None of them moves a word that may be evidence."""
-    words = every[(every["kind"] == "word") & (every["verdict"] != SPURIOUS)]
-    evidence = frozenset(
-        words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)]
-    )
-    genuine = frozenset(words["feature"][words["verdict"] == GENUINE])
-    editable = findings[~findings["kind"].isin(UNEDITED)]
-    return {
-        str(name): FAMILIES[own["family"].iloc[0]].editor(own, evidence, genuine)
-        for name, own in editable.groupby("group", sort=False)
-    }
+    """One for each group that can be edited. `every` finding tells them what to leave alone."""
+    evidence = _evidence(every)
+
+    def of_each(own: pd.DataFrame, genuine: list[Editor]) -> dict[str, Editor]:
+        return {
+            str(name): FAMILIES[members["family"].iloc[0]].editor(members, evidence, genuine)
+            for name, members in own.groupby("group", sort=False)
+        }
+
+    kept = every[(every["verdict"] == GENUINE) & every["by_user"] & ~every["kind"].isin(MEASURED)]
+    kept = kept[~kept["group"].isin(findings["group"])]  # what is genuine is tested too
+    return of_each(findings[~findings["kind"].isin(UNEDITED)], [*of_each(kept, []).values()])
+
+
+def feature_editors(findings: pd.DataFrame, every: pd.DataFrame) -> Iterator[Editor]:
+    """One for each finding alone, to show where it stands."""
+    evidence = _evidence(every)
+    for place, family in enumerate(findings["family"]):
+        yield FAMILIES[family].editor(findings.iloc[place : place + 1], evidence)
+
+
+def _evidence(findings: pd.DataFrame) -> frozenset[str]:
+    words = findings[(findings["kind"] == "word") & (findings["verdict"] != SPURIOUS)]
+    return frozenset(words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)])
 
 
 def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-MARKS_FILE = "marks.json"
+from huaslim.shortcuts.finder.marks import MARKS_FILE
 
 
 class NextStep(NamedTuple):

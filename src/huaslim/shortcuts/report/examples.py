@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from huaslim.core.messages import shortened
 from huaslim.data.editing import Row
-from huaslim.data.examples import FIELDS
-from huaslim.data.words import UNSPACED, split_words
-from huaslim.shortcuts.finder.families.family import WORDED, compiled
+from huaslim.data.words import UNSPACED
+from huaslim.shortcuts.finder.editor import Editor
+from huaslim.shortcuts.finder.table import feature_editors
 from huaslim.shortcuts.stress.examination import Examiner
 
 _PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+|\s+")
@@ -39,7 +40,7 @@ def contrast(before: Row, after: Row) -> tuple[list[Stretch], list[Stretch]]:
     steps = SequenceMatcher(str.isspace, first, second, autojunk=False).get_opcodes()
 
     def side(pieces: list[str], spans: list[tuple[str, int, int]]) -> list[Stretch]:
-        shown = [piece[:_LONGEST] for piece in pieces[:_SHOWN]]
+        shown = [shortened(piece, _LONGEST) for piece in pieces[:_SHOWN]]
         parts = [Stretch("".join(shown[low:high]), tag != "equal") for tag, low, high in spans]
         dots = Stretch("...", False)
         first, last = [dots] if start else [], [dots] if len(pieces) > _SHOWN else []
@@ -55,28 +56,20 @@ def excerpts(examiner: Examiner) -> Iterator[list[Excerpt]]:
     """For each finding: two training rows of its label and one of another, where there are."""
     train, present, random = examiner.train, examiner.present, np.random.default_rng(0)
     labels, uses = np.array(train.labels), np.zeros(len(train))
-    for place, finding in enumerate(examiner.findings.itertuples()):
+    editors = feature_editors(findings := examiner.findings, findings)
+    for place, (label, editor) in enumerate(zip(findings["label"], editors, strict=True)):
         rows = random.permutation(
             present.indices[present.indptr[place] : present.indptr[place + 1]]
         )
         rows = rows[np.argsort(uses[rows], kind="stable")]
-        agrees = labels[rows] == finding.label
+        agrees = labels[rows] == label
         chosen = [*rows[agrees][:2], *rows[~agrees][:1]]
         uses[chosen] += 1
-        texts, pattern = train.texts[int(finding.field == FIELDS[1])], _pattern(finding)
-        yield [_excerpt(labels[row], texts[row], pattern) for row in chosen]
+        yield [_excerpt(labels[row], train.texts[editor.side][row], editor) for row in chosen]
 
 
-def _pattern(finding: Any) -> Any:
-    if finding.kind not in WORDED:
-        return compiled(finding.pattern)
-    words = r"\s*".join(map(regex.escape, split_words(finding.feature)))
-    is_spaced = regex.match(rf"[^\W{UNSPACED}]", finding.feature)
-    return regex.compile(rf"(?i)(?<!\w){words}(?!\w)" if is_spaced else words)
-
-
-def _excerpt(label: str, text: str, pattern: Any) -> Excerpt:
-    start, end = found.span() if (found := pattern.search(text)) else (0, 0)
+def _excerpt(label: str, text: str, editor: Editor) -> Excerpt:
+    start, end = next(iter(editor.spans(text) or editor.found(text)), (0, 0))
     end = min(end, start + _MOST_HIGHLIGHTED)
     first, last = max(start - _AROUND, 0), end + _AROUND * (1 if start else 2)
     before, after = text[first:start], text[end:last]

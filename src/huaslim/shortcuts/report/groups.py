@@ -1,11 +1,13 @@
 """The findings as groups, each with what it costs the model, and the two lists of them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from huaslim.shortcuts.finder.families.family import SPURIOUS, WORDED
-from huaslim.shortcuts.finder.table import group_order
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.shortcuts.finder.table import group_order, is_held
 from huaslim.shortcuts.stress.examination import Examination
 from huaslim.shortcuts.stress.reliance import TO_REVIEW
 
@@ -34,7 +36,8 @@ def groups_of(table: pd.DataFrame, examination: Examination) -> list[Group]:
             Group(
                 name=name,
                 list=SHORTCUTS if is_shortcut else REVIEW if name in reviewed else None,
-                **{key: own[0][key] for key in ("family", "verdict", "reason")},
+                **{key: own[0][key] for key in ("family", "verdict")},
+                reason=reason_of(own[0]),
                 features=list(dict.fromkeys(finding["feature"] for finding in own)),
                 labels=list(dict.fromkeys(finding["label"] for finding in own)),
                 drop=outcome and outcome.judged.value,
@@ -51,6 +54,12 @@ def groups_of(table: pd.DataFrame, examination: Examination) -> list[Group]:
     return sorted(groups, key=place)
 
 
+def reason_of(finding: Mapping[Any, Any]) -> str:
+    if finding["holds_in"] and not finding["by_user"]:
+        return f"its tie to the label holds in {finding['holds_in']}, so it may be evidence"
+    return str(finding["reason"])
+
+
 def _reviewed(examination: Examination) -> list[str]:
     """The ten that cost most, and any other that stands in the way of a pass or has a mark."""
     examiner, outcomes = examination.examiner, examination.stress.by_group()
@@ -60,5 +69,9 @@ def _reviewed(examination: Examination) -> list[str]:
     )
     most = TO_REVIEW if examiner.top is None else examiner.top
     more = [each.group for each in examination.stress.to_settle]
-    more += list(findings["group"][findings["by_user"] | findings["kind"].isin(("part", "rest"))])
+    more += list(
+        findings["group"][
+            findings["by_user"] | is_held(findings) | findings["kind"].isin(("part", "rest"))
+        ]
+    )
     return list(dict.fromkeys([*names[:most], *more]))

@@ -7,8 +7,9 @@ import pandas as pd
 
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
-from huaslim.shortcuts.finder.families.family import WORDED
+from huaslim.shortcuts.finder.editor import WORDED
 from huaslim.shortcuts.finder.families.measured import HIGH, LONG
+from huaslim.shortcuts.finder.table import is_held, names_its_label
 from huaslim.shortcuts.report import wording
 from huaslim.shortcuts.report.examples import Excerpt, Stretch, contrast
 from huaslim.shortcuts.report.groups import REVIEW, Group
@@ -24,6 +25,7 @@ class Item:
     needs_a_mark: bool
     excerpts: list[Excerpt]
     tried: Tried | None
+    is_held: bool
 
     @property
     def is_costly(self) -> bool:
@@ -58,7 +60,18 @@ def items_of(
         cost = wording.group_cost(group, outcome, has_model=stress.accuracy is not None)
         flat = list(dict.fromkeys(each for part in texts for each in part))
         needs_a_mark = group.name in unsettled
-        items.append(Item(group, _what(group, own), cost, outcome, needs_a_mark, flat, shown))
+        items.append(
+            Item(
+                group,
+                _what(group, own),
+                cost,
+                outcome,
+                needs_a_mark,
+                flat,
+                shown,
+                bool(is_held(own).any()),
+            )
+        )
     return items
 
 
@@ -88,6 +101,8 @@ def _what(group: Group, own: pd.DataFrame) -> str:
     new = f" {wording.in_new_texts(lead['new_ratio'])}" if pd.notna(lead["new_ratio"]) else ""
     if lead["only_evidence"] and group.list == REVIEW and lead["kind"] in WORDED:
         new += " Those rows have no other word for their label, so any model needs it."
+    if group.list == REVIEW and names_its_label(own).all():
+        new += " It is the label's own name, so it needs no mark."
     if lead["source"] and group.list == REVIEW:
         new += f" It hardly occurs outside the source {lead['source']}."
     return f"{members}{which} in {rows}, against {lead['prior']:.0%} of all rows.{new}"

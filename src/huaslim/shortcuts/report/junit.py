@@ -9,9 +9,9 @@ from huaslim.shortcuts.stress.decision import decide
 from huaslim.shortcuts.stress.result import StressResult
 
 
-def junit_xml(stress: StressResult, verdict: str) -> str:
-    """The first case is the gate itself, so the file fails whenever the command does."""
-    cases = [("gate", "pass" if stress.decision == "pass" else "fail", verdict)]
+def junit_xml(stress: StressResult, gates: list[tuple[str, str, str]]) -> str:
+    """`gates` are each a name, a status and a verdict. The file fails unless all pass."""
+    cases = [(name, "pass" if state == "pass" else "fail", said) for name, state, said in gates]
     for each in (each for each in stress.outcomes if each.is_suspect):
         drop = f"a drop of {figure(each)}"
         cases.append((f"{each.group}: {each.edit}", decide(each.drops, stress.max_drop), drop))
@@ -34,6 +34,8 @@ def joined_junit(documents: dict[str, str]) -> str:
     for label, document in documents.items():
         suites.append(suite := fromstring(document))
         suite.set("name", printable(f"huaslim check: {label}"))
+        for case in suite:  # GitLab shows this, and not the suite's name
+            case.set("classname", printable(f"huaslim.check.{label}"))
     return _document(suites)
 
 

@@ -1,35 +1,38 @@
 """The report: one HTML file that needs nothing else."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import regex
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from huaslim.core.files import write_text
+from huaslim.core.files import digest, write_text
 from huaslim.core.messages import listed, printable
 from huaslim.output.sheets import rows_of, write_csv
-from huaslim.shortcuts.finder.families.family import WORDED
-from huaslim.shortcuts.finder.marks import Marks, feature_names
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.marks import MARKS_FILE, Marks, feature_names
 from huaslim.shortcuts.finder.table import save_findings
 from huaslim.shortcuts.report import wording
-from huaslim.shortcuts.report.advice import MARKS_FILE, NextStep
+from huaslim.shortcuts.report.advice import NextStep
+from huaslim.shortcuts.report.chart import attention_chart
 from huaslim.shortcuts.report.examples import Excerpt, excerpts
-from huaslim.shortcuts.report.groups import REVIEW, SHORTCUTS, Group, groups_of
+from huaslim.shortcuts.report.groups import REVIEW, SHORTCUTS, Group, groups_of, reason_of
 from huaslim.shortcuts.report.items import Item, items_of
-from huaslim.shortcuts.report.privacy import redacted
+from huaslim.shortcuts.report.new_texts import NewTexts
+from huaslim.shortcuts.report.privacy import may_be_shown, redacted
 from huaslim.shortcuts.stress.edits import MISSING
 from huaslim.shortcuts.stress.examination import Examination
+from huaslim.shortcuts.stress.result import EditResult
 
-AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "duplicates.csv", "report.html")
+AUDIT_FILES = ("shortcuts.parquet", "shortcuts.csv", "costs.csv", "duplicates.csv", "report.html")
 _RIGHT_TO_LEFT = regex.compile(r"([\p{bc=R}\p{bc=AL}](?:[ \u200c]*[\p{bc=R}\p{bc=AL}\p{M}])*)")
-_MOST_REPEATS, _MOST_NAMED, _IN_BRIEF, _MOST_SPECIMENS = 200, 50, 3, 5
+_SHARES = ("share", "prior", "new_rate")
+_MOST_REPEATS, _IN_BRIEF, _MOST_SPECIMENS = 200, 3, 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,15 @@ class Outcome:
     notes: list[str]
 
 
+class Part(NamedTuple):
+    """One label's share of the page about all the labels."""
+
+    status: str
+    lines: list[str]
+    lists: Markup
+    data: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Page:
     title: str
@@ -63,13 +75,21 @@ class Page:
     repeats: list[list[str]]  # with a header, if there are any
     warnings: list[str] = field(default_factory=list)
     marks: Marks = field(default_factory=Marks)
-    new_rows: int | None = None
+    new: NewTexts | None = None
     source_column: str | None = None
     comparisons: list[Comparison] = field(default_factory=list)
     outcome: Outcome | None = None
 
     def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table if self.examples else redacted(table, self.language)
+        return table if self.examples else redacted(table, self.language, self._source_names)
+
+    @cached_property
+    def _source_names(self) -> dict[str, str]:
+        each = (self.examination.examiner.by_source or {}).get("each", [])
+        return {
+            own["source"]: own["source"] if self.examples else f"source {n}"
+            for n, own in enumerate(each, 1)
+        }
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -95,7 +115,7 @@ class Page:
 
     @cached_property
     def new_texts(self) -> dict[str, Any] | None:
-        if self.new_rows is None:
+        if self.new is None:
             return None
         table = self._findings.assign(lean=self.examination.examiner.leans)
         table = table[table["new_ratio"].notna() & (table["lean"] > 0)]
@@ -104,11 +124,16 @@ class Page:
         outcomes = self.examination.stress.outcomes
         cut = next((e for e in outcomes if (e.group, e.edit) == (MISSING, "remove")), None)
         columns = ["feature", "label", "group", "rows", "new_ratio"]
-        features = table[columns].head(_MOST_NAMED).to_dict("records")
+        only, accuracy = self.new.only_there, self.new.accuracy
+        only = only if self.examples or only.empty else only[may_be_shown(only, self.language)]
         return {
-            "rows": self.new_rows,
+            "rows": self.new.rows,
             "share_of_answers": cut and cut.changed,
-            "features": features,
+            "features": table[columns].to_dict("records"),
+            "only_in_new": only[["feature", "rows", "new_rate"]].to_dict("records"),
+            "scored_rows": self.new.scored,
+            "accuracy": accuracy and accuracy.value,
+            "accuracy_interval": accuracy and [accuracy.low, accuracy.high],
         }
 
     @cached_property
@@ -118,8 +143,10 @@ class Page:
         table = self._findings[self._findings["source"] != ""].sort_values("score", ascending=False)
         features = table[["feature", "label", "source", "rows"]].to_dict("records")
         each = [
-            own if self.examples else own | {"source": f"source {number}"}
-            for number, own in enumerate(found["each"], 1)
+            own
+            | self.examination.by_source.get(own["source"], {})
+            | {"source": self._source_names[own["source"]]}
+            for own in found["each"]
         ]
         return {"column": self.source_column, **found, "each": each, "features": features}
 
@@ -133,8 +160,13 @@ class Page:
 
     @property
     def elsewhere(self) -> list[str]:
-        lines = [wording.new_texts_line(self.new_texts)] if self.new_texts else []
-        return lines + ([wording.sources_line(self.sources)] if self.sources else [])
+        lines = wording.new_texts_lines(self.new_texts) if self.new_texts else []
+        return lines + (wording.sources_lines(self.sources) if self.sources else [])
+
+    @property
+    def headline(self) -> dict[str, Any] | None:
+        worst = wording.blamed(self.examination.stress)
+        return _cost(worst) if worst else None
 
     @property
     def brief(self) -> list[str]:
@@ -166,26 +198,38 @@ class Page:
         texts, stress = self._excerpts or {}, self.examination.stress
         costs = {name: each.judged for name, each in stress.by_group().items()}
         table = self._findings.assign(name=feature_names(self._findings)).drop_duplicates("name")
-        is_alone = ~table["group"].duplicated(keep=False) | (table["feature"] == table["group"])
-        # A word of a signature goes or stays with the signature.
-        is_piece = table["kind"].isin(WORDED) & table["family"].isin(
-            ("boilerplate", "form", "values")
-        )
-        table["mark"] = table["group"].where(is_alone | is_piece, table["name"])
-        shown = ["name", "mark", "group", "label", "rows", "share", "prior", "verdict", "reason"]
+        # A group's only feature, or its only pattern, is the group. Any other is marked alone.
+        is_word = table["kind"].isin(WORDED)
+        patterns = (~is_word).groupby(table["group"]).transform("sum")
+        is_group = ~table["group"].duplicated(keep=False) | (~is_word & (patterns == 1))
+        table["mark"] = table["group"].where(is_group, table["name"])
         features = [
-            each
-            | {"examples": texts.get(place, []), "drop": None, "cost": None}
-            | ({"drop": drop.value, "cost": wording.points(drop, "")} if drop else {})
-            for place, each in zip(
-                table.index, table[shown].round(3).to_dict("records"), strict=True
-            )
+            {
+                key: each[key]
+                for key in ("name", "mark", "group", "label", "rows", "verdict", "source")
+            }
+            | {key: None if pd.isna(each[key]) else round(each[key], 4) for key in _SHARES}
+            | {"shown": {key: f"{each[key]:.0%}" for key in _SHARES if pd.notna(each[key])}}
+            | {
+                "differs": wording.in_new_texts(each["new_ratio"])
+                if pd.notna(each["new_ratio"])
+                else ""
+            }
+            | {"reason": reason_of(each), "examples": texts.get(place, [])}
+            | {"drop": drop and drop.value, "cost": drop and wording.points(drop, "")}
+            for place, each in zip(table.index, table.to_dict("records"), strict=True)
             for drop in [costs.get(each["group"])]
         ]
         marks = dict.fromkeys(self.marks.genuine, "genuine")
         marks |= dict.fromkeys(self.marks.spurious, "spurious")
         rows = self.examination.examiner.train.checksum
         return {"features": features, "marks": marks, "rows": rows}
+
+    def part(self) -> Part:
+        first = [self.outcome.verdict] if self.outcome else []
+        lines = [*first, f"{self.verdict} {self.cost}", *self.elsewhere]
+        lists = Markup(render("lists.html", page=self, heading="h3"))
+        return Part(self.examination.stress.status, lines, lists, self._for_scripts())
 
     def html(self) -> str:
         simulated = self.human_source in ("gaze", "piece-gaze")
@@ -196,6 +240,7 @@ class Page:
             data=self._for_scripts(),
             chart=attention_chart(self.table),
             specimens=[each for each in specimens if each[1]][:_MOST_SPECIMENS],
+            steps=self.steps,
             repeats=self.repeats[: _MOST_REPEATS + 1],
             marks_file=MARKS_FILE,
             human="simulated gaze" if simulated else f"human attention ({self.human_source})",
@@ -203,9 +248,37 @@ class Page:
         )
 
 
+def _cost(outcome: EditResult) -> dict[str, Any]:
+    measure = "accuracy" if outcome.judged == outcome.drop else "balanced accuracy"
+    own = {
+        "group": outcome.group,
+        "edit": outcome.edit,
+        "rows": len(outcome.losses),
+        "measure": measure,
+    }
+    return own | dict(zip(("drop", "drop_low", "drop_high"), outcome.judged, strict=True))
+
+
+def page_of_labels(
+    parts: Mapping[str, Part], steps: list[NextStep], scores: Comparison | None = None
+) -> str:
+    """A mark is a name's, so it holds for every label."""
+    each = [part.data for part in parts.values()]
+    data = {
+        "features": [feature for own in each for feature in own["features"]],
+        "marks": {name: mark for own in each for name, mark in own["marks"].items()},
+        "rows": digest([own["rows"] for own in each]),
+    }
+    return render(
+        "labels.html", parts=parts, steps=steps, scores=scores, data=data, marks_file=MARKS_FILE
+    )
+
+
 def write_audit(folder: Path, page: Page, rows: str) -> None:
     save_findings(folder / "shortcuts.parquet", page.table, rows=rows)
     write_csv(folder / "shortcuts.csv", rows_of(page.table))
+    if outcomes := page.examination.stress.outcomes:
+        write_csv(folder / "costs.csv", rows_of(pd.DataFrame(map(_cost, outcomes))))
     if page.repeats:
         write_csv(folder / "duplicates.csv", page.repeats)
     write_text(folder / "report.html", page.html())
@@ -232,32 +305,3 @@ def render(template: str, **values: Any) -> str:
     environment.filters["isolated"] = isolated
     environment.tests["missing"] = pd.isna
     return environment.get_template(template).render(**values)
-
-
-_CHART, _MARGIN, _LABELLED = 420, 46, 14
-
-
-def attention_chart(table: pd.DataFrame) -> dict[str, Any] | None:
-    """On equal logarithmic axes."""
-    points = table.dropna(subset=["model_attention", "human_attention"])
-    if points.empty:
-        return None
-    values = points[["model_attention", "human_attention"]].clip(lower=1 / 16).to_numpy()
-    low, high = math.floor(math.log2(values.min())) - 0.3, math.ceil(math.log2(values.max())) + 0.3
-
-    def along(value: float) -> float:
-        return round(_CHART * (math.log2(value) - low) / (high - low), 1)
-
-    marks: list[dict[str, Any]] = []
-    for finding, (model, human) in zip(points.to_dict("records"), values, strict=True):
-        x, y = along(human), _CHART - along(model)
-        named = [mark for mark in marks if mark["named"]]
-        crowded = any(abs(mark["y"] - y) < 12 and abs(mark["x"] - x) < 70 for mark in named)
-        marks.append(
-            {"finding": finding, "x": x, "y": y, "named": len(named) < _LABELLED and not crowded}
-        )
-    ticks = [
-        (f"{2.0**power:.2g}" if power < 0 else str(2**power), along(2.0**power))
-        for power in range(math.ceil(low), math.floor(high) + 1)
-    ]
-    return {"size": _CHART, "margin": _MARGIN, "marks": marks[::-1], "ticks": ticks}

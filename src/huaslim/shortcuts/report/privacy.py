@@ -1,18 +1,19 @@
 """`--no-examples`: of the data, only its labels, its columns' names and common words are shown."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import pandas as pd
 import regex
 
 from huaslim.attention.frequencies import frequency_lookup, has_frequencies
-from huaslim.shortcuts.finder.families.family import WORDED
+from huaslim.shortcuts.finder.editor import WORDED
 
 _COMMON = 3  # in a million words of the language
 _QUOTED = regex.compile(r'(?s)".*"')
 
 
-def _may_be_shown(findings: pd.DataFrame, language: str) -> pd.Series:
+def may_be_shown(findings: pd.DataFrame, language: str) -> pd.Series:
     per_million = frequency_lookup(language) if has_frequencies(language) else lambda _: 0
     is_word = (findings["kind"] == "word") & findings["family"].isin(("words", "identity"))
     is_common = findings["feature"].map(
@@ -25,7 +26,7 @@ def _may_be_shown(findings: pd.DataFrame, language: str) -> pd.Series:
 def with_private_names(findings: pd.DataFrame, language: str) -> pd.DataFrame:
     """The same rows and options give the same names, so that marks can refer to them."""
     names, taken = dict[str, str](), Counter[str]()
-    hidden = findings[~_may_be_shown(findings, language)]
+    hidden = findings[~may_be_shown(findings, language)]
     for name, kind, feature in hidden[["group", "kind", "feature"]].to_numpy():
         is_its_name = kind in WORDED and name.split(" in text_")[0] == feature
         stem = f"Hidden {kind}" if is_its_name else _QUOTED.sub("hidden text", name)
@@ -35,9 +36,9 @@ def with_private_names(findings: pd.DataFrame, language: str) -> pd.DataFrame:
     return findings.assign(group=findings["group"].map(lambda name: names.get(name, name)))
 
 
-def redacted(findings: pd.DataFrame, language: str) -> pd.DataFrame:
+def redacted(findings: pd.DataFrame, language: str, sources: Mapping[str, str]) -> pd.DataFrame:
     """A group's hidden features are one row, under its name. The index is kept."""
-    is_shown = _may_be_shown(findings, language)
+    is_shown = may_be_shown(findings, language)
     table = findings.assign(feature=findings["feature"].where(is_shown, findings["group"]))
-    table = table.assign(pattern="", source=table["source"].where(table["source"] == "", "hidden"))
+    table = table.assign(pattern="", source=table["source"].map(sources).fillna(""))
     return table[is_shown | ~table.duplicated(["group", "feature"])]

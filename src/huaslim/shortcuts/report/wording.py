@@ -9,7 +9,9 @@ from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
+from huaslim.shortcuts.finder.families.family import SPURIOUS
 from huaslim.shortcuts.finder.families.rest import REST
+from huaslim.shortcuts.finder.table import group_order, is_held
 from huaslim.shortcuts.report.groups import SHORTCUTS, Group
 from huaslim.shortcuts.stress.counter_examples import Robustness
 from huaslim.shortcuts.stress.decision import Drop
@@ -36,6 +38,27 @@ def points(drop: Drop, unit: str = " points") -> str:
     return f"{value:.1f}{unit} (95% CI {low:.1f} to {high:.1f})"
 
 
+def percent(share: Drop) -> str:
+    return f"{share.value:.1%} (95% CI {share.low:.1%} to {share.high:.1%})"
+
+
+def in_the_data(findings: pd.DataFrame) -> str:
+    names = group_order(findings[findings["verdict"] == SPURIOUS])
+    held = group_order(findings[is_held(findings)])
+    said = (
+        f"Shortcuts in the data: {listed(names)}." if names else "No known shortcut is in the data."
+    )
+    return said + (
+        f" These hold elsewhere too, and may be evidence: {listed(held)}." if held else ""
+    )
+
+
+def _loses(outcome: EditResult) -> str:
+    if round(100 * outcome.judged.value, 1) > 0:
+        return f"loses {figure(outcome)}"
+    return f"loses nothing (at most {max(100 * outcome.judged.high, 0):.1f} points, by the 95% CI)"
+
+
 def figure(outcome: EditResult) -> str:
     measure = "" if outcome.judged == outcome.drop else " of balanced accuracy"
     return points(outcome.judged, f" points{measure}")
@@ -47,8 +70,10 @@ def group_cost(group: Group, outcome: EditResult | None, *, has_model: bool) -> 
     if outcome is None:
         return "Its cost was not measured." if has_model else ""
     edit = (_LENGTH_EDITS if group.family == "length" else _EDITS)[outcome.edit]
-    noise = "" if outcome.judged.low > 0 else " That is not significant."
-    return f"The model loses {figure(outcome)} {edit}.{noise}"
+    noise = " That is not significant." * (
+        outcome.judged.low <= 0 < round(100 * outcome.judged.value, 1)
+    )
+    return f"The model {_loses(outcome)} {edit}.{noise}"
 
 
 def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
@@ -56,12 +81,11 @@ def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
     if stress.accuracy is None:
         count = {0: "no known shortcut", 1: "one shortcut"}.get(len(shortcuts))
         return f"No model was tested. The data has {count or f'{len(shortcuts)} shortcuts'}."
-    if stress.decision == "fail":
-        failed = [name for name, each in stress.by_group().items() if each.costs(stress.max_drop)]
-        if worst := next((name for name in failed if name in shortcuts), None):
-            return f"The model leans on a shortcut: {worst}."
-        if TOGETHER in failed or REST not in failed:
+    if stress.decision == "fail" and (worst := blamed(stress)):
+        if worst.group == TOGETHER:
             return f"The model leans on the shortcuts together: {listed(shortcuts, 5)}."
+        if worst.group != REST or REST in shortcuts:
+            return f"The model leans on a shortcut: {worst.group}."
         return (
             "The model leans on something that is not a word, such as digits, codes, punctuation, "
             "spacing or case."
@@ -69,6 +93,9 @@ def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
     if leans := stress.to_settle:
         if leans[0].group == MISSING:
             return "The model leans on features that the new texts lack, or have in other amounts."
+        own = next((group for group in groups if group.name == leans[0].group), None)
+        if own and "holds in" in own.reason:
+            return f"The model leans on {listed([own.name])}, but {own.reason}."
         return f"The model leans on {listed([leans[0].group])}, which may or may not be evidence."
     if stress.status == "untested":
         return f"This is no all-clear: {stress.why}."
@@ -78,27 +105,40 @@ def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
     )
 
 
+def blamed(stress: StressResult) -> EditResult | None:
+    """The test that the headline is about. One shortcut is blamed only if it fails by itself."""
+    if stress.decision != "fail" and (leans := stress.to_settle):
+        return leans[0]
+    failed = [each for each in stress.outcomes if each.is_suspect and each.costs(stress.max_drop)]
+    order = {TOGETHER: 1, REST: 2}
+    return min(
+        failed, key=lambda e: (order.get(e.group, 0), -e.judged.value), default=stress.costliest
+    )
+
+
 def cost(stress: StressResult) -> str:
     if stress.accuracy is None:
         return "That is not known until a model is tested."
-    usual, worst = f"Accuracy on held-out rows is {stress.accuracy:.1%}.", stress.costliest
-    if stress.decision != "fail" and (leans := stress.to_settle):
-        return (
-            f"{usual} When that feature is turned against it, the model loses {figure(leans[0])}."
-        )
+    usual, worst = f"Accuracy on held-out rows is {stress.accuracy:.1%}.", blamed(stress)
     if not worst or worst.judged.value <= 0 or stress.status == "clear":
         note = " A shortcut that this data does not show was not tested."
         return usual + (note if stress.status == "clear" else "")
-    what = {TOGETHER: "all the shortcuts", REST: REST.lower()}.get(worst.group, "a shortcut")
-    return f"{usual} With {what} turned against it, the model loses {figure(worst)}."
+    names = {TOGETHER: "all the shortcuts", REST: REST.lower(), MISSING: "those features"}
+    what = names.get(worst.group, listed([worst.group]))
+    said = f"{usual} With {what} turned against it, the model loses {figure(worst)}."
+    said += " That is not significant." * (worst.judged.low <= 0)
+    most = stress.costliest
+    if most and most.group == TOGETHER != worst.group and most.judged.low > worst.judged.value:
+        said += f" With all the shortcuts, it loses {figure(most)}."
+    return said
 
 
 def tried(stress: StressResult) -> list[str]:
     lines = [f"Not tested: {listed(stress.not_tested)}."] if stress.not_tested else []
     if stress.outcomes:
-        lines.insert(0, f"The edits were tried on {stress.rows:,} held-out rows.")
+        lines.insert(0, f"The edits were tried on up to {stress.rows:,} held-out rows.")
     if rest := stress.rest:
-        lines.append(f"The model loses {figure(rest)} {_EDITS[rest.edit]}.")
+        lines.append(f"The model {_loses(rest)} {_EDITS[rest.edit]}.")
     return [*lines, *stress.notes]
 
 
@@ -139,21 +179,38 @@ def in_new_texts(ratio: float) -> str:
     return f"It is {times:.0f} times {'rarer' if ratio < 1 else 'commoner'} in the new texts."
 
 
-def new_texts_line(found: Mapping[str, Any]) -> str:
-    if not (names := [each["feature"] for each in found["features"]]):
-        return f"The {found['rows']:,} new texts lack nothing that the model was seen to lean on."
-    share = found["share_of_answers"]
-    rests = "" if share is None else f" {share:.0%} of the model's answers change without them."
-    return f"Missing from the new texts, or there in other amounts: {listed(names, 6)}.{rests}"
+def new_texts_lines(found: Mapping[str, Any]) -> list[str]:
+    lines = [f"The {found['rows']:,} new texts lack nothing that the model was seen to lean on."]
+    if names := [each["feature"] for each in found["features"]]:
+        share = found["share_of_answers"]
+        rests = "" if share is None else f" {share:.0%} of the model's answers change without them."
+        lines = [
+            f"Missing from the new texts, or there in other amounts: {listed(names, 6)}.{rests}"
+        ]
+    if names := [each["feature"] for each in found["only_in_new"]]:
+        lines.append(f"Only the new texts have these: {listed(names, 6)}.")
+    if found["accuracy"] is not None:
+        share = percent(Drop(found["accuracy"], *found["accuracy_interval"]))
+        lines.append(f"Accuracy on {found['scored_rows']:,} labelled new rows is {share}.")
+    return lines
 
 
-def sources_line(found: Mapping[str, Any]) -> str:
-    names = [each["feature"] for each in found["features"]]
-    return (
+def sources_lines(found: Mapping[str, Any]) -> list[str]:
+    names, lines = [each["feature"] for each in found["features"]], []
+    if scored := [each for each in found["each"] if each.get("accuracy") is not None]:
+        scored.sort(key=lambda each: each["accuracy"])
+        own = ", ".join(
+            f"{each['accuracy']:.0%} in {listed([each['source']])}" for each in scored[:6]
+        )
+        more = f", and at least as much in {len(scored) - 6} more" * (len(scored) > 6)
+        lines.append(f"The model's accuracy on held-out rows is {own}{more}.")
+    return [
+        *lines,
         f"On a source that it has not seen, a TF-IDF model's balanced accuracy is "
         f"{found['left_out_balanced_accuracy']:.1%}. On a random split it is "
         f"{found['random_split_balanced_accuracy']:.1%}."
-    ) + (f" These belong to one source: {listed(names, 6)}." if names else "")
+        + (f" These belong to one source: {listed(names, 6)}." if names else ""),
+    ]
 
 
 def summary(table: pd.DataFrame, groups: Sequence[Group], rows: Robustness | None) -> list[str]:

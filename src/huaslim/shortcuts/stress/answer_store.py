@@ -70,8 +70,9 @@ class AnswerStore:
     def load(self) -> dict[str, Answer]:
         try:
             stored = self._execute("select * from answers") if self._path.exists() else []
-        except sqlite3.DatabaseError:  # damaged, so the model is asked again
-            self._path.unlink()
+        except (OSError, sqlite3.DatabaseError):  # damaged, so the model is asked again
+            with suppress(OSError):
+                self._path.unlink()
             return {}
         return {text: Answer(json.loads(answer)) for text, answer in stored}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from huaslim.core.messages import HuaslimError, listed, private, quoted
+from huaslim.core.messages import HuaslimError, listed, quoted
 from huaslim.data.readers.labels import label_key
 
 OneLabel = tuple[str, Sequence[str]]  # a label that is set against the rest, and all the labels
@@ -23,19 +23,8 @@ class Answer(dict[str, float]):
     chosen = ""  # where a model decides by a threshold of its own, and not by the likeliest label
 
 
-def column_order(classes: Sequence[str]) -> list[str]:
-    """Sorted as scikit-learn and NumPy sort them: numbers by their value."""
-    try:
-        return sorted(classes, key=float)
-    except ValueError:
-        return sorted(classes)
-
-
-def read_answers(answers: Any, count: int, classes: Sequence[str]) -> list[Answer]:
-    """The labels are the model's own. An empty answer is a refusal."""
-    if hasattr(answers, "columns"):  # a DataFrame, whose columns may be unnamed
-        is_named = list(answers.columns) != list(range(answers.shape[1]))
-        answers = answers.to_dict("records") if is_named else answers.to_numpy()
+def read_answers(answers: Any, count: int, columns: list[str]) -> list[Answer]:
+    """The labels are the model's own. `columns` names those of an array."""
     if isinstance(answers, list) and answers and all(type(each) is Answer for each in answers):
         return answers
     answers = _plain(answers)
@@ -44,15 +33,23 @@ def read_answers(answers: Any, count: int, classes: Sequence[str]) -> list[Answe
     if len(answers) != count:
         raise HuaslimError(f"{len(answers):,} answers for {count:,} texts. {_RETURN}")
     answers = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in answers]
-    known = set(map(label_key, classes))
+    known = set(map(label_key, columns))
     if all(label_key(str(each)) in known for each in answers if each is not None):
         answers = [each if each is None else str(each) for each in answers]  # 2.0 is a label here
-    columns = column_order(classes)
     return [Answer(_normalised(_scores(each, columns))) for each in answers]
 
 
 def _plain(value: Any) -> Any:
-    """Arrays, tensors and NumPy's scalars as lists and Python's numbers."""
+    """Frames, arrays, tensors and NumPy's scalars as lists and Python's numbers."""
+    if hasattr(value, "iloc") and list(getattr(value, "columns", "?"))[:1] == [0]:  # no names
+        value = value.to_numpy()
+    elif hasattr(value, "__arrow_c_stream__") and not hasattr(value, "tolist"):
+        import pyarrow as pa
+
+        value = pa.chunked_array(
+            value.reset_index(drop=True) if hasattr(value, "iloc") else value
+        ).to_pylist()
+    value = value.toarray() if hasattr(value, "toarray") else value
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return {key: _plain(each) for key, each in value.items()}
@@ -73,6 +70,8 @@ def _scores(answer: Any, columns: list[str]) -> dict[Any, Any]:
             return {each.get("label"): each.get("score") for each in answer}
         case [str(label), float(score)]:
             return {label: score}
+        case [str(), str(), *_]:
+            raise HuaslimError("several labels for a text. If that is meant, pass --multi-label.")
         case list():
             names = columns or list(map(str, range(len(answer))))
             if len(answer) != len(names):
@@ -107,30 +106,31 @@ def _normalised(scores: dict[Any, Any]) -> dict[str, float]:
     return {str(k): v / total for k, v in zip(scores, values, strict=True)} if total > 0 else {}
 
 
-def read_one_label(answers: Any, count: int, label: str, labels: Sequence[str]) -> list[Answer]:
-    """From a model that gives several labels a text: one of them against the rest."""
-    answers = _plain(answers.to_dict("records") if hasattr(answers, "columns") else answers)
+def read_label_sets(answers: Any, count: int, columns: list[str]) -> list[dict[str, float] | None]:
+    """From a model that gives several labels a text. None is a refusal."""
+    answers = _plain(answers)
+    match answers:
+        case [[[float(), float()], *_], *_]:  # scikit-learn's array of no and yes for each label
+            answers = [[yes for _, yes in row] for row in zip(*answers, strict=True)]
     if not isinstance(answers, list) or len(answers) != count:
         raise HuaslimError(f"no list of {count:,} answers. {_RETURN_SEVERAL}")
-    known, key, found = set(map(label_key, labels)), label_key(label), []
-    for answer in answers:
-        scores = _own_scores(answer, column_order(labels))
-        scores = {label_key(str(name)): score for name, score in (scores).items()}
-        if scores and labels and not scores.keys() & {*known, label_key(f"not {label}")}:
-            raise HuaslimError(
-                f"the labels {private(listed(scores, 5))}, but the data has {listed(labels)}."
-            )
-        share = scores.get(key, 0)
-        if not isinstance(share, int | float) or not 0 <= share <= 1:
-            raise HuaslimError(f"{quoted(share)} for {label!r}. {_RETURN_SEVERAL}")
-        found.append(Answer({} if answer is None else {label: share, f"not {label}": 1 - share}))
-    return found
+    rows = [each for each in answers if isinstance(each, list)]
+    is_array = all(
+        len(row) == len(columns) and all(v in (0, 1) or type(v) is float for v in row)
+        for row in rows
+    )
+    return [None if each is None else _own_scores(each, columns, is_array) for each in answers]
 
 
-def _own_scores(answer: Any, columns: list[str]) -> dict[Any, Any]:
+def _own_scores(answer: Any, columns: list[str], is_array: bool) -> dict[str, float]:
     match answer:
         case set() | frozenset() | [] | [str(), *_]:
-            return dict.fromkeys(answer, 1)
-        case list() if len(answer) != len(columns) and not isinstance(answer[0], dict):
-            raise HuaslimError(f"{len(answer)} numbers a text, for the labels {listed(columns)}.")
-    return _scores(answer, columns)
+            scores = dict.fromkeys(answer, 1)
+        case [int(), *_] if not is_array and len({*answer}) == len(answer) and columns:
+            scores = dict.fromkeys(answer, 1)  # labels that are numbers
+        case _:
+            scores = _scores(answer, columns)
+    for label, share in scores.items():
+        if not isinstance(share, int | float) or not 0 <= share <= 1:
+            raise HuaslimError(f"{quoted(share)} for {quoted(label)}. {_RETURN_SEVERAL}")
+    return {str(label): float(share) for label, share in scores.items()}

@@ -17,6 +17,8 @@ _WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['\u2019-][^\W{UNSPACED
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _POOL, _MOST_ROWS = 200, 2_000
 _MOST_REWRITTEN = 3  # retyping a whole text does not garble it, so nor may its control
+_SENTENCE = regex.compile(r"(?<=\A|[.!?] |\n)\p{Lu}[\p{Ll}, ']+(?=[.!?])")  # of plain words
+_FEW_WORDS = 4
 _EVEN = 0.1  # how far a neutral word's rows may be from the usual mix of labels
 
 
@@ -35,6 +37,7 @@ def _fitted(words: str, text: str, change: Change) -> str:
 class ControlEdits:
     pool: Sequence[str]  # common words that go with no label
     taken: frozenset[str]  # words of the findings
+    sentences: Sequence[str] = ()  # real ones, without a word that goes with a label
 
     @classmethod
     def of(cls, train: Examples, findings: pd.DataFrame) -> "ControlEdits":
@@ -55,7 +58,16 @@ class ControlEdits:
 
         # Too rare to be a finding is not yet neutral, so the evenest of the common ones are taken.
         common = free[: 2 * _POOL]
-        return cls(sorted(common, key=unevenness)[: max(len(common) // 2, 1)] or ["the"], taken)
+        pool = sorted(common, key=unevenness)[: max(len(common) // 2, 1)] or ["the"]
+        telling = {*findings["feature"][(findings["kind"] == "word")]}
+        sentences = dict.fromkeys(
+            " ".join(words)
+            for text in sample.texts[-1]
+            for sentence in _SENTENCE.findall(text[:2_000])
+            if len(words := sentence.split()) > _FEW_WORDS
+            and not telling & {*split_words(sentence)}
+        )
+        return cls(pool, taken, [*sentences] if len(sentences) >= _POOL / 10 else [])
 
     def control(self, row: Row, changes: Iterable[Change], random: np.random.Generator) -> Row:
         like: list[Change] = []
@@ -90,6 +102,9 @@ class ControlEdits:
         space = "" if _UNSPACED.search(model) else " "
         count = len(_spans(model)) if space else (len(_spans(model)) + 1) // 2
         words = [self.pool[place] for place in random.integers(len(self.pool), size=count)]
+        if self.sentences and count > _FEW_WORDS:  # as many loose words would be gibberish
+            drawn = random.integers(len(self.sentences), size=count // _FEW_WORDS + 1)
+            words = " ".join(self.sentences[place] for place in drawn).split()[:count]
         return space.join(["", *words, ""]) if words else ""
 
     def _nearest(self, text: str, change: Change, count: int, used: set[Span]) -> list[Span]:

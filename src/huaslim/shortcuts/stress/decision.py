@@ -15,6 +15,7 @@ from huaslim.core.arrays import Array
 
 Decision = Literal["pass", "fail", "untested"]
 ALPHA = 0.025  # for each end of a 95% interval
+ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 FIRST_LOOK = 300  # rows. They settle most tests, so the model is seldom asked about the rest.
 
 
@@ -65,6 +66,14 @@ def paired_drop(
     return Drop(value, float(max(low, -1)), float(min(high, 1)))
 
 
+def accuracy_of(right: Array, labels: Array | None = None) -> Drop:
+    """With its interval. With `labels`, it is balanced accuracy."""
+    kinds = np.unique(np.zeros(len(right)) if labels is None else labels, return_inverse=True)[1]
+    weights = 1 / (np.bincount(kinds)[kinds] * (kinds.max() + 1))
+    hits, misses = (_share(each, weights, ALPHA, ALPHA, 1) for each in (1.0 * right, 1.0 - right))
+    return Drop(hits.value, 1 - misses.high, hits.high)
+
+
 def _share(events: Array, weights: Array, down: float, up: float, copies: float) -> Drop:
     """Clopper and Pearson's interval on effective counts. For the upper end, one more event is
     supposed in the heaviest row (Fay and Feuer 1997), so a rare label cannot pass unseen."""
@@ -109,20 +118,35 @@ def measure(
     labels: Array,
     shares: Array,
     max_drop: float,
+    afford: Callable[[int, int, int], int] = lambda test, done, wanted: wanted,
 ) -> list[Measured]:
-    """`losses_of(test, rows)` runs a test on the first rows. After the first look, those of the
-    `deciding` tests that are still open go on to all the rows, unless one has failed."""
-    tests, looks = len(deciding), 1 + (len(labels) > FIRST_LOOK)
+    """`losses_of(test, rows)` runs a test on the first rows, and `afford` says how many of those
+    that are wanted there is time for. After a first look, the tests that are still open go on,
+    the costliest first, for as long as they could change the outcome."""
+    first = min(FIRST_LOOK, len(labels))
+    done = [afford(test, 0, first) for test in range(len(deciding))]
 
     def look(test: int, rows: int) -> Measured:
-        alike = deciding.count(deciding[test])
-        return _measured(losses_of(test, rows), labels, shares, alike, looks)
+        looks = 1 + (len(labels) > done[test])
+        return _measured(
+            losses_of(test, rows), labels, shares, deciding.count(deciding[test]), looks
+        )
 
-    results = [look(test, min(FIRST_LOOK, len(labels))) for test in range(tests)]
-    states = {n: decide(drops_in([results[n]]), max_drop) for n in range(tests) if deciding[n]}
-    if looks > 1 and "fail" not in states.values():
-        for test in (test for test, state in states.items() if state == "untested"):
-            results[test] = look(test, len(labels))
+    def state(test: int) -> Decision:
+        return decide(drops_in([results[test]]), max_drop)
+
+    results = [look(test, rows) for test, rows in enumerate(done)]
+    sizes = [largest(drops_in([each])).value for each in results]
+    can_pass = True
+    for test in sorted(range(len(done)), key=lambda test: (not deciding[test], -sizes[test])):
+        if any(state(other) == "fail" for other, decides in enumerate(deciding) if decides):
+            matters = deciding[test] and sizes[test] >= ALARM  # so that it can be named
+        else:
+            matters = sizes[test] > max_drop or (can_pass and deciding[test])
+        if matters and state(test) == "untested":
+            wanted = len(labels) if deciding[test] else first
+            results[test] = look(test, afford(test, done[test], wanted))
+        can_pass &= not deciding[test] or state(test) == "pass"
     return results
 
 

@@ -12,11 +12,12 @@ import pandas as pd
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples, like_saved, tidy
-from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, WORDED, Editor
+from huaslim.shortcuts.finder.cleaning import without_boilerplate
+from huaslim.shortcuts.finder.editor import WORDED, Editor
+from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS
 from huaslim.shortcuts.finder.families.parts import part_lift
 from huaslim.shortcuts.finder.families.rest import REST
-from huaslim.shortcuts.finder.neutralising import without_boilerplate
-from huaslim.shortcuts.finder.table import editors, group_order, presence
+from huaslim.shortcuts.finder.table import editors, group_order, is_held, names_its_label, presence
 from huaslim.shortcuts.stress.controls import ControlEdits
 from huaslim.shortcuts.stress.decision import FIRST_LOOK
 from huaslim.shortcuts.stress.model_under_test import rows_in
@@ -28,9 +29,12 @@ _MOST_EDITED = 20_000  # rows times shortcuts, which bounds the time and the siz
 ROWS_FOR_A_WORD = 100  # enough to see a drop of ten points
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
 Random = np.random.Generator
-# A shortcut; one mark of its many; a weak shortcut; what the new texts lack; a word that may be
-# evidence; a word that is its rows' only evidence; what the user calls genuine.
-Role = Literal["shortcut", "member", "weak", "missing", "word", "needed", "genuine"]
+# A shortcut; one mark of its many; a weak shortcut; one that holds elsewhere too; what
+# the new texts lack; a word that may be evidence; a word that is its rows' only evidence; a label's
+# own name; what the user calls genuine.
+Role = Literal[
+    "shortcut", "member", "weak", "held", "missing", "word", "needed", "label", "genuine"
+]
 
 
 class Case(NamedTuple):
@@ -50,6 +54,10 @@ class StressTest(NamedTuple):
     def is_suspect(self) -> bool:
         return self.role == "shortcut"
 
+    @property
+    def decides(self) -> bool:
+        return self.role in ("shortcut", "held")
+
 
 def roles(findings: pd.DataFrame) -> dict[str, Role]:
     own = findings.drop_duplicates("group")
@@ -57,16 +65,15 @@ def roles(findings: pd.DataFrame) -> dict[str, Role]:
     cases = {
         "shortcut": own["verdict"] == SPURIOUS,
         "genuine": own["verdict"] == GENUINE,
+        "held": is_held(own),
+        "label": names_its_label(own) & ~own["minor"],
         "weak": fixed | (own["kind"] == "value") | (own["minor"] & (own["family"] != "words")),
         "needed": own["only_evidence"],
     }
     chosen = np.select(list(cases.values()), list(cases), "word").tolist()
-    return {
-        TOGETHER: "shortcut",
-        MISSING: "missing",
-        **dict(zip(own["group"], chosen, strict=True)),
-        REST: "genuine" if (own["verdict"][own["group"] == REST] == GENUINE).any() else "shortcut",
-    }
+    found = dict(zip(own["group"], chosen, strict=True))
+    rest = found[REST] if found.get(REST) in ("genuine", "held") else "shortcut"
+    return {TOGETHER: "shortcut", MISSING: "missing", **found, REST: rest}
 
 
 def in_turns(labels: Array, seed: int = 0) -> Array:
@@ -163,7 +170,7 @@ def stress_tests(
     for name in (name for name in dict.fromkeys([*members, *names]) if name != REST):
         own, role = members.get(name, [each[name]] if name in each else []), role_of[name]
         for edit in (EDITS if role == "shortcut" else EDITS[:2]) if own else ():
-            is_brief = edit == "transplant" and role not in ("shortcut", "missing")
+            is_brief = edit == "transplant" and role not in ("shortcut", "held", "missing")
             rows = first if is_brief else sample
             cases = list(_cases(own, edit, rows, controls))
             tests.append(StressTest(name, edit, role, cases, len(rows) if is_brief else None))

@@ -1,35 +1,56 @@
 """A model's accuracy on new texts, from about a hundred labels. Its confidence cannot give that.
 
 The texts are sorted by the model's answer and confidence, and cut into ten equal strata with as
-many labels in each. If its errors gather in some strata, that is more precise than a random sample,
-and if they do not it is as precise. `benchmarks/estimate.py` measures both.
+many labels in each. Within a stratum they are spread over its kinds of text, which serves
+training, and every text has the same chance. If the errors gather in some strata, that is more
+precise than a random sample, and if they do not it is as precise.
+`benchmarks/estimate.py` measures both.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
+from sklearn.utils.extmath import randomized_svd
 
 from huaslim.core.arrays import Array
+from huaslim.data.editing import Row
 from huaslim.shortcuts.stress.decision import ALPHA, Drop
+from huaslim.shortcuts.stress.sources import tfidf
 
 TO_LABEL, _STRATA = 100, 10
+_DIRECTIONS = 20  # of TF-IDF, which tell one kind of text from another
 MOST_ASKED = 1_000  # more would hardly narrow the interval
 _MOST_GAIN = 2  # ten labels that agree by luck must not pass for certainty
 
 
-def rows_to_label(scores: Array, seed: int) -> pd.DataFrame:
+def rows_to_label(scores: Array, rows: list[Row], seed: int) -> pd.DataFrame:
     """`scores` [texts, classes] to each chosen text's `place`, `stratum` and that one's `size`."""
     random = np.random.default_rng(seed)
     order = np.lexsort((random.random(len(scores)), scores.max(1), scores.argmax(1)))
     strata = np.array_split(order, _STRATA if len(scores) > TO_LABEL else 1)
+    words, size = tfidf().fit_transform(rows), min(_DIRECTIONS, len(rows))
+    vectors = randomized_svd(words, size, random_state=seed)
+    vectors = vectors[0] * vectors[1]
     chosen = [
         (int(place), number, len(stratum))
         for number, stratum in enumerate(strata)
-        for place in random.permutation(stratum)[: TO_LABEL // len(strata)]
+        for place in _spread(vectors, stratum, TO_LABEL // len(strata), random)
     ]
     # Shuffled, so that the order tells the labeller nothing.
     table = pd.DataFrame(chosen, columns=["place", "stratum", "size"])
     return table.iloc[random.permutation(len(table))].reset_index(drop=True)
+
+
+def _spread(vectors: Array, places: Array, count: int, random: np.random.Generator) -> list[int]:
+    """One from each of `count` equal cells, which are cut where the vectors vary most."""
+    if count == 1 or len(places) <= count:
+        return list(random.permutation(places)[:count])
+    own, half = vectors[places] - vectors[places].mean(0), count // 2
+    along = np.linalg.svd(own, full_matrices=False)[0][:, 0]
+    first, second = np.split(
+        places[np.argsort(along, kind="stable")], [len(places) * half // count]
+    )
+    return _spread(vectors, first, half, random) + _spread(vectors, second, count - half, random)
 
 
 def estimated_accuracy(right: Array, strata: Array, sizes: Array) -> Drop:

@@ -14,18 +14,19 @@ from huaslim.data.checks import new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.models.tokens import Tokens
-from huaslim.shortcuts.finder.families.family import WORDED
+from huaslim.shortcuts.finder.editor import WORDED
 from huaslim.shortcuts.finder.families.values import REGEX
 from huaslim.shortcuts.finder.table import presence
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.counter_examples import Challenge, Robustness
+from huaslim.shortcuts.stress.decision import MAX_DROP
 from huaslim.shortcuts.stress.edits import rows_that_fit, stress_sample, stress_tests
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 from huaslim.shortcuts.stress.probes import Probed, run_probes
 from huaslim.shortcuts.stress.reliance import TO_REVIEW, leaning, to_review
 from huaslim.shortcuts.stress.rest_swap import rest_swap
-from huaslim.shortcuts.stress.result import MAX_DROP, StressResult
-from huaslim.shortcuts.stress.sources import accuracy_by_source
+from huaslim.shortcuts.stress.result import StressResult
+from huaslim.shortcuts.stress.sources import accuracy_by_source, scores_by_source
 from huaslim.shortcuts.stress.suite import Suite
 from huaslim.shortcuts.stress.word_attention import Specimen, measure_attention
 
@@ -40,6 +41,7 @@ class Examination:
     probes: list[Probed] = field(default_factory=list)
     specimens: dict[tuple[str, str], list[Specimen]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    by_source: dict[str, dict[str, Any]] = field(default_factory=dict)  # the model's own scores
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,6 @@ class Examiner:
     top: int | None = None  # how many words are to be reviewed
     max_drop: float = MAX_DROP
     stress_rows: int | None = None
-    tests_reviewed: bool = True
 
     @cached_property
     def present(self) -> sparse.csc_array:
@@ -75,9 +76,8 @@ class Examiner:
     def suite(self) -> Suite:
         rows = new_rows(self.train, self.held_out) or self.held_out  # others may be memorised
         sample = stress_sample(rows, self.stress_rows or rows_that_fit(self.findings))
-        others = self.reviewed if self.tests_reviewed else []
         tests = rest_swap(self.findings, self.train, sample, language := self.finder.language)
-        tests += stress_tests(self.findings, self.train, sample, others)
+        tests += stress_tests(self.findings, self.train, sample, self.reviewed)
         return Suite(self.train.classes, self.held_out, sample, tests, self.findings, language)
 
     @cached_property
@@ -116,7 +116,15 @@ class Examiner:
             warnings.append(f"the budget did not reach the probes of {', '.join(skipped)}")
         robustness = challenge.robustness(right)
         return Examination(
-            self, table, stress, against, robustness, probes, gap.specimens, warnings
+            self,
+            table,
+            stress,
+            against,
+            robustness,
+            probes,
+            gap.specimens,
+            warnings,
+            scores_by_source(right, scored),
         )
 
 

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from huaslim.core.arrays import Array
 from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, listed, private, progress, quoted, say
 from huaslim.data.editing import Row
-from huaslim.data.readers.labels import label_key
+from huaslim.data.readers.labels import column_order, label_key
 from huaslim.shortcuts.stress.answer_store import AnswerStore, fingerprint
-from huaslim.shortcuts.stress.answers import Answer, OneLabel, read_answers, read_one_label
+from huaslim.shortcuts.stress.answers import Answer, OneLabel, read_answers, read_label_sets
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
 _BATCH = 64  # small, since a batch that fails is paid for again
 _FEW_REFUSALS, _REFUSED_SHARE = 5, 0.02
+NO_LABEL = ""  # in an answer of several labels, it tells none of them from a refusal
 
 
 class Asker:
@@ -37,18 +39,22 @@ class Asker:
         one_label: OneLabel | None = None,
     ) -> None:
         self._one_label = one_label
-        if one_label and hasattr(model, "predict") and not callable(model):
-            model = model.predict
         self.name, self.classes, self._closed = name, list(classes), closed
         spelled = {label_key(label): label for label in classes}
         renames = {label_key(str(a)): str(b) for a, b in (label_map or {}).items()}
-        if closed and (unknown := [b for b in renames.values() if label_key(b) not in spelled]):
+        every = [*one_label[1]] if one_label else classes
+        strangers = [b for b in renames.values() if label_key(b) not in map(label_key, every)]
+        if closed and strangers:
             raise HuaslimError(
-                f"--label-map names {unknown[0]!r}, but the data has {listed(classes)}."
+                f"--label-map names {strangers[0]!r}, but the data has {listed(every)}."
             )
+        self._renames = renames
+        # SetFit's numbers stand for its own labels.
+        self._columns = list(
+            map(str, _own_labels(model) or (every if one_label else column_order(classes)))
+        )
         self._names = spelled | {a: spelled.get(label_key(b), b) for a, b in renames.items()}
-        labels = list(map(str, label_map or classes))
-        self._call = model if one_label and callable(model) else _as_function(model, name, labels)
+        self._call = _as_function(model, name, list(map(str, label_map or every)), bool(one_label))
         # A scikit-learn model is quick and free to ask again.
         is_stored = (
             version and callable(model) and not hasattr(getattr(model, "__self__", 0), "fit")
@@ -58,7 +64,6 @@ class Asker:
         self._stored = self._store.load() if self._store else {}
         if self._stored:
             say(f"Reusing {len(self._stored):,} answers of {name}, version {version}")
-        self._loop: asyncio.AbstractEventLoop | None = None
         self._asked, self._refusals = 0, list[str]()
 
     def __call__(self, rows: list[Row]) -> list[Answer]:
@@ -75,8 +80,6 @@ class Asker:
 
     def finish(self) -> list[str]:
         """Gives warnings."""
-        if self._loop:
-            self._loop.close()
         if self._refusals and len(self._refusals) == self._asked:
             raise HuaslimError(f"{self.name} {self._refusals[0]}")
         if not self._refusals:
@@ -89,7 +92,7 @@ class Asker:
     def _ask(self, batch: list[Row]) -> dict[Row, Answer]:
         """A batch that raises is asked again in halves, which gets past one bad text or moment."""
         try:
-            returned = self._awaited(self._call(*map(list, zip(*batch, strict=True))))
+            returned = _awaited(self._call(*map(list, zip(*batch, strict=True))))
         except (KeyboardInterrupt, HuaslimError):
             raise
         except BaseException as error:  # the user's code may exit, or be cancelled
@@ -105,24 +108,35 @@ class Asker:
         self._asked += len(batch)
         try:
             if self._one_label:
-                answers = read_one_label(returned, len(batch), *self._one_label)
+                sets = read_label_sets(returned, len(batch), self._columns)
+                answers = [self._of_several(each) for each in sets]
             else:
-                answers = read_answers(returned, len(batch), self.classes)
+                answers = read_answers(returned, len(batch), self._columns)
         except HuaslimError as error:
             raise HuaslimError(f"{self.name} returned {error}") from None
-        found = dict(zip(batch, map(self._renamed, answers), strict=True))
+        found = dict(
+            zip(batch, answers if self._one_label else map(self._renamed, answers), strict=True)
+        )
         if self._store:
             self._store.save({row: answer for row, answer in found.items() if answer})
         return found
 
-    def _awaited(self, returned: Any) -> Any:
-        """On one loop, which the user's client may hold on to, and in a thread, since a notebook
-        already runs a loop of its own."""
-        if not inspect.isawaitable(returned):
-            return list(returned) if inspect.isgenerator(returned) else returned
-        self._loop = self._loop or asyncio.new_event_loop()
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._loop.run_until_complete, returned).result()
+    def _of_several(self, scores: dict[str, float] | None) -> Answer:
+        """One label against the rest or, if none is named, every label's own probability."""
+        assert self._one_label
+        if scores is None:
+            return self._refuse("returned nothing.")
+        label, every = self._one_label
+        spelled = {label_key(name): name for name in (*every, label, f"not {label}")}
+        names = [self._renames.get(label_key(name), name) for name in scores]
+        if scores and every and not spelled.keys() & set(map(label_key, names)):
+            raise HuaslimError(
+                f"the labels {private(listed(scores, 5))}, but the data has {listed(every)}. Say "
+                "which is which with --label-map."
+            )
+        own = dict(zip((spelled.get(label_key(n), n) for n in names), scores.values(), strict=True))
+        share = own.get(label, 0)
+        return Answer({label: share, f"not {label}": 1 - share} if label else {NO_LABEL: 0} | own)
 
     def _renamed(self, answer: Answer) -> Answer:
         renamed = Answer()
@@ -149,17 +163,35 @@ class Asker:
         return Answer()
 
 
-def _as_function(model: Any, name: str, labels: list[str]) -> Callable[..., Any]:
-    if hasattr(owner := getattr(model, "__self__", None), "classes_"):  # as `model.predict_proba`
-        model = owner
+def _awaited(returned: Any) -> Any:
+    if not inspect.isawaitable(returned):
+        return list(returned) if inspect.isgenerator(returned) else returned
+    with ThreadPoolExecutor(1) as thread:  # a notebook already runs a loop in this one
+        return thread.submit(_loop().run_until_complete, returned).result()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for the whole process, since the user's client may hold on to it between runs."""
+    return asyncio.new_event_loop()
+
+
+def _own_labels(model: Any) -> list[Any]:
+    labels = getattr(getattr(model, "__self__", model), "labels", None)
+    return labels if isinstance(labels, list) else []
+
+
+def _as_function(model: Any, name: str, labels: list[str], several: bool) -> Callable[..., Any]:
+    owner = getattr(model, "__self__", None)  # of a method such as `model.predict_proba`
+    model = owner if not several and hasattr(owner, "classes_") else model
     if hasattr(model, "predict") and not callable(model):
-        return _of_estimator(model, name)
+        return _of_estimator(model, name, several)
     if getattr(model, "task", "") == "zero-shot-classification":
         if not labels:
             raise HuaslimError(
                 f"{name} needs labels. Name them, as in --label-map good=good bad=bad."
             )
-        return lambda texts: model(texts, candidate_labels=labels)
+        return lambda texts: model(texts, candidate_labels=labels, multi_label=several)
     if not callable(model):
         raise HuaslimError(
             f"{name} is a {type(model).__name__}. Pass a model's name or folder, a fitted "
@@ -169,7 +201,7 @@ def _as_function(model: Any, name: str, labels: list[str]) -> Callable[..., Any]
     return function
 
 
-def _of_estimator(estimator: Any, name: str) -> Callable[..., Any]:
+def _of_estimator(estimator: Any, name: str, several: bool) -> Callable[..., Any]:
     columns = list(getattr(estimator, "feature_names_in_", ()))
 
     def call(*fields: list[str]) -> Any:
@@ -182,6 +214,8 @@ def _of_estimator(estimator: Any, name: str) -> Callable[..., Any]:
             )
         if columns:
             texts = pd.DataFrame(dict(zip(columns, fields, strict=True)))
+        if several:
+            return estimator.predict(texts)
         if not hasattr(estimator, "predict_proba"):
             return [str(label) for label in estimator.predict(texts)]
         answers, labels = [], list(map(str, estimator.classes_))

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.shortcuts.finder.families.family import SPURIOUS, UNCLEAR, WORDED, mostly_inside
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import SPURIOUS, UNCLEAR, mostly_inside
 from huaslim.shortcuts.finder.families.form import PUNCTUATION
 from huaslim.shortcuts.finder.families.values import has_letters
 from huaslim.shortcuts.finder.marks import own_names
-from huaslim.shortcuts.finder.table import with_rest
+from huaslim.shortcuts.finder.table import is_held, with_rest
 from huaslim.shortcuts.stress.edits import ROWS_FOR_A_WORD, TOGETHER, stress_tests
 from huaslim.shortcuts.stress.examination import Examination, Examiner
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
@@ -27,6 +28,7 @@ def narrowed(found: pd.DataFrame, first: Examination, model: ModelUnderTest) -> 
     findings, found = examiner.findings, found.copy()
     is_symbol = (findings["kind"] == "word") & ~findings["feature"].map(has_letters).astype(bool)
     is_open = (findings["verdict"] == UNCLEAR) & ~findings["by_user"] & (findings["kind"] != "set")
+    is_open &= ~is_held(findings)
     suspects = findings[is_open & (findings["family"].isin(_NOT_WORDS) | is_symbol)]
     is_single = suspects["group"].str.startswith(PUNCTUATION) | is_symbol[suspects.index]
     names, outcomes = suspects["group"].mask(is_single, own_names(findings)), stress.by_group()

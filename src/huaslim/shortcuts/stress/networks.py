@@ -1,7 +1,10 @@
 """A Transformers classifier as a model."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Row
@@ -27,14 +30,20 @@ def network_under_test(
     windows: bool = False,
     vectors: VectorStore | None = None,
     tokens: int | None = None,
+    one_label: str | None = None,
 ) -> ModelUnderTest:
     """With `windows`, a long text is read piece by piece, and the pieces count by their length.
 
     A frozen encoder reads only what `vectors` lack, and about `tokens` for the stress tests.
+    Of a model with several labels a text, `one_label` is set against the rest.
     """
+    shares: Callable[[Array], Array] = partial(softmax, axis=1)
+    if one_label:
+        column, classes = [classes.index(one_label)], [one_label, f"not {one_label}"]
+        shares = lambda logits: expit(logits[:, column] * [1, -1])  # noqa: E731
     if classifier.is_mean_pooled:
         frozen = FrozenEncoder(classifier, tokenizer, compute, vectors or VectorStore())
-        return _head_under_test(frozen, classes, tokens)
+        return _head_under_test(frozen, classes, tokens, shares)
 
     known: dict[bytes, Array] = {}
     windows = windows or classifier.reads_windows
@@ -56,19 +65,11 @@ def network_under_test(
     def read(rows: list[Row]) -> Array:
         texts = examples_of(rows, len(rows[0]))
         logits = logits_on(classifier, tokenizer, texts, compute, windows=windows, known=known)
-        return np.asarray(softmax(logits.astype(np.float64), axis=1))
+        return shares(logits.astype(np.float64))
 
     def attend(examples: Examples) -> tuple[Tokens, Array]:
         tokens = tokenizer.tokenize(examples, classes)
         return tokens, logits_and_attention(classifier, tokens, compute)[1]
-
-    def reach(examples: Examples) -> dict[int, list[int]]:
-        tokens, sides = tokenizer.tokenize(examples, classes), range(len(examples.texts))
-        spans = {int(row): tokens.span(int(row)) for row in np.flatnonzero(tokens.truncated)}
-        return {
-            row: [int(tokens.ends[span][tokens.fields[span] == n].max(initial=0)) for n in sides]
-            for row, span in spans.items()
-        }
 
     # Only in an encoder is the first token's attention the one behind the prediction.
     has_attention = is_supported(classifier.config)
@@ -77,19 +78,31 @@ def network_under_test(
         answer,
         attend if has_attention else None,
         tokenizer.max_tokens,
-        reach=reach if tokenizer.keeps_start and not windows else None,
+        reach=None if windows else reach_of(tokenizer),
     )
 
 
+def reach_of(tokenizer: Tokenizer) -> Callable[[Examples], dict[int, list[int]]] | None:
+    def reach(examples: Examples) -> dict[int, list[int]]:
+        tokens, sides = tokenizer.tokenize(examples, []), range(len(examples.texts))
+        spans = {int(row): tokens.span(int(row)) for row in np.flatnonzero(tokens.truncated)}
+        return {
+            row: [int(tokens.ends[span][tokens.fields[span] == n].max(initial=0)) for n in sides]
+            for row, span in spans.items()
+        }
+
+    return reach if tokenizer.keeps_start else None
+
+
 def _head_under_test(
-    frozen: FrozenEncoder, classes: list[str], tokens: int | None
+    frozen: FrozenEncoder, classes: list[str], tokens: int | None, shares: Callable[[Array], Array]
 ) -> ModelUnderTest:
     def texts(rows: list[Row]) -> Examples:
         return examples_of(rows, len(rows[0]))
 
     return ModelUnderTest(
         classes,
-        lambda rows: np.asarray(softmax(frozen.logits(texts(rows)), axis=1)),
+        lambda rows: shares(frozen.logits(texts(rows))),
         max_tokens=frozen.tokenizer.max_tokens,
         cost=(lambda rows: frozen.cost(texts(rows)) / tokens) if tokens else None,
     )

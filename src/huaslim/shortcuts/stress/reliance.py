@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.shortcuts.finder.families.family import SAMPLE_ROWS, SPURIOUS
-from huaslim.shortcuts.finder.table import group_order, presence
+from huaslim.shortcuts.finder.table import group_order, is_held, presence
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 TO_REVIEW = 10
@@ -57,7 +57,10 @@ def to_review(findings: pd.DataFrame, leans: pd.Series, most: int) -> list[str]:
     is_weak = (rest["minor"] & (rest["family"] != "words")) | rest["kind"].isin(
         ("sentence", "part")
     )
-    weak = [*group_order(rest[is_weak])[:_MOST_WEAK], *rest["group"][rest["family"] == "identity"]]
+    weak = [
+        *group_order(rest[is_weak])[:_MOST_WEAK],
+        *rest["group"][(rest["family"] == "identity") | is_held(rest)],
+    ]
     weak += [
         name
         for kind in ("value", "set", "rest")

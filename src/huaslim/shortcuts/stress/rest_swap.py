@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from huaslim.attention.frequencies import rare_in
-from huaslim.data.editing import Row
+from huaslim.data.editing import Row, merged
 from huaslim.data.examples import Examples, like_saved, tidy
-from huaslim.shortcuts.finder.families.family import GENUINE, SAMPLE_ROWS, WORDED, Editor
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import GENUINE, SAMPLE_ROWS
 from huaslim.shortcuts.finder.families.rest import REST, Skeleton, reformed
-from huaslim.shortcuts.finder.table import MEASURED
+from huaslim.shortcuts.finder.table import MEASURED, editors, is_held
 from huaslim.shortcuts.stress.edits import Case, StressTest, roles
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
@@ -23,13 +24,14 @@ def rest_swap(
     findings: pd.DataFrame, train: Examples, sample: Examples, language: str
 ) -> list[StressTest]:
     """The control takes it from a row of its own label. What is marked genuine stays as it is."""
-    if roles(findings)[REST] == "genuine":
+    if (role := roles(findings)[REST]) == "genuine":
         return []
-    genuine = findings[(findings["verdict"] == GENUINE) & ~findings["kind"].isin(MEASURED)]
+    is_kept = (findings["verdict"] == GENUINE) | is_held(findings)
+    genuine = findings[is_kept & ~findings["kind"].isin((*MEASURED, "rest"))]
     recased, of_ends = not genuine["feature"].isin(_OF_CASE).any(), genuine["family"] == "spacing"
     # A genuine word needs no keeping, and would then keep its case too.
     is_plain = genuine["kind"].isin(WORDED) & genuine["feature"].str.replace(" ", "").str.isalpha()
-    kept = Editor(genuine[~genuine["feature"].isin(_OF_CASE) & ~of_ends & ~is_plain], frozenset())
+    kept = editors(genuine[~genuine["feature"].isin(_OF_CASE) & ~is_plain], findings).values()
     seen = train.sample(SAMPLE_ROWS, 0)
     texts, is_made_up = (text for field in seen.texts for text in field), rare_in(language, 0)
     counts = Counter(word for text in texts for word in {*map(str.lower, Skeleton.of(text).words)})
@@ -37,7 +39,7 @@ def rest_swap(
     @cache
     def skeleton(text: str) -> Skeleton:
         """Letters that are no word of the language, nor of these texts, are a code."""
-        spans = [(start, end) for start, end in kept.spans(text) if start < end]
+        spans = merged(text, (span for editor in kept for span in editor.found(text)))
         return Skeleton.of(text, lambda word: counts[word] > 1 or not is_made_up(word), spans)
 
     random, rows, labels = np.random.default_rng(0), rows_in(seen), np.array(seen.labels)
@@ -60,4 +62,4 @@ def rest_swap(
             # A model may find a number by its place, or by the word before it.
             anchored, other = bool(random.integers(2)), others[random.integers(len(others))]
             cases.append(Case(place, given(row, other, anchored), given(row, label, anchored)))
-    return [StressTest(REST, "exchange", "shortcut", cases)]
+    return [StressTest(REST, "exchange", role, cases)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +14,9 @@ from huaslim.data.examples import Examples
 from huaslim.data.scores import balanced_accuracy, label_mix_up
 from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.stress.decision import (
+    ALARM,
     FIRST_LOOK,
+    MAX_DROP,
     Decision,
     Drop,
     Measured,
@@ -24,14 +25,12 @@ from huaslim.shortcuts.stress.decision import (
     measure,
     rows_to_settle,
 )
-from huaslim.shortcuts.stress.edits import MISSING, Case, Role, StressTest
+from huaslim.shortcuts.stress.edits import MISSING, MOST_ROWS, Role, StressTest
+from huaslim.shortcuts.stress.limits import allowance, texts_of, where_it_reads, within_budget
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 Status = Literal["alarm", "warning", "clear", "untested"]
-ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
-_FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
-_FEWEST_ROWS, _EXAMPLES = 50, 12
-_ROWS_TO_PASS = 150  # about the fewest that can rule out three points
+_EXAMPLES = 12
 
 
 class Tried(NamedTuple):
@@ -80,7 +79,7 @@ class EditResult:
         """
         if self.role == "weak":
             return self.costs(max_drop)
-        if self.role in ("shortcut", "genuine") or (self.role, self.edit) == (
+        if self.role in ("shortcut", "genuine", "label") or (self.role, self.edit) == (
             "needed",
             "transplant",
         ):
@@ -100,6 +99,7 @@ class StressResult:
     outcomes: list[EditResult] = field(default_factory=list)
     max_drop: float = MAX_DROP
     rows_needed: int | None = None
+    rows_available: int | None = None  # where a test is open, and held-out rows were not edited
     not_tested: Sequence[str] = ()  # groups
     notes: Sequence[str] = ()  # on how the model read and answered
 
@@ -162,8 +162,8 @@ def run_tests(
     right = answers == np.array(scored.labels)
     stress = StressResult("untested", accuracy=float(right.mean()), max_drop=max_drop)
     mix_up = label_mix_up(answers, scored.labels)
-    tests, notes = _where_it_reads(model, tests, sample)
-    planned, (tests, count) = tests, _affordable(model, tests, sample)
+    tests, notes = where_it_reads(model, tests, sample)
+    planned, (tests, count) = tests, within_budget(model, tests, sample)
     if count < SMALLEST_GROUP:
         why = (
             "the budget is too small"
@@ -171,8 +171,6 @@ def run_tests(
             else f"{count} held-out rows are too few"
         )
         return replace(stress, why=mix_up or why)
-    if model.cost and count < min(len(sample), FIRST_LOOK):
-        notes.append(f"To save time, only {count} rows were edited. --stress-rows sets more.")
     sample = sample.take(range(count))
     labels, shares = (
         sample.label_ids(classes),
@@ -180,19 +178,14 @@ def run_tests(
     )
     results = measure(
         lambda test, rows: _losses(model, tests[test], sample, rows),
-        [test.is_suspect for test in tests],
-        *(labels, shares, max_drop),
+        [test.decides for test in tests],
+        *(labels, shares, max_drop, allowance(model, tests, sample)),
     )
     outcomes = [_outcome(model, *pair, sample) for pair in zip(tests, results, strict=True)]
-    outcomes = [
-        replace(each, role="shortcut") if each.role == "member" else each
-        for each in outcomes
-        if each.role != "member" or each.costs(max_drop)
-    ]
+    outcomes = [own for each in outcomes for own in _settled(each, max_drop)]
     not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
-    rows = max([min(count, FIRST_LOOK), *(len(each.losses) for each in results)])
+    rows = max((len(each.losses) for each in results), default=min(count, FIRST_LOOK))
     stress = replace(stress, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
-    suspects = [each for each, test in zip(results, tests, strict=True) if test.is_suspect]
     decision = decide([d for each in outcomes if each.is_suspect for d in each.drops], max_drop)
     if decision == "fail":
         return replace(
@@ -201,22 +194,38 @@ def run_tests(
     recalls = [right[gold == label].mean() for label in np.unique(gold)]
     guessing = bool(np.mean(recalls) <= 1 / len(classes) + 1 / np.sqrt(len(gold)))
     lead = float(np.mean(recalls)) - 1 / len(classes)
-    for test in (test for test in tests if test.group == REST and not guessing):
-        mix_up = mix_up or _broken_by_control(model, test, sample, lead)
+    for test, result in zip(tests, results, strict=True):
+        if test.group == REST and not guessing:
+            tried = sample.take(range(min(len(result.losses), FIRST_LOOK)))
+            mix_up = mix_up or _broken_by_control(model, test, tried, lead)
     if doubt := mix_up or _doubt(stress, guessing):
         return replace(stress, why=doubt)
     if decision == "pass":
         return replace(stress, decision=decision)
-    needed = rows_to_settle(suspects, labels, shares, max_drop)
+    deciding = [each for each, test in zip(results, tests, strict=True) if test.decides]
+    longest = max(len(each.losses) for each in deciding)
+    suspects = [each for each in deciding if len(each.losses) == longest]
+    needed = rows_to_settle(suspects, labels[:longest], shares, max_drop)
+    unused = len(scored) if longest < min(len(scored), MOST_ROWS) and not model.budget else None
+    stress = replace(stress, rows=longest, rows_available=unused)
     absent = [name for name in classes if name not in sample.classes]
     return replace(stress, why=_too_few(stress, needed, absent), rows_needed=needed)
+
+
+def _settled(outcome: EditResult, max_drop: float) -> list[EditResult]:
+    """One mark of a group counts only if it fails. What holds elsewhere needs a mark if it does."""
+    if outcome.role == "member":
+        return [replace(outcome, role="shortcut")] if outcome.costs(max_drop) else []
+    if outcome.role == "held":
+        return [replace(outcome, role="weak" if outcome.costs(max_drop) else "shortcut")]
+    return [outcome]
 
 
 def _broken_by_control(
     model: ModelUnderTest, test: StressTest, sample: Examples, lead: float
 ) -> str:
     """Then the edit has little left to take, and a small drop says nothing."""
-    cases = [case for case in test.cases if case.row < min(len(sample), FIRST_LOOK)]
+    cases = [case for case in test.cases if case.row < len(sample)]
     labels = np.array(sample.labels)[[case.row for case in cases]]
     right = model.labels([case.control for case in cases]) == labels
     if not cases or balanced_accuracy(right, labels) - 1 / len(set(labels)) > lead / 2:
@@ -229,7 +238,7 @@ def _broken_by_control(
 
 def _doubt(stress: StressResult, guessing: bool) -> str:
     """Why the tests that were run cannot pass the model, whatever they found."""
-    if not stress.costliest:
+    if not (stress.costliest or stress.to_settle):
         return "every test of a shortcut is marked genuine, so nothing is left to pass"
     if guessing:
         return "the model is no better than guessing, so it has nothing to lose"
@@ -254,71 +263,23 @@ def _too_few(stress: StressResult, needed: int | None, absent: list[str]) -> str
         f"on {stress.rows:,} rows, the largest drop could be above or below the "
         f"{100 * stress.max_drop:g} points that are allowed. "
     )
-    if needed:
+    if stress.rows_available:
         return why + (
-            f"About {needed - stress.rows:,} more, with the same mix of labels, would settle it "
-            "(see the audit's --dev and --stress-rows)"
+            f"There are {stress.rows_available:,} held-out rows, and the audit's --stress-rows "
+            f"{stress.rows_available} edits them all"
         )
-    if absent:
+    if absent and not needed:
         return why + f"It takes held-out rows labelled {listed(absent, 5)} to settle it"
-    return why + "It is so near that limit that a hundred times the rows would not settle it"
-
-
-def _where_it_reads(
-    model: ModelUnderTest, tests: list[StressTest], sample: Examples
-) -> tuple[list[StressTest], list[str]]:
-    """An edit past a model's token limit tests nothing, so some of the text before it goes."""
-    rows = rows_in(sample)
-    reach = model.reach(sample) if model.reach else {}
-    if not reach:
-        return tests, []
-
-    def moved(case: Case) -> Case:
-        edited, control = list(case.edited), list(case.control)
-        for side, end in enumerate(reach.get(case.row, ())):
-            first = len(commonprefix([rows[case.row][side], edited[side], control[side]]))  # noqa: RUF071
-            if (
-                edited[side] != control[side]
-                and end < len(rows[case.row][side])
-                and first > 0.75 * end
-            ):
-                for texts in (edited, control):
-                    texts[side] = f"{texts[side][: end // 2]} {texts[side][first - end // 8 :]}"
-        return Case(case.row, tuple(edited), tuple(control))
-
-    note = (
-        f"The model reads {model.max_tokens:,} tokens, which cuts {len(reach):,} of "
-        f"{len(rows):,} texts. Edits that lay past the cut were moved before it."
-    )
-    return [test._replace(cases=list(map(moved, test.cases))) for test in tests], [note]
-
-
-def _texts(tests: Sequence[StressTest], rows: int) -> list[Row]:
-    cases = (case for test in tests for case in test.cases if case.row < rows)
-    return [text for case in cases for text in (case.edited, case.control)]
-
-
-def _affordable(
-    model: ModelUnderTest, tests: list[StressTest], sample: Examples
-) -> tuple[list[StressTest], int]:
-    """Fewer rows while a pass is still possible, then fewer tests, and then fewer rows again."""
-    count, rows = len(sample), rows_in(sample)
-    if model.cost and count > _FEWEST_ROWS:  # a first few rows show what the rest would cost
-        first = rows[:_FEWEST_ROWS]
-        each = (model.cost(_texts(tests, len(first)) + first) - model.cost(first)) / len(first)
-        count = int(np.clip(1 / max(each, 1e-9), _FEWEST_ROWS, count))
-    while model.budget and not model.affords(_texts(tests, count) + rows[:count], _FOR_STRESS):
-        if count <= _ROWS_TO_PASS and len(tests) > 2:
-            tests = tests[: int(0.9 * len(tests))]
-        else:
-            count = int(0.9 * count)
-    return tests, count
+    why += f"They rule out {np.ceil(1000 * stress.largest_drop.high) / 10:g} points"
+    if needed and needed <= MOST_ROWS:
+        return f"{why}. About {needed:,} held-out rows would settle it (see the audit's --dev)"
+    return f"{why}, and the drop is too near the limit for more rows to be likely to settle it"
 
 
 def _losses(model: ModelUnderTest, test: StressTest, sample: Examples, rows: int) -> Array:
     rows = min(rows, test.rows or rows)
     places = [case.row for case in test.cases if case.row < rows]
-    answers = model.labels(_texts([test], rows)).reshape(-1, 2)
+    answers = model.labels(texts_of([test], rows)).reshape(-1, 2)
     right = answers == np.array(sample.labels)[places, None]
     losses = np.zeros(rows)
     losses[places] = right[:, 1].astype(int) - right[:, 0]
@@ -329,7 +290,7 @@ def _outcome(
     model: ModelUnderTest, test: StressTest, result: Measured, sample: Examples
 ) -> EditResult:
     rows, cases = rows_in(sample), [c for c in test.cases if c.row < len(result.losses)]
-    answers = model.labels(_texts([test], len(result.losses))).reshape(-1, 2)
+    answers = model.labels(texts_of([test], len(result.losses))).reshape(-1, 2)
     shown = sorted(cases, key=lambda c: (-result.losses[c.row], sum(map(len, c.edited))))[
         :_EXAMPLES
     ]

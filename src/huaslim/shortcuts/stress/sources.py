@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from huaslim.core.arrays import Array
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import related_groups
 from huaslim.data.words import split_words
 from huaslim.methods.linear import out_of_fold
+from huaslim.shortcuts.stress.decision import accuracy_of
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
 TFIDF_HEAD: dict[str, Any] = {"C": 10, "class_weight": "balanced"}
@@ -49,4 +51,19 @@ def accuracy_by_source(examples: Examples) -> dict[str, Any]:
         **{f"{name}_accuracy": float(right[name].mean()) for name in right},
         **{f"{name}_balanced_accuracy": balanced_accuracy(right[name], labels) for name in right},
         "each": sorted(each, key=lambda own: -own["rows"]),
+    }
+
+
+def scores_by_source(right: Array, held_out: Examples) -> dict[str, dict[str, Any]]:
+    """Of the audited model, on each source's held-out rows."""
+    sources, labels = np.array(held_out.extras.get("source", [])), np.array(held_out.labels)
+    return {
+        str(name): {
+            "held_out_rows": int(rows.sum()),
+            "accuracy": (found := accuracy_of(right[rows])).value,
+            "accuracy_interval": [found.low, found.high],
+            "balanced_accuracy": balanced_accuracy(right[rows], labels[rows]),
+        }
+        for name in np.unique(sources)
+        for rows in [sources == name]
     }

@@ -12,7 +12,7 @@ from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.shortcuts.finder.families.rest import REST
 from huaslim.shortcuts.finder.table import COLUMNS, complete
-from huaslim.shortcuts.stress.decision import Drop, paired_drop
+from huaslim.shortcuts.stress.decision import MAX_DROP, Drop, paired_drop
 from huaslim.shortcuts.stress.edits import (
     TOGETHER,
     Case,
@@ -23,7 +23,7 @@ from huaslim.shortcuts.stress.edits import (
 )
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 from huaslim.shortcuts.stress.rest_swap import rest_swap
-from huaslim.shortcuts.stress.result import MAX_DROP, StressResult, run_tests
+from huaslim.shortcuts.stress.result import StressResult, run_tests
 
 _FOR_ACCURACY = 0.25  # of the budget
 _FIRST_TOGETHER = "all the suspects together"  # as the first release stored it
@@ -133,7 +133,7 @@ class Suite:
             t for t in stress_tests(findings, self.held_out, self.sample) if t.group not in done
         ]
         rest = rest_swap(findings, self.held_out, self.sample, self.language)
-        tests = sorted(rest + made + kept, key=lambda test: not test.is_suspect)
+        tests = sorted(rest + made + kept, key=lambda test: not test.decides)
         return replace(self, tests=tests, findings=findings)
 
     def run(self, model: ModelUnderTest, max_drop: float = MAX_DROP) -> StressResult:

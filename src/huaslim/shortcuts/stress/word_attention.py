@@ -11,12 +11,11 @@ from huaslim.attention.degree import TokenMass, degrees
 from huaslim.attention.spans import Spans, texts_in_order
 from huaslim.core.arrays import Array
 from huaslim.core.settings import RankSettings
-from huaslim.data.editing import Span, occurrences
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.words import Words
 from huaslim.models.tokens import SPECIAL, Tokens
-from huaslim.shortcuts.finder.families.family import compiled
-from huaslim.shortcuts.finder.table import COLUMNS, complete, presence, ranked
+from huaslim.shortcuts.finder.editor import Editor
+from huaslim.shortcuts.finder.table import COLUMNS, complete, feature_editors, presence, ranked
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
 
 Human = Callable[[Examples, Tokens], Array]  # human attention on each token
@@ -58,7 +57,6 @@ def measure_attention(
     if not (model and model.attend) or model.budget is not None:
         return AttentionGap(table, {})
     chosen = findings[findings["kind"] != "column"].head(_FINDINGS)
-    patterns = dict(zip(chosen["feature"], chosen["pattern"], strict=True))
     present, labels = presence(chosen, train), np.array(train.labels)
     drawn = {}
     for column, (place, label) in enumerate(chosen["label"].items()):
@@ -74,15 +72,13 @@ def measure_attention(
     by_word = np.stack([spans.gather(tokens, each) for each in (neural, human(sample, tokens))], 1)
     seen = spans.gather(tokens, np.ones(len(neural))) > 0
 
-    def specimen(row: int, feature: str, feature_field: str) -> Specimen:
+    def specimen(row: int, editor: Editor) -> Specimen:
         row = int(np.searchsorted(wanted, row))
         places = np.arange(spans.bounds[row], spans.bounds[row + 1])
         places = places[seen[places]]
         texts = []
         for side, text in enumerate(column[row] for column in sample.texts):
-            marks = (
-                _marks(text, feature, patterns[feature]) if FIELDS[side] == feature_field else []
-            )
+            marks = editor.found(text) if side == editor.side else []
             words = []
             for place in places[spans.fields[places] == side]:
                 start, end = spans.starts[place], spans.ends[place]
@@ -93,20 +89,14 @@ def measure_attention(
         return Specimen(sample.labels[row], texts)
 
     specimens = {}
-    for place, feature, feature_field in chosen[["feature", "field"]].itertuples():
-        agreeing, against = (
-            [specimen(row, feature, feature_field) for row in rows] for rows in drawn[place]
-        )
+    for (place, feature, feature_field), editor in zip(
+        chosen[["feature", "field"]].itertuples(), feature_editors(chosen, findings), strict=True
+    ):
+        agreeing, against = ([specimen(row, editor) for row in rows] for rows in drawn[place])
         if marked := [word for each in agreeing + against for word in each.marked]:
             table.loc[place] = np.mean([(word.model, word.human) for word in marked], axis=0)
         specimens[feature, feature_field] = _clearest(agreeing, 2) + _clearest(against, 1)
     return AttentionGap(table, specimens)
-
-
-def _marks(text: str, feature: str, pattern: str) -> list[Span]:
-    if pattern:
-        return [match.span() for match in compiled(pattern).finditer(text)]
-    return occurrences(text, feature)
 
 
 def _clearest(specimens: list[Specimen], most: int) -> list[Specimen]:

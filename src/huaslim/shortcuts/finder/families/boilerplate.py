@@ -11,24 +11,26 @@ import regex
 from huaslim.data.editing import Phrases
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.words import UNSPACED
+from huaslim.shortcuts.finder.editor import compiled
 from huaslim.shortcuts.finder.families.family import (
     SAMPLE_ROWS,
     SPURIOUS,
     Corpus,
     Family,
     any_of,
-    compiled,
     literal,
     mostly_inside,
     spelling,
 )
 from huaslim.shortcuts.finder.families.fields import fields
 from huaslim.shortcuts.finder.families.form import PATTERNS
+from huaslim.shortcuts.finder.families.stretches import RUN_ON, BoilerplateEditor
 from huaslim.shortcuts.finder.families.templates import templates
 
 _USUALLY = 0.8
 _OPENING, _CLOSING, _SIGNATURE = 60, 200, 8  # characters, characters and lines
 _STOCK_WORDS = 6  # a sentence this long does not recur by chance
+_RUN_ON_WORDS = range(4, 13)  # fewer recur at the ends of ordinary sentences
 _MOST_PATTERNS = 150
 
 # These groups are named after their strongest member, as one and as several.
@@ -68,6 +70,7 @@ class Boilerplate(Family):
     name = "boilerplate"
     reason = "it is repeated in one place, whatever the text says"
     least_worth = 0.005
+    editor = BoilerplateEditor
     claims_from = ("words", "form")
 
     def propose(self, corpus: Corpus) -> list[dict[str, Any]]:
@@ -88,7 +91,9 @@ class Boilerplate(Family):
             return "pattern" if is_sure else "sentence"
 
         found = [("lines", *each) for each in blocks]
-        found += [(kind(*each[:2]), *each) for each in (*_set_off(rest), *_asides(rest))]
+        set_off = _set_off(rest)
+        run_on = _run_on(without([pattern for *_, pattern in set_off], rest))
+        found += [(kind(*each[:2]), *each) for each in (*set_off, *run_on, *_asides(rest))]
         return [
             dict(zip(("kind", "group", "feature", "pattern"), each, strict=True)) for each in found
         ] + [candidate for each in slotted for candidate in each.candidates(corpus)]
@@ -217,6 +222,22 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
         ):
             found.append((placed[0], spelled[key], placed[1]))
     return _without_repeats(found)
+
+
+def _run_on(texts: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Closings with no punctuation before them: the same last words, after ever other ones."""
+    endings = [
+        [*map(spelling, text.rstrip(".!? ").split()[-_RUN_ON_WORDS.stop :])] for text in texts
+    ]
+    counts = Counter(tuple(own[-n:]) for own in endings for n in range(1, len(own) + 1))
+    common = [end for end, rows in counts.items() if rows >= max(2 * MIN_ROWS, len(texts) / 50)]
+    for end in (end for end in common if len(end) in _RUN_ON_WORDS):
+        before = [rows for other, rows in counts.items() if other[1:] == end]
+        key = " ".join(end)
+        anywhere = sum(bool(compiled(f"(?i:{literal(key)})").search(text)) for text in texts)
+        is_whole = len(before) >= MIN_ROWS and 2 * max(before) < counts[end]
+        if is_whole and counts[end] >= _USUALLY * anywhere:
+            yield CLOSINGS, key, rf"{RUN_ON}(?i:{literal(key)})(?=[.!?]*\Z)"
 
 
 def _asides(texts: list[str]) -> Iterator[tuple[str, str, str]]:

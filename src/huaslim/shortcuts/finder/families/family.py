@@ -1,8 +1,6 @@
 """What a kind of shortcut must be able to do."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,12 +9,12 @@ import regex
 from scipy import sparse
 
 from huaslim.core.arrays import Array
-from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
+from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
+from huaslim.shortcuts.finder.editor import WORDED, Editor, compiled
 from huaslim.shortcuts.settings import FinderSettings
 
 SPURIOUS, GENUINE, UNCLEAR = "looks spurious", "looks genuine", "cannot tell"
-WORDED = ("word", "phrase")
 SENTENCES = ("sentence", "template")  # kinds that may recur because they are the point
 SAMPLE_ROWS = 5_000  # enough for a small model, and to see what one row in a thousand has
 NEARLY_ALL = 0.9
@@ -31,75 +29,6 @@ class Corpus(NamedTuple):
     @property
     def texts(self) -> list[str]:
         return self.examples.texts[self.side]
-
-
-@dataclass(frozen=True)
-class Editor:
-    """Edits one group of findings. An edit that does not apply gives no changes."""
-
-    findings: pd.DataFrame
-    evidence: frozenset[str]  # words that no edit may add or take away
-    genuine: frozenset[str] = frozenset()  # those of them that the user has marked so
-
-    @cached_property
-    def side(self) -> int:
-        return int(self.findings["field"].iloc[0] == FIELDS[1])
-
-    @cached_property
-    def _phrases(self) -> Phrases:
-        return Phrases(list(self.findings["feature"][self.findings["kind"].isin(WORDED)]))
-
-    @cached_property
-    def _patterns(self) -> list[Any]:
-        return [compiled(pattern) for pattern in self.findings["pattern"].unique() if pattern]
-
-    @cached_property
-    def _sentences(self) -> list[Any]:
-        return list(map(compiled, self.findings["pattern"][self.findings["kind"].isin(SENTENCES)]))
-
-    redresses: ClassVar[bool] = False  # whether it is about the spaces round a text, as saved
-
-    @property
-    def rewrites(self) -> bool:
-        """Whether it retypes a text, as opposed to cutting something out of it."""
-        return False
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether `remove` touches nothing but the feature, and so suits a user's own text."""
-        return self.rewrites or self.redresses
-
-    def spans(self, text: str) -> list[Span]:
-        found = [match.span() for pattern in self._patterns for match in pattern.finditer(text)]
-        return merged(text, found + self._phrases.spans(text))
-
-    def remove(self, row: Row) -> list[Change]:
-        text = row[self.side]
-        return [Change(self.side, *span, self._only(text, span, True)) for span in self.spans(text)]
-
-    def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
-        """The row gives up its own, and takes the donor's where the donor has it."""
-        text, given = row[self.side], donor[self.side]
-        return self.remove(row) + [
-            placed_like(self.side, text, given, span, self._only(given, span, False))
-            for span in self.spans(given)
-        ]
-
-    def swap(self, row: Row, random: np.random.Generator) -> list[Change]:
-        return []
-
-    def _only(self, text: str, span: Span, evidence: bool) -> str:
-        """A span's words of evidence alone, or all the rest of it."""
-        part = text[slice(*span)]
-        kept = [m for m in regex.finditer(r"\w+", part) if m[0].lower() in self.evidence]
-        # A fixed sentence was judged whole, and a word left of it would mark the row as it did.
-        if not self._patterns or any(not each.sub("", part).strip() for each in self._sentences):
-            return "" if evidence else part
-        if evidence:
-            return f" {' '.join(match[0] for match in kept)} " if kept else ""
-        for match in reversed(kept):
-            part = part[: match.start()] + part[match.end() :].removeprefix(" ")
-        return part
 
 
 class Family:
@@ -133,11 +62,6 @@ class Family:
         searches = {pattern: compiled(pattern).search for pattern in findings["pattern"]}
         masks = {p: np.array([bool(find(text)) for text in texts]) for p, find in searches.items()}
         return sparse_columns([masks[pattern] for pattern in findings["pattern"]])
-
-
-@lru_cache(maxsize=1_024)
-def compiled(pattern: str) -> Any:
-    return regex.compile(pattern)
 
 
 def sparse_columns(masks: Sequence[Array]) -> sparse.sparray:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,13 +16,8 @@ from huaslim.data.editing import Change, Row, Span
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.words import UNSPACED
-from huaslim.shortcuts.finder.families.family import (
-    Corpus,
-    Editor,
-    Family,
-    compiled,
-    mostly_inside,
-)
+from huaslim.shortcuts.finder.editor import LINK, MAIL, NUMBER, WHOLES, Editor, compiled
+from huaslim.shortcuts.finder.families.family import Corpus, Family, mostly_inside
 
 
 class _Rewrite(NamedTuple):
@@ -48,8 +43,8 @@ CODE = (
     rf"{_IN_A_CODE}*+(?:[-./:]{_IN_A_CODE}++|,\d++)*+"
 )
 _FORMS = {
-    "[links]": _Form(r"(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"),
-    "[mail addresses]": _Form(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"),
+    "[links]": _Form(LINK),
+    "[mail addresses]": _Form(MAIL),
     "[handles]": _Form(r"(?<![\w.])@\w+"),
     "[markup]": _Form(r"</?\p{L}[^<>\n]{0,200}>|\*\*|&lt;.{1,200}?&gt;"),
     "[encoding debris]": _Form(
@@ -110,8 +105,20 @@ def character_name(character: str) -> str:
 
 class _FormEditor(Editor):
     def _rewritten(self, row: Row, rewrite: _Rewrite) -> list[Change]:
-        found = compiled(rewrite.find).finditer(row[self.side])
-        return [Change(self.side, m.start(), m.end(), rewrite.to(m[0])) for m in found]
+        """Links and numbers stay as they are, as does what is marked genuine."""
+        text = row[self.side]
+        if not (found := list(compiled(rewrite.find).finditer(text))):
+            return []
+        is_fixed = np.zeros(len(text), dtype=bool)
+        for start, end in [*(m.span() for m in WHOLES.finditer(text)), *dict(self.kept(text))]:
+            is_fixed[start:end] = True
+        free = (match for match in found if not is_fixed[match.start() : match.end()].any())
+        return [Change(self.side, m.start(), m.end(), rewrite.to(m[0])) for m in free]
+
+    def _matches(self, text: str, kind: str, feature: str, pattern: str) -> Iterator[Span]:
+        return super()._matches(
+            text, kind, feature, f"{NUMBER}%?" if feature == "[digits]" else pattern
+        )
 
     @cached_property
     def _form(self) -> _Form | None:
@@ -144,7 +151,7 @@ class _FormEditor(Editor):
             return super().transplant(row, donor, random)
         changes = self._rewritten(row, self._form.apply)
         if self._form.pattern == _CAPITALS:  # as many words as the donor has so, and not them all
-            chosen = random.permutation(len(changes))[: len(self.spans(donor[self.side]))]
+            chosen = random.permutation(len(changes))[: len(self.found(donor[self.side]))]
             return [changes[place] for place in sorted(chosen)]
         return changes
 
@@ -193,7 +200,7 @@ class _SpacingEditor(Editor):
 
     redresses = True
 
-    def spans(self, text: str) -> list[Span]:
+    def found(self, text: str) -> list[Span]:
         return []
 
 

@@ -16,13 +16,8 @@ from huaslim.data.features import MIN_ROWS
 from huaslim.data.splits import first_alike
 from huaslim.data.words import Words, count_words, split_words
 from huaslim.methods.linear import guesses, out_of_fold
-from huaslim.shortcuts.finder.families.family import (
-    BOTH,
-    Corpus,
-    Editor,
-    Family,
-    sparse_columns,
-)
+from huaslim.shortcuts.finder.editor import Editor
+from huaslim.shortcuts.finder.families.family import BOTH, Corpus, Family, sparse_columns
 
 LONG, SHORT = "[long]", "[short]"
 _MOST_COPIES = 30

@@ -16,7 +16,8 @@ from huaslim.data.examples import Examples
 from huaslim.data.splits import first_alike
 from huaslim.data.words import dictionary_words, split_words
 from huaslim.methods.linear import class_prior, fit_predict, out_of_fold
-from huaslim.shortcuts.finder.families.family import WORDED, Family
+from huaslim.shortcuts.finder.editor import WORDED
+from huaslim.shortcuts.finder.families.family import Family
 from huaslim.shortcuts.finder.families.words import names_in
 
 STYLE, NAMES = "[style alone]", "[names alone]"

@@ -12,10 +12,11 @@ import pandas as pd
 import regex
 from scipy import sparse
 
-from huaslim.data.editing import Change, Row, Span
+from huaslim.data.editing import Change, Row, Span, merged
 from huaslim.data.examples import Examples
 from huaslim.data.words import UNSPACED
-from huaslim.shortcuts.finder.families.family import Editor, Family, any_of
+from huaslim.shortcuts.finder.editor import Editor
+from huaslim.shortcuts.finder.families.family import Family, any_of
 from huaslim.shortcuts.finder.families.form import CODE, PATTERNS
 
 REST = "Everything but the words"
@@ -105,7 +106,8 @@ class _RestEditor(Editor):
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
         text = row[self.side]
-        new = reformed(Skeleton.of(text), Skeleton.of(donor[self.side]))
+        own = Skeleton.of(text, kept=merged(text, dict(self.kept(text))))
+        new = reformed(own, Skeleton.of(donor[self.side]))
         return [Change(self.side, 0, len(text), new, control="none")] if new != text else []
 
 

@@ -9,7 +9,8 @@ import regex
 from huaslim.data.splits import first_alike
 from huaslim.data.words import WORD, Words, split_words
 from huaslim.methods.linear import guesses, out_of_fold
-from huaslim.shortcuts.finder.families.family import Corpus, compiled, literal
+from huaslim.shortcuts.finder.editor import compiled
+from huaslim.shortcuts.finder.families.family import Corpus, literal
 
 SLOT = "___"
 _COMMON = 0.02  # of the texts: a template is in as many, and a filling in fewer

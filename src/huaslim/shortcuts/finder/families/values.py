@@ -19,14 +19,8 @@ from huaslim.data.features import MIN_ROWS
 from huaslim.data.splits import first_alike
 from huaslim.data.words import split_words
 from huaslim.methods.linear import class_prior, out_of_fold
-from huaslim.shortcuts.finder.families.family import (
-    NEARLY_ALL,
-    SAMPLE_ROWS,
-    Corpus,
-    Editor,
-    Family,
-    compiled,
-)
+from huaslim.shortcuts.finder.editor import Editor, compiled
+from huaslim.shortcuts.finder.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Family
 from huaslim.shortcuts.finder.families.form import CODE
 from huaslim.shortcuts.finder.families.words import names_in
 
@@ -125,16 +119,8 @@ def _sets(texts: list[str], corpus: Corpus) -> Iterator[tuple[str, str]]:
 class _ValueEditor(Editor):
     """Its fillings are what is tested, so they move also where they are telling words."""
 
-    @property
-    def is_exact(self) -> bool:
-        return True
-
-    def spans(self, text: str) -> list[Span]:
-        found = (match for pattern in self._patterns for match in pattern.finditer(text))
-        return sorted({m.span() for m in found if m[0] and m[0].lower() not in self.genuine})
-
-    def remove(self, row: Row) -> list[Change]:
-        return [Change(self.side, *span, "") for span in self.spans(row[self.side])]
+    def _joined(self, text: str, spans: list[Span]) -> list[Span]:
+        return spans
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
         text, given, changes = row[self.side], donor[self.side], []

@@ -9,7 +9,8 @@ import regex
 
 from huaslim.data.editing import Change, Row, cased_like
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Editor, Family
+from huaslim.shortcuts.finder.editor import Editor
+from huaslim.shortcuts.finder.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Family
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -73,7 +74,7 @@ class PeerEditor(Editor):
     def swap(self, row: Row, random: np.random.Generator) -> list[Change]:
         text, own, chosen = row[self.side], set(self.findings["feature"]), dict[str, str]()
         changes = []
-        for start, end in self._phrases.spans(text):
+        for start, end in self.spans(text) if not self.patterns else ():
             word = text[start:end].lower()
             peers = [peer for peer in self.peers(word) if peer not in own] or self.peers(word)
             if peers:

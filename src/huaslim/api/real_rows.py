@@ -1,0 +1,112 @@
+"""`check --test`: a gate on a model's accuracy on real, labelled rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from huaslim.api.scoring import Scorer, evaluate
+from huaslim.core.arrays import Array
+from huaslim.core.messages import HuaslimError, warn
+from huaslim.data.checks import fingerprints, text_keys
+from huaslim.data.readers.sources import Source
+from huaslim.data.splits import first_alike
+from huaslim.shortcuts.report.wording import percent, points
+from huaslim.shortcuts.stress.decision import (
+    Decision,
+    Drop,
+    accuracy_of,
+    decide,
+    largest,
+    paired_drop,
+)
+
+
+@dataclass(frozen=True)
+class RealRows:
+    name: str
+    rows: int
+    accuracy: Drop
+    others: dict[str, float]  # balanced accuracy and F1
+    least: float | None  # the accuracy that it must reach
+
+    @property
+    def decision(self) -> Decision:
+        if self.least is None:
+            return "pass"
+        value, low, high = self.accuracy
+        return decide([Drop(1 - value, 1 - high, 1 - low)], 1 - self.least)
+
+    @property
+    def verdict(self) -> str:
+        others = ", ".join(f"{_NAMES[name]} {value:.1%}" for name, value in self.others.items())
+        said = f"accuracy on the {self.rows:,} rows of {self.name} is {percent(self.accuracy)}"
+        said += "" if self.least is None else f", and {100 * self.least:g}% is needed"
+        said += ". That takes more rows to settle" * (self.decision == "untested")
+        return f"{self.decision.upper()}: {said}. It has {others}."
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {"status": self.decision, "rows": self.rows, "min_accuracy": self.least}
+        return own | {"accuracy": self.accuracy._asdict(), **self.others}
+
+
+_NAMES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+
+
+@dataclass(frozen=True)
+class Regression:
+    """How far a model is behind its baseline, in accuracy or balanced accuracy."""
+
+    rows: str
+    loss: Drop
+    allowed: float
+
+    @classmethod
+    def of(cls, rows: str, own: Array, other: Array, labels: Array, allowed: float) -> "Regression":
+        kinds = np.unique(labels, return_inverse=True)[1]
+        counts, losses = np.bincount(kinds), other.astype(int) - own
+        shares = (counts / counts.sum(), np.full(len(counts), 1 / len(counts)))
+        return cls(rows, largest([paired_drop(losses, kinds, each, 2) for each in shares]), allowed)
+
+    @property
+    def decision(self) -> Decision:
+        return "fail" if self.loss.low > self.allowed else "pass"
+
+    @property
+    def verdict(self) -> str:
+        how = "significantly worse" if self.decision == "fail" else "not significantly worse"
+        beyond = f" by over {100 * self.allowed:g} points" * bool(self.allowed)
+        return (
+            f"{self.decision.upper()}: on {self.rows} it is {how} than the baseline{beyond}. "
+            f"The baseline's lead is {points(self.loss)}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"status": self.decision, "lead": self.loss._asdict(), "allowed": self.allowed}
+
+
+def on_real_rows(
+    scorers: list[Scorer],
+    test: Source,
+    options: dict[str, Any],
+    least: float | None,
+    allowed: float,
+) -> tuple[RealRows, Regression | None]:
+    """The model comes first, and then perhaps its baseline."""
+    own, *others = (evaluate(scorer, test, **options) for scorer in scorers)
+    examples = own._examples
+    learned = [each for scorer in scorers for each in scorer.about.get("learned_from", [])]
+    is_seen = np.isin(fingerprints(examples), learned)
+    if is_seen.all():
+        raise HuaslimError(
+            f"`train --new` has learned from every row of {own.name}. Test on others."
+        )
+    if is_seen.any():
+        warn(f"{own.name}: left out {is_seen.sum():,} rows that `train --new` has learned from")
+    # A copy of a row is no further evidence.
+    kept = ~is_seen & (first_alike(text_keys(examples)) == np.arange(len(examples)))
+    right, labels = own._right[kept], np.array(examples.labels)[kept]
+    scores = {name: own.scores[name] for name in _NAMES if name in own.scores}
+    real = RealRows(own.name, len(right), accuracy_of(right), scores, least)
+    behind = (Regression.of(own.name, right, each._right[kept], labels, allowed) for each in others)
+    return real, next(behind, None)
