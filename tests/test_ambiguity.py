@@ -153,7 +153,7 @@ def test_a_file_that_is_not_utf8_says_so_and_takes_an_encoding(saved):
 
 def test_a_stray_byte_does_not_garble_a_utf8_file(saved):
     with pytest.raises(HuaslimError, match="line 3 is not text in UTF-8"):
-        inspect(saved("text,label\ncafé,x\n".encode() + b"caf\xe9,y\n"))
+        inspect(saved("text,label\n“café” à Noël,x\n".encode() + b"caf\xe9,y\n"))
     assert inspect(saved("\ufefftext,label\ncafé,x\n"), encoding="utf-8-sig").notes == []
 
 
@@ -187,3 +187,9 @@ def test_a_language_without_gaze_is_audited_all_the_same(
     assert "--attention length" in refusal("train", *arguments, "--method=huaslim")
     assert "no simulated gaze for 'th'" in run("audit", *arguments).err
     assert "human attention (length)" in (tmp_path / "A" / "report.html").read_text()
+
+
+@pytest.mark.parametrize("word", ["cafe", "café"])
+def test_one_nul_byte_does_not_make_a_file_utf16(word, saved):
+    found = inspect(saved(f"text,label\na\0b {word},x\nsome words,y\nmore words,y\nsome more,x\n"))
+    assert (found.examples[0]["text_a"], found.notes) == (f"a\0b {word}", [])

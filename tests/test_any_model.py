@@ -1,5 +1,6 @@
 """What people's models return is read rightly, or refused with the cause."""
 
+import asyncio
 import math
 import shutil
 
@@ -174,3 +175,38 @@ def test_a_label_map_leaves_a_baseline_with_the_datas_labels_alone(tagged):
     for model, baseline in ((coded, honest), (honest, coded)):
         found = huaslim.check(model, tagged, baseline=baseline, label_map=names).to_dict()
         assert found["accuracy"] == found["baseline"]["accuracy"] == 1
+
+
+def test_an_async_client_keeps_its_loop_from_one_run_to_the_next():
+    loops = []
+
+    async def hosted(texts):
+        loops.append(asyncio.get_running_loop())
+        return await loops[0].run_in_executor(None, honest, texts)
+
+    assert [huaslim.evaluate(hosted, shop(40)).accuracy for _ in range(2)] == [1, 1]
+
+
+def test_frames_come_in_through_arrow(tmp_path):
+    import polars
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def scores(texts):
+        said = honest(texts)
+        return polars.DataFrame(
+            {name: [1.0 * (s == name) for s in said] for name in ("positive", "negative")}
+        )
+
+    rows = shop(40)
+    far = pa.table(rows).append_column("until", pa.array([3_000_000] * 40, pa.date32()))
+    pq.write_table(far, tmp_path / "far.parquet")
+    for given in (polars.from_pandas(rows), far, tmp_path / "far.parquet"):
+        assert huaslim.evaluate(scores, given).accuracy == 1
+    column = polars.from_pandas(rows)["text"]
+    assert list(huaslim.predict(honest, column)["predicted_label"]) == list(rows["label"])
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(saved, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(saved("a file, and no folder")))
+    assert huaslim.evaluate(honest, shop(40), model_version="1").accuracy == 1

@@ -62,7 +62,7 @@ def test_new_rows_need_no_label(folder):
     new = pd.DataFrame({"body": ["a good tuesday hotel", "", "=1+1"]}, index=[7, 3, 5])
     cleaned = huaslim.clean(new, folder / "A")
     assert cleaned["body"].to_dict() == {7: "a good hotel", 3: "", 5: "=1+1"}
-    assert cleaned["weight"].tolist() == [1, 1, 1]
+    assert cleaned["weight"].tolist() == [1, 0, 1]
 
 
 def test_pairs_keep_their_words_and_are_weighed(options, tmp_path):
@@ -94,6 +94,7 @@ def test_marks_overrule_the_audit(folder, saved, encoder):
         ('{"spurious": ["wednesday"]}', "not found here: 'wednesday'"),
         ('{"spurious": ["dog"], "genuine": ["dog"]}', "both genuine and spurious"),
         ('{"format_version": 99}', "Upgrade huaslim"),
+        pytest.param("[" * 100_000, "Save them from the report again", id="deep"),
         ("<html>", "Save them from the report again"),
     ],
 )

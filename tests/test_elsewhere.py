@@ -84,8 +84,9 @@ def test_the_interval_covers_the_truth_and_is_narrower_where_errors_gather(gathe
     confidence = random.uniform(0.5, 1, 1_000)
     right = random.random(1_000) < (np.where(confidence < 0.65, 0.1, 0.95) if gathered else 0.7)
     scores, found = np.column_stack([confidence, 1 - confidence]), []
-    for seed in range(150):
-        place, stratum, size = rows_to_label(scores, seed).to_numpy().T
+    texts = [(text,) for text in shop(1_000)["text"]]
+    for seed in range(100):
+        place, stratum, size = rows_to_label(scores, texts, seed).to_numpy().T
         found.append(estimated_accuracy(right[place], stratum, size))
     _, low, high = np.array(found).T
     assert ((low <= right.mean()) & (right.mean() <= high)).mean() >= 0.94

@@ -1,5 +1,7 @@
 """Any Transformers classifier answers as it does in Transformers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ import transformers
 from toys import reviews
 
 import huaslim
-from huaslim.models.saving import copy_of_network, load_saved
+from huaslim.models.saving import load_saved
 from huaslim.shortcuts.stress.networks import network_under_test
+from huaslim.shortcuts.stress.pipelines import Pipeline
 
 CLASSES = ["negative", "positive"]
 SIZES = {
@@ -37,7 +40,7 @@ def pipeline_of(architecture, encoder):
 
 
 @pytest.mark.parametrize("architecture", SIZES)
-def test_decoders_and_others_give_their_own_probabilities(architecture, encoder, compute, tmp_path):
+def test_decoders_and_others_give_their_own_probabilities(architecture, encoder, tmp_path):
     pipeline, texts = (
         pipeline_of(architecture, encoder),
         ["good", "a bad hotel", "we saw a dog", "bad"],
@@ -46,13 +49,9 @@ def test_decoders_and_others_give_their_own_probabilities(architecture, encoder,
         {a["label"]: a["score"] for a in pipeline(text, top_k=None)}["positive"] for text in texts
     ]
     pipeline.save_pretrained(tmp_path)
-    for saved in (
-        load_saved(str(tmp_path)),
-        copy_of_network(pipeline.model, pipeline.tokenizer, None),
-    ):
-        subject = network_under_test(saved.classifier, saved.tokenizer, CLASSES, compute)
-        assert subject([(text,) for text in texts])[:, 1] == pytest.approx(expected, abs=1e-4)
-        assert subject.attend is None
+    for model in (pipeline, tmp_path):
+        found = huaslim.predict(model, texts)["probability_positive"]
+        assert list(found) == pytest.approx(expected, abs=1e-4)
 
 
 def test_an_audit_takes_a_pipeline_or_a_loaded_model(encoder, small_audit):
@@ -79,3 +78,77 @@ def test_windows_reach_the_end_of_a_long_text(small_audit, compute):
     assert cut[0] == pytest.approx(cut[1])
     assert whole[0] != pytest.approx(whole[1], abs=1e-5)
     assert whole[2] == pytest.approx(cut[2], abs=1e-5)
+
+
+def classifier_of(encoder, labels=CLASSES, **config):
+    torch.manual_seed(0)
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(
+        encoder(), id2label=dict(enumerate(labels)), **config
+    )
+    return network, transformers.AutoTokenizer.from_pretrained(encoder())
+
+
+def test_a_pipeline_is_called_with_its_own_code_and_left_as_it_was(encoder):
+    class Shouting(transformers.TextClassificationPipeline):
+        def preprocess(self, inputs, **options):
+            return super().preprocess(f"{inputs} dog dog", **options)
+
+    network, tokenizer = classifier_of(encoder)
+    pipeline = Shouting(
+        model=network, tokenizer=tokenizer, task="text-classification", device="cpu"
+    )
+    expected = {each["label"]: each["score"] for each in pipeline("good", top_k=None)}
+    network.train()
+    found = huaslim.predict(pipeline, ["good"])
+    assert found["probability_positive"][0] == pytest.approx(expected["positive"], abs=1e-5)
+    assert network.training
+
+
+def test_a_pipeline_can_read_to_the_end_of_a_long_text(encoder):
+    whole = replace(Pipeline.of(classifier_of(encoder)[0], 12), windows=True)
+    texts = ["the hotel " * 20 + end for end in ("good good", "bad dog")]
+    first, second = replace(whole, windows=False)(texts)
+    assert first == pytest.approx(second)
+    first, second = whole(texts)
+    assert first != pytest.approx(second, abs=1e-5)
+
+
+def test_a_lora_classifier_answers_as_it_does_for_its_owner(encoder, tmp_path):
+    import peft
+
+    network, tokenizer = classifier_of(encoder)
+    network.save_pretrained(tmp_path / "base")
+    tokenizer.save_pretrained(tmp_path / "base")
+    base = type(network).from_pretrained(str(tmp_path / "base"))
+    own = {"task_type": "SEQ_CLS", "target_modules": ["query"], "init_lora_weights": False}
+    model = peft.get_peft_model(base, peft.LoraConfig(**own)).eval()
+    model.save_pretrained(tmp_path / "adapter")
+    batch = tokenizer(["a good hotel"], return_tensors="pt")
+    expected, plain = (
+        each(**batch).logits.softmax(1)[0, 1].item() for each in (model, network.eval())
+    )
+    assert expected != pytest.approx(plain, abs=1e-4)
+    for given in (model, tmp_path / "adapter"):
+        found = huaslim.predict(given, ["a good hotel"])["probability_positive"][0]
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_multi_label_network_keeps_each_labels_own_probability(encoder, tmp_path):
+    network, tokenizer = classifier_of(encoder, "abc", problem_type="multi_label_classification")
+    expected = (
+        network.eval()(**tokenizer(["good"], return_tensors="pt")).logits.sigmoid()[0].tolist()
+    )
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    for given in (network, tmp_path):
+        found = huaslim.predict(given, ["good"])
+        assert list(found.filter(like="probability_").iloc[0]) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("model.joblib", "joblib.load"), ("few/model_head.pkl", "SetFitModel")]
+)
+def test_a_pickle_gets_the_lines_that_wrap_it(name, line, saved, tmp_path):
+    saved(b"\x80\x04.", name)
+    with pytest.raises(huaslim.HuaslimError, match=f"(?s)my_model:model.*{line}"):
+        huaslim.predict(tmp_path / name.split("/")[0], ["good"])

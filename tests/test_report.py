@@ -261,3 +261,109 @@ def test_no_examples_leaves_every_secret_out_of_every_file(encoder, tmp_path, ca
     }
     assert {name: own for name, own in leaks.items() if own} == {}
     assert "hidden text" in str(found)
+
+
+def test_the_first_screen_names_the_shortcuts_whatever_the_status(blank, encoder, tmp_path):
+    found = audit(shop(200), tmp_path, encoder, classifier=honest, top=0)
+    line = visit(blank, tmp_path).locator("#answer p", has_text="Shortcuts in the data")
+    assert (found.status, OPENING in line.inner_text()) == ("untested", True)
+    assert line.bounding_box()["y"] < 300
+    assert not re.search(r"loses -|loses 0\.0", blank.inner_text("body"))
+
+
+def needs_both(texts):
+    marked = (("onfirmed" in text) + ("via app" in text) for text in texts)
+    return ["positive" if n == 2 else own for n, own in zip(marked, honest(texts), strict=True)]
+
+
+def test_the_headline_blames_only_what_fails_and_its_figure_is_exported(encoder, tmp_path):
+    rows = shop(1_000, lambda text, _: f"{TAG} {text} [via app]")
+    found = audit(rows, tmp_path, encoder, classifier=needs_both, top=0)
+    assert "the shortcuts together" in found.summary[0]
+    cost = found.to_dict()["cost"]
+    assert f"loses {100 * cost['drop']:.1f} points" in found.summary[0]
+    assert (pd.read_csv(tmp_path / "costs.csv")["drop"] - cost["drop"]).abs().min() < 1e-9
+
+
+def test_rows_that_were_left_out_come_with_the_command_that_uses_them(encoder, tmp_path):
+    found = audit(shop(1_000), tmp_path, encoder, classifier=honest, stress_rows=40, top=0)
+    assert "--stress-rows 200 --out" in str(found)
+
+
+@pytest.fixture(scope="module")
+def elsewhere(encoder, tmp_path_factory):
+    rows, new = many_features().replace({LABEL: "negative"}), shop(200, lambda text, _: text)
+    rows["site"] = np.resize(["north", "south", "west"], len(rows))
+    own = (rows["site"] == "west") & (rows["label"] == "positive")
+    rows.loc[own, "text"] = rows["text"][own].str.replace(" and ", " gasket and ", n=1)
+    options = {"classifier": tag_only, "language": "en", "source": "site", "new": new, "top": 0}
+    return lambda folder, **more: audit(rows[:700], folder, encoder, **options | more).folder
+
+
+def test_sources_and_new_texts_are_in_the_table_and_nothing_is_cut_unsaid(
+    blank, elsewhere, tmp_path
+):
+    tab = visit(blank, elsewhere(tmp_path))
+    for anchor in ("#sources", "#new-texts"):
+        assert (
+            tab.locator(f'#answer a[href="{anchor}"]').count() == tab.locator(anchor).count() == 1
+        )
+    assert re.search(r"the first 20 of \d+", tab.inner_text("main"))
+    tab.get_by_label("Source", exact=True).select_option("west")
+    assert "gasket" in tab.locator("#rows .link").all_inner_texts()
+    assert set(tab.locator("#rows td:nth-child(5)").all_inner_texts()) == {"west"}
+    tab.get_by_label("In the new texts").select_option("far rarer")
+    assert "never have it" in tab.locator("#rows td:nth-child(6)").first.inner_text()
+    tab.set_viewport_size({"width": 360, "height": 740})
+    cell = tab.get_by_role("region", name="Sources").locator("td").last.bounding_box()
+    assert cell["x"] + cell["width"] <= 360
+
+
+def test_private_sources_keep_their_features(blank, elsewhere, tmp_path):
+    tab = visit(blank, elsewhere(tmp_path, examples=False))
+    said = tab.get_by_role("region", name="Sources").inner_text()
+    assert ("Names of one source" in said, "west" in said) == (True, False)
+
+
+def test_a_words_button_marks_that_word_and_the_page_shows_the_outcome(tab):
+    card = tab.locator("article", has_text=OPENING).first
+    card.get_by_role("button", name="spurious").click()
+    tab.get_by_label("Mark", exact=True).select_option("spurious")
+    row = tab.locator("#rows tr", has=tab.get_by_role("button", name="confirmed buyer", exact=True))
+    assert "spurious, by its group's mark" in row.inner_text()
+    row.get_by_role("button", name="genuine").click()
+    marks = json.loads(tab.input_value("#marks"))
+    assert (marks["genuine"], marks["spurious"]) == (["confirmed buyer"], [OPENING])
+    assert "confirmed buyer is genuine" in card.inner_text()
+    assert tab.is_visible("#unsaved")
+    with tab.expect_download():
+        card.press("w")
+    assert not tab.is_visible("#unsaved")
+    tab.emulate_media(media="print")
+    assert "confirmed buyer: genuine" in tab.inner_text("#printed")
+
+
+def test_a_search_keeps_the_chosen_order_and_cards_agree_with_the_table(tab):
+    header = tab.get_by_role("columnheader", name="Rows")
+    header.get_by_role("button").click()
+    tab.fill("#search", "no")
+    cells = tab.locator("#rows td:nth-child(3)").all_inner_texts()
+    counts = [int(cell.replace(",", "")) for cell in cells]
+    assert (counts == sorted(counts, reverse=True), header.get_attribute("aria-sort")) == (
+        True,
+        "descending",
+    )
+    tab.fill("#search", "confirmed")
+    prior = re.search(r"(\d+% of all rows)", tab.locator("#rows tr").first.inner_text())[1]
+    assert prior in tab.locator("article").first.inner_text()
+
+
+def test_one_page_reviews_every_label(blank, encoder, tmp_path):
+    from test_several_labels import CUES, tickets
+
+    audit(tickets(200), tmp_path, encoder)
+    tab = visit(blank, tmp_path)
+    assert all(label in tab.inner_text("#answer") for label in CUES)
+    tab.locator("article", has_text=OPENING).first.get_by_role("button", name="genuine").click()
+    (tmp_path / "marks.json").write_text(tab.input_value("#marks"))
+    assert TAG in huaslim.clean([f"{TAG} A dog."], tmp_path)["text"][0]

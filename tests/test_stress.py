@@ -134,7 +134,7 @@ def test_too_little_is_untested_and_never_clear(audit):
     assert audit(classifier=genuine, dev=frame(reviews(20))).status == "untested"
     assert audit(classifier=genuine, budget=20).status == "untested"
     assert audit(classifier=lambda texts: ["positive"] * len(texts)).status == "untested"
-    assert "tried on 300 held-out rows" in " ".join(audit(classifier=genuine).summary)
+    assert "tried on up to 300 held-out rows" in " ".join(audit(classifier=genuine).summary)
 
 
 def test_calls_are_batched_never_repeated_and_within_the_budget(audit):
@@ -238,7 +238,4 @@ def test_no_shortcut_is_no_pass_while_a_label_has_few_held_out_rows(audit):
     dev = frame(reviews(900, 3))
     dev = pd.concat([dev.query("label == 'positive'"), dev.query("label == 'negative'").head(20)])
     found = audit(classifier=genuine, dev=dev, spurious=[], genuine=GOOD)
-    assert (found.status, "more, with the same mix of labels" in found.summary[0]) == (
-        "untested",
-        True,
-    )
+    assert (found.status, "They rule out" in found.summary[0]) == ("untested", True)

@@ -10,7 +10,7 @@ from huaslim import HuaslimError
 from huaslim.data.layout import DataSettings
 from huaslim.data.tasks.catalog import TASKS
 from huaslim.data.tasks.download import address, check_reachable
-from huaslim.data.tasks.loading import check_available, load_task
+from huaslim.data.tasks.loading import _unwrapped, check_available, load_task
 
 FILES = published_files()
 
@@ -175,3 +175,7 @@ def test_a_users_own_task(tmp_path):
         "dev": 20,
     }
     assert splits["later"].classes == ["negative", "positive"]
+
+
+def test_texts_that_were_published_as_bytes_values_are_unwrapped():
+    assert _unwrapped(["b'caf\\xc3\\xa9'", 'b"it\'s"']) == ["café", "it's"]

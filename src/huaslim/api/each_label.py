@@ -105,7 +105,10 @@ def audit_each_label(
                 write_rows_to_label(
                     draft.folder, shared.asked, pd.DataFrame(shared.scores), options
                 )
-            parts = {label: each._page.part() for label, each in results.items()}
+            parts = {
+                label: each._page.part()._replace(folder=folders[label])
+                for label, each in results.items()
+            }
             steps = after_each_label(call, result.folder, bool(shared.asked))
             write_text(draft.folder / "report.html", page_of_labels(parts, steps))
             draft.about.update(kind="audits", labels=folders)

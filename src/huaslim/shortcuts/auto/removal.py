@@ -39,6 +39,7 @@ from huaslim.shortcuts.finder.table import group_order
 
 Names = tuple[str, ...]  # of groups
 _DECORRELATION = 10.0  # beyond this it makes no further difference
+_PAIRING = 0.3  # more also takes away what the removed part has in common with the evidence
 _MEASURABLY = 2  # standard errors
 
 
@@ -158,31 +159,40 @@ class Heads:
     def _sampled(self) -> dict[str, Array]:
         return {name: self.encode(own.without) for name, own in self.shortcuts.samples.items()}
 
-    @cached_property
-    def leaned_on(self) -> Names:
-        if not self.shortcuts.names:
-            return ()
-        readouts, samples = self.control.without_each(self.folds), self.shortcuts.samples
+    def _leaned_on_by(self, fitting: Fitting) -> Names:
+        readouts, samples = fitting.without_each(self.folds), self.shortcuts.samples
         return self.shortcuts.leaned_on(
             fold_logits(readouts, self.folds, self.plain),
             lambda name: fold_logits(readouts, self.folds[samples[name].rows], self._sampled[name]),
         )
 
     @cached_property
-    def candidates(self) -> dict[Names, Fitting]:
-        """What real rows may choose from, the least change first. Marks are obeyed in all.
+    def leaned_on(self) -> Names:
+        """By the control. If a head without those turns to the others, they stand in for one
+        another, and taking only some away would do harm."""
+        every = self.shortcuts.names
+        if not (own := self._leaned_on_by(self.control) if every else ()) or own == every:
+            return own
+        then = self._leaned_on_by(self._less_in_samples(self.control, own))
+        return own if {*then} <= {*own} else every
 
-        One shortcut alone is taken out of its sample only, which saves a pass for each.
-        """
+    @cached_property
+    def candidates(self) -> dict[Names, Fitting]:
+        """What real rows may choose from, the least change first. Marks are obeyed in all."""
         marked, found = self.shortcuts.marked, {}
         found[marked] = least = self.without(marked)
         for name in (name for name in self.shortcuts.names if name not in marked):
-            shifts = np.zeros_like(self.plain)
-            if sample := self.shortcuts.samples.get(name):
-                shifts[sample.rows] = self._sampled[name] - self.plain[sample.rows]
-            found[(*marked, name)] = self._less(least, (name,), shifts)
+            found[(*marked, name)] = self._less_in_samples(least, (name,))
         others = tuple(name for name in self.leaned_on if name not in marked)
         return found | {(*marked, *others): self.without(self.leaned_on)}
+
+    def _less_in_samples(self, start: Fitting, names: Names) -> Fitting:
+        """The other rows keep them, which saves a pass of the encoder."""
+        shifts = np.zeros_like(self.plain)
+        for name in (name for name in names if name in self._sampled):
+            rows = self.shortcuts.samples[name].rows
+            shifts[rows] += self._sampled[name] - self.plain[rows]
+        return self._less(start, names, shifts)
 
     def without(self, names: Names, strength: float = 1) -> Fitting:
         if not names:
@@ -195,7 +205,7 @@ class Heads:
 
     def _less(self, start: Fitting, names: Names, shifts: Array) -> Fitting:
         vectors = start.vectors + shifts
-        penalty = start.penalty + second_moment(shifts[np.abs(shifts).max(1) > 1e-6])
+        penalty = start.penalty + _PAIRING * second_moment(shifts[np.abs(shifts).max(1) > 1e-6])
         if lifts := [lift for name, lift in self.shortcuts.lifts.items() if name in names]:
             explained = explained_within_labels(vectors, np.hstack(lifts), self.labels)
             penalty = penalty + _DECORRELATION * second_moment(explained)

@@ -168,7 +168,7 @@ def feature_editors(findings: pd.DataFrame, every: pd.DataFrame) -> Iterator[Edi
 
 def _evidence(findings: pd.DataFrame) -> frozenset[str]:
     words = findings[(findings["kind"] == "word") & (findings["verdict"] != SPURIOUS)]
-    return frozenset(words["feature"][(words["family"] == "words") | (words["verdict"] == GENUINE)])
+    return frozenset(words["feature"][words["family"] == "words"])
 
 
 def finder_beta(findings: pd.DataFrame, examples: Examples, top: int) -> Array:

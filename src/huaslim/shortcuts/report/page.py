@@ -60,6 +60,7 @@ class Part(NamedTuple):
     lines: list[str]
     lists: Markup
     data: dict[str, Any]
+    folder: str = ""  # with its own report
 
 
 @dataclass(frozen=True)

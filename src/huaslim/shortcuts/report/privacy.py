@@ -40,5 +40,5 @@ def redacted(findings: pd.DataFrame, language: str, sources: Mapping[str, str]) 
     """A group's hidden features are one row, under its name. The index is kept."""
     is_shown = may_be_shown(findings, language)
     table = findings.assign(feature=findings["feature"].where(is_shown, findings["group"]))
-    table = table.assign(pattern="", source=table["source"].map(sources).fillna(""))
+    table = table.assign(pattern="", source=table["source"].map(lambda name: sources.get(name, "")))
     return table[is_shown | ~table.duplicated(["group", "feature"])]

@@ -71,7 +71,7 @@ def accuracy_of(right: Array, labels: Array | None = None) -> Drop:
     kinds = np.unique(np.zeros(len(right)) if labels is None else labels, return_inverse=True)[1]
     weights = 1 / (np.bincount(kinds)[kinds] * (kinds.max() + 1))
     hits, misses = (_share(each, weights, ALPHA, ALPHA, 1) for each in (1.0 * right, 1.0 - right))
-    return Drop(hits.value, 1 - misses.high, hits.high)
+    return Drop(round(hits.value, 12), 1 - misses.high, hits.high)
 
 
 def _share(events: Array, weights: Array, down: float, up: float, copies: float) -> Drop:

@@ -61,7 +61,7 @@ def estimated_accuracy(right: Array, strata: Array, sizes: Array) -> Drop:
     value, rows = float(right.mean()), float(len(right))
     if len(counts) == _STRATA and counts.min() > 1:
         shares = totals / totals.sum()
-        value = float(shares @ means)
+        value = float(np.average(means, weights=totals))
         # The texts that the model was asked about are themselves a sample.
         between = shares @ (means - value) ** 2 / totals.sum()
         variance = shares**2 @ (table["right"].var() / counts) + between

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -191,7 +191,7 @@ def _as_function(model: Any, name: str, labels: list[str], several: bool) -> Cal
             raise HuaslimError(
                 f"{name} needs labels. Name them, as in --label-map good=good bad=bad."
             )
-        return lambda texts: model(texts, candidate_labels=labels, multi_label=several)
+        return partial(model, candidate_labels=labels, **{"multi_label": True} if several else {})
     if not callable(model):
         raise HuaslimError(
             f"{name} is a {type(model).__name__}. Pass a model's name or folder, a fitted "

@@ -236,6 +236,7 @@ def _run_on(texts: list[str]) -> Iterator[tuple[str, str, str]]:
         key = " ".join(end)
         anywhere = sum(bool(compiled(f"(?i:{literal(key)})").search(text)) for text in texts)
         is_whole = len(before) >= MIN_ROWS and 2 * max(before) < counts[end]
+        is_whole &= not regex.search(r"[.!?] ", key)
         if is_whole and counts[end] >= _USUALLY * anywhere:
             yield CLOSINGS, key, rf"{RUN_ON}(?i:{literal(key)})(?=[.!?]*\Z)"
 
