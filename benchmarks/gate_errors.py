@@ -40,7 +40,7 @@ def decisions(
         losses = control.astype(float) - edited
         results = measure(
             lambda test, first, losses=losses: losses[test, :first],  # type: ignore[misc]
-            *([True] * TESTS, gold, counts / counts.sum(), MAX_DROP),
+            *(TESTS, gold, counts / counts.sum(), MAX_DROP),
         )
         found.append(decide(drops_in(results), MAX_DROP))
     return found

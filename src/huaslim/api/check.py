@@ -165,6 +165,9 @@ def _check(
         return replace(tested, budget=asking.budget, rows_are_unseen=is_unseen)
 
     judged = given_model(model, gate.max_tokens, asking.model_version, one_label)
+    if judged.network and judged.network.about.get("learned_from"):
+        # Labelled new rows say more than the guess that it needs what the new texts lack.
+        suite = replace(suite, tests=[test for test in suite.tests if test.role != "missing"])
     models = [under_test(judged, label_map)]
     if baseline is not None:  # a label that it shares with the data is never renamed
         shared = set(map(label_key, suite.classes))

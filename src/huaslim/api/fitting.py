@@ -168,7 +168,8 @@ def _findings(
             same &= earlier["options"].get(name, default) == getattr(run.options, name)
         if same:
             found = load_findings(folder / FINDINGS_FILE, rows=rows.checksum)
-            return with_holding(found, rows, new) if new else found
+            # Labels say more than the guess that the model needs what the new texts lack.
+            return with_holding(found.assign(new_ratio=np.nan), rows, new) if new else found
     return run.find(rows, new)
 
 

@@ -76,9 +76,15 @@ class Regression:
     def verdict(self) -> str:
         how = "significantly worse" if self.decision == "fail" else "not significantly worse"
         beyond = f" by over {100 * self.allowed:g} points" * bool(self.allowed)
+        value, low, high = self.loss
+        gap = (
+            f"ahead by {points(Drop(-value, -high, -low))}"
+            if value < 0
+            else f"behind by {points(self.loss)}"
+        )
         return (
             f"{self.decision.upper()}: on {self.rows} it is {how} than the baseline{beyond}. "
-            f"The baseline's lead is {points(self.loss)}."
+            f"It is {gap}."
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
 from huaslim.data.examples import FIELDS
 
 WORDED = ("word", "phrase")
-LINK = r"(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"
+LINK = r"!?\[[^\[\]\n]{0,80}\]\(https?://\S+|(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"
 MAIL = r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"
 NUMBER = r"(?<![\w#&])\d++(?:[.,:/-]\d++)*+\b"
 _HOST = r"(?<![\w.-])[\w-]{2,}+(?:\.[\p{Ll}\d-]{2,}+){2,}"

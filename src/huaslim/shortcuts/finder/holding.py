@@ -24,7 +24,7 @@ from huaslim.shortcuts.finder.families.parts import part_features
 from huaslim.shortcuts.finder.families.rest import REST, Skeleton
 from huaslim.shortcuts.finder.table import MEASURED, editors, is_held, presence, with_rest
 
-_ERRORS = 1.645  # standard errors, one-sided. Every place must pass, so none is corrected.
+_CLEARLY = 2  # standard errors
 _MOST_CHARACTERS = 2_000  # of a group in one text
 
 
@@ -81,29 +81,34 @@ def _inside(editor: Editor, text: str) -> str:
 
 
 def _characters(part_of: Callable[[str], str], texts: list[str]) -> Any:
-    vectorizer = HashingVectorizer(analyzer="char", ngram_range=(1, 4), n_features=2**14)
+    vectorizer = HashingVectorizer(analyzer="char", ngram_range=(1, 4), n_features=2**12)
     return vectorizer.transform([part_of(text)[:_MOST_CHARACTERS] for text in texts])
 
 
 def _holds(features: Any, train: Examples, new: Examples | None) -> bool:
-    """A model of it, trained elsewhere, must keep half of its usual lead in each place."""
+    """A model of it, trained elsewhere, must point the right way in every place, and keep half of
+    its usual lead in most. It may be rare in one, as links are in some spam."""
     labels, classes, old = train.label_ids(), len(train.classes), features[: len(train)]
-    usual = _lead(out_of_fold(old, labels, first_alike(train.texts[0]), classes, 3), labels).mean()
-
-    def holds_in(seen: Array, asked: Any, gold: Array) -> bool:
+    places = (
+        [(np.ones(len(train), dtype=bool), features[len(train) :], new.label_ids(train.classes))]
+        if new
+        else []
+    )
+    if "source" in train.extras:
+        sources = pd.Series(train.extras["source"])
+        sources = sources.where(sources.map(sources.value_counts()) >= SMALLEST_GROUP, "")
+        masks = [(sources == name).to_numpy() for name in sources.unique()]
+        if len(masks := [own for own in masks if own.sum() >= SMALLEST_GROUP]) < 2:
+            return False
+        places += [(~own, old[own], labels[own]) for own in masks]
+    leads = []
+    for seen, asked, gold in places:
         lead = _lead(fit_predict(old[seen], labels[seen], asked, classes), gold)
-        return bool(lead.mean() > max(usual / 2, _ERRORS * lead.std() / np.sqrt(len(lead)), 0))
-
-    every = np.ones(len(train), dtype=bool)
-    if new and not holds_in(every, features[len(train) :], new.label_ids(train.classes)):
-        return False
-    if "source" not in train.extras:
-        return True
-    sources = pd.Series(train.extras["source"])
-    sources = sources.where(sources.map(sources.value_counts()) >= SMALLEST_GROUP, "")
-    places = [(sources == name).to_numpy() for name in sources.unique()]
-    places = [own for own in places if own.sum() >= SMALLEST_GROUP]
-    return len(places) > 1 and all(holds_in(~own, old[own], labels[own]) for own in places)
+        if lead.mean() <= (error := lead.std() / np.sqrt(len(lead))):
+            return False
+        leads.append(lead.mean() * (lead.mean() > _CLEARLY * error))
+    usual = _lead(out_of_fold(old, labels, first_alike(train.texts[0]), classes, 3), labels).mean()
+    return bool(np.mean(np.array(leads) > max(usual / 2, 0)) >= 0.5)
 
 
 def _lead(scores: Array, labels: Array) -> Array:

@@ -6,6 +6,7 @@ once with the labels in their own shares (accuracy) and once in equal shares (ba
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Decision = Literal["pass", "fail", "untested"]
 ALPHA = 0.025  # for each end of a 95% interval
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 FIRST_LOOK = 300  # rows. They settle most tests, so the model is seldom asked about the rest.
+_LONGER = 3  # times the rows, where there was no time for those at first
 
 
 class Drop(NamedTuple):
@@ -114,39 +116,44 @@ def drops_in(results: Sequence[Measured]) -> list[Drop]:
 
 def measure(
     losses_of: Callable[[int, int], Array],
-    deciding: Sequence[bool],
+    tests: int,
     labels: Array,
     shares: Array,
     max_drop: float,
     afford: Callable[[int, int, int], int] = lambda test, done, wanted: wanted,
+    *,
+    has_failed: bool = False,
+    decides: bool = True,
 ) -> list[Measured]:
     """`losses_of(test, rows)` runs a test on the first rows, and `afford` says how many of those
     that are wanted there is time for. After a first look, the tests that are still open go on,
     the costliest first, for as long as they could change the outcome."""
-    first = min(FIRST_LOOK, len(labels))
-    done = [afford(test, 0, first) for test in range(len(deciding))]
+    usual = min(FIRST_LOOK, len(labels))
+    firsts = [afford(test, 0, usual) for test in range(tests)]
+    last = len(labels) if decides else usual
+    plans = [sorted({rows, min(_LONGER * rows, usual), last}) for rows in firsts]
 
     def look(test: int, rows: int) -> Measured:
-        looks = 1 + (len(labels) > done[test])
-        return _measured(
-            losses_of(test, rows), labels, shares, deciding.count(deciding[test]), looks
-        )
+        return _measured(losses_of(test, rows), labels, shares, tests, len(plans[test]))
 
     def state(test: int) -> Decision:
         return decide(drops_in([results[test]]), max_drop)
 
-    results = [look(test, rows) for test, rows in enumerate(done)]
-    sizes = [largest(drops_in([each])).value for each in results]
-    can_pass = True
-    for test in sorted(range(len(done)), key=lambda test: (not deciding[test], -sizes[test])):
-        if any(state(other) == "fail" for other, decides in enumerate(deciding) if decides):
-            matters = deciding[test] and sizes[test] >= ALARM  # so that it can be named
-        else:
-            matters = sizes[test] > max_drop or (can_pass and deciding[test])
-        if matters and state(test) == "untested":
-            wanted = len(labels) if deciding[test] else first
-            results[test] = look(test, afford(test, done[test], wanted))
-        can_pass &= not deciding[test] or state(test) == "pass"
+    def size(test: int) -> float:
+        return largest(drops_in([results[test]])).value
+
+    results, can_pass = [look(test, rows) for test, rows in enumerate(firsts)], decides
+    for test in sorted(range(tests), key=lambda test: -size(test)):
+        for done, wanted in pairwise(plans[test]):
+            if has_failed or (decides and "fail" in map(state, range(tests))):
+                matters = decides and size(test) >= ALARM and done == firsts[test]  # to name it
+            else:
+                matters = can_pass or size(test) > max_drop
+            if matters and state(test) == "untested":
+                results[test] = look(
+                    test, max(afford(test, done, wanted), len(results[test].losses))
+                )
+        can_pass &= state(test) == "pass"
     return results
 
 

@@ -11,7 +11,7 @@ from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
 
 _FOR_STRESS = 0.8  # of the budget that is left; the probes get the rest
 _ROWS_TO_PASS = 150  # about the fewest that can rule out three points
-_FOR_A_FIRST_LOOK = 0.1  # of the time: half for the tests that decide, and half for the others
+_FOR_A_FIRST_LOOK = 0.04  # of the time, for the tests that decide, and as much for the others
 
 
 def where_it_reads(
@@ -62,21 +62,20 @@ def within_budget(
 
 
 def allowance(
-    model: ModelUnderTest, tests: list[StressTest], sample: Examples
-) -> Callable[[int, int, int], int]:
-    """From a test, the rows that it has had and those that it wants, to the rows that it gets."""
+    model: ModelUnderTest, sample: Examples
+) -> Callable[[StressTest, int, int, int], int]:
+    """The rows that one of so many tests gets, from those that it has had and that it wants."""
     first, left = rows_in(sample)[:SMALLEST_GROUP], 1.0
     usual = model.cost(first) if model.cost else 0
 
-    def afford(test: int, done: int, wanted: int) -> int:
+    def afford(test: StressTest, tests: int, done: int, wanted: int) -> int:
         nonlocal left
         if not model.cost:
             return wanted
-        each = (model.cost(texts_of([tests[test]], len(first)) + first) - usual) / len(first)
-        alike = sum(other.decides == tests[test].decides for other in tests)
-        share = max(left, 0) if done else _FOR_A_FIRST_LOOK / 2 / alike
+        each = (model.cost(texts_of([test], len(first)) + first) - usual) / len(first)
+        share = max(left, 0) if done else _FOR_A_FIRST_LOOK / tests
         rows = min(max(done + int(share / max(each, 1e-9)), len(first)), wanted)
-        left -= each * max(min(rows, tests[test].rows or rows) - done, 0)
+        left -= each * max(min(rows, test.rows or rows) - done, 0)
         return rows
 
     return afford

@@ -21,6 +21,7 @@ from huaslim.shortcuts.stress.decision import (
     Drop,
     Measured,
     decide,
+    drops_in,
     largest,
     measure,
     rows_to_settle,
@@ -28,6 +29,7 @@ from huaslim.shortcuts.stress.decision import (
 from huaslim.shortcuts.stress.edits import MISSING, MOST_ROWS, Role, StressTest
 from huaslim.shortcuts.stress.limits import allowance, texts_of, where_it_reads, within_budget
 from huaslim.shortcuts.stress.model_under_test import ModelUnderTest, rows_in
+from huaslim.shortcuts.stress.reliance import TO_REVIEW
 
 Status = Literal["alarm", "warning", "clear", "untested"]
 _EXAMPLES = 12
@@ -176,14 +178,29 @@ def run_tests(
         sample.label_ids(classes),
         np.bincount(gold, minlength=len(classes)) / len(gold),
     )
-    results = measure(
-        lambda test, rows: _losses(model, tests[test], sample, rows),
-        [test.decides for test in tests],
-        *(labels, shares, max_drop, allowance(model, tests, sample)),
+    afford = allowance(model, sample)
+
+    def measured(own: list[StressTest], **how: bool) -> list[Measured]:
+        return measure(
+            lambda test, rows: _losses(model, own[test], sample, rows),
+            *(len(own), labels, shares, max_drop),
+            lambda test, done, wanted: afford(own[test], len(own), done, wanted),
+            **how,
+        )
+
+    not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
+    tests, others = ([test for test in tests if test.decides == side] for side in (True, False))
+    deciding = measured(tests)
+    has_failed = any(decide(drops_in([each]), max_drop) == "fail" for each in deciding)
+    if has_failed and model.cost:  # no other can change the status, so those that are shown will do
+        shown = list(dict.fromkeys(test.group for test in others))[:TO_REVIEW]
+        others = [test for test in others if test.group in shown]
+    tests, results = (
+        tests + others,
+        deciding + measured(others, has_failed=has_failed, decides=False),
     )
     outcomes = [_outcome(model, *pair, sample) for pair in zip(tests, results, strict=True)]
     outcomes = [own for each in outcomes for own in _settled(each, max_drop)]
-    not_tested = list(dict.fromkeys([*left_out, *(test.group for test in planned[len(tests) :])]))
     rows = max((len(each.losses) for each in results), default=min(count, FIRST_LOOK))
     stress = replace(stress, rows=rows, outcomes=outcomes, not_tested=not_tested, notes=notes)
     decision = decide([d for each in outcomes if each.is_suspect for d in each.drops], max_drop)
@@ -202,7 +219,6 @@ def run_tests(
         return replace(stress, why=doubt)
     if decision == "pass":
         return replace(stress, decision=decision)
-    deciding = [each for each, test in zip(results, tests, strict=True) if test.decides]
     longest = max(len(each.losses) for each in deciding)
     suspects = [each for each in deciding if len(each.losses) == longest]
     needed = rows_to_settle(suspects, labels[:longest], shares, max_drop)

@@ -140,7 +140,17 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     keys = [key for key, own in shares.items() if len(own) >= enough and median(own) < 0.5]
     labels = [key for key in keys if key[0].isalpha()]
     if labels:
-        start = rf"(?m:^[ \t]*(?:{any_of(map(regex.escape, labels))})\s.*\n?)"
+        keyed = {(row, number) for key in labels for row, number, _ in places[key]}
+
+        def rest_of(key: str) -> str:
+            """A key that stands alone before a sentence is the writer's, as in "Note: ..."."""
+            alone = [
+                not {(row, n - 1), (row, n + 1)} & keyed and len(rest.split()) > 3
+                for row, n, rest in places[key]
+            ]
+            return r"[ \t]+" if 2 * sum(alone) > len(alone) else r"\s.*\n?"
+
+        start = rf"(?m:^[ \t]*(?:{any_of(regex.escape(key) + rest_of(key) for key in labels)}))"
         yield "Header lines", " ".join(sorted(labels, key=lambda k: -len(shares[k]))[:4]), start
     marks = [
         key
@@ -232,10 +242,10 @@ def _run_on(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     counts = Counter(tuple(own[-n:]) for own in endings for n in range(1, len(own) + 1))
     common = [end for end, rows in counts.items() if rows >= max(2 * MIN_ROWS, len(texts) / 50)]
     for end in (end for end in common if len(end) in _RUN_ON_WORDS):
-        before = [rows for other, rows in counts.items() if other[1:] == end]
+        before = [n for other, n in counts.items() if other[1:] == end and other[0][-1].isalnum()]
         key = " ".join(end)
         anywhere = sum(bool(compiled(f"(?i:{literal(key)})").search(text)) for text in texts)
-        is_whole = len(before) >= MIN_ROWS and 2 * max(before) < counts[end]
+        is_whole = len(before) >= MIN_ROWS and 2 * max(before) < counts[end] < 2 * sum(before)
         is_whole &= not regex.search(r"[.!?] ", key)
         if is_whole and counts[end] >= _USUALLY * anywhere:
             yield CLOSINGS, key, rf"{RUN_ON}(?i:{literal(key)})(?=[.!?]*\Z)"

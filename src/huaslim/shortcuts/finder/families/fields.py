@@ -18,6 +18,7 @@ _IN_A_LIST = regex.compile(
     rf"(?m)^[ \t]*((?:[-*] \p{{L}}|\p{{L}}[^\s:@]* ){_KEY}{{1,100}}:) +(\S.*)"
 )
 _VALUE = r"[\w-]++(?: [\w-]++){0,2}(?=[ \t]*(?:[,;|)\]]|\.(?:\s|\Z)|\n|\Z))"  # not a sentence
+_COMMENT = r"(?s:<!--.*?(?:-->|\Z))\n*"  # in which a form tells how to fill it in
 _IN_A_LINE = regex.compile(rf"(?<!\w)(\p{{Lu}}[\p{{L}}-]++:) ({_VALUE})")
 
 
@@ -39,6 +40,9 @@ def _recurring(finder: Any, texts: list[str]) -> dict[str, bool]:
 
 def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     """A group, a feature and a pattern for each kind that the texts have."""
+    if sum("<!--" in text for text in texts) >= max(MIN_ROWS, len(texts) / 100):
+        yield "Hidden comments", "<!-- ... -->", _COMMENT
+        texts = [regex.sub(_COMMENT, "", text) for text in texts]
     lined, plain = ([text for text in texts if ("\n" in text) == side] for side in (True, False))
     headings, listed, inline = (
         _recurring(_HEADING, lined),
@@ -52,10 +56,10 @@ def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     def one_of(keys: Iterable[str]) -> str:
         return f"(?i:{any_of(map(literal, keys))})"
 
-    patterns = [rf"(?m:^[ \t]*{one_of(closed)}[ \t]*$\s*.*\n?)"] * bool(closed)
+    patterns = [rf"(?m:^[ \t]*{one_of(closed)}[ \t]*$\s*.*\n*)"] * bool(closed)
     patterns += [rf"(?m:^[ \t]*{one_of(listed)} .*\n?)"] * bool(listed)
     patterns += [rf"(?<!\w){one_of(choices)} (?:{_VALUE})[.,;]?"] * bool(choices)
     if patterns:
         yield "Form fields", next(iter([*closed, *listed, *choices])), any_of(patterns)
     if free:
-        yield "Headings", free[0], rf"(?m:^[ \t]*{one_of(free)}[ \t]*$\n?)"
+        yield "Headings", free[0], rf"(?m:^[ \t]*{one_of(free)}[ \t]*$\n*)"
