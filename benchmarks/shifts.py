@@ -2,11 +2,12 @@
 
 DATA is as for benchmarks.natural. Each set gives a sample of 2,000 rows, and each seed holds out
 another fifth of it. For each seed, the hundred new rows are drawn three times, as `audit` draws
-them, and the other shifted rows are scored. Vectors are kept under OUT/vectors, so this is no
-measure of time. It writes OUT/SET.csv, and prints the table of all that are there.
+them, and the other shifted rows are scored. Vectors are kept under OUT/vectors, so `seconds` has
+no encoding of texts. It writes OUT/SET.csv, and prints the table of all that are there.
 """
 
 import sys
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -45,8 +46,9 @@ from huaslim.shortcuts.vectors import Embedder, VectorStore
 SEEDS, DRAWS = (0, 1, 2), 3
 SETS = (
     *("maze_category", "maze_tone", "youtube_spam", "github_issues", "wc_kindle", "agnews"),
-    *("chnsenti_zh", "news20_religion", "isot", "pheme", "wc_toxic_comment", "hc3_zh"),
+    *("chnsenti_zh", "news20_religion", "isot", "pheme", "hc3_zh", "hatexplain"),
 )
+TEMPLATES = ["hatexplain"]  # a hundred of its shifted rows give the rest away
 _SPLITS = {"isot": "shifted_horne", "wc_kindle": "shifted_counterfactual"}
 _SOURCES = {"youtube_spam": "source", "github_issues": "source", "pheme": "event"}
 _TRAINED_ON, _MOST_SHIFTED, _LEAST_SHIFTED, _CHARACTERS = 2_000, 800, 300, 300_000
@@ -74,7 +76,11 @@ def _inputs(train: Examples, options: Options, vectors: VectorStore) -> AuditedI
     return replace(inputs, vectors=vectors)
 
 
-def scores(data: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, Any]]:
+def drawn_rows(out: Path, data: Path) -> Path:
+    return out / "vectors" / f"{data.name}-drawn.txt"
+
+
+def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, Any]]:
     options, shifted = Options(language=language_of(data), seed=seed), shifted_rows(data)
     train, held_out = training_rows(data, seed)
     inputs = _inputs(train, options, vectors)
@@ -98,11 +104,15 @@ def scores(data: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, An
     answers = softmax(scores_of(readouts["control"], asked), 1)
     for draw in range(DRAWS):
         chosen = rows_to_label(answers, rows_in(shifted), DRAWS * seed + draw)["place"].to_numpy()
+        if seed == draw == 0:
+            np.savetxt(drawn_rows(out, data), chosen, "%d")
         new, rest = shifted.take(chosen), np.setdiff1d(np.arange(len(gold)), chosen)
         own = replace(inputs, findings=with_holding(inputs.findings, train, new))
         own.frozen = inputs.frozen
         own.known = inputs.known if not is_held(own.findings).any() else {}
+        start = time.process_time()
         learned = refitted(own, _FROZEN, {(): control}, new).learned
+        seconds = time.process_time() - start
         more = (
             np.concatenate([heads.plain, asked[chosen]]),
             np.concatenate([heads.labels, gold[chosen]]),
@@ -126,7 +136,11 @@ def scores(data: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, An
             {"seed": seed, "draw": draw, "rows": len(rest), **before}
             | {name: accuracy(each, asked[rest], gold[rest]) for name, each in every.items()}
             | {name: 100 * value for name, value in zip(("said", "low", "high"), said, strict=True)}
-            | {"removed": len(learned.way.removed), "weight": learned.way.weight}
+            | {
+                "seconds": seconds,
+                "removed": len(learned.way.removed),
+                "weight": learned.way.weight,
+            }
             | {"foretold": 100 * gain_from_more(said.value, len(chosen), TO_LABEL)}
             | second
         )
@@ -137,7 +151,7 @@ def measure(data: Path, out: Path) -> None:
     kept.parent.mkdir(parents=True, exist_ok=True)
     vectors = VectorStore.load(kept)
     for seed in SEEDS:
-        found += scores(data, seed, vectors)
+        found += scores(data, out, seed, vectors)
         vectors.save(kept)
     pd.DataFrame(found).round(2).to_csv(out / f"{data.name}.csv", index=False)
 
@@ -154,4 +168,5 @@ if __name__ == "__main__":
     for name in sys.argv[3:] or SETS:
         measure(folder / name, written)
     means = results(written).drop(columns=["seed", "draw"]).groupby("set", sort=False).mean()
-    print(pd.concat([means, means.mean().to_frame("mean").T]).round(1).to_string())
+    means.loc["mean, without templates"] = means.drop(TEMPLATES, errors="ignore").mean()
+    print(means.round(1).to_string())

@@ -53,7 +53,7 @@ def on_marks(
             continue
         editor, rows = cutters[str(name)], changed[str(name)]
         if editor.patterns:
-            left = int((presence(own, after).sum(axis=1) > 0).sum())
+            left = int((presence(own[own["pattern"] != ""], after).sum(axis=1) > 0).sum())
         else:
             left = sum(bool(editor.found(text)) for text in after.texts[0])
         if own["verdict"].iloc[0] == GENUINE:

@@ -1,6 +1,7 @@
 """Finding words in a text, and changing it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ Span = tuple[int, int]
 _GAP = regex.compile(rf"(?<=\S)(?=\s|$)|(?<=[{UNSPACED}])(?=[{UNSPACED}])(?!\p{{M}})")
 _NEEDLESS_SPACE = regex.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_words_of = lru_cache(maxsize=8_192)(split_words)  # each group is looked for in the same texts
 
 
 class Change(NamedTuple):
@@ -53,7 +55,7 @@ class Phrases:
     def presence(self, texts: Sequence[str]) -> sparse.csc_array:
         """[texts, phrases]."""
         rows, columns = list[int](), list[int]()
-        for row, words in enumerate(map(split_words, texts if self._count else ())):
+        for row, words in enumerate(map(_words_of, texts if self._count else ())):
             found = {column for column, _, _ in self._found(words)}
             rows += [row] * len(found)
             columns += found

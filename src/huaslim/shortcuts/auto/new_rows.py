@@ -27,7 +27,7 @@ from huaslim.shortcuts.auto.removal import Names
 WEIGHTS = (1_000, 240, 60, 15)
 _RIDGE = 1.0  # for vectors whose variances add up to 1
 _TO_REMOVE = 0.5  # standard errors by which a removal must win, so that noise seldom chooses it
-_OF_THE_ERRORS = 0.08  # what twice the labels mended on the sets of benchmarks/shifts.py
+_OF_THE_ERRORS = 0.06  # about what twice the labels mended on the sets of benchmarks/shifts.py
 _FOLDS = 10
 _FEWEST = 2  # rows of a label, since one alone cannot be left out
 

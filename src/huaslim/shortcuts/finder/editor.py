@@ -29,6 +29,11 @@ def compiled(pattern: str) -> Any:
     return regex.compile(pattern)
 
 
+@lru_cache(maxsize=4_096)
+def wholes_in(text: str) -> list[Span]:
+    return [match.span() for match in WHOLES.finditer(text)]
+
+
 @dataclass(frozen=True)
 class Editor:
     """Of one group. An edit that does not apply gives no changes."""
@@ -79,7 +84,7 @@ class Editor:
         """What is removed. A word that the user has marked takes its link or address with it."""
         spans = self.found(text)
         kept, pieces = self.kept(text) if spans else [], []
-        wholes = [match.span() for match in WHOLES.finditer(text)] if spans else []
+        wholes = wholes_in(text) if spans else []
         for start, end in spans:
             split = [(a, b) for a, b in wholes if a < start < b or a < end < b]
             if split and (self.patterns or not self._is_marked):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nsmallest
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,11 @@ _EVEN = 0.1  # how far a neutral word's rows may be from the usual mix of labels
 @lru_cache(maxsize=4_096)
 def _spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
+
+
+@lru_cache(maxsize=4_096)
+def _neutral(text: str, taken: frozenset[str]) -> list[Span]:
+    return [span for span in _spans(text) if text[slice(*span)].lower() not in taken]
 
 
 def _fitted(words: str, text: str, change: Change) -> str:
@@ -108,9 +114,7 @@ class ControlEdits:
         return space.join(["", *words, ""]) if words else ""
 
     def _nearest(self, text: str, change: Change, count: int, used: set[Span]) -> list[Span]:
-        free = [
-            s for s in _spans(text) if s not in used and text[slice(*s)].lower() not in self.taken
-        ]
-        chosen = sorted(free, key=lambda span: abs(span[0] - change.start))[:count]
+        free = (span for span in _neutral(text, self.taken) if span not in used)
+        chosen = nsmallest(count, free, key=lambda span: abs(span[0] - change.start))
         used.update(chosen)
         return chosen

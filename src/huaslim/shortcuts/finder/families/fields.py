@@ -18,6 +18,7 @@ _IN_A_LIST = regex.compile(
     rf"(?m)^[ \t]*((?:[-*] \p{{L}}|\p{{L}}[^\s:@]* ){_KEY}{{1,100}}:) +(\S.*)"
 )
 _VALUE = r"[\w-]++(?: [\w-]++){0,2}(?=[ \t]*(?:[,;|)\]]|\.(?:\s|\Z)|\n|\Z))"  # not a sentence
+_SHORT_ANSWER = r"(?:[^\s#]\S*+(?: \S++){0,2} *(?:\n\n+|\Z))"  # a paragraph of three words at most
 _COMMENT = r"(?s:<!--.*?(?:-->|\Z))\n*"  # in which a form tells how to fill it in
 _IN_A_LINE = regex.compile(rf"(?<!\w)(\p{{Lu}}[\p{{L}}-]++:) ({_VALUE})")
 
@@ -62,4 +63,4 @@ def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     if patterns:
         yield "Form fields", next(iter([*closed, *listed, *choices])), any_of(patterns)
     if free:
-        yield "Headings", free[0], rf"(?m:^[ \t]*{one_of(free)}[ \t]*$\n*)"
+        yield "Headings", free[0], rf"(?m:^[ \t]*{one_of(free)}[ \t]*$\n*{_SHORT_ANSWER}?)"

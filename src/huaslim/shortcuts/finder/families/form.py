@@ -16,7 +16,7 @@ from huaslim.data.editing import Change, Row, Span
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.words import UNSPACED
-from huaslim.shortcuts.finder.editor import LINK, MAIL, NUMBER, WHOLES, Editor, compiled
+from huaslim.shortcuts.finder.editor import LINK, MAIL, NUMBER, Editor, compiled, wholes_in
 from huaslim.shortcuts.finder.families.family import Corpus, Family, mostly_inside
 
 
@@ -110,7 +110,7 @@ class _FormEditor(Editor):
         if not (found := list(compiled(rewrite.find).finditer(text))):
             return []
         is_fixed = np.zeros(len(text), dtype=bool)
-        for start, end in [*(m.span() for m in WHOLES.finditer(text)), *dict(self.kept(text))]:
+        for start, end in [*wholes_in(text), *dict(self.kept(text))]:
             is_fixed[start:end] = True
         free = (match for match in found if not is_fixed[match.start() : match.end()].any())
         return [Change(self.side, m.start(), m.end(), rewrite.to(m[0])) for m in free]
