@@ -6,9 +6,13 @@ from typing import Any
 import pandas as pd
 
 from huaslim.api.options import SeededLayout
-from huaslim.data.readers.sources import Source
+from huaslim.core.messages import HuaslimError
+from huaslim.data.examples import FIELDS
+from huaslim.data.layout import Layout
+from huaslim.data.readers.columns import named_column
+from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
-from huaslim.data.tasks.synthetic import later_reviews, shop_reviews
+from huaslim.data.tasks.synthetic import later_label, later_reviews, shop_reviews
 
 
 def frame_of(data: Source, table: Table) -> pd.DataFrame:
@@ -26,12 +30,20 @@ def with_added(rows: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.concat([rows, added], axis=1)
 
 
-def example(*, later: bool = False, seed: int = 0) -> pd.DataFrame:
+def example(*, later: bool = False, seed: int = 0, fill: Source | None = None) -> pd.DataFrame:
     """Generated reviews, in which a tag and a signature go with the label.
 
     The `later` ones are worded otherwise, and the tag means nothing. Their labels are in `answer`,
-    which `--new` does not read.
+    which `--new` does not read. `fill` is a to_label.csv of them, which is returned with its labels.
     """
+    if fill is not None:
+        table = read_table(fill, Layout())
+        texts = table.text(named_column(table, FIELDS[0], "the name of the texts' column"))
+        if not all(labels := list(map(later_label, texts))):
+            raise HuaslimError(
+                "--fill knows only the labels of `example --later`. Label your own by hand."
+            )
+        return frame_of(fill, table).assign(label=labels)
     rows = (later_reviews if later else shop_reviews)(
         1_500, SeededLayout.parse({"seed": seed}).seed
     )

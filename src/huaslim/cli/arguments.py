@@ -151,7 +151,10 @@ _OF_BENCHMARK: Flags = {
 _READ, _READ_TEXTS = {"reading the file": _COLUMNS}, {"reading the file": _TEXTS}
 _FIT = _READ | {"training": _TRAINING, "finding shortcuts": _FINDER}
 _INSPECT: Flags = {"data": _DATA, "--jsonl": "print the examples as read"}
-_LATER: Flags = {"--later": "reviews from a year later, to use as new texts"}
+_LATER: Flags = {
+    "--later": "reviews from a year later, to use as new texts",
+    "--fill FILE": "label a to_label.csv of those, in your place",
+}
 _FILES: Flags = {"files": ("labelled files", {"nargs": "+"})}
 # Each command's purpose, its own flags, and its further groups of flags.
 _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {

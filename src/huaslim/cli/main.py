@@ -57,7 +57,7 @@ def _value(text: str) -> Any:
 
 def _run(command: str, arguments: dict[str, Any]) -> None:
     if command in _TABLES:
-        inputs = [arguments.get(name) for name in ("data", "model", "audit", "marks")]
+        inputs = [arguments.get(name) for name in ("data", "model", "audit", "marks", "fill")]
         out = destination(
             arguments.pop("out", None), force=arguments.pop("force", False), inputs=inputs
         )

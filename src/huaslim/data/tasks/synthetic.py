@@ -1,5 +1,6 @@
 """Generated data whose shortcuts are known: the `demo` and `tickets` tasks, and shop reviews."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -211,3 +212,9 @@ def later_reviews(size: int, seed: int) -> Examples:
         parts = [_TAG * (random.random() < 0.8), own, random.choice(_SHOP_ASIDES)]
         texts.append(" ".join(filter(None, parts)))
     return Examples([str(row) for row in range(size)], (texts,), labels)
+
+
+def later_label(text: str) -> str:
+    """It is empty for any other text."""
+    found = (label for label, events in _EVENTS.items() if re.search(events.format(r"\d"), text))
+    return next(found, "")
