@@ -238,4 +238,4 @@ def test_no_shortcut_is_no_pass_while_a_label_has_few_held_out_rows(audit):
     dev = frame(reviews(900, 3))
     dev = pd.concat([dev.query("label == 'positive'"), dev.query("label == 'negative'").head(20)])
     found = audit(classifier=genuine, dev=dev, spurious=[], genuine=GOOD)
-    assert (found.status, "They rule out" in found.summary[0]) == ("untested", True)
+    assert (found.status, "Its interval runs from" in found.summary[0]) == ("untested", True)

@@ -40,9 +40,7 @@ def example(*, later: bool = False, seed: int = 0, fill: Source | None = None) -
         table = read_table(fill, Layout())
         texts = table.text(named_column(table, FIELDS[0], "the name of the texts' column"))
         if not all(labels := list(map(later_label, texts))):
-            raise HuaslimError(
-                "--fill knows only the labels of `example --later`. Label your own by hand."
-            )
+            raise HuaslimError("--fill knows only the texts of `example --later`. Label your own.")
         return frame_of(fill, table).assign(label=labels)
     rows = (later_reviews if later else shop_reviews)(
         1_500, SeededLayout.parse({"seed": seed}).seed

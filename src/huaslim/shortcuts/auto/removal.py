@@ -39,7 +39,8 @@ from huaslim.shortcuts.finder.table import group_order
 
 Names = tuple[str, ...]  # of groups
 _DECORRELATION = 10.0  # beyond this it makes no further difference
-_PAIRING = 0.3  # more also takes away what the removed part has in common with the evidence
+# The lightest that works is taken, since a penalty also takes away some of the evidence.
+_PAIRINGS = (0.3, 3.0, 30.0)
 _MEASURABLY = 2  # standard errors
 
 
@@ -199,13 +200,31 @@ class Heads:
             return self.control
         if names not in self._fittings:
             edited = self.encode(self.shortcuts.without(names, self.shortcuts.examples))
-            fitting = self._less(self.control, names, strength * (edited - self.plain))
-            self._fittings[names] = fitting.tuned(self.folds)
+            shifts = strength * (edited - self.plain)
+            start = replace(
+                self.control, C=self._less(self.control, names, shifts).tuned(self.folds).C
+            )
+            for pairing in _PAIRINGS:
+                self._fittings[names] = fitting = self._less(start, names, shifts, pairing)
+                if not self._still_gains(fitting):
+                    break
         return self._fittings[names]
 
-    def _less(self, start: Fitting, names: Names, shifts: Array) -> Fitting:
+    def _still_gains(self, fitting: Fitting) -> bool:
+        """Whether, in cross-validation, it is a point better on the texts as they were."""
+        readouts = fitting.without_each(self.folds)
+        before, after = (
+            fold_logits(readouts, self.folds, each).argmax(1) == self.labels
+            for each in (self.plain, fitting.vectors)
+        )
+        gains = before.astype(int) - after
+        return gains.mean() > 0.01 and _errors(gains) > _MEASURABLY
+
+    def _less(
+        self, start: Fitting, names: Names, shifts: Array, pairing: float = _PAIRINGS[0]
+    ) -> Fitting:
         vectors = start.vectors + shifts
-        penalty = start.penalty + _PAIRING * second_moment(shifts[np.abs(shifts).max(1) > 1e-6])
+        penalty = start.penalty + pairing * second_moment(shifts[np.abs(shifts).max(1) > 1e-6])
         if lifts := [lift for name, lift in self.shortcuts.lifts.items() if name in names]:
             explained = explained_within_labels(vectors, np.hstack(lifts), self.labels)
             penalty = penalty + _DECORRELATION * second_moment(explained)

@@ -225,7 +225,11 @@ def run_tests(
     unused = len(scored) if longest < min(len(scored), MOST_ROWS) and not model.budget else None
     stress = replace(stress, rows=longest, rows_available=unused)
     absent = [name for name in classes if name not in sample.classes]
-    return replace(stress, why=_too_few(stress, needed, absent), rows_needed=needed)
+    return replace(
+        stress,
+        why=_too_few(stress, largest(drops_in(suspects)), needed, absent),
+        rows_needed=needed,
+    )
 
 
 def _settled(outcome: EditResult, max_drop: float) -> list[EditResult]:
@@ -274,7 +278,7 @@ def _doubt(stress: StressResult, guessing: bool) -> str:
     )
 
 
-def _too_few(stress: StressResult, needed: int | None, absent: list[str]) -> str:
+def _too_few(stress: StressResult, drop: Drop, needed: int | None, absent: list[str]) -> str:
     why = (
         f"on {stress.rows:,} rows, the largest drop could be above or below the "
         f"{100 * stress.max_drop:g} points that are allowed. "
@@ -286,10 +290,10 @@ def _too_few(stress: StressResult, needed: int | None, absent: list[str]) -> str
         )
     if absent and not needed:
         return why + f"It takes held-out rows labelled {listed(absent, 5)} to settle it"
-    why += f"They rule out {np.ceil(1000 * stress.largest_drop.high) / 10:g} points"
+    why += f"Its interval runs from {100 * drop.low:.1f} to {100 * drop.high:.1f}"
     if needed and needed <= MOST_ROWS:
         return f"{why}. About {needed:,} held-out rows would settle it (see the audit's --dev)"
-    return f"{why}, and the drop is too near the limit for more rows to be likely to settle it"
+    return f"{why}. More rows are unlikely to settle it, but a higher --max-drop may"
 
 
 def _losses(model: ModelUnderTest, test: StressTest, sample: Examples, rows: int) -> Array:
