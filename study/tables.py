@@ -1,28 +1,26 @@
 """The kept numbers as Markdown tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from benchmarks.shifts import TEMPLATES, results
 from huaslim.evaluation.tables import Results, paper_tables
-from huaslim.output.sheets import as_markdown, plus_minus, rows_of
+from huaslim.output.sheets import as_markdown, rows_of
 from study.claims import Claim
 from study.kept import RESULTS, Kept
-
-
-def _spread(values: pd.Series) -> str:
-    return plus_minus(values.mean(), values.std())
 
 
 def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.fillna("").rename_axis(corner).reset_index()))
 
 
-def paper_table(name: str, *parts: str) -> str:
+def paper_table(name: str, *parts: str, without: Sequence[str] = ()) -> str:
     """As make prints it: `table-1`, `table-2` or `table-3`."""
     every = []
     for part in map(Kept, parts):
         table = part.table("results").query("method != 'huaslim-literal'")  # not in make's grid
+        table = table[~table["method"].isin(without)]
         task, encoder = table[["task", "encoder"]].iloc[0]
         every.append(Results(task, encoder, table, part.about["data"]))
     sheet = next(sheet for sheet in paper_tables(every) if sheet.name.startswith(name))
@@ -53,26 +51,35 @@ def top_tokens(part: str, label: str) -> list[str]:
     return str(table["top tokens"][label, "degree"]).split()
 
 
-def _shift_scores(name: str) -> pd.DataFrame:
-    runs = pd.read_csv(RESULTS / "shifts" / f"{name}.csv")
-    table = runs.pivot_table("value", ["split", "rows", "seed"], "model").reset_index()
-    return table.assign(gain=table["auto"] - table["control"])
+_SHIFT_COLUMNS = {"control": "Control", "neither": "No real rows", "source": "`--source`"}
+_SHIFT_COLUMNS |= {"added": "Added", "new": "`--new`", "setfit": "SetFit"}
 
 
-def shifts(splits: Mapping[str, Mapping[str, str]]) -> str:
-    """`splits[set][split]` is what to call it."""
-    rows = [["Trained on", "Scored on (rows)", "auto", "Control", "Gain", "TF-IDF"]]
-    for name, wanted in splits.items():
-        table = _shift_scores(name)
-        for split, called in {"test": "its test split", **wanted}.items():
-            own = table[table["split"] == split]
-            place, gain = f"{called} ({own['rows'].iloc[0]:,})", f"{own['gain'].mean():+z.1f}"
-            auto, control, tfidf = (_spread(own[each]) for each in ("auto", "control", "TF-IDF"))
-            rows.append([name if split == "test" else "", place, auto, control, gain, tfidf])
-    return as_markdown(rows)
+def _shift_runs() -> pd.DataFrame:
+    runs = results(RESULTS / "shifts").drop(TEMPLATES, errors="ignore").reset_index("set")
+    setfit = pd.read_csv(RESULTS / "shifts" / "setfit.csv")
+    return runs.merge(setfit, "left", "set", suffixes=("", " of setfit"))
 
 
-def mean_gain(names: Iterable[str]) -> str:
-    """After the shift. Each set counts once, however many shifted splits it has."""
-    gains = [_shift_scores(name).query("split != 'test'")["gain"].mean() for name in names]
-    return f"{sum(gains) / len(gains):.1f}"
+def shifts(changes: Mapping[str, str]) -> str:
+    means = _shift_runs().groupby("set").mean().loc[list(changes), list(_SHIFT_COLUMNS)]
+    means.loc["Mean"] = means.mean(skipna=False)
+    cells = means.map(lambda value: "" if pd.isna(value) else f"{value:.1f}")
+    cells = cells.rename(
+        columns=_SHIFT_COLUMNS, index=lambda n: f"{n}: {changes[n]}" if n in changes else n
+    )
+    return _markdown(cells, "Set")
+
+
+def shift_means() -> dict[str, str]:
+    means = _shift_runs().groupby("set").mean()
+    over = {name: means["new"] - means[name] for name in ("control", "added")}
+    return {
+        "gain": f"{over['control'].mean():.1f}",
+        "over_added": f"{over['added'].mean():.1f}",
+        "worst": f"{(means['control'] - means['neither']).max():.1f}",
+        "covered": f"{means['covered'].mean():.0f}%",
+        "bias": f"{(means['said'] - means['new']).mean():+.1f}",
+        "seconds": f"{means['seconds'].mean():.0f}",
+        "setfit_seconds": f"{means['seconds of setfit'].mean():.0f}",
+    }

@@ -1,10 +1,8 @@
 """The manual's commands run, and its links lead somewhere."""
 
 import re
-import runpy
 import shlex
 from itertools import pairwise
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -27,24 +25,21 @@ def test_the_tutorial_runs_from_top_to_bottom(encoder, run, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("huaslim.api.run.encoder_to_freeze", lambda *_: encoder())
     monkeypatch.setattr("huaslim.api.run.Embedder", lambda *_: None)
-    Path("my_model.py").write_text(blocks(page, "python")[0])
     lines = "".join(blocks(page, "sh")).splitlines()
     for line in lines:
-        if "my_model" in line:
-            runpy.run_path("my_model.py", run_name="__main__")
         try:
             printed += run(*shlex.split(line)[1:]).out
         except SystemExit as stop:
             assert (line.split()[1], stop.code) == ("check", 1)
-    sheet = pd.read_csv("second/to_label.csv")
-    sheet["label"] = pd.read_csv("clean.csv")["label"][sheet["row"] - 1].to_numpy()
-    sheet.to_csv("second/to_label.csv", index=False)
-    printed += run(*re.search("`huaslim (estimate .*?)`", page.read_text())[1].split()).out
-    for shown in blocks(page, "text")[-2:]:  # these need no encoder
-        assert shown in printed
-    assert 'Starts with "Verified purchase": The model loses' in printed
+    for said in (
+        'Starts with "Verified purchase": The model',
+        "by cross-validation on 100 labelled",
+    ):
+        assert said in printed
+    answers = pd.read_csv("new.csv")["answer"][pd.read_csv("labelled.csv")["row"] - 1]
+    assert list(pd.read_csv("labelled.csv")["label"]) == list(answers)
     in_readme = re.findall(r"(?m)^(huaslim \w.*?) +#", (ROOT / "README.md").read_text())
-    assert len(in_readme) == 4
+    assert len(in_readme) == 5
     assert set(in_readme) <= set(lines)
 
 

@@ -25,7 +25,9 @@ def test_a_page_is_the_one_that_the_numbers_give(name):
 
 def test_the_readmes_table_is_the_one_that_its_command_prints():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert tables.paper_table("table-1", "fever") in readme
+    rows = re.findall(r"(?m)^\|.*", readme)
+    assert len(rows) == 5
+    assert set(rows) <= set(tables.paper_table("table-1", "fever").splitlines())
     command = re.search(r"^make (table-1 .*?) *#", readme, re.MULTILINE)[1]
     assert PARTS["fever"].startswith(f"{command} METHODS='$(TABLE_1),")
 

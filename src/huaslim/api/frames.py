@@ -34,7 +34,7 @@ def example(*, later: bool = False, seed: int = 0, fill: Source | None = None) -
     """Generated reviews, in which a tag and a signature go with the label.
 
     The `later` ones are worded otherwise, and the tag means nothing. Their labels are in `answer`,
-    which `--new` does not read. `fill` is a to_label.csv of them, which is returned with its labels.
+    which `--new` does not read. `fill` is a to_label.csv of them, to be filled in.
     """
     if fill is not None:
         table = read_table(fill, Layout())
