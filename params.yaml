@@ -19,6 +19,8 @@ data:
   join: false
   group: null
   source: null
+  label_columns: []
+  multi_label: false
   one_label: null
   keep_labels: []
   drop_labels: []

@@ -183,7 +183,10 @@ def run_tests(
     def measured(own: list[StressTest], **how: bool) -> list[Measured]:
         return measure(
             lambda test, rows: _losses(model, own[test], sample, rows),
-            *(len(own), labels, shares, max_drop),
+            len(own),
+            labels,
+            shares,
+            max_drop,
             lambda test, done, wanted: afford(own[test], len(own), done, wanted),
             **how,
         )
