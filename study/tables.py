@@ -51,8 +51,8 @@ def top_tokens(part: str, label: str) -> list[str]:
     return str(table["top tokens"][label, "degree"]).split()
 
 
-_SHIFT_COLUMNS = {"control": "Control", "neither": "No real rows", "source": "`--source`"}
-_SHIFT_COLUMNS |= {"added": "Added", "new": "`--new`", "setfit": "SetFit"}
+_SHIFT_COLUMNS = {"control": "Control", "neither": "No real rows", "source": "Sources"}
+_SHIFT_COLUMNS |= {"added": "Added", "new": "100 labels", "setfit": "SetFit"}
 
 
 def _shift_runs() -> pd.DataFrame:
@@ -74,7 +74,9 @@ def shifts(changes: Mapping[str, str]) -> str:
 def shift_means() -> dict[str, str]:
     means = _shift_runs().groupby("set").mean()
     over = {name: means["new"] - means[name] for name in ("control", "added")}
+    template = results(RESULTS / "shifts").loc[TEMPLATES].mean()
     return {
+        "template_gain": f"{template['new'] - template['control']:.1f}",
         "gain": f"{over['control'].mean():.1f}",
         "over_added": f"{over['added'].mean():.1f}",
         "worst": f"{(means['control'] - means['neither']).max():.1f}",
