@@ -13,6 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import sync_playwright
 from shop import TAG, audit, honest, shop, tag_only
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import huaslim
 from huaslim.core.messages import listed
@@ -25,10 +28,10 @@ PERSIAN = "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645"
 OPENING = 'Starts with "Confirmed buyer"'
 
 
-def many_features():
-    """Over 800 words go with a label, among them some that are hard to search for."""
+def many_features(count=1_000):
+    """Most of that many words go with a label, among them some that are hard to search for."""
     random = np.random.default_rng(0)
-    words = ["".join(each) for each in random.choice([*"bdklmnot"], (1_000, 6))]
+    words = ["".join(each) for each in random.choice([*"bdklmnot"], (count, 6))]
     words = np.reshape([*words[:-4], "not", "no", "质量", PERSIAN], (-1, 2)).T
     rows = shop(1_500)
     more = [" ".join(random.choice(words[int(label == "positive")], 9)) for label in rows["label"]]
@@ -300,15 +303,12 @@ def elsewhere(encoder, tmp_path_factory):
     return lambda folder, **more: audit(rows[:700], folder, encoder, **options | more).folder
 
 
-def test_sources_and_new_texts_are_in_the_table_and_nothing_is_cut_unsaid(
-    blank, elsewhere, tmp_path
-):
+def test_sources_and_new_texts_are_in_the_table(blank, elsewhere, tmp_path):
     tab = visit(blank, elsewhere(tmp_path))
     for anchor in ("#sources", "#new-texts"):
         assert (
             tab.locator(f'#answer a[href="{anchor}"]').count() == tab.locator(anchor).count() == 1
         )
-    assert re.search(r"the first 20 of \d+", tab.inner_text("main"))
     tab.get_by_label("Source", exact=True).select_option("west")
     assert "gasket" in tab.locator("#rows .link").all_inner_texts()
     assert set(tab.locator("#rows td:nth-child(5)").all_inner_texts()) == {"west"}
@@ -317,6 +317,15 @@ def test_sources_and_new_texts_are_in_the_table_and_nothing_is_cut_unsaid(
     tab.set_viewport_size({"width": 360, "height": 740})
     cell = tab.get_by_role("region", name="Sources").locator("td").last.bounding_box()
     assert cell["x"] + cell["width"] <= 360
+
+
+def test_a_list_that_is_cut_short_says_so(blank, encoder, tmp_path):
+    rows, new = many_features(60)[:700], shop(200, lambda text, _: text)
+    counts = make_pipeline(CountVectorizer(), MultinomialNB()).fit(rows["text"], rows["label"])
+    found = audit(rows, tmp_path, encoder, classifier=counts, language="en", new=new, top=0)
+    tab = visit(blank, found.folder)
+    assert tab.locator("#new-texts + p + ol li").count() == 20
+    assert re.search(r"the first 20 of \d+", tab.inner_text("main"))
 
 
 def test_private_sources_keep_their_features(blank, elsewhere, tmp_path):

@@ -83,7 +83,10 @@ def tuning_recipe(inputs: AuditedInputs, rows: Array, strength: float, balance: 
 
 
 def _trial_rows(inputs: AuditedInputs) -> tuple[Array, Array]:
-    """The rows that a trial trains on, and those that judge it."""
+    """The rows that a trial trains on, and those that judge it.
+
+    The winner keeps to those rows, since a fresh run on all of them could fail to learn, unseen.
+    """
     examples = inputs.examples
     share = min(_HELD_OUT, _MOST_HELD_OUT / len(examples))
     held = holdout_mask(examples.label_ids(), related_groups(examples), share, inputs.trainer.seed)
@@ -163,7 +166,7 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
     else:
         names, fitting = heads.leaned_on, None
     fitting, rows = fitting or heads.without(names, strength), heads.shortcuts.examples
-    held = _trial_rows(inputs)[1] if own.fine_tune else np.arange(0)
+    seen, held = _trial_rows(inputs) if own.fine_tune else (None, np.arange(0))
     judges = np.isin(rows.ids, np.array(examples.ids)[held])
     if judges.sum() >= SMALLEST_GROUP:
         narrow, asked = _against(inputs, names), rows.take(np.flatnonzero(judges))
@@ -179,7 +182,7 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
             True: weights * tuned,
         }
         if first_not_beaten(merits, _CLEARLY):
-            return _fine_tuned(inputs, settings, names)
+            return _fine_tuned(inputs, settings, names, seen)
     some = f" It read {len(rows):,} of the rows." if len(rows) < len(examples) else ""
     remark = f"{_remark(inputs, names, strength)}{evidence} The encoder is frozen.{some}"
     return Recipe(readout=heads.readout(fitting), windows=True, remark=remark, removed=names)
@@ -217,8 +220,6 @@ def _for_pairs(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
     weights, balance = shares(labels[held], True), _balances(settings)
     merits = {each: weights * _trial(inputs, each, balance, judges) for each in strengths}
     chosen = settings.changed({"auto.strength": first_not_beaten(merits, _CLEARLY)})
-    # Beside an expert, a model can fail to start learning at all. A fresh run on every row could
-    # do so unseen, so pairs keep the run that was checked.
     return _fine_tuned(inputs, chosen, names, seen, f", as chosen on {len(held):,} {where}")
 
 
