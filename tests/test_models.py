@@ -17,7 +17,7 @@ from huaslim.models.classifier import new_classifier
 from huaslim.models.compute import choose_compute, claim_gpu, explain_memory_errors
 from huaslim.models.forward_pass import dropout
 from huaslim.models.frozen import mean_pooled
-from huaslim.models.inference import attention_by_layer, logits_and_attention
+from huaslim.models.inference import attention_by_layer, batches_by_length, logits_and_attention
 from huaslim.models.pretrained import load_config, load_tokenizer
 from huaslim.models.recipe import Objective, Recipe
 from huaslim.models.saving import Saved, load_saved, save_model
@@ -200,3 +200,10 @@ def test_the_pooling_layers_attention_is_reported_without_the_speedups_too(
     )
     assert slow == pytest.approx(fast, abs=1e-5)
     assert slow[:, -1] == pytest.approx(1 / 4)
+
+
+def test_a_batch_ends_where_padding_would_cost_more_than_another_batch():
+    lengths = np.array([10, 100, 98, 10, 9, 97])
+    batches = [rows.tolist() for rows in batches_by_length(lengths, 640)]
+    assert batches == [[1, 2, 5], [0, 3, 4]]
+    assert [len(rows) for rows in batches_by_length(lengths, 640, padded=False)] == [1, 1, 1, 2, 1]

@@ -19,6 +19,7 @@ from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 
 KEY_BYTES = 16
+_MOST_PADDING = 1 / 32  # of a full batch, which is about what it costs to start another
 
 
 def batches_by_length(lengths: Array, budget: int, *, padded: bool = True) -> Iterator[Array]:
@@ -28,7 +29,8 @@ def batches_by_length(lengths: Array, budget: int, *, padded: bool = True) -> It
     while start < len(order):
         size = max(budget // max(int(lengths[order[start]]), 1), 1)
         rows = order[start : start + size]
-        rows = rows if padded else rows[lengths[rows] == lengths[rows[0]]]
+        padding = np.cumsum(lengths[rows[0]] - lengths[rows])
+        rows = rows[padding <= (_MOST_PADDING * budget if padded else 0)]
         yield rows
         start += len(rows)
 
