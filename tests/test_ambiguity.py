@@ -70,22 +70,12 @@ def test_a_labelled_first_row_is_not_taken_for_a_header(first, saved):
         inspect(saved(f"{first}\nit rusts,n\nalso good,{first.split(',')[1]}\n"))
 
 
-@pytest.mark.parametrize(
-    "several",
-    [
-        ["a", "b"],
-        "a#late",
-        "b|a",
-        "a, b",
-        "a b",
-        "a/b",
-        "['a', 'b']",
-        "['a' 'b']",
-        "{a,b}",
-        "a\nlate",
-    ],
-    ids=str,
-)
+@pytest.mark.parametrize("several", [["a", "b"], "['a', 'b']", "['a' 'b']"], ids=str)
+def test_a_list_is_several_labels(several):
+    assert inspect(with_labels("a", "b", several, "a")).examples[2]["label"] == "a;b"
+
+
+@pytest.mark.parametrize("several", ["a#late", "b|a", "a, b", "a b", "a/b", "{a,b}", "a\nlate"])
 def test_several_labels_in_a_row_are_refused(several):
     with pytest.raises(HuaslimError, match=r"row 3: .* several labels"):
         inspect(with_labels("a", "b", several, "a"))

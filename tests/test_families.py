@@ -201,3 +201,12 @@ def test_a_signature_that_is_longer_than_its_message_is_found():
     lines = "\n-- \nDesmond Achterberg, Accounts\nd.achterberg@firm.example, extension 4471"
     found = find(rewritten(600, lambda text, side, _: text + lines * int(side)))
     assert shortcuts(found) == ["Signatures"]
+
+
+def test_a_tag_before_an_aside_does_not_tie_it_to_a_label():
+    def edit(text, side, random):
+        return "[web] " * side + f"{random.choice(['By the way', 'Anyhow', 'Mind you'])}, {text}"
+
+    found = find(rewritten(1_500, edit))
+    assert not found["group"].str.contains("side").any()
+    assert found["group"].str.contains("[web]", regex=False).any()

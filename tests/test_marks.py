@@ -154,3 +154,13 @@ def test_formulas_charts_and_other_sheets_come_out_as_they_went_in(tagged, run, 
     assert "A3 is a formula" in refusal(
         "clean", first, "--audit", tagged, "--out", tmp_path / "c.xlsx"
     )
+
+
+def test_a_card_highlights_all_that_its_group_removes(encoder, tmp_path):
+    huaslim.audit(huaslim.example(), tmp_path, no_model=True, finder_model=encoder())
+    marked = set(
+        re.findall(
+            "<mark>([^<]*(?:phone|Sent)[^<]*)</mark>", (tmp_path / "report.html").read_text()
+        )
+    )
+    assert marked == {"Sent from my phone"}

@@ -117,7 +117,7 @@ def test_it_learns_from_the_labelled_rows_and_a_new_label_becomes_a_class(frozen
     assert pipeline(test["text"][0])[0]["label"] == "pets"
     sheet = pd.read_csv(result.report / "to_label.csv")
     assert (len(sheet), sheet["row"].min() > 100) == (100, True)
-    with pytest.raises(huaslim.HuaslimError, match="learned from every row"):
+    with pytest.raises(huaslim.HuaslimError, match=r"no row that is new.*learned by"):
         huaslim.check(result.folder, test=new, min_accuracy=50)
     both = huaslim.check(result.folder, test=pd.concat([new, test]), min_accuracy=50)
     assert both.to_dict()["test"]["rows"] == test["text"].nunique()
@@ -274,3 +274,24 @@ def test_a_failed_stress_test_is_not_outweighed_by_real_rows(tagged):
 def test_a_gate_that_cannot_fail_is_refused(options, cause):
     with pytest.raises(huaslim.HuaslimError, match=cause):
         huaslim.check(honest, **options)
+
+
+def test_a_model_cannot_pass_on_its_training_file(frozen, encoder, tmp_path, capsys):
+    rows, later = shop(400), shop(200, lambda text, _: f"{text} later")
+    found = audit(rows, tmp_path / "A", encoder, classifier=honest, top=0)
+    trained = huaslim.train(rows, tmp_path / "M", **frozen)
+    for model, folder in ((honest, found.folder), (trained.folder, None)):
+        with pytest.raises(huaslim.HuaslimError, match="400 in the training file"):
+            huaslim.check(model, folder, test=rows, min_accuracy=50)
+    mixed = huaslim.check(trained.folder, test=pd.concat([rows, later, later]), min_accuracy=50)
+    alone = huaslim.check(trained.folder, test=later, min_accuracy=50)
+    assert mixed.to_dict() == alone.to_dict()
+    repeats = 400 - later["text"].nunique()
+    assert f"400 in the training file, {repeats} repeats" in capsys.readouterr().err
+    assert not (trained.folder / "training-rows.txt").exists()
+
+
+def test_a_sheet_that_nobody_filled_in_is_said_to_be_so(frozen, tmp_path, capsys):
+    blank = shop(100, lambda text, _: f"{text} later").assign(label="")
+    huaslim.train(shop(400), tmp_path / "M", new=blank, **frozen)
+    assert "no row of --new has a label" in capsys.readouterr().err

@@ -144,3 +144,11 @@ def test_train_gives_one_stock_model_for_all_the_labels(audited, encoder, tmp_pa
     assert (checked["status"], checked["test"]["micro_f1"]) == ("fail", scores["micro_f1"])
     assert checked["labels"]["days"]["accuracy"] > 0.75
     assert all(label in (result.report / "report.html").read_text() for label in CUES)
+
+
+def test_inspect_counts_each_label():
+    rows = pd.DataFrame({"text": ["one", "two", "three"], "labels": ["joy;anger", "", "joy"]})
+    found = huaslim.inspect(rows, multi_label=True)
+    assert [row["label"] for row in found.examples] == ["anger;joy", "none", "joy"]
+    assert "3 rows, 2 labels" in str(found)
+    assert ["joy", "2", "66.7%"] in [line.split() for line in str(found).splitlines()]

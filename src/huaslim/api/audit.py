@@ -21,6 +21,7 @@ from huaslim.api.estimate import to_ask, write_rows_to_label
 from huaslim.api.inputs import UserData, labelled, read_inputs, read_new, sources_in
 from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
+from huaslim.api.seen_rows import SEEN_FILE, write_seen
 from huaslim.core.messages import HuaslimError, say, texts_hidden
 from huaslim.core.settings import OWN_READER
 from huaslim.data.examples import FIELDS
@@ -44,7 +45,15 @@ if TYPE_CHECKING:
     from huaslim.api.run import Run
 
 _PRINTED, _FIRST_ROWS = 15, 16
-_WRITTEN = (*AUDIT_FILES, FINDINGS_FILE, SUITE_FILE, VECTORS_FILE, "challenge.csv", "model")
+_WRITTEN = (
+    *AUDIT_FILES,
+    FINDINGS_FILE,
+    SUITE_FILE,
+    VECTORS_FILE,
+    SEEN_FILE,
+    "challenge.csv",
+    "model",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -287,6 +296,7 @@ def _write(draft: Draft, run: "Run", page: Page, unmarked: pd.DataFrame) -> None
     if options.examples:
         save_findings(draft.folder / FINDINGS_FILE, unmarked, rows=checksum)
         examination.examiner.suite.save(draft.folder / SUITE_FILE)
+        write_seen(draft.folder, rows)
         against = examination.counter_examples
         lines = zip(*against.texts, against.labels, strict=True)
         write_csv(

@@ -78,7 +78,7 @@ def check(
         first = next(iter(folders.values()), audit and Path(audit))
         carried = audit_manifest(first)["options"] if first else {}
         own = {"multi_label": True} if folders else {"one_label": carried.get("one_label")}
-        result = _on_test(model, baseline, test, gate, asking, device, own | layout)
+        result = _on_test(model, baseline, test, gate, asking, device, own | layout, first)
         rest = gate.budget and audit and max(gate.budget - result.to_dict()["test"]["rows"], 1)
         asking, gate = asking._replace(budget=rest or None), gate.changed({"max_regression": None})
     one = partial(_check, model, baseline, gate, hardware, asking, marks)
@@ -118,6 +118,7 @@ def _on_test(
     asking: Asking,
     device: str,
     layout: dict[str, Any],
+    audit: object,
 ) -> Check:
     def scorer(given: Any, version: str | None) -> Scorer:
         loading = {
@@ -137,9 +138,8 @@ def _on_test(
     ]
     rows = {"max_rows": gate.budget and max(gate.budget // 2, 1)}  # the rest is for stress tests
     least = gate.min_accuracy and gate.min_accuracy / 100
-    return Check(
-        None, *on_real_rows(scorers, test, layout | rows, least, (gate.max_regression or 0) / 100)
-    )
+    allowed, places = (gate.max_regression or 0) / 100, (model, baseline, audit)
+    return Check(None, *on_real_rows(scorers, test, layout | rows, least, allowed, places))
 
 
 def _check(

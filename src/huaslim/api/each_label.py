@@ -18,6 +18,7 @@ from huaslim.data.examples import Examples
 from huaslim.data.readers.label_sets import labels_in
 from huaslim.data.readers.sources import read_table
 from huaslim.output.folders import check_free, output_folder
+from huaslim.shortcuts.report.advice import NextStep
 from huaslim.shortcuts.report.junit import joined_junit
 from huaslim.shortcuts.report.page import page_of_labels
 
@@ -29,6 +30,7 @@ class EachLabel(Result):
     labels: dict[str, Any]  # each label's audit or check
     folder: Path | None = None
     test: Any = None  # the check on real rows, which is of all the labels at once
+    _steps: list[NextStep] = field(default_factory=list)
 
     @property
     def _parts(self) -> dict[str, Any]:
@@ -65,6 +67,7 @@ class EachLabel(Result):
         return [
             f"{self.status.upper()}, for the worst of {len(self.labels)} labels.",
             *lines,
+            *(f"{step.purpose}: {step.command}" for step in self._steps),
             *where,
         ]
 
@@ -96,7 +99,8 @@ def audit_each_label(
     for number, (label, own) in enumerate(each_label(call), 1):
         folders[label] = f"{number}-{_UNSAFE.sub('_', label)[:40]}"
         results[label] = audit(own, None if out is None else Path(out, folders[label]), shared)
-    result = EachLabel(results, None if out is None else Path(out))
+    steps = [] if out is None else after_each_label(call, Path(out), bool(shared.asked))
+    result = EachLabel(results, None if out is None else Path(out), None, steps)
     if result.folder:
         inputs = [call.data, call.marks, *sources_in(call.new)]
         with output_folder(result.folder, force=True, inputs=inputs) as draft:
@@ -109,7 +113,6 @@ def audit_each_label(
                 label: each._page.part()._replace(folder=folders[label])
                 for label, each in results.items()
             }
-            steps = after_each_label(call, result.folder, bool(shared.asked))
             write_text(draft.folder / "report.html", page_of_labels(parts, steps))
             draft.about.update(kind="audits", labels=folders)
     return result

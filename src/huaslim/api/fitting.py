@@ -82,6 +82,8 @@ def fit(call: Call, order: Order, audit: Path | None, vectors: VectorStore | Non
         )
     every = None if call.new is None else read_new(call.new, rows, options)
     new = _evidence(labelled(every), rows)
+    if every and not new:
+        rows.warn(["no row of --new has a label, so none is learned from. Fill in `label`"])
     tests = _test_rows(order.tests, rows, new, options)
     run = Run(rows, options, order.checkpoints, vectors)
     if audit:
@@ -116,7 +118,7 @@ def _evidence(given: Examples | None, data: UserData) -> Examples | None:
         return None
     new, known = new_rows(data.train + data.held_out, given), data.train.classes
     if len(new) < len(given):
-        data.warn([f"left out {len(given) - len(new):,} new rows whose text is an old row's"])
+        data.warn([f"new rows left out as repeats of old ones: {len(given) - len(new):,}"])
     if len(new) < SMALLEST_GROUP:
         raise HuaslimError(
             f"--new has {len(new)} different labelled rows, and choosing a model takes at least "

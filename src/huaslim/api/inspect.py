@@ -10,7 +10,8 @@ from huaslim.api.display import Block, Result
 from huaslim.api.options import SampleOptions
 from huaslim.data.checks import data_warnings
 from huaslim.data.examples import FIELDS
-from huaslim.data.readers.reading import describe_columns, read
+from huaslim.data.readers.label_sets import NONE, SeveralLabels
+from huaslim.data.readers.reading import describe_columns, open_table, read, read_label_sets
 from huaslim.data.readers.sources import Source
 
 _MOST_LABELS = 30
@@ -25,18 +26,18 @@ class Inspection(Result):
     notes: list[str]  # rows left out and why, and anything that was inferred
     warnings: list[str]
     _columns: str
+    _counts: Counter[str]  # the rows of each label
 
     def json_lines(self) -> Iterator[str]:
         return map(json.dumps, self.examples)
 
     def _blocks(self) -> list[Block]:
-        counts = Counter(row["label"] for row in self.examples)
         labels = [
             [label, f"{count:,}", f"{count / len(self.examples):.1%}"]
-            for label, count in counts.most_common(_MOST_LABELS)
+            for label, count in self._counts.most_common(_MOST_LABELS)
         ]
         return [
-            f"{self.name}: {len(self.examples):,} rows, {len(counts):,} labels",
+            f"{self.name}: {len(self.examples):,} rows, {len(self._counts):,} labels",
             self._columns,
             [["label", "rows", "share"], *labels],
             *self.notes,
@@ -47,12 +48,20 @@ class Inspection(Result):
 def inspect(data: Source, **options: Any) -> Inspection:
     """Read any source as every other command would, and say what was read."""
     chosen = SampleOptions.parse(options)
-    reading = read(data, chosen.layout)
+    table = open_table(data, chosen.layout, labelled=True)
+    try:
+        reading, sets = read(table, chosen.layout), None
+    except SeveralLabels as error:
+        if not error.meant:
+            raise
+        reading, sets = read_label_sets(table, chosen.layout)
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
+    labels = [[own] for own in examples.labels]
+    labels = labels if sets is None else [sorted(sets[int(row)]) for row in examples.ids]
     keys = (*FIELDS[: len(examples.texts)], "label")
     rows = [
         dict(zip(keys, row, strict=True))
-        for row in zip(*examples.texts, examples.labels, strict=True)
+        for row in zip(*examples.texts, (";".join(own) or NONE for own in labels), strict=True)
     ]
     return Inspection(
         reading.table.name,
@@ -60,6 +69,7 @@ def inspect(data: Source, **options: Any) -> Inspection:
         reading.layout.label or "",
         rows,
         reading.notes(),
-        data_warnings(examples),
+        data_warnings(examples) if sets is None else [],
         describe_columns(reading.layout),
+        Counter(label for own in labels for label in own),
     )

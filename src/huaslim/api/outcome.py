@@ -119,7 +119,8 @@ def _evidence(fitted: Fitted, answers: Answers) -> str:
     if has_sources and fitted.removed:
         return f"Sources left out chose this model. {cost}"
     asked = "chosen" if fitted.tests else "tested"
-    return f"{cost} No real rows from elsewhere have {asked} it: --new and --source take those."
+    how = "those of --new have no labels" if fitted.unlabelled else "--new and --source take those"
+    return f"{cost} No real rows from elsewhere have {asked} it: {how}."
 
 
 def _more_labels(fitted: Fitted, answers: Answers) -> str:
@@ -127,7 +128,7 @@ def _more_labels(fitted: Fitted, answers: Answers) -> str:
         return ""
     how = "Learning from the new rows did not help."
     if weight := fitted.learned.way.weight:
-        how = f"All the training rows together count as {weight:,} new ones."
+        how = f"It learned from the old rows too, which together weigh as much as {weight:,} new."
     accuracy = _on_new_rows(fitted.new, answers).value
     gain = round(100 * gain_from_more(accuracy, len(fitted.new), TO_LABEL))
     likely = f"about {gain} point{'s' * (gain > 1)}" if gain else "less than a point"

@@ -1,14 +1,19 @@
 """`check --test`: a gate on a model's accuracy on real, labelled rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from huaslim.api.scoring import Scorer, evaluate
+from huaslim.api.options import SampleOptions
+from huaslim.api.scoring import Scorer, evaluation
+from huaslim.api.seen_rows import is_seen
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, warn
 from huaslim.data.checks import fingerprints, text_keys
+from huaslim.data.examples import Examples
 from huaslim.data.readers.sources import Source
 from huaslim.data.splits import first_alike
 from huaslim.shortcuts.report.wording import percent, points
@@ -97,22 +102,34 @@ def on_real_rows(
     options: dict[str, Any],
     least: float | None,
     allowed: float,
+    places: Sequence[object],
 ) -> tuple[RealRows, Regression | None]:
-    """The model comes first, and then perhaps its baseline."""
-    own, *others = (evaluate(scorer, test, **options) for scorer in scorers)
-    examples = own._examples
+    """The model comes first, and then perhaps its baseline. `places` are as for `is_seen`."""
     learned = [each for scorer in scorers for each in scorer.about.get("learned_from", [])]
-    is_seen = np.isin(fingerprints(examples), learned)
-    if is_seen.all():
-        raise HuaslimError(
-            f"`train --new` has learned from every row of {own.name}. Test on others."
-        )
-    if is_seen.any():
-        warn(f"{own.name}: left out {is_seen.sum():,} rows that `train --new` has learned from")
-    # A copy of a row is no further evidence.
-    kept = ~is_seen & (first_alike(text_keys(examples)) == np.arange(len(examples)))
-    right, labels = own._right[kept], np.array(examples.labels)[kept]
+
+    def keep(rows: Examples, name: str, aloud: bool) -> Examples:
+        reasons = {
+            "in the training file": is_seen(rows, places),
+            "learned by `train --new`": np.isin(fingerprints(rows), learned),
+            "repeats of an earlier row": first_alike(text_keys(rows)) != np.arange(len(rows)),
+        }
+        left_out = np.select(list(reasons.values()), list(reasons), "")
+        counts = ", ".join(f"{n:,} {why}" for why in reasons if (n := (left_out == why).sum()))
+        if all(left_out):
+            raise HuaslimError(
+                f"{name} has no row that is new to the model ({counts}). Test on others."
+            )
+        if counts and aloud:
+            warn(f"{name}: left out rows that are no evidence: {counts}")
+        return rows.take(np.flatnonzero(left_out == ""))
+
+    chosen = SampleOptions.parse(options)
+    own, *others = (
+        evaluation(scorer, test, chosen, partial(keep, aloud=scorer is scorers[0]))
+        for scorer in scorers
+    )
+    right, labels = own._right, np.array(own._examples.labels)
     scores = {name: own.scores[name] for name in _NAMES if name in own.scores}
     real = RealRows(own.name, len(right), accuracy_of(right), scores, least)
-    behind = (Regression.of(own.name, right, each._right[kept], labels, allowed) for each in others)
+    behind = (Regression.of(own.name, right, each._right, labels, allowed) for each in others)
     return real, next(behind, None)

@@ -24,7 +24,7 @@ HELD_OUT, STRESSED, NEW_ROWS = "held out", "under stress", "new rows"
 NOTE = (
     "In percent. The last columns give each label's share of the answers. The control is the same "
     "encoder on the same training rows, with nothing removed. Under stress, the shortcuts are "
-    "turned against a model. No score is from rows that chose or trained the model."
+    "turned against a model. No row is scored by a model that it helped to choose or train."
 )
 Answers = Mapping[str, Mapping[str, pd.DataFrame]]  # probabilities, by set of rows and by model
 _MOST_LABELS = 6  # in a printed table

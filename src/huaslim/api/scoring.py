@@ -1,6 +1,6 @@
 """`huaslim evaluate` and `huaslim predict`: a trained model on new rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +16,9 @@ from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, warn
 from huaslim.data.examples import Examples
 from huaslim.data.layout import Layout
-from huaslim.data.readers.label_sets import SeveralLabels, label_sets, labels_in
+from huaslim.data.readers.label_sets import SeveralLabels, labels_in
 from huaslim.data.readers.labels import column_order
-from huaslim.data.readers.reading import open_table, read
+from huaslim.data.readers.reading import open_table, read, read_label_sets
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
 from huaslim.data.scores import (
@@ -32,6 +32,7 @@ from huaslim.shortcuts.stress.answers import Answer, OneLabel
 from huaslim.shortcuts.stress.functions import NO_LABEL, Asker, as_decided, as_matrix
 from huaslim.shortcuts.stress.model_under_test import rows_in
 
+Keep = Callable[[Examples, str], Examples]  # the rows that count, of a file with that name
 _MOST_CLASSES_IN_MATRIX = 12
 
 
@@ -153,7 +154,10 @@ def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
     `model` is anything that `huaslim.audit` takes as a classifier.
     """
     scorer = model if isinstance(model, Scorer) else Scorer(model, options)
-    chosen = SampleOptions.parse(options)
+    return evaluation(scorer, data, SampleOptions.parse(options), lambda rows, name: rows)
+
+
+def evaluation(scorer: Scorer, data: Source, chosen: SampleOptions, keep: Keep) -> Evaluation:
     table = open_table(data, chosen.layout, labelled=True)
     layout = scorer.layout(table, chosen.layout)
     try:
@@ -161,8 +165,10 @@ def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
     except SeveralLabels as error:
         if not error.meant:
             raise
-        return _of_several_labels(scorer, table, layout.changed({"multi_label": True}), chosen)
-    examples = reading.examples.sample(chosen.max_rows, chosen.seed)
+        return _of_several_labels(
+            scorer, table, layout.changed({"multi_label": True}), chosen, keep
+        )
+    examples = keep(reading.examples, table.name).sample(chosen.max_rows, chosen.seed)
     every = labels_in(table, reading.layout) if reading.layout.one_label else []
     probabilities, predicted = scorer.answers(examples, table.name, every)
     classes = list(probabilities)
@@ -175,12 +181,10 @@ def evaluate(model: Any, data: Source, **options: Any) -> Evaluation:
 
 
 def _of_several_labels(
-    scorer: Scorer, table: Table, layout: Layout, chosen: SampleOptions
+    scorer: Scorer, table: Table, layout: Layout, chosen: SampleOptions, keep: Keep
 ) -> Evaluation:
-    if not (every := labels_in(table, layout)):
-        raise HuaslimError(f"{table.name}: no row has a label. Check --label.")
-    examples = read(table, layout.changed({"one_label": every[0]})).aloud().examples
-    examples, sets = examples.sample(chosen.max_rows, chosen.seed), label_sets(table, layout)
+    (reading, sets), every = read_label_sets(table, layout), labels_in(table, layout)
+    examples = keep(reading.aloud().examples, table.name).sample(chosen.max_rows, chosen.seed)
     examples, gold = (
         replace(examples, labels=[""] * len(examples)),
         [sets[int(row)] for row in examples.ids],

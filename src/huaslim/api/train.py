@@ -16,6 +16,7 @@ from huaslim.api.inputs import sources_in
 from huaslim.api.next_steps import Call, after_training
 from huaslim.api.options import Options, as_flags
 from huaslim.api.outcome import compare, page_of, summary_of, unseen_scores, what_it_learned
+from huaslim.api.seen_rows import SEEN_FILE, write_seen
 from huaslim.api.train_each_label import TrainedLabels, train_each_label
 from huaslim.attention.frequencies import frequency_lookup
 from huaslim.core.messages import HuaslimError, say, texts_hidden
@@ -111,7 +112,7 @@ def train(
         texts_hidden(not chosen.examples),
         output_folder(folder, force=force, inputs=read, names=MODEL_FILES) as draft,
         output_folder(
-            beside, force=force, inputs=read, names=(*AUDIT_FILES, TO_LABEL_FILE)
+            beside, force=force, inputs=read, names=(*AUDIT_FILES, TO_LABEL_FILE, SEEN_FILE)
         ) as pages,
     ):
         call, order = (
@@ -137,6 +138,8 @@ def train(
             write_sheet(pages.folder, asked[0], asked[1].to_numpy(), chosen)
         page = page_of(fitted, compared, method, steps(bool(asked)))
         write_audit(pages.folder, page, inputs.examples.checksum)
+        if chosen.examples:
+            write_seen(pages.folder, fitted.run.data)
         name = "finetune" if fitted.model is inputs.teacher else method
         about = fitted.run.about(name) | what_it_learned(fitted)
         inputs.trainer.save(draft.folder, fitted.model, inputs.tokens, **about)

@@ -16,6 +16,7 @@ from huaslim.api.estimate import write_sheet
 from huaslim.api.fitting import Fitted, Order, fit
 from huaslim.api.next_steps import Call
 from huaslim.api.outcome import compare, page_of, summary_of, unseen_scores, what_it_learned
+from huaslim.api.seen_rows import write_seen
 from huaslim.core.arrays import Array
 from huaslim.core.files import write_text
 from huaslim.core.messages import HuaslimError
@@ -102,6 +103,8 @@ def train_each_label(
     }
     del about["columns"]["one_label"]
     fitted.inputs.trainer.save(draft.folder, model, fitted.inputs.tokens, **about)
+    if call.options.examples:
+        write_seen(pages.folder, fitted.run.data)
     if shared.asked:
         write_sheet(
             pages.folder, shared.asked, pd.DataFrame(shared.scores).to_numpy(), call.options

@@ -92,7 +92,7 @@ _LABELS: Flags = {
     "--model-version NAME": "keep a function's answers, and reuse them while this stays the same",
 }
 _MODEL: Flags = {
-    "model": "a model's folder, a Hub name or MODULE:FUNCTION",
+    "model": "a model's or an audit's folder, a Hub name or MODULE:FUNCTION",
     "--max-tokens N": "default: as in training",
     **_DEVICE,
     **_LABELS,

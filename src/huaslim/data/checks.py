@@ -24,10 +24,10 @@ def text_keys(examples: Examples) -> Iterator[int]:
         yield hash(tuple(" ".join(text.casefold().split()) for text in texts))
 
 
-def fingerprints(examples: Examples) -> list[str]:
-    """Enough to know a row again among a few thousand, and too little to tell its text."""
+def fingerprints(examples: Examples, digits: int = 6) -> list[str]:
+    """Six digits know a row again among a few thousand, and are too few to tell its text."""
     rows = zip(*examples.texts, strict=True)
-    return [digest([" ".join(text.casefold().split()) for text in row])[:6] for row in rows]
+    return [digest([" ".join(text.casefold().split()) for text in row])[:digits] for row in rows]
 
 
 def repeat_rows(

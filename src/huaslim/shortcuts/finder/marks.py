@@ -62,8 +62,8 @@ class Marks(Settings):
         groups = set(findings["group"])
         if (unknown := sorted(marked - groups - {*names})) and not self.of_all_labels:
             raise HuaslimError(
-                f"the marks name what was not found here: {listed(unknown)}. Use the rows and the "
-                "options of the audit whose report they came from."
+                f"the marks name what was not found here: {listed(unknown)}. Spell them as in "
+                "shortcuts.csv, and use the rows and the options of the audit that they came from."
             )
         alone = names.isin(marked - groups)
         findings.loc[alone, "group"] = names[alone]

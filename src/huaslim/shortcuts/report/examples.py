@@ -1,6 +1,6 @@
 """Short excerpts of the user's texts, with a feature or an edit highlighted."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from huaslim.core.messages import shortened
 from huaslim.data.editing import Row
 from huaslim.data.words import UNSPACED
 from huaslim.shortcuts.finder.editor import Editor
-from huaslim.shortcuts.finder.table import feature_editors
+from huaslim.shortcuts.finder.table import editors, feature_editors
 from huaslim.shortcuts.stress.examination import Examiner
 
 _PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+|\s+")
@@ -52,12 +52,19 @@ def contrast(before: Row, after: Row) -> tuple[list[Stretch], list[Stretch]]:
     )
 
 
-def excerpts(examiner: Examiner) -> Iterator[list[Excerpt]]:
-    """For each finding: two training rows of its label and one of another, where there are."""
+def excerpts(examiner: Examiner, groups: Sequence[str] | None = None) -> dict[int, list[Excerpt]]:
+    """For each finding: two training rows of its label and one of another, where there are.
+
+    For the findings of some `groups`, a highlight takes in all that the group would remove there.
+    """
     train, present, random = examiner.train, examiner.present, np.random.default_rng(0)
     labels, uses = np.array(train.labels), np.zeros(len(train))
-    editors = feature_editors(findings := examiner.findings, findings)
-    for place, (label, editor) in enumerate(zip(findings["label"], editors, strict=True)):
+    findings, found = examiner.findings.reset_index(drop=True), {}
+    own = findings if groups is None else findings[findings["group"].isin(groups)]
+    whole = {} if groups is None else editors(own, findings)
+    for place, label, group, editor in zip(
+        own.index, own["label"], own["group"], feature_editors(own, findings), strict=True
+    ):
         rows = random.permutation(
             present.indices[present.indptr[place] : present.indptr[place + 1]]
         )
@@ -65,11 +72,15 @@ def excerpts(examiner: Examiner) -> Iterator[list[Excerpt]]:
         agrees = labels[rows] == label
         chosen = [*rows[agrees][:2], *rows[~agrees][:1]]
         uses[chosen] += 1
-        yield [_excerpt(labels[row], train.texts[editor.side][row], editor) for row in chosen]
+        texts = train.texts[editor.side]
+        found[place] = [_excerpt(labels[n], texts[n], editor, whole.get(group)) for n in chosen]
+    return found
 
 
-def _excerpt(label: str, text: str, editor: Editor) -> Excerpt:
+def _excerpt(label: str, text: str, editor: Editor, group: Editor | None) -> Excerpt:
     start, end = next(iter(editor.spans(text) or editor.found(text)), (0, 0))
+    around = (span for span in (group.spans(text) if group else ()) if span[0] <= start < span[1])
+    start, end = next(around, (start, end))
     end = min(end, start + _MOST_HIGHLIGHTED)
     first, last = max(start - _AROUND, 0), end + _AROUND * (1 if start else 2)
     before, after = text[first:start], text[end:last]

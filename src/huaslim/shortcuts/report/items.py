@@ -86,7 +86,7 @@ def _what(group: Group, own: pd.DataFrame) -> str:
     if len(names) > 1:
         which, members = (
             f"{listed([lead['feature']])} is",
-            f"It holds {listed(names, 6)}. ",
+            f"It includes {listed(names, 6)}. ",
         )
     if lead["kind"] in ("length", "overlap"):
         bound = "at least" if lead["feature"] in (LONG, HIGH) else "at most"

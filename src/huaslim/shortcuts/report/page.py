@@ -105,13 +105,15 @@ class Page:
         return groups_of(self._findings, self.examination)
 
     @cached_property
-    def _excerpts(self) -> dict[int, list[Excerpt]] | None:
-        return dict(enumerate(excerpts(self.examination.examiner))) if self.examples else None
+    def _excerpts(self) -> dict[int, list[Excerpt]]:
+        return excerpts(self.examination.examiner) if self.examples else {}
 
     @cached_property
     def lists(self) -> dict[str, list[Item]]:
         chosen = [group for group in self.groups if group.list]
-        items = items_of(self.examination.stress, self._findings, chosen, self._excerpts)
+        names = [group.name for group in chosen]
+        texts = excerpts(self.examination.examiner, names) if self.examples else None
+        items = items_of(self.examination.stress, self._findings, chosen, texts)
         return {name: [i for i in items if i.group.list == name] for name in (SHORTCUTS, REVIEW)}
 
     @cached_property
@@ -196,7 +198,7 @@ class Page:
 
     def _for_scripts(self) -> dict[str, Any]:
         """Every feature, and the marks that this page was made with."""
-        texts, stress = self._excerpts or {}, self.examination.stress
+        texts, stress = self._excerpts, self.examination.stress
         costs = {name: each.judged for name, each in stress.by_group().items()}
         table = self._findings.assign(name=feature_names(self._findings)).drop_duplicates("name")
         # A group's only feature, or its only pattern, is the group. Any other is marked alone.

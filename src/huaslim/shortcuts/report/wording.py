@@ -183,10 +183,12 @@ def new_texts_lines(found: Mapping[str, Any]) -> list[str]:
     lines = [f"The {found['rows']:,} new texts lack nothing that the model was seen to lean on."]
     if names := [each["feature"] for each in found["features"]]:
         share = found["share_of_answers"]
-        rests = "" if share is None else f" {share:.0%} of the model's answers change without them."
-        lines = [
-            f"Missing from the new texts, or there in other amounts: {listed(names, 6)}.{rests}"
-        ]
+        rests = (
+            ""
+            if share is None
+            else f" Taking them out of held-out rows changes {share:.0%} of the model's answers."
+        )
+        lines = [f"Far rarer or commoner in the new texts: {listed(names, 6)}.{rests}"]
     if names := [each["feature"] for each in found["only_in_new"]]:
         lines.append(f"Only the new texts have these: {listed(names, 6)}.")
     if found["accuracy"] is not None:

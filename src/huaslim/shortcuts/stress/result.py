@@ -294,6 +294,7 @@ def _too_few(stress: StressResult, drop: Drop, needed: int | None, absent: list[
     if absent and not needed:
         return why + f"It takes held-out rows labelled {listed(absent, 5)} to settle it"
     why += f"Its interval runs from {100 * drop.low:.1f} to {100 * drop.high:.1f}"
+    why += ", by the worse of accuracy and balanced accuracy"
     if needed and needed <= MOST_ROWS:
         return f"{why}. About {needed:,} held-out rows would settle it (see the audit's --dev)"
     return f"{why}. More rows are unlikely to settle it, but a higher --max-drop may"

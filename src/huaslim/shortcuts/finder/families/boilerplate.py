@@ -46,7 +46,8 @@ NAMED |= {STOCK: "The sentence", ASIDES: "The aside"}
 
 # The family `form` has these, and their pieces would pass for boilerplate.
 _ADDRESSES = regex.compile(any_of([PATTERNS["[links]"], PATTERNS["[mail addresses]"]]))
-_SENTENCE_START = r"(?<=\A|[.!?] {1,2}|\n)"
+# Also after an opening tag, which would else hide an aside in one label and so tie it to the rest.
+_SENTENCE_START = r"(?<=\A(?:\[[^\[\]\n]{1,40}\] )?|[.!?] {1,2}|\n)"
 _ASIDE = regex.compile(_SENTENCE_START + r"\p{L}[\p{L}'\u2019]*+(?: [\p{L}'\u2019]++){0,4}(?= ?, )")
 _LINE_KEY = regex.compile(r"[ \t]*([\p{L}][\w-]{0,30}:(?=\s)|[^\w\s\"'(\[])")
 _LAST_KEY = regex.compile(r"(?<=\s)\p{L}+:$")
