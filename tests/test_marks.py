@@ -164,3 +164,11 @@ def test_a_card_highlights_all_that_its_group_removes(encoder, tmp_path):
         )
     )
     assert marked == {"Sent from my phone"}
+
+
+def test_a_cut_at_the_start_leaves_no_space_to_stand_for_it(encoder, tmp_path):
+    rows = huaslim.example()
+    rows["text"] = rows["text"].str.replace("purchase. ", "purchase.   ")
+    huaslim.audit(rows, tmp_path, no_model=True, finder_model=encoder())
+    texts = huaslim.clean(rows, audit=tmp_path)["text"]
+    assert not texts.str.contains(r"^\s|Verified").any()

@@ -112,8 +112,10 @@ def _applied(cell: str, by_group: Mapping[str, list[Change]]) -> str:
 def _closed(text: str, start: int, end: int) -> tuple[int, int, str]:
     """A cut takes one of the spaces beside it, and leaves one between two words."""
     before, after = text[start - 1 : start] if start else "", text[end : end + 1]
-    is_whole_line = before in ("", "\n") and after == "\n" and text[end - 1] != "\n"
-    if is_whole_line or (before in ("", " ", "\n") and after == " "):
+    is_whole_line = before == "\n" and after == "\n" and text[end - 1] != "\n"
+    if not before:  # any that were left at the start would show where it stood
+        return start, len(text) - len(text[end:].lstrip()), ""
+    if is_whole_line or (before in (" ", "\n") and after == " "):
         return start, end + 1, ""
     if before == " " and not after.isalnum() and after not in ("(", "[", '"'):
         return start - 1, end, ""
