@@ -1,7 +1,7 @@
 """`huaslim audit`: what a model leans on, and how we know."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -172,11 +172,8 @@ def audit(
     call = Call(data, dev, chosen, marks, classifier, asking, new)
     one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
     with texts_hidden(not chosen.examples):
-        try:
+        with suppress(SeveralLabels):
             return one(call, out)
-        except SeveralLabels as error:
-            if not error.meant:
-                raise
         return audit_each_label(call, out, one, force=force)
 
 
@@ -213,7 +210,8 @@ def _audit(
         if shared is not None:
             shared.vectors = run.vectors
         model, name = (None, "none") if call.classifier is None else _given(call, rows)
-        found = run.find(rows.train, labelled(new))
+        with_labels = labelled(new)
+        found = run.find(rows.train, with_labels)
         found = with_new_texts(found, rows.train, new) if new else found
         findings = marked.applied(found)
         say(wording.in_the_data(findings))
@@ -223,16 +221,16 @@ def _audit(
         listing = _by_degree(run, model, name, findings) if by_degree else None
         if draft and new and model:
             asked = (shared and shared.asked) or to_ask(new, model, chosen.seed)
-            scores = pd.DataFrame(model(rows_in(asked)), columns=model.classes)
+            scores = model.probabilities(asked)
             write_rows_to_label(draft.folder, asked, scores, chosen)
             if shared and chosen.one_label:
                 shared.asked, shared.scores[chosen.one_label] = asked, scores[chosen.one_label]
         say("Testing the model on held-out rows" if model else "Making the stress tests")
         examination = run.examiner(findings, model).examine(model, listing)
         if model and not (narrow := narrowed(found, examination, model)).equals(found):
-            found = with_holding(narrow, rows.train, labelled(new))
+            found = with_holding(narrow, rows.train, with_labels)
             examination = run.examiner(marked.applied(found), model).examine(model, listing)
-        news = new and NewTexts.of(new, labelled(new), rows.train, model)
+        news = new and NewTexts.of(new, with_labels, rows.train, model)
         rows.warn(examination.warnings + (model.finish() if model else []))
         likely = [] if chosen.source else source_columns(rows.train)
         steps = after_audit(call, out, examination, likely, bool(new and model))

@@ -44,6 +44,11 @@ def label_folders(folder: str | Path | None) -> dict[str, Path]:
     return {label: Path(folder or "", name) for label, name in own.items()}
 
 
+def audit_folders(folder: str | Path) -> list[Path]:
+    """Each label's own audit, or else the folder itself."""
+    return [*label_folders(folder).values()] or [Path(folder)]
+
+
 def marks_for(folder: Path | None, path: str | Path | None) -> Marks:
     """The file that is named, or one in the audit's folder, or the marks that the audit was made
     with. A report saves all the marks, so the first of these replaces the others."""

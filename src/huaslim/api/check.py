@@ -10,6 +10,7 @@ from huaslim.api.audit_folder import (
     FINDINGS_FILE,
     SUITE_FILE,
     VECTORS_FILE,
+    audit_folders,
     audit_manifest,
     label_folders,
     marks_for,
@@ -18,7 +19,7 @@ from huaslim.api.classifiers import GivenModel, given_model
 from huaslim.api.each_label import EachLabel
 from huaslim.api.gate import Check, Stressed
 from huaslim.api.options import Asking, GateOptions
-from huaslim.api.real_rows import Regression, on_real_rows
+from huaslim.api.real_rows import RealRows, Regression, on_real_rows
 from huaslim.api.scoring import Scorer
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import ComputeSettings
@@ -73,23 +74,22 @@ def check(
     saved = [path for each in manifests for path in owned_files(each.parent)]
     refuse_inputs([model, baseline, marks, test, *saved], outputs)
     asking = Asking(label_map, gate.budget, windows, unseen, model_version)
-    result: Check | EachLabel = Check()
+    real = behind = None
     if test is not None:
-        first = next(iter(folders.values()), audit and Path(audit))
+        first = audit_folders(audit)[0] if audit else None
         carried = audit_manifest(first)["options"] if first else {}
         own = {"multi_label": True} if folders else {"one_label": carried.get("one_label")}
-        result = _on_test(model, baseline, test, gate, asking, device, own | layout, first)
-        rest = gate.budget and audit and max(gate.budget - result.to_dict()["test"]["rows"], 1)
-        asking, gate = asking._replace(budget=rest or None), gate.changed({"max_regression": None})
+        real, behind = _on_test(model, baseline, test, gate, asking, device, own | layout, first)
+        rest = gate.budget and max(gate.budget - real.rows, 1)
+        asking, gate = asking._replace(budget=rest), gate.changed({"max_regression": None})
     one = partial(_check, model, baseline, gate, hardware, asking, marks)
+    result: Check | EachLabel
     if folders:
-        together = None if test is None else result
-        result = EachLabel(
-            {label: one(folder) for label, folder in folders.items()}, None, together
-        )
-    elif audit is not None:
-        own_gates = {name: each for name, each in vars(result).items() if each}
-        result = replace(one(Path(audit)), **own_gates)
+        each_label = {label: one(folder) for label, folder in folders.items()}
+        result = EachLabel(each_label, None, real and Check(None, real, behind))
+    else:
+        alone = Check() if audit is None else one(Path(audit))
+        result = Check(alone._stressed, real, behind or alone._regression)
     for path, how in outputs.items():
         with atomic_output_file(path) as scratch:
             scratch.write_text(getattr(result, how)(), encoding="utf-8")
@@ -118,8 +118,8 @@ def _on_test(
     asking: Asking,
     device: str,
     layout: dict[str, Any],
-    audit: object,
-) -> Check:
+    audit: Path | None,
+) -> tuple[RealRows, Regression | None]:
     def scorer(given: Any, version: str | None) -> Scorer:
         loading = {
             "max_tokens": gate.max_tokens,
@@ -139,7 +139,7 @@ def _on_test(
     rows = {"max_rows": gate.budget and max(gate.budget // 2, 1)}  # the rest is for stress tests
     least = gate.min_accuracy and gate.min_accuracy / 100
     allowed, places = (gate.max_regression or 0) / 100, (model, baseline, audit)
-    return Check(None, *on_real_rows(scorers, test, layout | rows, least, allowed, places))
+    return on_real_rows(scorers, test, layout | rows, least, allowed, places)
 
 
 def _check(

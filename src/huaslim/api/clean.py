@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 import regex
 
-from huaslim.api.audit_folder import FINDINGS_FILE, audit_manifest, label_folders, marks_for
+from huaslim.api.audit_folder import (
+    FINDINGS_FILE,
+    audit_folders,
+    audit_manifest,
+    label_folders,
+    marks_for,
+)
 from huaslim.api.clean_review import look_again, on_marks
 from huaslim.api.frames import frame_of, with_added
 from huaslim.api.inputs import read_inputs, with_columns
@@ -76,7 +82,7 @@ def cleaning(
 ) -> Cleaning:
     if how not in ("remove", "spread"):
         raise HuaslimError(f"how is {how!r}. Choose remove or spread.")
-    chosen, folders = SeededLayout.parse(options), [*label_folders(audit).values()] or [Path(audit)]
+    chosen, folders = SeededLayout.parse(options), audit_folders(audit)
     findings, carried = (
         _marked_findings(data, folders, marks),
         audit_manifest(folders[0])["options"],

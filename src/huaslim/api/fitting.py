@@ -81,7 +81,8 @@ def fit(call: Call, order: Order, audit: Path | None, vectors: VectorStore | Non
             "--seed and --max-rows, or leave out --audit."
         )
     every = None if call.new is None else read_new(call.new, rows, options)
-    new = _evidence(labelled(every), rows)
+    with_labels = labelled(every)
+    new = _evidence(with_labels, rows)
     if every and not new:
         rows.warn(["no row of --new has a label, so none is learned from. Fill in `label`"])
     tests = _test_rows(order.tests, rows, new, options)
@@ -108,7 +109,7 @@ def fit(call: Call, order: Order, audit: Path | None, vectors: VectorStore | Non
             f"It was trained against {listed(removed, 10)}." if removed else "Nothing was removed."
         )
         remark = remark if method == "auto" else recipe.remark
-    unlabelled = every and new_rows(labelled(every) or rows.train, every)
+    unlabelled = every and new_rows(with_labels or rows.train, every)
     own = (tests, new, unlabelled or None, learned)
     return Fitted(run, inputs, settings, marks, model, control, remark, removed, *own)
 

@@ -51,9 +51,7 @@ def inspect(data: Source, **options: Any) -> Inspection:
     table = open_table(data, chosen.layout, labelled=True)
     try:
         reading, sets = read(table, chosen.layout), None
-    except SeveralLabels as error:
-        if not error.meant:
-            raise
+    except SeveralLabels:
         reading, sets = read_label_sets(table, chosen.layout)
     examples = reading.examples.sample(chosen.max_rows, chosen.seed)
     labels = [[own] for own in examples.labels]

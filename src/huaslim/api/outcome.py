@@ -11,7 +11,6 @@ from huaslim.api.run import described
 from huaslim.api.scoreboard import CONTROL, HELD_OUT, NEW, NEW_ROWS, TFIDF, Answers
 from huaslim.data.checks import SMALLEST_GROUP, fingerprints
 from huaslim.data.examples import Examples
-from huaslim.data.scores import chosen_labels
 from huaslim.output.sheets import rows_of
 from huaslim.shortcuts.auto.new_rows import gain_from_more
 from huaslim.shortcuts.report.advice import NextStep
@@ -57,7 +56,7 @@ def compare(fitted: Fitted) -> Compared:
         **fitted.tests,
     }
     answers = {
-        on: {name: scoreboard.probabilities(model, rows) for name, model in models.items()}
+        on: {name: model.probabilities(rows) for name, model in models.items()}
         for on, rows in sets.items()
     }
     if fitted.learned:  # the model itself has learned these rows
@@ -90,9 +89,7 @@ def compare(fitted: Fitted) -> Compared:
 
 
 def _on_new_rows(new: Examples, answers: Answers) -> Drop:
-    return accuracy_of(
-        chosen_labels(answers[NEW_ROWS][NEW]).to_numpy() == new.labels, new.label_ids()
-    )
+    return accuracy_of(scoreboard.is_right(answers[NEW_ROWS][NEW], new), new.label_ids())
 
 
 def _evidence(fitted: Fitted, answers: Answers) -> str:
@@ -113,8 +110,8 @@ def _evidence(fitted: Fitted, answers: Answers) -> str:
             + ", since it did best on sources left out" * has_sources
             + "."
         )
-    value, low, high = scoreboard.gain(answers[HELD_OUT], data.held_out, NEW, CONTROL)
-    cost = points(Drop(-value, -high, -low)) if value < 0 else "nothing"
+    loss = -scoreboard.gain(answers[HELD_OUT], data.held_out, NEW, CONTROL)
+    cost = points(loss) if loss.value > 0 else "nothing"
     cost = f"On the held-out rows, the new model costs {cost} in balanced accuracy."
     if has_sources and fitted.removed:
         return f"Sources left out chose this model. {cost}"
@@ -164,7 +161,7 @@ def unseen_scores(
     if not rest or len(rest) < SMALLEST_GROUP or not options.examples:
         return None
     asked = asked or to_ask(rest, compared.model, options.seed)
-    return asked, scoreboard.probabilities(compared.model, asked)
+    return asked, compared.model.probabilities(asked)
 
 
 def what_it_learned(fitted: Fitted) -> dict[str, list[str]]:

@@ -81,12 +81,8 @@ class Regression:
     def verdict(self) -> str:
         how = "significantly worse" if self.decision == "fail" else "not significantly worse"
         beyond = f" by over {100 * self.allowed:g} points" * bool(self.allowed)
-        value, low, high = self.loss
-        gap = (
-            f"ahead by {points(Drop(-value, -high, -low))}"
-            if value < 0
-            else f"behind by {points(self.loss)}"
-        )
+        loss = self.loss
+        gap = f"ahead by {points(-loss)}" if loss.value < 0 else f"behind by {points(loss)}"
         return (
             f"{self.decision.upper()}: on {self.rows} it is {how} than the baseline{beyond}. "
             f"It is {gap}."

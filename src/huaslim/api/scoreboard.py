@@ -44,11 +44,7 @@ def tfidf_baseline(train: Examples) -> ModelUnderTest:
     return ModelUnderTest(train.classes, answer)
 
 
-def probabilities(model: ModelUnderTest, rows: Examples) -> pd.DataFrame:
-    return pd.DataFrame(model(rows_in(rows)), columns=model.classes)
-
-
-def _right(shares: pd.DataFrame, rows: Examples) -> np.ndarray:
+def is_right(shares: pd.DataFrame, rows: Examples) -> np.ndarray:
     return np.asarray(chosen_labels(shares).to_numpy() == np.array(rows.labels))
 
 
@@ -67,7 +63,7 @@ def scoreboard(
     rows: list[tuple[Any, ...]] = []
     for on, examples in sets.items():
         for name, shares in answers[on].items():
-            right, said = _right(shares, examples), chosen_labels(shares)
+            right, said = is_right(shares, examples), chosen_labels(shares)
             figures = (
                 right.mean(),
                 balanced_accuracy(right, examples.labels),
@@ -102,7 +98,7 @@ def score_rows(scores: pd.DataFrame, most: int | None = _MOST_LABELS) -> list[li
 
 def gain(answers: Mapping[str, pd.DataFrame], rows: Examples, first: str, second: str) -> Drop:
     """In balanced accuracy."""
-    gains = _right(answers[first], rows).astype(int) - _right(answers[second], rows)
+    gains = is_right(answers[first], rows).astype(int) - is_right(answers[second], rows)
     return paired_drop(gains, rows.label_ids(), np.full(len(rows.classes), 1 / len(rows.classes)))
 
 

@@ -162,9 +162,7 @@ def evaluation(scorer: Scorer, data: Source, chosen: SampleOptions, keep: Keep) 
     layout = scorer.layout(table, chosen.layout)
     try:
         reading = read(table, layout).aloud()
-    except SeveralLabels as error:
-        if not error.meant:
-            raise
+    except SeveralLabels:
         return _of_several_labels(
             scorer, table, layout.changed({"multi_label": True}), chosen, keep
         )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from huaslim.api import scoreboard
-from huaslim.api.audit_folder import TO_LABEL_FILE, audit_manifest, label_folders
+from huaslim.api.audit_folder import TO_LABEL_FILE, audit_folders, audit_manifest, label_folders
 from huaslim.api.display import Block, Result
 from huaslim.api.estimate import write_sheet
 from huaslim.api.fitting import Order, fit
@@ -77,9 +77,9 @@ def train(
     work are reused. `marks` is a file saved from its report. `test` gives more rows to report on.
     `settings` takes the methods' keys of params.yaml, as in `{"distill.lambda": 0.5}`.
     """
-    first = next(iter(label_folders(audit).values()), None)
-    carried = audit_manifest(first or Path(audit))["options"] if audit else {}
-    carried |= {"one_label": None, "multi_label": True} if first else {}
+    by_label, first = label_folders(audit), None if audit is None else audit_folders(audit)[0]
+    carried = audit_manifest(first)["options"] if first else {}
+    carried |= {"one_label": None, "multi_label": True} if by_label else {}
     chosen, folder = Options.parse(carried | options), Path(out)
     sources = ("human.source", "stacey.source") if "attention" in options else ()
     changes = dict.fromkeys(sources, chosen.attention) | {"balance": balance, **(settings or {})}
@@ -120,17 +120,9 @@ def train(
             Order(method, changes, tests, draft.checkpoints),
         )
         try:
-            fitted = fit(
-                call,
-                order,
-                None
-                if audit is None
-                else label_folders(audit).get(chosen.one_label or "", first or Path(audit)),
-            )
-        except SeveralLabels as error:
-            if not error.meant:
-                raise
-            found = train_each_label(call, order, label_folders(audit), draft, pages, steps)
+            fitted = fit(call, order, by_label.get(chosen.one_label or "", first))
+        except SeveralLabels:
+            found = train_each_label(call, order, by_label, draft, pages, steps)
             return TrainedLabels(folder, beside, *found)
         say("Testing on held-out rows")
         compared, inputs = compare(fitted), fitted.inputs

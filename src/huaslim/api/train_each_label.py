@@ -17,11 +17,10 @@ from huaslim.api.fitting import Fitted, Order, fit
 from huaslim.api.next_steps import Call
 from huaslim.api.outcome import compare, page_of, summary_of, unseen_scores, what_it_learned
 from huaslim.api.seen_rows import write_seen
-from huaslim.core.arrays import Array
 from huaslim.core.files import write_text
 from huaslim.core.messages import HuaslimError
 from huaslim.data.scores import chosen_labels, f1_scores
-from huaslim.models.classifier import Classifier, last_layer, with_last_layer
+from huaslim.models.classifier import Classifier, readout_of, with_last_layer
 from huaslim.output.folders import Draft
 from huaslim.shortcuts.report.advice import NextStep
 from huaslim.shortcuts.report.page import Comparison, page_of_labels
@@ -70,7 +69,7 @@ def train_each_label(
     for label, own in each_label(call):
         fitted = _for_f1(fit(own, order, audits.get(label), shared.vectors), label)
         compared = compare(fitted)
-        page, readout = page_of(fitted, compared, order.method, []), _readout(fitted.model)
+        page, readout = page_of(fitted, compared, order.method, []), readout_of(fitted.model)
         place = fitted.model.classes.index(label)
         heads[label], each[label] = readout[place] - readout[1 - place], compared.scores
         parts[label] = page.part()  # and not the page, which holds on to its models
@@ -118,10 +117,6 @@ def train_each_label(
     return summary, scores, each
 
 
-def _readout(model: Classifier) -> Array:
-    return np.column_stack([each.detach().cpu() for each in last_layer(model).parameters()])
-
-
 def _for_f1(fitted: Fitted, label: str) -> Fitted:
     """The heads were fitted as if half the rows had the label, and would give it too often."""
     if not fitted.model.is_mean_pooled:
@@ -134,7 +129,7 @@ def _for_f1(fitted: Fitted, label: str) -> Fitted:
     shift = min(logit(share) - logit(_THRESHOLD), 0) * (np.array(classes) == label)
 
     def shifted(model: Classifier) -> Classifier:
-        readout = _readout(model)
+        readout = readout_of(model)
         readout[:, -1] += shift
         return with_last_layer(model, classes, readout)
 

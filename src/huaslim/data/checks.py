@@ -18,16 +18,19 @@ class Copy(NamedTuple):
     label: str
 
 
-def text_keys(examples: Examples) -> Iterator[int]:
+def _plain_rows(examples: Examples) -> Iterator[list[str]]:
     """Case and spacing make no other text."""
     for texts in zip(*examples.texts, strict=True):
-        yield hash(tuple(" ".join(text.casefold().split()) for text in texts))
+        yield [" ".join(text.casefold().split()) for text in texts]
+
+
+def text_keys(examples: Examples) -> Iterator[int]:
+    return (hash(tuple(row)) for row in _plain_rows(examples))
 
 
 def fingerprints(examples: Examples, digits: int = 6) -> list[str]:
     """Six digits know a row again among a few thousand, and are too few to tell its text."""
-    rows = zip(*examples.texts, strict=True)
-    return [digest([" ".join(text.casefold().split()) for text in row])[:digits] for row in rows]
+    return [digest(row)[:digits] for row in _plain_rows(examples)]
 
 
 def repeat_rows(

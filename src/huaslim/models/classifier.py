@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -239,8 +240,13 @@ def last_layer(model: Classifier) -> nn.Linear:
     return [each for each in head.modules() if isinstance(each, nn.Linear)][-1]
 
 
+def readout_of(model: Classifier) -> Array:
+    """Its last layer: a row for each class, with the bias last."""
+    return np.column_stack([each.detach().cpu() for each in last_layer(model).parameters()])
+
+
 def with_last_layer(model: Classifier, classes: Sequence[str], readout: Array) -> Classifier:
-    """A copy with other classes. `readout` has a row for each, with the bias last."""
+    """A copy with other classes, and a row of `readout` for each."""
     layer = last_layer(model := deepcopy(model))
     own = torch.tensor(readout, dtype=torch.float32, device=layer.weight.device)
     layer.weight, layer.bias = nn.Parameter(own[:, :-1].clone()), nn.Parameter(own[:, -1].clone())

@@ -14,11 +14,7 @@ _ON, _OFF = {"1", "true", "yes"}, {"0", "false", "no"}
 
 
 class SeveralLabels(HuaslimError):
-    """In an annotation tool's export they may be disagreements, and so are not `meant`."""
-
-    def __init__(self, message: str, *, meant: bool) -> None:
-        super().__init__(message)
-        self.meant = meant
+    """The rows are meant to have several labels, so a command may take each in turn."""
 
 
 def _is_binary(table: Table, column: str) -> bool:

@@ -86,8 +86,7 @@ def read(
     each = label_columns(table, layout)
     if (each or layout.multi_label) and not layout.one_label:
         raise SeveralLabels(
-            f"{table.name} has several labels a row. Set one against the rest with --one-label.",
-            meant=True,
+            f"{table.name} has several labels a row. Set one against the rest with --one-label."
         )
     label_column = each[0] if each else columns.choose_label(table, layout.label, text_columns)
     if label_column in text_columns:
@@ -195,9 +194,9 @@ def _several(table: Table, row: int, column: str, values: Any, kind: str) -> Hua
     if kind != "labels":
         return HuaslimError(f"{problem}. Keep one in each row, or leave such rows out.")
     is_list = column in table.columns and isinstance(opened(table.columns[column][row]), list)
-    return SeveralLabels(
-        f"{problem}. If rows may have several, pass --multi-label. If not, keep one in each row.",
-        meant=is_list,
+    # Anything but a list may be an annotation tool's record of a disagreement.
+    return (SeveralLabels if is_list else HuaslimError)(
+        f"{problem}. If rows may have several, pass --multi-label. If not, keep one in each row."
     )
 
 

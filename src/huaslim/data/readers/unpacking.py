@@ -12,8 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from huaslim.core.messages import HuaslimError, listed, quoted
 from huaslim.data.readers.table import MAX_BYTES, MAX_CELL, check_size, long_cell
 
@@ -91,6 +89,8 @@ def check_limits(stream: IO[bytes], name: str) -> None:
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> tuple[str, list[str]]:
     """The text, and a note if it was not UTF-8."""
+    import chardet
+
     chosen = encoding or (
         chardet.detect(
             raw,

@@ -8,7 +8,7 @@ import numpy as np
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
 from huaslim.data.splits import related_groups
-from huaslim.models.classifier import Classifier, last_layer, with_last_layer
+from huaslim.models.classifier import Classifier, readout_of, with_last_layer
 from huaslim.models.frozen import with_readout
 from huaslim.shortcuts.auto.inputs import AuditedInputs
 from huaslim.shortcuts.auto.method import heads_of
@@ -68,12 +68,13 @@ def _tuned(
 ) -> dict[Names, Start]:
     old, starts = inputs.examples.take(in_turns(inputs.tokens.labels)[:_MOST_OLD]), {}
     for names, model in models.items():
-        layer = last_layer(model)
-        size, parts = layer.in_features, (each.detach().cpu() for each in layer.parameters())
+        readout = readout_of(model)
+        size = readout.shape[1] - 1
         passing = with_last_layer(model, list(map(str, range(size))), np.eye(size, size + 1))
         before, after = (
             inputs.trainer.logits_on(passing, inputs.tokenizer, each) for each in (old, new)
         )
-        own = (np.zeros((size, size)), np.column_stack(list(parts)))
-        starts[names] = Start(before, old.label_ids(), *own, after, after)
+        starts[names] = Start(
+            before, old.label_ids(), np.zeros((size, size)), readout, after, after
+        )
     return starts

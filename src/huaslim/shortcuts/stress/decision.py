@@ -26,6 +26,9 @@ class Drop(NamedTuple):
     low: float
     high: float
 
+    def __neg__(self) -> "Drop":
+        return Drop(-self.value, -self.high, -self.low)
+
 
 def largest(drops: Sequence[Drop]) -> Drop:
     """The largest drop, with a 95% interval."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError
@@ -56,6 +57,9 @@ class ModelUnderTest:
         if new := [row for row in dict.fromkeys(rows) if row not in self._known]:
             self._known.update(zip(new, self.answer(new), strict=True))
         return np.array([self._known[row] for row in rows]).reshape(len(rows), len(self.classes))
+
+    def probabilities(self, examples: Examples) -> pd.DataFrame:
+        return pd.DataFrame(self(rows_in(examples)), columns=self.classes)
 
     def labels(self, rows: list[Row]) -> Array:
         """A text that the model refused gets no label, and so counts as a wrong answer."""
