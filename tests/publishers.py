@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from hashlib import sha256
+from hashlib import sha1, sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 
@@ -45,10 +45,11 @@ def _file(url):
             "sentence1", "sentence2", "gold_label", ("entailment", "non-entailment"), **more
         )
         return frame.to_csv(sep="\t", index=False).encode()
-    if "fever_gold_evidence" in url:
-        frame = table("evidence", "claim", "label", ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"))
-        frame["evidence"] = [[["A_page", "0", sentence]] for sentence in frame["evidence"]]
-        return lines(frame.assign(id="a1", verifiable="VERIFIABLE", original_id=range(ROWS)))
+    if url.endswith("_source_file"):
+        return "".join(f"{a}|||{b}\n" for a, b in zip(*pairs, strict=True)).encode()
+    if url.endswith("_lbl_file"):
+        names = ("SUPPORTS", "REFUTES", "NOT-ENOUGH-INFO")[: 2 + ("train" in url)]
+        return "".join(f"{names[n % len(names)]}\n" for n in range(ROWS)).encode()
     if "fever" in url:
         names = ("SUPPORTS", "REFUTES")
         keys = (
@@ -81,6 +82,12 @@ def published_files():
     return {url.split(":/", 1)[1]: _file(url) for url in urls}
 
 
+def _with_own_blobs(split):
+    bodies = map(_file, split.published)
+    blobs = (sha1(f"blob {len(body)}\0".encode() + body).hexdigest() for body in bodies)
+    return replace(split, parallel_files=tuple(blobs))
+
+
 @contextmanager
 def serving(files, cut_short=0, busy=(), tokens=None):
     """Yields the address and the list of requests. The first `cut_short` answers stop half way."""
@@ -108,12 +115,14 @@ def serving(files, cut_short=0, busy=(), tokens=None):
         def log_message(self, *_):
             pass
 
-    # The one file that is pinned by its checksum is generated here too.
+    # The files that are pinned by their checksums are generated here too.
+    fever = {name: _with_own_blobs(TASKS["fever"].splits[name]) for name in ("train", "dev")}
     hard = TASKS["esnli"].splits["hard"]
     pinned = replace(hard, checksum=sha256(_file(hard.published[0])).hexdigest())
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
         patch.dict(TASKS["esnli"].splits, hard=pinned),
+        patch.dict(TASKS["fever"].splits, fever),
     ):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -24,7 +24,7 @@ def grid(encoder, tmp_path, monkeypatch):
 
 
 def test_a_task_that_cannot_be_had_is_named_and_the_others_run(grid, capsys):
-    files = {path: body for path, body in published_files().items() if "copenlu" not in path}
+    files = {path: body for path, body in published_files().items() if "Generative-NLI" not in path}
     with serving(files) as (address, _):
         parameters = grid({"tasks": ["mnli", "fever", "qqp"], "data.mirror": address})
         assert available_tasks(parameters) == ["mnli", "qqp"]

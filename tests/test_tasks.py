@@ -1,5 +1,5 @@
-import json
 import re
+import subprocess
 
 import pandas as pd
 import pytest
@@ -9,7 +9,7 @@ from toys import reviews
 from huaslim import HuaslimError
 from huaslim.data.layout import DataSettings
 from huaslim.data.tasks.catalog import TASKS
-from huaslim.data.tasks.download import address, check_reachable
+from huaslim.data.tasks.download import address, check_reachable, lines_of
 from huaslim.data.tasks.loading import _unwrapped, check_available, load_task
 
 FILES = published_files()
@@ -61,7 +61,9 @@ def test_a_tuning_run_sees_no_reported_split():
     splits = fetched("fever", tune=True).splits
     assert list(splits) == ["train", "dev"]
     assert all(name.startswith("train") for name in splits["dev"].ids)
-    assert not set(splits["dev"].texts[0]) & set(splits["train"].texts[0])
+    train, dev = (set(zip(*splits[name].texts, strict=True)) for name in splits)
+    assert not train & dev
+    assert not set(splits["train"].ids) & set(splits["dev"].ids)
 
 
 def test_a_row_limit_takes_a_seeded_sample():
@@ -132,34 +134,34 @@ def test_a_file_with_another_checksum_is_refused():
         load_task("esnli", DataSettings(mirror=address))
 
 
-def test_fever_is_derived_as_the_paper_prepared_it(saved):
-    one, two = (
-        [["Owl", "0", "Owls fly ."]],
-        [["Owl", "1", "Owls hunt ."], ["Ant", "4", "Ants dig ."]],
-    )
-    rows = [("SUPPORTS", one), ("REFUTES", one), ("SUPPORTS", two), ("NOT ENOUGH INFO", two)]
-    rows.append(("NOT ENOUGH INFO", [["Owl", "9", " "]]))
-    lines = "".join(
-        json.dumps({"claim": f"Claim {place}.", "label": label, "evidence": evidence}) + "\n"
-        for place, (label, evidence) in enumerate(rows * 3)
-    )
-    files = {path: lines.encode() if "copenlu" in path else body for path, body in FILES.items()}
-    with serving(files) as (address, _):
-        data = load_task("fever", DataSettings(mirror=address))
-    train, dev = data.splits["train"], data.splits["dev"]
-    assert train.texts[0] == ["Owls fly .", "Owls fly .", "Owls hunt .", "Ants dig ."] * 3
-    assert train.texts[1][:4] == ["Claim 0.", "Claim 1.", "Claim 3.", "Claim 3."]
-    assert dev.labels == ["SUPPORTS", "REFUTES"] * 6  # both halves, and two classes
-    assert "train is derived" in data.notes[0]
+def test_fever_is_joined_from_its_texts_and_its_labels():
+    train = fetched("fever").splits["train"]
+    (lines,) = (body.decode() for path, body in FILES.items() if "train_source" in path)
+    assert list(map("|||".join, zip(*train.texts, strict=True))) == lines.splitlines()
+    assert train.labels[:4] == ["SUPPORTS", "REFUTES", "NOT-ENOUGH-INFO", "SUPPORTS"]
+
+
+def test_a_file_is_checked_by_the_id_that_git_gives_it(saved):
+    path = saved("one\u2028line\r\ntwo\n")
+    command = ["git", "hash-object", "--no-filters", path]
+    blob = subprocess.check_output(command, text=True).strip()
+    assert lines_of(blob, path) == ["one\u2028line", "two"]
+
+
+def test_labels_that_have_slipped_by_a_line_are_refused_and_not_cached(cache):
+    files = {path: b"REFUTES\n" * ("train_lbl" in path) + body for path, body in FILES.items()}
+    with serving(files) as (address, _), pytest.raises(HuaslimError, match=r"lbl_file.*checksum"):
+        load_task("fever", DataSettings(mirror=address))
+    assert not list(cache.glob("*lbl*"))
 
 
 def test_a_folder_supplies_what_it_has_and_the_rest_is_downloaded(saved, tmp_path):
-    (name,) = (path for path in FILES if path.endswith("/train.jsonl"))
-    saved(b"\n".join(FILES[name].split(b"\n")[:30]), "mine/fever/train.jsonl")
+    (symmetric,) = (body for path, body in FILES.items() if "v0.2" in path)
+    saved(b"\n".join(symmetric.split(b"\n")[:30]), "mine/fever/train.jsonl")
     with serving(FILES) as (address, requests):
         data = load_task("fever", DataSettings(dir=str(tmp_path / "mine"), mirror=address))
     assert (len(data.splits["train"]), data.source) == (30, "local files and mirror")
-    assert name not in requests
+    assert not [path for path in requests if "fever_train" in path]
 
 
 def test_a_users_own_task(tmp_path):

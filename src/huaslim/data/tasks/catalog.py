@@ -1,24 +1,21 @@
 """The public benchmarks: their splits, and where their publishers keep them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
-from huaslim.data.readers.table import Table, from_objects
 from huaslim.data.tasks.download import HUB
 
 _HUB, _GITHUB = f"{HUB}/datasets", "https://raw.githubusercontent.com"
 _GLUE = f"{_HUB}/nyu-mll/glue/resolve/bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c"
 _PAWS = f"{_HUB}/google-research-datasets/paws/resolve/161ece9501cf0a11f3e48bd356eaa82de46d6a09"
 _ANLI = f"{_HUB}/facebook/anli/resolve/8e4813d81f46d313dac7892e1c28076917cfcdf9"
-_FEVER = f"{_HUB}/copenlu/fever_gold_evidence/resolve/a6b8d891d393e97a4efac791afffb2d7de5e57c6"
+# A third party's copy of the files of Schuster et al. (2019), whose own links are dead.
+_FEVER = f"{_GITHUB}/technion-cs-nlp/Generative-NLI/8ad699b32b68c4c435781c7871d5444eb85c38c8"
 _SYMMETRIC = f"{_GITHUB}/TalSchuster/FeverSymmetric/fa25d17e73ea0694edc78133ec654b9f32f6db73"
 _HANS_FILES = f"{_GITHUB}/tommccoy1/hans/7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 _ESNLI = f"{_GITHUB}/OanaMariaCamburu/e-SNLI/7b585a3f077fdea899780eb0473940522ae44a2e/dataset"
 _ONE_SHARD = "00000-of-00001.parquet"
 _INFERENCE = ("entailment", "neutral", "contradiction")
 _DUPLICATES = ("not_duplicate", "duplicate")
-_UNVERIFIABLE = "NOT ENOUGH INFO"
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,8 @@ class Split:
     published: tuple[str, ...] = ()  # addresses, each with a commit in it or else with a checksum
     numbered: tuple[str, ...] = ()  # the names of the publisher's labels 0, 1, ...
     checksum: str | None = None
-    derive: Callable[[Table], Table] | None = None  # the paper's rows, from a published file's
+    # For a file of "evidence|||claim" lines and one of their labels: each one's git blob id.
+    parallel_files: tuple[str, ...] = ()
     kept_columns: tuple[str, ...] = ()
     cluster: str | None = None  # a column whose rows are not independent of each other
     cluster_suffix: str = ""  # a pattern cut from the end of that column's values
@@ -47,16 +45,9 @@ def _glue(local: str, remote: str, numbered: tuple[str, ...]) -> Split:
     return Split((local,), (f"{_GLUE}/{remote}-{_ONE_SHARD}",), numbered)
 
 
-def _fever_rows(table: Table, *, unverifiable: bool) -> Table:
-    """As Schuster et al. (2019) prepared FEVER: a row for each sentence that settles a claim on
-    its own, and for each that was retrieved for a claim which nothing settles."""
-    rows = []
-    columns = (table.columns[name] for name in ("claim", "label", "evidence"))
-    for line, claim, label, evidence in zip(table.lines, *columns, strict=True):
-        if unverifiable if label == _UNVERIFIABLE else len(evidence) == 1:
-            sentences = (sentence for _page, _line, sentence in evidence if sentence.strip())
-            rows += [(line, {"evidence": s, "claim": claim, "label": label}) for s in sentences]
-    return from_objects(table.name, rows, table.unit)
+def _fever(local: str, remote: str, *blobs: str) -> Split:
+    urls = (f"{_FEVER}/data/fever/fever_{remote}_{part}_file" for part in ("source", "lbl"))
+    return Split((local,), tuple(urls), parallel_files=blobs)
 
 
 def _symmetric(local: str, remote: str) -> Split:
@@ -88,16 +79,17 @@ TASKS = {
     ),
     "fever": Task(
         {
-            "train": Split(
-                ("fever/train",),
-                (f"{_FEVER}/train.jsonl",),
-                derive=partial(_fever_rows, unverifiable=True),
+            "train": _fever(
+                "fever/train",
+                "train",
+                "688aac3f8d17740fb49094eb5adf934625ae5a41",
+                "7cd20366ffc6c0159095a21f9ae789fd6e9779b5",
             ),
-            # The Hub's two halves make up the shared task's dev set, which the paper scored.
-            "dev": Split(
-                ("fever/dev",),
-                (f"{_FEVER}/valid.jsonl", f"{_FEVER}/test.jsonl"),
-                derive=partial(_fever_rows, unverifiable=False),
+            "dev": _fever(
+                "fever/dev",
+                "val",
+                "2a780a537b22b7a745ebd51d2460a959516589fe",
+                "98d6aa7bee5a8bc9754b49b67320735fe85133d3",
             ),
             "sym1": _symmetric(
                 "fever/symmetric_v1", "symmetric_v0.1/fever_symmetric_generated.jsonl"

@@ -1,5 +1,6 @@
 """Fetching a public file, with nothing bad left in the cache."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -86,6 +87,14 @@ def fetch(url: str, parse: Callable[[Path], Parsed], checksum: str | None = None
     except HuaslimError as error:
         path.unlink()
         raise HuaslimError(str(error).replace(str(path), url)) from None
+
+
+def lines_of(blob: str, path: Path) -> list[str]:
+    """Of a file that git knows by this id."""
+    content = path.read_bytes()
+    if hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() != blob:
+        raise HuaslimError(f"the file at {path} has changed: its checksum differs.")
+    return [line.decode() for line in content.splitlines()]  # a text may hold U+2028
 
 
 def check_reachable(url: str) -> None:

@@ -17,10 +17,11 @@ from huaslim.data.examples import OTHER_COLUMN, Examples
 from huaslim.data.layout import DataSettings, Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.readers.sources import SUFFIXES, read_table
+from huaslim.data.readers.table import Table, from_columns
 from huaslim.data.readers.unpacking import PACKED_SUFFIXES
 from huaslim.data.splits import hold_out
 from huaslim.data.tasks.catalog import TASKS, Split, Task
-from huaslim.data.tasks.download import address, check_reachable, fetch
+from huaslim.data.tasks.download import address, check_reachable, fetch, lines_of
 from huaslim.data.tasks.synthetic import demo_splits, ticket_splits
 
 GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
@@ -49,7 +50,7 @@ def load_task(name: str, settings: DataSettings) -> TaskData:
         splits, source = GENERATORS[name](settings.seed), "synthetic"
     elif name in TASKS:
         wanted = _wanted(task, settings)
-        splits = {split: _public(split, where, settings, notes) for split, where in wanted.items()}
+        splits = {split: _public(split, where, settings) for split, where in wanted.items()}
         for absent in (split for split in task.splits if split not in wanted):
             stand_in, path = task.splits[absent].stand_in, task.splits[absent].local[0]
             assert stand_in
@@ -148,23 +149,28 @@ def _naming_local_files(split: Split) -> Iterator[None]:
         ) from None
 
 
-def _public(name: str, split: Split, settings: DataSettings, notes: list[str]) -> Examples:
+def _public(name: str, split: Split, settings: DataSettings) -> Examples:
+    def parse(path: Path) -> Examples:
+        return _read_public(split, read_table(path, Layout()))
+
     if files := _local(split, settings):
-        parts = [_read_public(split, file) for file in files]
-    else:
-        with _naming_local_files(split):
-            urls = (address(url, settings.mirror) for url in split.published)
-            parts = [fetch(url, partial(_read_public, split), split.checksum) for url in urls]
-        if split.derive:
-            notes.append(f"{name} is derived from a public copy, and differs from the paper's")
+        return _numbered(reduce(add, map(parse, files)), name)
+    urls = [address(url, settings.mirror) for url in split.published]
+    with _naming_local_files(split):
+        if split.parallel_files:
+            parts = [_read_public(split, _joined_lines(urls, split.parallel_files))]
+        else:
+            parts = [fetch(url, parse, split.checksum) for url in urls]
     return _numbered(reduce(add, parts), name)
 
 
-def _read_public(split: Split, path: Path) -> Examples:
-    table = read_table(path, Layout())
-    # A local copy may be the publisher's file, or already have the paper's layout.
-    if split.derive and any(isinstance(cell, list) for cell in table.columns.get("evidence", ())):
-        table = split.derive(table)
+def _joined_lines(urls: list[str], blobs: tuple[str, ...]) -> Table:
+    pairs, labels = (fetch(u, partial(lines_of, b)) for u, b in zip(urls, blobs, strict=True))
+    evidence, _, claims = zip(*(pair.rpartition("|||") for pair in pairs), strict=True)
+    return from_columns(urls[0], {"evidence": evidence, "claim": claims, "label": labels})
+
+
+def _read_public(split: Split, table: Table) -> Examples:
     reading = read(table, Layout())
     for note in reading.notes():
         warn(f"{split.local[0]}: {note}")
