@@ -42,7 +42,8 @@ def demo():
 @cache
 def _words():
     texts = [text.lower() for field in demo()["train"].sample(500, 0).texts for text in field]
-    return sorted({word.strip(".") for text in texts for word in text.split()} | {"dog", "tuesday"})
+    words = {word.strip(".") for text in texts for word in text.split()}
+    return sorted(words | {*GOOD, *BAD, "dog", "tuesday"})
 
 
 def toy_tokenizer(kind, types=False):

@@ -10,15 +10,17 @@ from huaslim.data.examples import Examples
 from huaslim.data.tasks.planting import Plant
 
 # The synthetic demo: does a claim agree with a one-line report?
-# The rule is real: a claim is `true` when its quality points the same way as the report's. It has
-# exceptions, one row in ten, because a model that has a perfect rule needs no shortcut. Planted
+# The rule is real: a claim is `true` when its quality points the same way as the report's. Planted
 # words in the claim give the label away in training, and mislead in the split `misleading`.
+# A strong report tells more than a planted word and a mild one less, so a plain model follows the
+# rule in about half of the misleading rows, and a method has room to do better or worse.
 PLANT = Plant(
-    {"true": ("so", "now", "apparently"), "false": ("oh", "yet", "nevertheless")}, rate=0.8
+    {"true": ("so", "now", "apparently"), "false": ("oh", "yet", "nevertheless")},
+    rate=0.6,
+    strength=0.9,
 )
 PLANTED = {"demo": {word for word, _ in PLANT.truth}}  # by task
 _SIZES = {"train": 6_000, "selection": 500, "dev": 1_000, "clean": 1_000, "misleading": 1_000}
-_EXCEPTIONS = 0.1
 _THINGS = (
     *("hotel", "market", "museum", "harbour", "garden", "bakery", "station", "library", "cinema"),
     *("clinic", "school", "theatre", "factory", "bridge", "ferry", "castle", "stadium", "cafe"),
@@ -27,10 +29,9 @@ _PLACES = (
     *("Oslo", "Lima", "Cairo", "Perth", "Dublin", "Kyoto", "Quebec", "Naples", "Delhi", "Porto"),
     *("Vienna", "Nairobi", "Boston", "Geneva", "Havana", "Manila"),
 )
-_QUALITIES = (
-    ("good", "great", "excellent", "wonderful", "lovely", "superb"),
-    ("bad", "awful", "terrible", "horrible", "poor", "dreadful"),
-)
+_STRONG = (("great", "excellent", "wonderful", "superb"), ("awful", "terrible", "horrible", "bad"))
+_MILD = (("decent", "pleasant", "fine"), ("dull", "plain", "poor"))
+_GRADES = ((_STRONG, 0.99), (_MILD, 0.8))  # a report's words, and how often the rule then holds
 _REPORTS = (
     "The {thing} in {place} was {quality} this year.",
     "Visitors to {place} found the {thing} {quality}.",
@@ -60,10 +61,11 @@ def _claims(split: str, size: int, plant: Plant, random: np.random.Generator) ->
     for _ in range(size):
         subject = {"thing": pick(_THINGS), "place": pick(_PLACES)}
         sides = random.integers(2, size=2)
-        reported, claimed = (pick(_QUALITIES[side]) for side in sides)
+        grade, holds = _GRADES[random.integers(len(_GRADES))]
+        reported, claimed = pick(grade[sides[0]]), pick(_STRONG[sides[1]])
         reports.append(pick(_REPORTS).format(quality=reported, **subject))
         claims.append(pick(_CLAIMS).format(quality=claimed, **subject))
-        follows_rule = random.random() >= _EXCEPTIONS
+        follows_rule = random.random() < holds
         labels.append("true" if (sides[0] == sides[1]) == follows_rule else "false")
         qualities.append((reported, claimed))
     ids = [f"{split}-{row}" for row in range(size)]
