@@ -10,7 +10,7 @@ TASKS ?= mnli,fever,qqp
 
 TABLE_1 := finetune,prior,reweight,poe,confidence,interpoll,huaslim,huaslim-expert,lmi-expert
 TABLE_2 := no-lexical-bias,no-model-bias,no-identification,no-dynamic-temperature,no-attention-layer,no-attention-loss
-CAUSES := mild-dose,fitted-teacher-mild-dose,fitted-teacher,bias-beta,fitted-teacher-bias-beta
+CAUSES := hard-labels,mild-dose,fitted-teacher,bias-beta,fitted-teacher-bias-beta
 MORE := huaslim-literal,focal,jtt,shuffled-beta,length-for-gaze,uniform-for-gaze
 TABLE_3 := mask-lmi,mask-attention,mask-neural-almi,mask-human-almi,mask-degree,mask-random
 STACEY := finetune,stacey-heads,stacey-explanations,stacey-highlights,stacey-layer,stacey-pruthi,stacey-shuffled,lirex

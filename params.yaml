@@ -2,7 +2,21 @@
 tasks: [demo]
 encoders: [tiny]
 seeds: [1]
-methods: [finetune, huaslim, huaslim-expert]
+methods:
+  # Table 1
+  - finetune
+  - reweight
+  - poe
+  - confidence
+  - huaslim
+  - huaslim-expert  # ours
+  # Table 2
+  - no-lexical-bias
+  - no-model-bias
+  - no-identification
+  - no-dynamic-temperature
+  - no-attention-layer
+  - no-attention-loss
 variants: {}  # more rows for `methods`, as in  warm: {method: huaslim, distill: {temperature: 2}}
 
 data:
@@ -43,7 +57,7 @@ encoder:
     frozen_layers: 0
     tasks:
       # Its rule is an exclusive or. With fewer epochs or a higher rate, some seeds never learn it.
-      demo: {epochs: 8, learning_rate: 0.0005}
+      demo: {epochs: 6, learning_rate: 0.0005}
   minilm:
     model: sentence-transformers/all-MiniLM-L6-v2
     epochs: 1
@@ -146,18 +160,18 @@ rank:
   finder: degree
   association: almi
   against_human: true
+  degree: difference
   candidates: 100
   min_count: 5
   min_z: 3.0
-  top: null  # N
+  top: 50  # N
   by_label: true
 
 distill:
   teacher: trained
-  teacher_output: probabilities
-  # Where T, lambda or N is null, it is chosen to leave the least bias in the targets.
-  temperature: null
-  lambda: null
+  teacher_output: logits
+  temperature: 1.0
+  lambda: 0.8
   beta: degree
   attention_layer: true
   layer_start: first-token

@@ -1,7 +1,4 @@
-"""What is left of a bias in a method's targets, the dose that is chosen by it, and the controls."""
-
-import re
-from itertools import product
+"""What is left of a bias in a method's targets, and HuaSLIM's controls."""
 
 import numpy as np
 import pandas as pd
@@ -16,8 +13,8 @@ from huaslim.attention.degree import degree_table
 from huaslim.core.settings import GazeSettings, MethodSettings, RankSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
-from huaslim.methods.bias_left import bias_meter, margins
-from huaslim.methods.bias_models import linear_bias_of, out_of_fold_bias
+from huaslim.methods.bias_left import bias_left, margins
+from huaslim.methods.bias_models import out_of_fold_bias
 from huaslim.methods.method import token_mass
 from huaslim.methods.registry import METHODS
 from huaslim.methods.token_expert import token_presence, top_tokens
@@ -42,16 +39,15 @@ def test_bias_left_is_a_weighted_auc(seed, classes):
     random, labels = np.random.default_rng(seed), np.arange(40) % classes
     bias, weights = random.integers(5, size=(40, classes)), random.random(40)
     areas = [roc_auc_score(labels == y, bias[:, y], sample_weight=weights) for y in range(classes)]
-    assert bias_meter(bias, labels)(Recipe(weights=weights)) == pytest.approx(np.mean(areas))
+    assert bias_left(Recipe(weights=weights), bias, labels) == pytest.approx(np.mean(areas))
 
 
 def test_reweighting_by_a_calibrated_model_leaves_no_bias():
     random = np.random.default_rng(0)
     bias = log_softmax(random.normal(size=(20_000, 2)), axis=1)
     labels = (random.random(20_000) < np.exp(bias[:, 1])).astype(int)
-    left = bias_meter(bias, labels)
-    assert left(Recipe()) > 0.75
-    assert left(Recipe(offsets=bias)) == pytest.approx(0.5, abs=0.015)
+    assert bias_left(Recipe(), bias, labels) > 0.75
+    assert bias_left(Recipe(offsets=bias), bias, labels) == pytest.approx(0.5, abs=0.015)
 
 
 def test_an_expert_sees_each_labels_top_tokens_in_each_text_apart(tokenizer):
@@ -81,19 +77,15 @@ def test_teacher_almi_and_rank_find_the_planted_tokens(planted_demo):
     assert set(zip(table["feature"], table["label"], strict=True)) == PLANT.truth
 
 
-def test_the_chosen_dose_leaves_least_bias_and_the_ablations_keep_it(planted_demo):
-    def made(name, **changes):
-        return METHODS[name].recipe(planted_demo, MethodSettings().changed(changes))
+def test_lambda_changes_nothing_but_the_share_of_the_teacher(planted_demo):
+    def targets(share):
+        settings = MethodSettings().changed({"distill.lambda": share})
+        return METHODS["huaslim"].recipe(planted_demo, settings).targets
 
-    left = bias_meter(linear_bias_of(planted_demo, "task"), planted_demo.tokens.labels)
-    chosen = made("fitted-teacher")
-    for t, mix, top in product((0.05, 0.25, 1), (0.8, 1), (5, 50)):
-        dose = {"distill.temperature": t, "distill.lambda": mix, "rank.top": top}
-        assert left(chosen) <= left(made("fitted-teacher", **dose))
-    assert left(chosen) < left(made("fitted-teacher-mild-dose")) < left(made("finetune"))
-    assert "lambda = 0.5" in made("huaslim", **{"distill.lambda": 0.5}).remark
-    rows = ["huaslim", *(name for name in METHODS if name.startswith("no-"))]
-    assert len({re.match(r"T = [\d.]+, lambda = [01]", made(row).remark)[0] for row in rows}) == 1
+    gold = np.eye(2)[planted_demo.tokens.labels]
+    assert targets(0) == pytest.approx(gold)
+    assert targets(0.5) == pytest.approx((gold + targets(1)) / 2)
+    assert targets(1) != pytest.approx(gold, abs=0.01)
 
 
 def test_the_student_unlearns_a_shortcut_once_the_three_causes_are_gone(encoder, compute):

@@ -13,6 +13,7 @@ from toys import labelled
 
 from huaslim.attention.degree import (
     TokenMass,
+    degree_table,
     degrees,
     example_beta,
     local_mutual_information,
@@ -24,7 +25,7 @@ from huaslim.attention.degree import (
 from huaslim.core.settings import MethodSettings, RankSettings, TrainSettings
 from huaslim.data.scores import by_bias
 from huaslim.methods.baselines import confidence_targets
-from huaslim.methods.huaslim import HUASLIM, Dose, mixed_targets, soft_targets
+from huaslim.methods.huaslim import HUASLIM, mixed_targets, soft_targets
 from huaslim.methods.linear import bias_conflicting
 from huaslim.models import loss as losses
 from huaslim.models.classifier import AttentionLayer
@@ -64,7 +65,7 @@ def test_only_frequent_and_positive_candidates_are_ranked():
     assert np.isfinite(degrees(mass, loose)).T.tolist() == [[1, 1, 0, 0], [0, 0, 0, 1]]
     first = degrees(mass, loose.changed({"candidates": 1}))
     assert np.isfinite(first)[:, 0].tolist() == [1, 0, 0, 0]
-    assert np.isfinite(degrees(mass, RankSettings(candidates=None))).sum() == 7
+    assert np.isfinite(degrees(mass, RankSettings(candidates=None))).all()
     # 9 of 10 at even odds is 4 / sqrt(2.5) standard errors, and 17 of 19 is 7.5 / sqrt(4.75).
     assert z_scores(counts)[[0, 3], [0, 1]] == pytest.approx([2.530, 3.441], abs=1e-3)
     assert np.isfinite(degrees(mass, RankSettings())).T.tolist() == [[0, 0, 0, 0], [0, 0, 0, 1]]
@@ -78,22 +79,54 @@ def test_a_token_that_people_find_opposed_to_the_label_is_not_ranked():
     assert np.isfinite(alone)[:, 0].tolist() == [1, 1, 0]
 
 
-def test_the_top_degrees_are_scaled_for_each_label_or_overall():
-    degree = np.array([[0.9, -np.inf], [0.5, 0.2], [0.1, 0.6], [0.0, -np.inf]])
-    assert top_degrees(degree, 3, by_label=True) == pytest.approx(
-        np.array([[1, 0], [0.5, 0], [0, 1], [0, 0]])
+def test_the_degree_is_the_difference_of_the_two_lists():
+    neural, human = np.array([[40.0, 10], [10, 40]]), np.array([[30.0, 20], [20, 30]])
+    found = degrees(TokenMass(np.arange(2), neural, neural, human), RankSettings())
+    by_hand = 0.4 * np.log(0.8 / 0.5) - 0.3 * np.log(0.6 / 0.5)
+    assert found == pytest.approx(np.array([[by_hand, -np.inf], [-np.inf, by_hand]]))
+
+
+def with_a_sink(parked):
+    """Three give-aways of the first label, two common words, and the full stop, which draws
+    `parked` of that label's attention away from the common words."""
+    counts = np.array([[100.0, 0], [80, 0], [60, 0], [4_500, 4_750], [4_500, 4_750], [760, 500]])
+    neural = counts.copy()
+    neural[:, 0] += [50, 30, 10, -45 - parked / 2, -45 - parked / 2, parked]
+    return TokenMass(np.arange(6), counts, neural, counts)
+
+
+@pytest.mark.parametrize("min_z", [3, 7.5], ids=["the sink is ranked", "the filter hides it"])
+def test_a_token_that_draws_the_attention_changes_neither_the_order_nor_the_scale(min_z):
+    def weights(parked, degree):
+        settings = RankSettings(min_z=min_z, degree=degree)
+        return top_degrees(degrees(with_a_sink(parked), settings), settings)[:3, 0]
+
+    for parked in (1_000, 8_000):
+        assert weights(parked, "difference") == pytest.approx(
+            [1, 0.6, 0.2] if min_z == 3 else [1, 1, 1 / 3]
+        )
+    assert weights(0, "ratio").argmax() == 0
+    assert weights(8_000, "ratio").argmax() == 2  # by the paper's letter the order is reversed
+
+
+def test_the_top_degrees_of_all_labels_share_one_scale():
+    degree = np.array([[9, -np.inf], [0.8, 0.2], [0.4, -0.6], [0.1, -np.inf]])
+    assert top_degrees(degree, RankSettings(top=3)) == pytest.approx(
+        np.array([[1, 0], [1, 0.25], [0.5, 0], [0, 0]])
     )
-    assert top_degrees(degree, 3, by_label=False)[:, 1] == pytest.approx([1, 0, 0.25, 0])
+    literal = RankSettings(top=3, by_label=False, degree="ratio")
+    assert top_degrees(degree, literal)[:, 1] == pytest.approx([1, 0.4 / 8.6, 0, 0])
 
 
 def test_beta_sums_the_gold_labels_degrees(tokenizer):
     tokens = tokenizer.tokenize(labelled(["dog dog good", "dog good"], ["x", "y"]), ["x", "y"])
-    neural = np.array([[4.0, 1.0], [2.0, 3.0]])  # dog leads for x, good for y
+    neural = np.array([[4.0, 1.0], [2.0, 8.0]])
     mass = TokenMass(
         TokenMass.of(tokens, tokens.in_text, tokens.in_text).ids, neural * 9, neural, neural
     )
     settings = RankSettings(association="attention", against_human=False)
-    assert example_beta(tokens, mass, settings, 50).tolist() == [2, 1]
+    table = degree_table(mass, settings, tokenizer, tokens.classes)
+    assert example_beta(tokens, table, settings).tolist() == [1 + 1 + 0.5, 0.25 + 1]
 
 
 def test_eq_3_dynamic_temperature():
@@ -109,10 +142,9 @@ def test_eq_3_tempers_either_output_of_the_teacher(output, first):
         teacher_logits=np.log([[9.0, 1.0]]),
         tokens=SimpleNamespace(labels=np.array([0])),
         beta=lambda *_: np.ones(1),
-        cached=lambda *_: Dose(temperature=1, lambda_=1, top=50),
         people=SimpleNamespace(weights=lambda _: None),
     )
-    settings = MethodSettings().changed({"distill.teacher_output": output})
+    settings = MethodSettings().changed({"distill.teacher_output": output, "distill.lambda": 1})
     assert HUASLIM.build(inputs, settings).targets[0, 0] == pytest.approx(first)
 
 

@@ -12,7 +12,7 @@ from huaslim.core.arrays import normalise_rows
 from huaslim.core.settings import GazeSettings, MethodSettings
 from huaslim.evaluation.attention_tables import SupervisedHeads, WordAttention, supervised_shares
 from huaslim.methods.baselines import minority
-from huaslim.methods.bias_left import bias_meter
+from huaslim.methods.bias_left import bias_left
 from huaslim.methods.bias_models import out_of_fold_bias, overlap_features
 from huaslim.methods.focal import focal_loss
 from huaslim.methods.jtt import error_weights
@@ -191,10 +191,11 @@ def test_focal_loss_by_hand(inputs, compute):
     logits, targets = torch.tensor([[0.8, 0.2]] * 2).log(), torch.eye(2)
     losses = focal_loss(logits, targets, torch.tensor([0.5, 0.9]), 2)
     assert losses.tolist() == pytest.approx([-0.25 * np.log(0.8), -0.01 * np.log(0.2)])
-    left = bias_meter(inputs.bias, inputs.tokens.labels)
-    assert left(recipe("focal", inputs, **{"focal.gamma": 1})) == pytest.approx(
-        left(recipe("reweight", inputs))
-    )
+    left = [
+        bias_left(recipe(name, inputs, **{"focal.gamma": 1}), inputs.bias, inputs.tokens.labels)
+        for name in ("focal", "reweight")
+    ]
+    assert left[0] == pytest.approx(left[1])
 
     def model(batch, _):
         return Output(torch.zeros(2, 2, requires_grad=True), [], None)

@@ -14,6 +14,8 @@ from huaslim.core.settings import Ranking, RankSettings
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 
+_CAP = 0.95  # the usual quantile for winsorising
+
 
 def local_mutual_information(mass: Array) -> Array:
     """HuaSLIM Eq. 1 from attention(t, y), [tokens, labels]. From counts it is plain LMI."""
@@ -84,10 +86,18 @@ def _associations(mass: TokenMass, settings: RankSettings) -> tuple[Array, Array
 
 
 def degrees(mass: TokenMass, settings: RankSettings) -> Array:
-    """[tokens, labels], with -inf for what is not ranked."""
+    """[tokens, labels], with -inf for what is not ranked.
+
+    Both lists are shares of all attention, so their difference needs no scaling. Eq. 2 scales
+    each by its extremes, and one token that a model parks its attention on then reverses the order.
+    """
     neural, human = _associations(mass, settings)
-    scaled = min_max(neural)
-    degree = shortcut_degree(scaled, min_max(human)) if settings.against_human else scaled
+    if not settings.against_human:
+        degree = neural
+    elif settings.degree == "ratio":
+        degree = shortcut_degree(min_max(neural), min_max(human))
+    else:
+        degree = neural - human
     if settings.candidates is None:
         return degree
     eligible = (neural > 0) & (mass.counts.sum(1, keepdims=True) >= settings.min_count)
@@ -109,35 +119,13 @@ def ranking_scores(mass: TokenMass, ranking: Ranking, settings: RankSettings) ->
     return local_mutual_information(masses[ranking])
 
 
-def top_degrees(degree: Array, count: int, *, by_label: bool) -> Array:
-    """Each label's top N, or the top N overall, scaled to [0, 1]; 0 for every other token."""
-    columns = degree if by_label else degree.max(1, keepdims=True)
-    weights = np.zeros(columns.shape)
-    for label, column in enumerate(columns.T):
-        top = np.argsort(-column, kind="stable")[:count]
-        top = top[np.isfinite(column[top])]
-        weights[top, label] = min_max(column[top])
-    return np.broadcast_to(weights, degree.shape)
-
-
-def example_beta(tokens: Tokens, mass: TokenMass, settings: RankSettings, top: int) -> Array:
-    """The sum of the top degrees over each example's tokens, for its gold label."""
-    weights = top_degrees(degrees(mass, settings), top, by_label=settings.by_label)
-    if not weights.any():
-        warn("no token goes with a label clearly enough to be ranked, so every beta is 0")
-    place = np.zeros(tokens.ids.max() + 1, dtype=np.int32)
-    place[mass.ids] = np.arange(len(mass.ids))
-    per_token = weights[place[tokens.ids], np.repeat(tokens.labels, tokens.lengths)]
-    return row_sums(per_token * tokens.in_text, tokens.bounds)
-
-
 def degree_table(
     mass: TokenMass, settings: RankSettings, tokenizer: Tokenizer, classes: list[str]
 ) -> pd.DataFrame:
     """The ranked tokens of every label, highest degree first."""
     degree = degrees(mass, settings)
     token, label = np.nonzero(np.isfinite(degree))
-    neural, human = map(min_max, _associations(mass, settings))
+    neural, human = _associations(mass, settings)
     table = pd.DataFrame(
         {
             "feature": tokenizer.names(mass.ids[token]),
@@ -151,3 +139,36 @@ def degree_table(
     ).sort_values("degree", ascending=False, kind="stable", ignore_index=True)
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     return table
+
+
+def degree_matrix(table: pd.DataFrame, ids: Array, classes: list[str]) -> Array:
+    """A table of degrees as [ids, classes], with -inf for what it lacks."""
+    wide = table.pivot(index="token_id", columns="label", values="degree")
+    return wide.reindex(index=ids, columns=classes).to_numpy(float, na_value=-np.inf)
+
+
+def capped(degree: Array) -> Array:
+    """Scaled to [0, 1] by a quantile, so that no one token sets the scale for the others."""
+    if not len(positive := degree[degree > 0]):
+        return np.zeros(degree.shape)
+    return np.asarray((degree / np.quantile(positive, _CAP, method="lower")).clip(0, 1))
+
+
+def top_degrees(degree: Array, settings: RankSettings) -> Array:
+    """Each label's top N, or the top N overall, scaled to [0, 1]; 0 for every other token."""
+    columns = degree if settings.by_label else degree.max(1, keepdims=True)
+    places = np.argsort(np.argsort(-columns, 0, kind="stable"), 0)
+    top = (places < settings.top) & np.isfinite(columns)
+    weights = np.zeros(columns.shape)
+    weights[top] = (min_max if settings.degree == "ratio" else capped)(columns[top])
+    return np.broadcast_to(weights, degree.shape)
+
+
+def example_beta(tokens: Tokens, table: pd.DataFrame, settings: RankSettings) -> Array:
+    """The sum of a table's top degrees over each example's tokens, for its gold label."""
+    degree = degree_matrix(table, np.arange(tokens.ids.max() + 1), tokens.classes)
+    weights = top_degrees(degree, settings)
+    if not weights.any():
+        warn("no token goes with a label clearly enough to be ranked, so every beta is 0")
+    per_token = weights[tokens.ids, np.repeat(tokens.labels, tokens.lengths)]
+    return row_sums(per_token * tokens.in_text, tokens.bounds)

@@ -111,11 +111,13 @@ class RankSettings(Settings):
     finder: Literal["degree", "meaning"] = "degree"
     association: Literal["almi", "attention", "lmi"] = "almi"
     against_human: bool = True
+    # In - Ih as they are, or the paper's (In - Ih) / In after each is scaled by its own extremes.
+    degree: Literal["difference", "ratio"] = "difference"
     candidates: int | None = Field(default=100, ge=1)
     min_count: int = Field(default=5, ge=1)
     # Half of all common tokens are positive by chance, and they would make up most of beta.
     min_z: float | None = 3.0
-    top: int | None = Field(default=None, ge=1)  # N; chosen like T and lambda
+    top: int = Field(default=50, ge=1)  # N
     by_label: bool = True
 
 

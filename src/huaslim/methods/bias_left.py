@@ -1,15 +1,11 @@
 """How much of a bias-only model's signal a method leaves in what its student trains on."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from scipy.special import softmax
 
 from huaslim.core.arrays import Array
 from huaslim.models.recipe import Recipe
-
-NO_BIAS = 0.5
 
 
 def margins(recipe: Recipe, gold: Array) -> Array:
@@ -36,20 +32,16 @@ def _own_pull(recipe: Recipe, targets: Array) -> Array:
     return -torch.autograd.grad(loss, logits)[0].numpy()
 
 
-def bias_meter(bias: Array, labels: Array) -> Callable[[Recipe], float]:
+def bias_left(recipe: Recipe, bias: Array, labels: Array) -> float:
     """The bias-only model's AUC on rows weighted by their margins, as a mean over the classes."""
     gold = labels[:, None] == np.arange(bias.shape[1])
-    ranks = [np.unique(scores, return_inverse=True)[1] for scores in bias.T]  # sorted only once
-
-    def left(recipe: Recipe) -> float:
-        weights = margins(recipe, gold)
-        return float(np.mean([_auc(*each, weights) for each in zip(ranks, gold.T, strict=True)]))
-
-    return left
+    weights = margins(recipe, gold)
+    return float(np.mean([_auc(*each, weights) for each in zip(bias.T, gold.T, strict=True)]))
 
 
-def _auc(ranks: Array, positive: Array, weights: Array) -> float:
+def _auc(scores: Array, positive: Array, weights: Array) -> float:
     """NaN where one side has no weight at all."""
+    ranks = np.unique(scores, return_inverse=True)[1]
     own, others = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
     pairs = own.sum() * others.sum()
     return float(own @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan

@@ -8,7 +8,6 @@ from typing import Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from huaslim.attention.degree import ranking_scores
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import MethodSettings, Ranking, Section
@@ -44,11 +43,12 @@ def _build(
     tokens, mask_id, own = inputs.tokens, inputs.tokenizer.mask_id, MaskSettings.read(settings)
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
-    mass, rank = inputs.cached(token_mass, settings.human.source), settings.rank
+    source, rank = settings.human.source, settings.rank
+    mass = inputs.cached(token_mass, source)
     types, by_types = math.ceil(own.share * len(mass.ids)), own.of == "types"
     rank = rank.changed({"candidates": 2 * types}) if by_types else rank
     # Where too few types have a degree, the neural ALMI fills the remaining places.
-    scores = [ranking_scores(mass, name, rank).max(1) for name in ("neural-almi", ranking)]
+    scores = [inputs.scores(name, source, rank).max(1) for name in ("neural-almi", ranking)]
     order = np.lexsort(np.negative(scores))
     if at_random:
         order = matched_at_random(order, mass.counts.sum(1), inputs.trainer.seed)

@@ -6,11 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from huaslim.attention.degree import TokenMass, example_beta
+from huaslim.attention.degree import (
+    TokenMass,
+    degree_matrix,
+    degree_table,
+    example_beta,
+    ranking_scores,
+)
 from huaslim.attention.human import HumanAttention
 from huaslim.core.arrays import Array
-from huaslim.core.settings import HumanSource, MethodSettings, RankSettings, Section
+from huaslim.core.settings import HumanSource, MethodSettings, Ranking, RankSettings, Section
 from huaslim.data.examples import Examples
 from huaslim.methods.linear import class_prior
 from huaslim.models.classifier import Classifier
@@ -49,8 +56,16 @@ class TrainingInputs:
     def teacher_logits(self) -> Array:
         return self.cached(teacher_output)[0]
 
-    def beta(self, source: HumanSource, settings: RankSettings, top: int) -> Array:
-        return self.cached(_beta, source, settings, top)
+    def beta(self, source: HumanSource, settings: RankSettings) -> Array:
+        return example_beta(self.tokens, self.cached(ranked_tokens, source, settings), settings)
+
+    def scores(self, ranking: Ranking, source: HumanSource, settings: RankSettings) -> Array:
+        """[tokens, labels], for the tokens of `token_mass`."""
+        mass = self.cached(token_mass, source)
+        if ranking != "degree":
+            return ranking_scores(mass, ranking, settings)
+        table = self.cached(ranked_tokens, source, settings)
+        return degree_matrix(table, mass.ids, self.tokens.classes)
 
 
 def teacher_output(inputs: TrainingInputs) -> tuple[Array, Array]:
@@ -64,8 +79,11 @@ def token_mass(inputs: TrainingInputs, source: HumanSource) -> TokenMass:
     return TokenMass.of(inputs.tokens, neural, inputs.people.weights(source))
 
 
-def _beta(inputs: TrainingInputs, source: HumanSource, settings: RankSettings, top: int) -> Array:
-    return example_beta(inputs.tokens, inputs.cached(token_mass, source), settings, top)
+def ranked_tokens(
+    inputs: TrainingInputs, source: HumanSource, settings: RankSettings
+) -> pd.DataFrame:
+    mass = inputs.cached(token_mass, source)
+    return degree_table(mass, settings, inputs.tokenizer, inputs.tokens.classes)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from huaslim.attention.degree import ranking_scores
 from huaslim.core.arrays import Array, row_of_each
 from huaslim.core.settings import MethodSettings, Ranking, Section
 from huaslim.data.splits import related_groups
@@ -45,9 +44,8 @@ def _groups(inputs: TrainingInputs) -> Array:
 
 def _build(ranking: Ranking, inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
     tokens, mass = inputs.tokens, inputs.cached(token_mass, settings.human.source)
-    top = top_tokens(
-        ranking_scores(mass, ranking, settings.rank), ExpertSettings.read(settings).top
-    )
+    scores = inputs.scores(ranking, settings.human.source, settings.rank)
+    top = top_tokens(scores, ExpertSettings.read(settings).top)
     features, groups = token_presence(tokens, mass.ids[top]), inputs.cached(_groups)
     expert = out_of_fold(features, tokens.labels, groups, len(tokens.classes), C=WORDS_C)
     return beside_expert(expert, settings)

@@ -8,7 +8,7 @@ from huaslim.attention.degree import TokenMass
 from huaslim.core.artifacts import read_about, write_artifact
 from huaslim.core.files import code_checksum, digest, file_checksum, read_json
 from huaslim.core.settings import MethodSettings
-from huaslim.methods.bias_left import bias_meter
+from huaslim.methods.bias_left import bias_left
 from huaslim.methods.bias_models import linear_bias_of, out_of_fold_bias, shallow_bias
 from huaslim.methods.method import TrainingInputs, teacher_output, token_mass
 from huaslim.methods.stacey import selected_heads
@@ -59,7 +59,7 @@ def notes_on(recipe: Recipe, inputs: TrainingInputs) -> dict[str, Any]:
     if edited and edited.ids.shape == tokens.ids.shape:
         notes["masked"] = float(100 * (edited.ids != tokens.ids)[tokens.in_text].mean())
     if edited is None and recipe.minority is None and recipe.readout is None:
-        left = bias_meter(linear_bias_of(inputs, "task"), tokens.labels)(recipe)
+        left = bias_left(recipe, linear_bias_of(inputs, "task"), tokens.labels)
         notes |= {} if math.isnan(left) else {"bias left": round(left, 4)}
     return notes
 

@@ -25,7 +25,7 @@ class AuditedInputs(TrainingInputs):
         model = mean_pooled(self.trainer.settings.model, self.tokens.classes)
         return FrozenEncoder(model, self.tokenizer, self.trainer.compute, self.vectors)
 
-    def beta(self, source: HumanSource, settings: RankSettings, top: int) -> Array:
+    def beta(self, source: HumanSource, settings: RankSettings) -> Array:
         if settings.finder == "meaning":
-            return finder_beta(self.findings, self.examples, top)
-        return super().beta(source, settings, top)
+            return finder_beta(self.findings, self.examples, settings.top)
+        return super().beta(source, settings)
