@@ -24,7 +24,7 @@ GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
 NOW := $(shell date +%Y%m%d-%H%M%S)
 NAME ?= $@-$(NOW)
 
-.PHONY: run test table-1 ablations causes huaslim-paper stacey-paper pack tables figure
+.PHONY: run test table-1 ablations causes huaslim-paper stacey-paper forecast pack tables figure report planted
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -47,20 +47,27 @@ stacey-paper: SEEDS = $(shell echo $$(seq 25) | tr ' ' ,)
 
 # In a copy, so that params.yaml stays as it is. Finished work is shared through DVC's cache.
 table-1 ablations causes huaslim-paper stacey-paper: .venv/installed
-	.venv/bin/python -m commands.grid $(NAME) $(GRID)
+	.venv/bin/python -m experiments.grid $(NAME) $(GRID)
+
+# The hours that params.yaml's grid will take here: make forecast SET="-S 'encoders=[bert-base]'"
+forecast: .venv/installed
+	@.venv/bin/python -m experiments.forecast $(SET)
+
+report planted: .venv/installed
+	@.venv/bin/python -m experiments.$@
 
 # One task's grid for a node with no network: make pack TASK=fever
 pack: TASKS = $(TASK)
 pack: METHODS = $(TABLE_1),$(TABLE_2)
 pack: .venv/installed
 	$(if $(TASK),,$(error name a task, as in: make pack TASK=fever))
-	.venv/bin/python -m commands.pack --out $(TASK).pyz -S student.keep_weights=false $(GRID)
+	.venv/bin/python -m experiments.pack --out $(TASK).pyz -S student.keep_weights=false $(GRID)
 
 tables: .venv/installed
-	@.venv/bin/python -m stages.tables $(FROM)
+	@.venv/bin/python -m experiments.gather $(FROM)
 
 figure: .venv/installed
-	@.venv/bin/python -m commands.figure $(ROW)
+	@.venv/bin/python -m experiments.figure $(ROW)
 
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

@@ -20,7 +20,7 @@ methods:
 variants: {}  # more rows for `methods`, as in  warm: {method: huaslim, distill: {temperature: 2}}
 
 data:
-  dir: stages/download  # or a folder with <task>/train.jsonl and the other splits
+  dir: inputs/download  # or a folder with <task>/train.jsonl and the other splits
   mirror: null
   max_rows: null
   eval_rows: null
@@ -182,6 +182,7 @@ stacey:
   source: both
   weight: 1.0
   heads: []
+  select: []  # sources under which heads are selected once for all seeds
 
 bias:
   model: task
@@ -223,13 +224,11 @@ student:
   keep_weights: true
   jobs: 1
 
-report:
-  write: false  # true adds the audit of the teacher, and downloads the finder's encoder
+report:  # for `make report`
   top: 10
   examples: true
 
-planted:
-  tasks: []
+planted:  # for `make planted`
   methods: []
   count: 12
   rate: 0.6

@@ -36,7 +36,7 @@ def measure(params: Parameters) -> dict[str, float]:
         for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
             rows = params.methods if "method" in stage.get("matrix", ()) else [""]
             main, start = import_module(f"stages.{name}").main, time.process_time()
-            for row in rows if name != "planted" else ():  # it repeats the work of the others
+            for row in rows if name != "heads" else ():  # its matrix is empty
                 main(params, *([Paths(*place, row)] if "matrix" in stage else []))
             seconds[name] = time.process_time() - start
     return seconds

@@ -1,7 +1,7 @@
 """The bias-only model's log probabilities: out of fold on the training rows, and on dev."""
 
 from huaslim.data.examples import Examples
-from huaslim.data.tasks.catalog import TASKS, Task
+from huaslim.data.tasks.catalog import known_bias
 from huaslim.methods.bias_models import linear_bias
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.pipeline.parameters import Parameters
@@ -12,7 +12,7 @@ from stages import run
 
 def main(params: Parameters, paths: Paths) -> None:
     train, dev = Examples.load(paths.rows()), Examples.load(paths.rows("dev"))
-    overlap = TASKS.get(paths.task, Task()).bias_model == "overlap"
+    overlap = known_bias(paths.task) == "overlap"
     encoder = params.training(paths.task, paths.encoder).model
     found = linear_bias(overlap, train, Tokenizer.load(paths.tokenizer), encoder, dev)
     for split, scores in zip(("train", "dev"), found, strict=True):

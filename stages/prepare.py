@@ -1,13 +1,20 @@
 """Fetch, read and check a task's splits."""
 
 from huaslim.core.files import write_json
-from huaslim.core.messages import warn
-from huaslim.data.tasks.loading import load_task
+from huaslim.core.messages import HuaslimError, warn
+from huaslim.data.tasks.loading import load_task, unavailable_tasks
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import SAMPLE, SELECTION, Paths
 from stages import run
 
 ANALYSED_ROWS = 500
+
+
+def check_tasks(params: Parameters) -> None:
+    if missing := unavailable_tasks(params.tasks, params.data_settings()):
+        others = ",".join(task for task in params.tasks if task not in missing)
+        hint = f"\nThe other tasks can run: -S 'tasks=[{others}]'" if others else ""
+        raise HuaslimError("\n".join(missing.values()) + hint)
 
 
 def main(params: Parameters, paths: Paths) -> None:
@@ -22,4 +29,4 @@ def main(params: Parameters, paths: Paths) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, check_tasks)

@@ -4,20 +4,32 @@ It takes seconds. A file that comes out as it was leaves its student as it is.
 """
 
 from huaslim.core.files import write_json
+from huaslim.pipeline.orders import needs_an_order, write_order
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
-from huaslim.pipeline.targets import load_inputs, write_targets
+from huaslim.pipeline.rows import changed_settings, check_names, rows_of_grid
+from huaslim.pipeline.targets import load_inputs, notes_on
 from stages import run
 
 
 def main(params: Parameters, paths: Paths) -> None:
-    inputs = load_inputs(params, paths)
-    notes = {
-        row: write_targets(paths.of(row), *params.row(paths.task, row), inputs)
-        for row in params.methods
-    }
+    inputs, notes = load_inputs(params, paths), {}
+    settings = changed_settings(params, paths.task, paths.encoder)
+    for name, row in rows_of_grid(params, paths.task).items():
+        about = {
+            "reference": row.method.reference,
+            "source": row.needs.source,
+            "settings": settings,
+        }
+        if needs_an_order(row, inputs):
+            write_order(paths.of(name), row)
+        else:
+            recipe = row.method.recipe(inputs, row.settings)
+            recipe.save(paths.of(name).targets, inputs.tokens)
+            about |= notes_on(recipe, inputs)
+        notes[name] = about
     write_json(paths.notes, notes)
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, check_names)

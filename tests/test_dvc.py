@@ -36,8 +36,11 @@ def append(path, text):
 
 def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
-    for name in ("src", "stages"):
-        shutil.copytree(ROOT / name, first / name)
+    for name in ("src", "stages", "inputs"):
+        shutil.copytree(ROOT / name, first / name, ignore=shutil.ignore_patterns("links"))
+    shutil.copytree(
+        ROOT / "experiments", first / "experiments", ignore=shutil.ignore_patterns("results")
+    )
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
         shutil.copy(ROOT / name, first)
     model = shutil.copytree(encoder(), tmp_path / "encoder")
@@ -68,6 +71,7 @@ def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tm
         shell("git init -q && dvc init -q && dvc config core.check_update false", first)
         shell(f"dvc remote add -d folder {tmp_path / 'remote'}", first)
         assert trained("dvc repro", first) == ["the baseline model", "poe", "huaslim"]
+        assert json.loads(shell("dvc status --json", first)) == {}
         assert not [
             line for line in (tmp_path / "imported").read_text().split() if "shortcuts" in line
         ]
@@ -75,32 +79,37 @@ def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tm
         shell("dvc pull")
 
         append(second / "src/huaslim/shortcuts/finder/families/form.py", "\nPATTERNS = {}\n")
-        assert json.loads(shell("dvc status --json")) == {"preflight": ["always changed"]}
+        # The new clone has not yet linked the local encoder.
+        stale = {"tokenize@demo-toy", "targets@demo-toy-1"}
+        assert json.loads(shell("dvc status --json")).keys() == stale
 
         # The copy must run its own code, and not the installed package.
         append(second / "src/huaslim/evaluation/comparison.py", "\nprint('code of', __file__)\n")
-        printed = shell("dvc exp run --temp --name half -S distill.lambda=0.5 evaluate")
+        printed = shell("dvc exp run --temp --name half -S distill.lambda=0.5")
         assert re.findall("Training (.*) on", printed) == ["huaslim"]
-        assert "Running stage 'preflight'" in printed
+        assert "distill.lambda=0.5" in printed.partition("Table 1")[2]
         assert ".dvc/tmp/exps" in re.search("code of (.*)", printed)[1]
-        assert "null" in shell("grep lambda params.yaml")
+        assert "0.8" in shell("grep lambda params.yaml")
         differences = json.loads(shell("dvc metrics diff --json workspace half"))
-        assert {key.split(".")[2] for key in differences["metrics/summary.json"]} == {"huaslim"}
-        shell("python -m stages.tables HEAD half --out tables")
+        assert list(differences) == ["scores/demo/toy/huaslim.json"]
+        assert "train.bias left" in differences["scores/demo/toy/huaslim.json"]
+        shell("python -m experiments.gather HEAD half --out tables")
         assert list(pd.read_csv(second / "tables/demo-toy-methods.csv")["method"][:4]) == [
-            *("finetune", "poe", "huaslim (distill.lambda=null)", "huaslim (distill.lambda=0.5)")
+            *("finetune", "poe", "huaslim (distill.lambda=0.8)", "huaslim (distill.lambda=0.5)")
         ]
 
         (second / "src/huaslim/methods/own.py").write_text(NEW_METHOD)
         changes |= {"methods": [*changes["methods"], "own"], "own.scale": 2, "data.eval_rows": 50}
         write_parameters(second, str(model), changes)
-        assert trained("dvc repro evaluate") == ["own"]
+        assert trained("dvc repro") == ["own"]
         assert trained("dvc repro --force -s student@demo-toy-1-poe") == ["poe"]
         append(second / "src/huaslim/methods/own.py", "\n# An edit to its loss\n")
         assert trained("dvc repro student") == ["own"]
 
+        (model / "notes.txt").write_text("a file that will go\n")
         append(model / "config.json", "\n")
-        shell("dvc repro -s preflight")
-        assert {"teacher@demo-toy-1", "student@demo-toy-1-poe"} <= json.loads(
+        assert trained("dvc repro teacher") == ["the baseline model"]
+        (model / "notes.txt").unlink()
+        assert {"tokenize@demo-toy", "student@demo-toy-1-poe"} <= json.loads(
             shell("dvc status --json")
         ).keys()

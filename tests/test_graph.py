@@ -6,23 +6,25 @@ import shutil
 import subprocess
 import sys
 from importlib import import_module
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from types import SimpleNamespace
 
+import networkx
 import pytest
 import yaml
 from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
 from toy_grid import stages_of
 
-from commands.grid import experiments
+from experiments.grid import experiments
 from huaslim import HuaslimError
 from huaslim.api.encoders import default_learning_rate
+from huaslim.core import files
 from huaslim.core.settings import Section
 from huaslim.methods.huaslim import DistillSettings
-from huaslim.pipeline.parameters import Parameters, dotted
-from huaslim.pipeline.preflight import check_names
+from huaslim.pipeline.parameters import Parameters
+from huaslim.pipeline.rows import check_names, sharing_heads
 from huaslim.shortcuts.settings import FinderSettings
 
 DEFAULTS = Parameters.load(ROOT / "params.yaml")
@@ -33,20 +35,34 @@ def stale_after(key):
     return {stage.name for stage in stages_of(DEFAULTS) if stage.reads(key)}
 
 
-def test_no_stage_of_the_papers_depends_on_the_audit():
-    for stage in stages_of(DEFAULTS):
-        assert not [
-            dep for dep in stage.deps if Path("src/huaslim/shortcuts/finder").is_relative_to(dep)
-        ]
-        assert "shortcuts" not in "".join(stage.deps)
+def test_an_edit_to_the_audit_reaches_only_the_targets():
+    audit = Path("src/huaslim/shortcuts/finder")
+    stale = {s.name for s in stages_of(DEFAULTS) if any(map(audit.is_relative_to, s.deps))}
+    assert stale == {"targets"}
 
 
-def test_the_graph_asks_only_for_settings_that_a_released_file_has():
-    released = Parameters.load(ROOT / "tests/released/params.yaml")
-    written = dict(dotted(yaml.safe_load((ROOT / "tests/released/params.yaml").read_text())))
-    for stage in stages_of(released.changed({"planted.tasks": ["demo"]})):
-        for key in (key for key in stage.params if isinstance(key, str)):
-            assert any(f"{each}.".startswith(f"{key}.") for each in written), key
+def test_each_script_is_a_stage_and_the_readme_draws_them():
+    stages = {s.name: s for s in stages_of(DEFAULTS.changed({"methods": ["poe"]}))}
+    assert {path.stem for path in (ROOT / "stages").glob("[!_]*")} == {*stages, "heads"}
+
+    def feeds(first, second):
+        outs = [Path(out) for out in first.outs if isinstance(out, str)]
+        pairs = product(outs, map(Path, second.deps))
+        return any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in pairs)
+
+    edges = [(a, b) for a, b in product(stages, stages) if feeds(stages[a], stages[b])]
+    chains = re.findall(r"(?m)^ +(\w+(?: --> \w+)+)$", (ROOT / "README.md").read_text())
+    drawn = {edge for chain in chains for edge in pairwise(chain.split(" --> "))}
+    assert drawn == set(networkx.transitive_reduction(networkx.DiGraph(edges)).edges)
+
+
+@pytest.mark.parametrize("line", ["from .b import x", "from . import b", "import huaslim.own.b"])
+def test_a_modules_checksum_covers_what_it_imports_in_any_way(line, tmp_path, monkeypatch):
+    (package := tmp_path / "huaslim/own").mkdir(parents=True)
+    for name, text in {"__init__": "", "a": line, "b": "x = 1"}.items():
+        (package / f"{name}.py").write_text(text)
+    monkeypatch.setattr(files, "__file__", str(tmp_path / "huaslim/core/files.py"))
+    assert files.imported_modules.__wrapped__("huaslim.own.a")["huaslim.own.b"] == b"x = 1"
 
 
 def test_imports_point_one_way():
@@ -72,10 +88,10 @@ for name in sys.argv[1:]:
 
 
 def test_a_setting_reaches_only_the_stages_that_read_it():
-    cheap = {"preflight", "targets"}
+    cheap = {"targets"}
     assert stale_after("distill.lambda") == stale_after("report.top") == cheap
     assert stale_after("data.eval_rows") - cheap == {"prepare"}
-    assert stale_after("seeds") - cheap == {"estimate", "evaluate", "analyse"}
+    assert stale_after("seeds") - cheap == {"tables"}
     assert not stale_after("compute.checkpoint_seconds") & {"teacher", "student"}
 
 
@@ -104,7 +120,9 @@ def test_a_papers_grid_runs_once_in_experiments_of_at_most_200_stages(target, ru
     grid = Parameters.with_overrides(ROOT / "params.yaml", overrides)
     check_names(grid)
     assert grid.data.dir == "/my data"
-    parts = [list(stages_of(part)) for part in experiments(grid)]
+    parts = [list(stages_of(part)) for part in experiments(sharing_heads(grid))]
+    selected = {stage.arguments[-1] for stage in parts[0] if stage.name == "heads"}
+    assert selected == ({"both", "explanations", "highlights"} if "stacey" in target else set())
     students = [
         tuple(stage.arguments) for part in parts for stage in part if stage.name == "student"
     ]
@@ -121,7 +139,7 @@ def test_jobs_get_experiments_of_their_own():
 
 def test_every_setting_has_a_line_so_that_dvc_can_set_it():
     written = yaml.safe_load((ROOT / "params.yaml").read_text())
-    import_module("huaslim.shortcuts.settings")
+    import_module("experiments.report"), import_module("experiments.planted")
     sections = {each.key: each.read(DEFAULTS).model_dump() for each in Section.__subclasses__()}
     for section, value in (DEFAULTS.model_dump() | sections).items():
         assert (
@@ -145,7 +163,7 @@ def test_every_setting_has_a_line_so_that_dvc_can_set_it():
         ({"variants.huaslim.distill.heat": 2}, "variants.huaslim: distill.heat is not a param"),
         ({"distil.lambda": 1}, "distil is not a parameter"),
         ({"methods": ["auto"], "auto.strength": -1}, "auto.strength is -1"),
-        ({"planted.tasks": ["sst2"]}, "add it to tasks"),
+        ({"stacey.select": ["gaize"]}, "stacey.select.0 is 'gaize'"),
     ],
 )
 def test_a_wrong_parameter_is_refused_by_name(change, message):
@@ -181,8 +199,8 @@ def test_a_variant_changes_its_own_row_alone():
     assert [
         (method, DistillSettings.read(own).temperature, own.bias.strength) for method, own in rows
     ] == [
-        ("huaslim", None, 1),
+        ("huaslim", 1, 1),
         ("huaslim", 2, 1),
-        ("poe", None, 0.5),
-        ("reweight", None, 1),
+        ("poe", 1, 0.5),
+        ("reweight", 1, 1),
     ]

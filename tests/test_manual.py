@@ -10,7 +10,7 @@ from checkout import ROOT
 from dvc.utils.hydra import apply_overrides
 
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.preflight import check_names
+from huaslim.pipeline.rows import check_names
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 

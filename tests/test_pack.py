@@ -13,10 +13,9 @@ from publishers import published_files, serving
 from safetensors.numpy import load_file
 from toy_grid import write_parameters
 
-from commands import pack
+from experiments import gather, pack
 from huaslim import HuaslimError
 from huaslim.pipeline.packs import WHEELS, adjusted
-from stages import tables
 
 MISSING = "datasets dvc wordfreq openpyxl langcodes pooch ruamel numba icu4py"
 
@@ -46,8 +45,8 @@ def test_a_pack_runs_on_a_bare_node_and_its_scores_come_back(
     assert words.dtype == "float16"
     assert 0 < (words == 0).all(1).sum() < len(words) - 50
 
-    tables.main(["fever-scores.zip"], Path("tables"))
-    assert done.stdout.strip().endswith(capsys.readouterr().out.partition("Table 1")[2].strip())
+    gather.main(["fever-scores.zip"], Path("tables"))
+    assert capsys.readouterr().out.split("Table 1")[1].strip() in done.stdout
     assert len(pd.read_csv("tables/table-1-toy.csv")) == 4
     again = subprocess.run(
         [*command[:2], "--methods", "poe"], env=node, capture_output=True, text=True

@@ -16,7 +16,8 @@ from toy_grid import run_in_process, write_parameters
 from toys import reviews
 
 import huaslim
-from commands import figure
+from experiments import figure, forecast, planted, report
+from huaslim.core.artifacts import read_about, write_artifact
 from huaslim.core.settings import Settings
 from huaslim.data.tasks.planting import Plant
 from huaslim.methods.registry import METHODS
@@ -25,7 +26,7 @@ from huaslim.pipeline.paths import Paths
 from huaslim.pipeline.targets import load_inputs
 from stages import targets
 
-ORDERED = ("auto", "jtt", "lirex")
+ORDERED = ("auto", "jtt", "lirex", "interpoll")
 RUN = Path("artifacts/runs/demo/toy/1")
 
 
@@ -65,7 +66,7 @@ class Undeclared:
 def inside_the_graph(monkeypatch):
     """Fails a stage that reads an artifact or a setting, or calls code, that it does not declare.
 
-    What has a checksum in the stage's plan or file of targets counts as declared.
+    What has a checksum in the stage's file of targets counts as declared.
     """
     read, called = [], set()
     for owner, name in ((pq, "ParquetFile"), (pq, "read_schema"), (Path, "read_text")):
@@ -91,12 +92,15 @@ def inside_the_graph(monkeypatch):
         used |= {path for path in read if str(path).startswith("artifacts")}
         declared = [*stage.deps, *(out for out in stage.outs if isinstance(out, str))]
         row = stage.arguments[-1] if stage.arguments else ""
-        if stage.name in ("find", "report", "targets"):
+        if stage.name in (
+            "gaze",
+            "rank",
+        ):  # they ask `auto` what it needs, which is nothing of theirs
             declared += ["src/huaslim/shortcuts"]
-        if stage.name in ("student", "predict") and row in ("focal", "lirex"):
-            declared += ["src/huaslim/methods", "src/huaslim/data"]
-        if stage.name != "preflight" and not (stage.name == "student" and row in ORDERED):
-            assert used or stage.name == "student"
+        if stage.name in ("student", "evaluate") and row in ("focal", "lirex"):
+            declared += ["src/huaslim/methods", "src/huaslim/data", RUN / "teacher"]
+        if not (stage.name == "student" and row in ORDERED):
+            assert used
             assert not [p for p in used if not any(map(p.is_relative_to, declared))], stage.name
 
     return around
@@ -107,16 +111,20 @@ def trained(capsys):
 
 
 def test_each_stage_declares_what_it_reads(encoder, generator, tmp_path, inside_the_graph):
-    methods = ["finetune", "huaslim-literal", "interpoll", "stacey-heads", "focal", *ORDERED]
-    changes = {"methods": methods, "lirex.generator": generator, "report.write": True}
+    methods = ["finetune", "huaslim-literal", "stacey-heads", "focal", *ORDERED]
+    changes = {"methods": methods, "lirex.generator": generator, "stacey.select": ["both"]}
     changes |= {"data.max_rows": 100, "data.eval_rows": 40}
-    results = run_in_process(write_parameters(tmp_path, encoder(), changes), inside_the_graph)
+    parameters = write_parameters(tmp_path, encoder(), changes)
+    results = run_in_process(parameters, inside_the_graph)
     assert set(results["method"]) == set(methods)
-    assert "Shortcuts in demo" in Path("artifacts/reports/demo/toy/report.html").read_text()
+    report.main(parameters)
+    assert "Shortcuts in demo" in Path("tables/reports/demo/toy/report.html").read_text()
 
 
 def test_every_methods_file_holds_its_recipe_and_comes_out_the_same(encoder, tmp_path):
-    parameters = write_parameters(tmp_path, encoder(), {"methods": list(METHODS)})
+    parameters = write_parameters(
+        tmp_path, encoder(), {"methods": list(METHODS), "stacey.heads": [1]}
+    )
     run_in_process(parameters, until="targets")
     paths = Paths("demo", "toy", 1)
     first = {path: path.read_bytes() for path in (RUN / "targets").iterdir()}
@@ -137,12 +145,38 @@ def test_every_methods_file_holds_its_recipe_and_comes_out_the_same(encoder, tmp
     assert {"hotel", "so"} <= set(attention["token"])
 
 
-def test_heads_are_selected_under_each_variants_own_source(encoder, tmp_path):
-    variants = {"own": {"method": "stacey-heads", "stacey": {"source": "length"}}}
-    changes = {"variants": variants, "methods": ["stacey-heads", "own"], "data.max_rows": 60}
-    run_in_process(write_parameters(tmp_path, encoder(), changes), until="heads")
-    selected = sorted(path.name for path in Path("artifacts/heads/demo/toy").glob("*.json"))
-    assert selected == ["both-1.json", "length-1.json"]
+def test_beta_comes_from_the_tables_that_rank_wrote(encoder, tmp_path):
+    changes = {"methods": ["huaslim", "no-model-bias", "no-attention-loss"], "data.max_rows": 600}
+    run_in_process(parameters := write_parameters(tmp_path, encoder(), changes), until="rank")
+    words = {"shortcuts": "hotel", "shortcuts-no-model-bias": "museum"}
+    assert {path.stem for path in (RUN / "rank").iterdir()} == words.keys()
+    paths = Paths("demo", "toy", 1)
+    tokens = pd.read_parquet(paths.attention)
+    for name, word in words.items():
+        about = read_about(path := RUN / "rank" / f"{name}.parquet")
+        token = tokens["token_id"][tokens["token"] == word].iloc[0]
+        table = {"token_id": [token], "label": ["true"], "degree": [0.3]}
+        write_artifact(path, about.pop("kind"), table, **about)
+    targets.main(parameters, paths)
+    rows = pd.read_parquet(paths.rows())
+    for method, word in zip(changes["methods"], ("hotel", "museum", "hotel"), strict=True):
+        count = (rows["text_a"] + " " + rows["text_b"]).str.count(word) * (rows["label"] == "true")
+        assert list(pd.read_parquet(paths.of(method).targets)["beta"]) == list(count)
+
+
+def test_heads_are_the_same_whether_a_stage_or_the_student_selects_them(encoder, tmp_path, capsys):
+    changes = {"methods": ["stacey-heads"], "data.max_rows": 60}
+    weights, order = [], []
+    for shared in ([], ["both"]):
+        parameters = write_parameters(tmp_path, encoder(), changes | {"stacey.select": shared})
+        run_in_process(parameters, until="student")
+        weights.append((RUN / "students/stacey-heads/model/model.safetensors").read_bytes())
+        order.append([name for name in trained(capsys) if "trial" not in name or "head 0" in name])
+    assert weights[0] == weights[1]
+    assert order == [
+        ["the baseline model", "a trial of head 0", "stacey-heads"],
+        ["a trial of head 0", "the baseline model", "stacey-heads"],
+    ]
 
 
 def test_the_tables_and_figures_of_a_grid(encoder, tmp_path, capsys):
@@ -155,9 +189,12 @@ def test_the_tables_and_figures_of_a_grid(encoder, tmp_path, capsys):
         "mask-lmi",
         "stacey-heads",
     ]
-    changes = {"methods": methods, "seeds": [1, 2], "stacey.heads": [1]}
+    changes = {"methods": methods, "seeds": [1, 2], "stacey.heads": [1], "data.max_rows": 600}
     results = run_in_process(parameters := write_parameters(tmp_path, encoder(), changes))
-    assert re.search(r"(?m)^\d+ +so +true +\S+ +yes$", capsys.readouterr().out)
+    printed = capsys.readouterr().out
+    assert re.search(r"(?m)^\d+ +so +true +\S+ +yes$", printed)
+    assert re.search(r"(?s)Table 1.*Product of experts.*Table 2.*artifacts/tables", printed)
+    assert "stacey.heads=[1]" in printed
     scores = results.query("split == 'misleading' and measure == 'accuracy'").set_index("method")
     assert list(scores.index) == methods
     assert (scores["n"] == 2).all()
@@ -172,7 +209,7 @@ def test_the_tables_and_figures_of_a_grid(encoder, tmp_path, capsys):
         } == {method}
         assert rf"\label{{tab:demo-toy-{name}}}" in (tables / f"demo-toy-{name}.tex").read_text()
     left = pd.read_csv(tables / "demo-toy-bias-left.csv").groupby("method")["bias left"].mean()
-    assert left["finetune"] > 80 > left["poe"]
+    assert left["finetune"] > 70 > 60 > left["poe"]
     shares = pd.read_csv(tables / "demo-toy-attention-by-part-of-speech.csv", index_col=0)
     assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(methods), abs=0.5)
     heads = pd.read_csv(tables / "demo-toy-supervised-heads.csv").query("method == 'stacey-heads'")
@@ -219,13 +256,14 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
     by_hand = 100 * (rows["predicted"] == rows["label"]).mean()
     assert scores["fever", "sym2", "poe", "accuracy"] == pytest.approx(by_hand, abs=1e-3)
     table_1 = pd.read_csv("artifacts/tables/table-1-toy.csv", index_col="method", dtype=str)
-    assert table_1.loc["Product of experts", "FEVER sym2"] == f"{by_hand:.1f} (64.3)"
-    assert table_1.loc["HuaSLIM", "QQP dev not dup"].endswith("(91.3)")
+    cell = table_1.loc["Product of experts", "FEVER sym2"]
+    assert re.fullmatch(rf"{by_hand:.1f}, [+-][\d.]+ \(\+1\.2\)", cell)
+    assert table_1.loc["HuaSLIM", "QQP dev not dup"].endswith("(-0.2)")
     assert len(table_1.columns) == 10
     assert not table_1["QQP paws-wiki dup"].str.endswith(")").any()
-    assert "Not in the paper" not in Path("artifacts/tables/table-1-toy.tex").read_text()
+    assert "Not in Ren" not in Path("artifacts/tables/table-1-toy.tex").read_text()
     table = pd.read_csv("artifacts/tables/qqp-toy-methods.csv", index_col="split")
-    papers = table["the paper's figure (BERT-base, full data)"]
+    papers = table.query("method != 'finetune'")["the paper's difference (BERT-base, full data)"]
     assert papers["dev"].notna().all()
     assert papers["paws-wiki"].isna().all()
 
@@ -233,8 +271,8 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
 def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
     variants = {"idle": {"method": "poe", "bias": {"strength": 0}}}
     changes = {"variants": variants, "methods": ["finetune", "idle", "poe"], "data.tune": True}
-    changes |= {"planted.tasks": ["demo"], "planted.methods": ["finetune"], "planted.count": 4}
-    run_in_process(write_parameters(tmp_path, encoder(), changes), inside_the_graph)
+    changes |= {"planted.methods": ["finetune"], "planted.count": 4}
+    run_in_process(parameters := write_parameters(tmp_path, encoder(), changes), inside_the_graph)
     plain, idle, poe = (
         np.stack(pd.read_parquet(RUN / "students" / name / "predictions/dev.parquet")["logits"])
         for name in changes["methods"]
@@ -242,9 +280,10 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
     assert idle == pytest.approx(plain, abs=1e-5)
     assert poe != pytest.approx(plain, abs=1e-3)
     assert "bias-conflicting accuracy" in set(pd.read_csv("metrics/runs.csv")["measure"])
-    planted = Path("artifacts/planted/demo/toy/1")
-    assert len(pd.read_csv(planted / "rankings.csv")["planted"].item().split(", ")) == 4
-    assert list(pd.read_csv(planted / "methods.csv")["method"]) == ["finetune", "never planted"]
+    planted.main(parameters)
+    folder = Path("tables/planted/demo/toy/1")
+    assert len(pd.read_csv(folder / "rankings.csv")["planted"].item().split(", ")) == 4
+    assert list(pd.read_csv(folder / "methods.csv")["method"]) == ["finetune", "never planted"]
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
@@ -261,7 +300,7 @@ def test_the_forecast_counts_the_runs_and_refuses_what_cannot_run(encoder, tmp_p
         run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert not trained(capsys)
     changes |= {"methods": ["finetune", "prior"]}
-    run_in_process(write_parameters(tmp_path, encoder(), changes), until="estimate")
+    forecast.main(write_parameters(tmp_path, encoder(), changes))
     assert re.search(
         r"4 training runs \(2 teachers, 2 students\).* on CPU", capsys.readouterr().err
     )

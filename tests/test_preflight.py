@@ -8,12 +8,15 @@ import torch
 from publishers import published_files, serving
 from toy_grid import write_parameters
 
-from commands.grid import available_tasks
+from experiments.grid import available_tasks
 from huaslim import HuaslimError
 from huaslim.core.settings import ComputeSettings
 from huaslim.models import compute
 from huaslim.models.pretrained import load_config
-from huaslim.pipeline.preflight import preflight
+from huaslim.pipeline.machine import check_machine
+from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.rows import check_names
+from stages import prepare, tokenize
 
 
 @pytest.fixture
@@ -30,7 +33,7 @@ def test_a_task_that_cannot_be_had_is_named_and_the_others_run(grid, capsys):
         assert available_tasks(parameters) == ["mnli", "qqp"]
         assert "put fever/train.jsonl in a folder" in capsys.readouterr().err
         with pytest.raises(HuaslimError, match=r"(?s)fever.*HTTP 404.*tasks=\[mnli,qqp\]"):
-            preflight(parameters)
+            prepare.check_tasks(parameters)
         with pytest.raises(HuaslimError, match="fever cannot be had"):
             available_tasks(parameters.changed({"tasks": ["fever"]}))
 
@@ -40,16 +43,16 @@ def test_an_experiment_in_a_shallow_clone_is_refused(grid, tmp_path, monkeypatch
     clone = f"git clone -q --depth 1 file://{tmp_path}/first second"
     subprocess.run(f"git init -q first && {commit} && {commit} && {clone}", shell=True, check=True)
     monkeypatch.setenv("DVC_ROOT", "second")
-    preflight(grid({}))  # `dvc repro` needs no history
+    check_machine(grid({}))  # `dvc repro` needs no history
     monkeypatch.setenv("DVC_EXP_BASELINE_REV", "any")
     with pytest.raises(HuaslimError, match="git fetch --unshallow"):
-        preflight(grid({}))
+        check_machine(grid({}))
 
 
 def test_too_little_disk_is_refused(grid, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1_000))
     with pytest.raises(HuaslimError, match="GB of disk"):
-        preflight(grid({}))
+        check_machine(grid({}))
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,7 @@ def test_a_gpu_that_torch_cannot_use_is_named(grid, monkeypatch, capsys, cuda, u
     for name, answer in answers.items():
         monkeypatch.setattr(torch.cuda, name, lambda answer=answer: answer)
     with pytest.raises(HuaslimError, match=rf"V100.*{cause}.*pytorch.org.*compute.device=cpu"):
-        preflight(grid({"tasks": ["fever"]}))
+        check_machine(grid({"tasks": ["fever"]}))
     assert compute.choose_compute(ComputeSettings()).device.type == "cpu"
     assert cause in capsys.readouterr().err
 
@@ -97,4 +100,12 @@ def test_a_folder_that_an_experiments_copy_lacks_is_explained(grid, tmp_path, mo
     (tmp_path / "checkout/copies").mkdir(parents=True)
     monkeypatch.setenv("DVC_ROOT", str(tmp_path / "checkout"))
     with pytest.raises(HuaslimError, match=rf"only what git tracks.*{tmp_path}/checkout/copies"):
-        preflight(grid({"data.dir": "copies"}))
+        tokenize.main(grid({"encoder.toy.model": "copies"}), Paths("demo", "toy"))
+
+
+def test_a_new_method_that_git_does_not_track_is_explained(grid, tmp_path, monkeypatch):
+    (folder := tmp_path / "checkout/src/huaslim/methods").mkdir(parents=True)
+    (folder / "mine.py").touch()
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path / "checkout"))
+    with pytest.raises(HuaslimError, match=r"git add src/huaslim/methods/mine\.py$"):
+        check_names(grid({"methods": ["mine"]}))

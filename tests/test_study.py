@@ -6,28 +6,29 @@ import pandas as pd
 import pytest
 from checkout import ROOT
 
+from experiments import page_tables, pages
+from experiments.claims import Claim, at_chance, attention_claims, confidence_claims, verdict
+from experiments.kept import Kept
+from experiments.parts import PARTS
+from experiments.study import settings_of
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.preflight import check_names
-from study import page, tables
-from study.claims import Claim, at_chance, verdict
-from study.descriptions import attention_claims, confidence_claims
-from study.kept import Kept
-from study.parts import PARTS
-from study.run import settings_of
+from huaslim.pipeline.rows import check_names
 
 FINISHED = [name for name in PARTS if Kept(name).exists]
 
 
-@pytest.mark.parametrize("name", page.PAGES)
+@pytest.mark.parametrize("name", pages.PAGES)
 def test_a_page_is_the_one_that_the_numbers_give(name):
-    assert (page.DOCS / name).read_text("utf-8") == page.render(name), "run python -m study.page"
+    assert (pages.DOCS / name).read_text("utf-8") == pages.render(name), (
+        "run python -m experiments.pages"
+    )
 
 
 def test_the_readmes_table_is_the_one_that_its_command_prints():
     readme = (ROOT / "README.md").read_text("utf-8")
     rows = re.findall(r"(?m)^\|.*", readme)
     assert len(rows) == 5
-    assert set(rows) <= set(tables.paper_table("table-1", "fever").splitlines())
+    assert set(rows) <= set(page_tables.paper_table("table-1", "fever").splitlines())
     command = re.search(r"^make (table-1 .*?) *#", readme, re.MULTILINE)[1]
     assert PARTS["fever"].startswith(f"{command} METHODS='$(TABLE_1),")
 

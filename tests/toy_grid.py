@@ -25,6 +25,7 @@ def write_parameters(folder, model, changes):
         "encoders": ["toy"],
         "finder.encoder": model,
         "compute.precision": "fp32",
+        "methods": ["finetune", "huaslim", "huaslim-expert"],
     }
     small |= {"data.max_rows": 200, "data.eval_rows": 60, "gaze.readers": 3, "report.top": 2}
     parameters = Parameters.load(ROOT / "params.yaml").changed(small | changes)
@@ -53,7 +54,7 @@ def stages_of(parameters):
             words = json.dumps([arguments, *(stage.get(key, []) for key in Stage._fields[2:])])
             for key, value in zip(axes, place, strict=True):
                 words = words.replace(f"${{item.{key}}}", str(value))
-            yield Stage(name, *json.loads(words.replace("${seeds[0]}", str(parameters.seeds[0]))))
+            yield Stage(name, *json.loads(words))
 
 
 def run_in_process(parameters, around=lambda _, parameters: nullcontext(parameters), until=None):
@@ -66,4 +67,4 @@ def run_in_process(parameters, around=lambda _, parameters: nullcontext(paramete
             main(given, *([Paths(*stage.arguments)] if stage.arguments else []))
         if stage.name == until:
             break
-    return pd.read_csv("metrics/results.csv") if until in (None, "evaluate") else None
+    return pd.read_csv("metrics/results.csv") if until is None else None

@@ -93,8 +93,8 @@ class Run:
         )
 
     def announce(self, inputs: AuditedInputs, students: list[Needs]) -> None:
-        teacher, *others = training_seconds(inputs.trainer, inputs.tokens, students)
-        seconds = sum(others) + (0 if inputs.teacher else teacher)
+        teacher, others = training_seconds(inputs.trainer, inputs.tokens, students)
+        seconds = others + (0 if inputs.teacher else teacher)
         settings, why = inputs.trainer.settings, " (--model takes another)"
         say(
             f"Encoder: {settings.model}{'' if self.options.model else why}. Epochs: "

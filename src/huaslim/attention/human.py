@@ -64,7 +64,7 @@ class HumanAttention:
         match source:
             case _ if source in SIMULATED:
                 if source not in self.simulated:
-                    self.simulated[source] = self._simulate(source)
+                    self.simulated[source] = self.simulate(source)
                 return self.simulated[source].spread(self.tokens)
             case "length":
                 return Spans.of_words(self.examples).spread(self.tokens)
@@ -81,7 +81,7 @@ class HumanAttention:
         usable = complete | (row_sums(explained, self.tokens.bounds) == 0)
         return explained + highlighted * np.repeat(usable, self.tokens.lengths)
 
-    def _simulate(self, source: HumanSource) -> Spans:
+    def simulate(self, source: str | None) -> Spans:
         if source == "reader":
             assert self.relevance
             return self.relevance(self.examples)

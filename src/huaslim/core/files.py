@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -87,15 +88,23 @@ def file_checksum(path: Path) -> str:
 
 
 @cache
-def code_checksum(module: str) -> str:
-    """Of one of our modules, and of all that it imports of ours."""
+def imported_modules(module: str) -> dict[str, bytes]:
+    """The source of one of our modules, and of all that it imports of ours."""
     sources, waiting = dict[str, bytes](), [module]
     while waiting:
         path = Path(__file__).parents[2].joinpath(*(name := waiting.pop()).split("."))
+        package = name if path.is_dir() else name.rpartition(".")[0]
         path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
         if name not in sources and name.startswith("huaslim.") and path.exists():
             sources[name] = path.read_bytes()
             for node in ast.walk(ast.parse(sources[name])):
-                if isinstance(node, ast.ImportFrom):
-                    waiting += [f"{node.module}", *(f"{node.module}.{n.name}" for n in node.names)]
-    return digest(*(sources[name] for name in sorted(sources)))
+                if isinstance(node, ast.Import):
+                    waiting += [each.name for each in node.names]
+                elif isinstance(node, ast.ImportFrom):
+                    parent = resolve_name("." * node.level + (node.module or ""), package)
+                    waiting += [parent, *(f"{parent}.{each.name}" for each in node.names)]
+    return sources
+
+
+def code_checksum(module: str) -> str:
+    return digest(*(source for _, source in sorted(imported_modules(module).items())))

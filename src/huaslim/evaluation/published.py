@@ -1,5 +1,8 @@
 """The papers' own figures, for a column that is marked as theirs."""
 
+import math
+from collections.abc import Mapping
+
 HUASLIM_COLUMNS = (
     *(("mnli", "dev", ""), ("mnli", "dev-mm", ""), ("mnli", "hans", "")),
     *(("fever", "dev", ""), ("fever", "sym1", ""), ("fever", "sym2", "")),
@@ -62,25 +65,40 @@ CONTRADICTION_TOKENS = {
     "human ALMI": ["no", "not", ".", "'", "never", "any", "all", "don"],
     "degree": [".", "no", "not", "never", "(illegible)", "any", "only", "is"],
 }
+# The public sets that they used. A few rows of those have no text, and are not read.
+_ROWS = {
+    "mnli": {"train": 392_702, "dev": 9_815, "dev-mm": 9_832, "hans": 30_000},
+    "fever": {"train": 242_911, "dev": 16_664, "sym1": 717, "sym2": 712},
+    "qqp": {"train": 363_846, "dev": 40_430, "paws": 677},
+}
+_UNREAD = 0.01
+
+
+def is_papers_setting(task: str, encoder: str, rows: Mapping[str, int]) -> bool:
+    """Whether scores can be set beside Ren and Xiong's. PAWS-QQP may be absent."""
+    sizes = [(rows[split], size) for split, size in _ROWS.get(task, {}).items() if split in rows]
+    is_whole = all(math.isclose(*each, rel_tol=_UNREAD) for each in sizes)
+    return encoder in ("bert-base", "roberta-base") and bool(sizes) and is_whole
 
 
 def papers_encoder(encoder: str) -> str:
     return "RoBERTa" if encoder == "roberta-base" else "BERT-base"
 
 
-def published_figure(encoder: str, method: str, column: tuple[str, str, str]) -> str:
-    """One cell of Ren and Xiong's tables, or nothing."""
-    row = _HUASLIM[papers_encoder(encoder)].get(method, "").split()
-    return dict(zip(HUASLIM_COLUMNS, row, strict=False)).get(column, "").strip("-")
-
-
-def published(task: str, encoder: str, method: str, split: str) -> str:
-    columns, figures = (
-        (_STACEY_COLUMNS, _STACEY) if task == "esnli" else (HUASLIM_COLUMNS, _HUASLIM)
-    )
+def published_figure(encoder: str, method: str, column: tuple[str, str, str]) -> float:
+    """One cell of the papers' tables, for a task, split and label. NaN if they have none."""
+    is_stacey = column[0] == "esnli"
+    columns, figures = (_STACEY_COLUMNS, _STACEY) if is_stacey else (HUASLIM_COLUMNS, _HUASLIM)
     row = figures.get(papers_encoder(encoder), {}).get(method, "").split()
-    return ", ".join(
-        f"{column[2]} {figure}".strip()
-        for column, figure in zip(columns, row, strict=False)
-        if column[:2] == (task, split) and figure != "-"
-    )
+    cell = dict(zip(columns, row, strict=False)).get(column, "-")
+    return math.nan if cell == "-" else float(cell)
+
+
+def published_gain(task: str, encoder: str, split: str, method: str, other: str) -> float:
+    """The mean over classes, where the paper scores each apart."""
+    labels = ("duplicate", "not_duplicate") if task == "qqp" else ("",)
+    columns = [(task, split, label) for label in labels]
+    gains = [
+        published_figure(encoder, method, c) - published_figure(encoder, other, c) for c in columns
+    ]
+    return sum(gains) / len(gains)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,12 +35,19 @@ class Runs:
     bias: Array  # the bias-only model on dev
     rows: dict[str, dict[int, Run]]  # by method and seed
 
+    @property
+    def settings(self) -> list[str]:
+        """Those that are not the defaults, and that all the runs share."""
+        each = [run.notes.get("settings", []) for row in self.rows.values() for run in row.values()]
+        return [setting for setting in each[0] if all(setting in other for other in each)]
+
     def logits(self, split: str) -> dict[str, dict[int, Array]]:
         return {
             row: {seed: run.logits[split] for seed, run in own.items()}
             for row, own in self.rows.items()
         }
 
+    @cached_property
     def scores(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each run's scores, and each method's beside the row that it is compared with."""
         wanted = {

@@ -1,5 +1,6 @@
-"""The papers' tables, from a grid's results."""
+"""The scores of one task and encoder, with their comparisons, as sheets."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,23 +12,17 @@ from huaslim.core.files import write_text
 from huaslim.data.scores import MAIN_MEASURES
 from huaslim.data.tasks.catalog import TASKS, Task
 from huaslim.evaluation.comparison import LEVEL
-from huaslim.evaluation.published import (
-    HUASLIM_COLUMNS,
-    papers_encoder,
-    published,
-    published_figure,
-)
-from huaslim.evaluation.runs import BIAS_LEFT
+from huaslim.evaluation.published import is_papers_setting, papers_encoder, published_gain
+from huaslim.evaluation.runs import BIAS_LEFT, Runs
 from huaslim.output.sheets import as_columns, as_latex, as_markdown, plus_minus, rows_of, write_csv
 
-_TITLES = {
+TITLES = {
     "methods": "Methods, after Table 1 of Ren and Xiong (2023)",
     "ablations": "Ablations, after Table 2 of Ren and Xiong (2023)",
     "controls": "Controls of HuaSLIM",
     "masking": "Masked retraining, after Table 3 of Ren and Xiong (2023)",
     "stacey": "Supervised attention, after Stacey et al. (2022)",
 }
-_FILES = {"methods": "table-1", "ablations": "table-2", "masking": "table-3"}
 _MOST_CLASSES = 4
 _CELLS = "Cells are percentages: mean ± standard deviation (seeds)."
 _INTERVALS = (
@@ -48,7 +43,8 @@ class Sheet:
     frame: pd.DataFrame
 
     def printed(self) -> str:
-        return f"{self.title}\n\n{as_columns(rows_of(self.frame))}\n\n{self.caption}"
+        caption = textwrap.fill(self.caption, 100, break_on_hyphens=False, break_long_words=False)
+        return f"{self.title}\n\n{as_columns(rows_of(self.frame))}\n\n{caption}"
 
     def markdown(self) -> str:
         return f"## {self.title}\n\n{self.caption}\n\n{as_markdown(rows_of(self.frame))}"
@@ -63,18 +59,11 @@ def write_sheets(folder: Path, sheets: list[Sheet]) -> None:
         write_text(folder / f"{sheet.name}.tex", latex)
 
 
-def describe_data(summary: Mapping[str, Any]) -> str:
-    rows = ", ".join(f"{split} {count:,}" for split, count in summary["rows"].items())
-    return "; ".join(
-        [summary["source"], f"rows: {rows}", *summary["notes"], f"checksum {summary['checksum']}"]
-    )
-
-
-def _groups(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
+def method_groups(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
     """The methods of each table, with the rows that they are compared with."""
     prefixes = {"no-": "ablations", "mask-": "masking", "stacey-": "stacey", "lirex": "stacey"}
     methods = table.groupby("method", sort=False)["reference"].first().fillna("")
-    members: dict[str, set[str]] = {group: set() for group in _TITLES}
+    members: dict[str, set[str]] = {group: set() for group in TITLES}
     for method, reference in methods.items():
         named = (group for prefix, group in prefixes.items() if str(method).startswith(prefix))
         group = next(named, "controls" if reference.startswith("huaslim") else "methods")
@@ -113,6 +102,29 @@ class Results:
     encoder: str
     table: pd.DataFrame
     summary: Mapping[str, Any]  # of the task's data
+    settings: Sequence[str] = ()  # those that are not the defaults
+
+    @classmethod
+    def of(cls, runs: Runs) -> "Results":
+        return cls(runs.task, runs.encoder, runs.scores[1], runs.summary, runs.settings)
+
+    @property
+    def splits(self) -> list[str]:
+        return [split for split in self.table["split"].unique() if split != "train"]
+
+    @property
+    def is_papers_setting(self) -> bool:
+        return is_papers_setting(self.task, self.encoder, self.summary["rows"])
+
+    def describe(self) -> str:
+        summary, settings = self.summary, ", ".join(self.settings)
+        rows = ", ".join(f"{split} {count:,}" for split, count in summary["rows"].items())
+        parts = [summary["source"], f"rows: {rows}", *summary["notes"]]
+        parts += [
+            f"checksum {summary['checksum']}",
+            settings and f"default settings but for {settings}",
+        ]
+        return "; ".join(filter(None, parts))
 
     @property
     def headline(self) -> str:
@@ -139,22 +151,26 @@ class Results:
         methods, measures = self.table["method"], self.table["measure"]
         by_class, main = measures.str.startswith("class "), measures.isin(MAIN_MEASURES)
         few = measures[by_class].nunique() <= _MOST_CLASSES + 1
-        for group, members in _groups(self.table):
+        for group, members in method_groups(self.table):
             frame = _wide(
                 self.table[methods.isin(members) & (main | (by_class & few))], self.headline
             )
-            yield self._sheet(group, _TITLES[group], self._beside_the_papers(frame))
+            yield self._sheet(group, TITLES[group], self._beside_the_papers(frame))
         further = self.table[~main & ~by_class & (measures != BIAS_LEFT)]
         yield self._sheet("further", "Further scores", _wide(further, None))
 
     def _beside_the_papers(self, frame: pd.DataFrame) -> pd.DataFrame:
-        rows = zip(frame["method"], frame["split"], strict=True)
-        figures = [published(self.task, self.encoder, method, split) for method, split in rows]
-        column = f"the paper's figure ({papers_encoder(self.encoder)}, full data)"
-        return frame.assign(**{column: figures}) if any(figures) else frame
+        references = self.table.groupby("method")["reference"].first()
+        gains = [
+            published_gain(self.task, self.encoder, split, method, references[method])
+            for method, split in zip(frame["method"], frame["split"], strict=True)
+        ]
+        cells = ["" if pd.isna(gain) else f"{gain:+z.1f}" for gain in gains]
+        column = f"the paper's difference ({papers_encoder(self.encoder)}, full data)"
+        return frame.assign(**{column: cells}) if any(cells) else frame
 
     def _sheet(self, group: str, title: str, frame: pd.DataFrame) -> Sheet:
-        caption = f"Data: {describe_data(self.summary)}. {_CELLS}"
+        caption = f"Data: {self.describe()}. {_CELLS}"
         if frame.get("difference", pd.Series()).astype(str).str.contains("[", regex=False).any():
             caption += f" {_INTERVALS}"
         return Sheet(f"{self.name}-{group}", f"{title}: {self.title}", caption, frame)
@@ -194,72 +210,8 @@ def read_results(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
 
-_ROWS = {
-    "reweight": "Re-weighting",
-    "poe": "Product of experts",
-    "confidence": "Confidence regularisation",
-    "interpoll": "InterpoLL",
-    "huaslim": "HuaSLIM",
-    "no-lexical-bias": "w/o lexical bias",
-    "no-model-bias": "w/o model bias",
-    "no-identification": "w/o shortcut identification",
-    "no-dynamic-temperature": "w/o dynamic temperature",
-    "no-attention-layer": "w/o attention layer",
-    "no-attention-loss": "w/o attention loss",
-}
-_HEADINGS = {"": "", "duplicate": " dup", "not_duplicate": " not dup"}
-
-
-def paper_tables(every: Sequence[Results]) -> Iterator[Sheet]:
-    """For each encoder, in the paper's layout."""
-    papers_tasks = {task for task, _, _ in HUASLIM_COLUMNS}
-    for encoder in dict.fromkeys(results.encoder for results in every):
-        own = [each for each in every if each.encoder == encoder and each.task in papers_tasks]
-        for group, methods in _groups(pd.concat(each.table for each in own)) if own else ():
-            yield _table(group, own, methods)
-
-
 def bias_left_table(every: Sequence[Results]) -> Iterator[Sheet]:
     frame = pd.DataFrame({each.title: each.means("train", BIAS_LEFT) for each in every}).round(1)
     if len(frame):
         title = "Bias left in each method's targets"
         yield Sheet("bias-left", title, BIAS_LEFT_NOTE, frame.rename_axis("method").reset_index())
-
-
-def _table(group: str, tasks: list[Results], methods: list[str]) -> Sheet:
-    encoder = tasks[0].encoder
-    columns = {
-        "method": [_ROWS.get(name, encoder if name == "finetune" else name) for name in methods]
-    }
-    for results in sorted(tasks, key=lambda each: [c[0] for c in HUASLIM_COLUMNS].index(each.task)):
-        scores = results.table.set_index(["method", "split", "measure"])
-        for task, paper_split, label in HUASLIM_COLUMNS:
-            # PAWS-Wiki stands in under its own name, and has no figure in the paper.
-            split = paper_split if paper_split in results.summary["rows"] else f"{paper_split}-wiki"
-            if task != results.task or split not in results.summary["rows"]:
-                continue
-            cells, measure = [], f"class {label}" if label else "accuracy"
-            for method in methods:
-                key = (method, split, measure)
-                ours = plus_minus(*scores.loc[key, ["mean", "sd"]]) if key in scores.index else "-"
-                theirs = published_figure(encoder, method, (task, split, label))
-                cells.append(f"{ours} ({theirs})" if theirs else ours)
-            columns[f"{task.upper()} {split}{_HEADINGS[label]}"] = cells
-    frame = pd.DataFrame(columns)
-    in_paper = frame.iloc[:, 1:].map(lambda cell: cell.endswith(")")).any(axis=1)
-    counts = {n for each in tasks for n in each.table["n"][each.table["method"].isin(methods)]}
-    seeds = " to ".join(map(str, sorted({min(counts), max(counts)})))
-    sentences = [
-        "Accuracy in percent, "
-        + (
-            "from one seed, so a difference may be noise."
-            if counts == {1}
-            else f"as the mean ± standard deviation of {seeds} seeds."
-        ),
-        f"In brackets, the paper's figure ({papers_encoder(encoder)}, full data)."
-        * bool(in_paper.any()),
-        f"Not in the paper: {', '.join(frame['method'][~in_paper])}." * (not in_paper.all()),
-        *(f"{each.task.upper()}: {describe_data(each.summary)}." for each in tasks),
-    ]
-    name, caption = f"{_FILES.get(group, group)}-{encoder}", " ".join(filter(None, sentences))
-    return Sheet(name, f"{_TITLES[group]}: {encoder}", caption, frame)

@@ -18,8 +18,6 @@ from huaslim.methods.method import TrainingInputs
 from huaslim.models.classifier import new_classifier
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.models.tokens import Tokens
-from huaslim.models.trainer import Trainer
 
 WORDS_C = 0.3  # the inverse penalty of every logistic regression on words
 _SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
@@ -113,11 +111,8 @@ def overlap_features(examples: Examples, tokenizer: Tokenizer, table: Array) -> 
 
 
 def shallow_bias(inputs: TrainingInputs) -> Array:
-    return shallow_model(inputs.tokens, inputs.trainer)
-
-
-def shallow_model(tokens: Tokens, trainer: Trainer) -> Array:
     """The encoder after a little training (Utama et al. 2020). A second one covers its rows."""
+    tokens, trainer = inputs.tokens, inputs.trainer
     order = np.random.default_rng(trainer.seed).permutation(len(tokens))
     size = min(_SHALLOW_ROWS, len(tokens) // 2)
     brief = {

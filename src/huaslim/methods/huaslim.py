@@ -82,6 +82,7 @@ def _build(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
 def _needs(settings: MethodSettings) -> Needs:
     return Needs(
         settings.human.source,
+        ranking=settings.rank.finder == "degree",
         findings=settings.rank.finder == "meaning",
         attention_layer=DistillSettings.read(settings).attention_layer,
     )

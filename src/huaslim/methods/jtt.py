@@ -33,4 +33,4 @@ def _build(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
     return Recipe(weights=error_weights(wrong, own.weight), remark=remark)
 
 
-METHODS = {"jtt": Method(_build, lambda _: Needs(passes=2), trains=JttSettings)}
+METHODS = {"jtt": Method(_build, lambda _: Needs(passes=2), trains=True)}

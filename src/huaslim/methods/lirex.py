@@ -155,7 +155,7 @@ def _load(folder: Path, trainer: Trainer, tokenizer: Tokenizer, selector: Classi
 LIREX = Method(
     lambda inputs, settings: Recipe(),
     lambda _: Needs("highlights", passes=3),
-    trains=LirexSettings,
+    trains=True,
     system=System(_train, _load),
 )
 METHODS = {"lirex": LIREX}

@@ -64,7 +64,11 @@ def _build(
 
 def _masking(ranking: Ranking, *, at_random: bool = False) -> Method:
     build = partial(_build, ranking, at_random)
-    return Method(build, lambda settings: Needs(settings.human.source), reference="prior")
+    return Method(
+        build,
+        lambda settings: Needs(settings.human.source, ranking=ranking == "degree"),
+        reference="prior",
+    )
 
 
 METHODS = {f"mask-{ranking}": _masking(ranking) for ranking in get_args(Ranking)}

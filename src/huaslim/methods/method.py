@@ -17,7 +17,7 @@ from huaslim.attention.degree import (
 )
 from huaslim.attention.human import HumanAttention
 from huaslim.core.arrays import Array
-from huaslim.core.settings import HumanSource, MethodSettings, Ranking, RankSettings, Section
+from huaslim.core.settings import HumanSource, MethodSettings, Ranking, RankSettings
 from huaslim.data.examples import Examples
 from huaslim.methods.linear import class_prior
 from huaslim.models.classifier import Classifier
@@ -42,6 +42,7 @@ class TrainingInputs:
     trainer: Trainer
     people: HumanAttention
     teacher: Classifier | None = None
+    selection: Tokens | None = None  # rows that may select heads, as none of them is reported
     known_bias: str = "shallow"  # the bias-only model that the setting `task` stands for
     known: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # by function and arguments
 
@@ -93,6 +94,7 @@ class Needs:
     source: HumanSource | None = None
     bias: str | None = None  # the bias-only model
     heads: tuple[HumanSource, float] | None = None  # the source and weight to select them under
+    ranking: bool = False  # by degree
     findings: bool = False  # of the audit
     passes: float = 1  # through the encoder, for each row
     attention_layer: bool = False
@@ -114,8 +116,7 @@ class Method:
     needs: Callable[[MethodSettings], Needs] = lambda _: Needs()
     changes: Mapping[str, Any] = field(default_factory=dict)  # settings that this row overrides
     reference: str = "finetune"  # the row that it is compared with
-    # If `build` trains a model, this names its settings. It then runs in the student's own stage.
-    trains: type[Section] | None = None
+    trains: bool = False  # if `build` trains a model, it runs in the student's own stage
     system: System | None = None  # in place of `build`
 
     def variant(self, changes: Mapping[str, Any], reference: str = "finetune") -> "Method":

@@ -27,6 +27,7 @@ class StaceySettings(Section):
     source: HumanSource = "both"
     weight: float = Field(default=1.0, ge=0)  # times each variant's published weight
     heads: tuple[Annotated[int, Field(ge=0)], ...] = ()  # with none, they are selected
+    select: tuple[HumanSource, ...] = ()  # the pipeline selects under these once, for all seeds
 
 
 def supervising_heads(heads: tuple[int, ...], target: Array, weight: float) -> Recipe:
@@ -101,7 +102,9 @@ def top_heads(accuracies: list[float]) -> tuple[int, ...]:
 
 
 def selected_heads(inputs: TrainingInputs, source: HumanSource, weight: float) -> tuple[int, ...]:
-    return top_heads(head_accuracies(inputs.people, None, inputs.trainer, source, weight))
+    return top_heads(
+        head_accuracies(inputs.people, inputs.selection, inputs.trainer, source, weight)
+    )
 
 
 def head_accuracies(

@@ -41,7 +41,7 @@ def seconds_to_train(trainer: Trainer, tokens: Tokens, head: Head = "standard") 
     lengths, model = tokens.lengths, trainer.untrained(tokens, head)
     batches = sorted(islice(trainer.batches(tokens), 500), key=lambda rows: lengths[rows].max())
     padded = np.array([lengths[rows].max() * len(rows) for rows in batches])
-    chosen = [int(share * len(batches)) for share in _QUANTILES]
+    chosen = sorted({int(share * len(batches)) for share in _QUANTILES})
     with trainer.optimizing(model, tokens, Recipe(Objective(head=head))) as optimizer:
         taken = _seconds(
             lambda: [optimizer.update(batches[n], 0) for n in chosen][-1].tolist(), compute
@@ -62,21 +62,17 @@ def seconds_per_token(trainer: Trainer, tokens: Tokens) -> float:
 
 def training_seconds(
     trainer: Trainer, tokens: Tokens, students: Sequence[Needs], known_bias: str = "shallow"
-) -> tuple[float, float, float]:
-    """For the teacher; for the students, with their searches and bias-only models; and for
-    selecting heads."""
+) -> tuple[float, float]:
+    """For the teacher, and for the students with all that they train on their way."""
     teacher, layered = seconds_to_train(trainer, tokens), sum(s.attention_layer for s in students)
-    trainings = sum(each.passes for each in students)
-    if any(each.is_shallow(known_bias) for each in students):
-        trainings += shallow_trainings(len(tokens), trainer.settings.epochs)
-    seconds, selecting = (trainings - layered) * teacher, 0.0
-    if layered:
-        seconds += layered * seconds_to_train(trainer, tokens, "softmax-layer")
-    if selections := {each.heads for each in students if each.heads}:
-        selecting = (
-            len(selections) * trainings_to_select(load_config(trainer.settings.model)) * teacher
-        )
-    return teacher, seconds, selecting
+    trainings = sum(each.passes for each in students) - layered
+    for each in students:
+        if each.is_shallow(known_bias):
+            trainings += shallow_trainings(len(tokens), trainer.settings.epochs)
+        if each.heads:
+            trainings += trainings_to_select(load_config(trainer.settings.model))
+    with_layer = seconds_to_train(trainer, tokens, "softmax-layer") if layered else 0
+    return teacher, trainings * teacher + layered * with_layer
 
 
 def in_words(seconds: float) -> str:

@@ -51,7 +51,9 @@ def _build(ranking: Ranking, inputs: TrainingInputs, settings: MethodSettings) -
     return beside_expert(expert, settings)
 
 
-METHODS = {
-    "huaslim-expert": Method(partial(_build, "degree"), lambda own: Needs(own.human.source)),
-    "lmi-expert": Method(partial(_build, "lmi"), lambda own: Needs(own.human.source)),
-}
+def _expert(ranking: Ranking) -> Method:
+    build = partial(_build, ranking)
+    return Method(build, lambda settings: Needs(settings.human.source, ranking=ranking == "degree"))
+
+
+METHODS = {"huaslim-expert": _expert("degree"), "lmi-expert": _expert("lmi")}

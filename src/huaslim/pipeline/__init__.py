@@ -1,1 +1,1 @@
-"""What the stages share: parameters, paths, the plan, and the files between them."""
+"""What the stages share: parameters, paths, and the files between them."""

@@ -30,23 +30,26 @@ from huaslim.models.pretrained import load_tokenizer, quietly
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import PARAMETERS, Paths
+from huaslim.pipeline.rows import rows_of_grid
 
 # What huaslim needs beyond the usual image of torch, Transformers and the scientific packages.
 WHEELS: tuple[str, ...] = ("pydantic", "pydantic-core", "annotated-types", "typing-inspection")
 WHEELS += ("typing-extensions", "textblob", "nltk", "defusedxml")
 _PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64", "manylinux2014_x86_64")
-_GAZE = Path("gaze.npy")
+_GAZE, _WORD_GAZE = Path("gaze.npy"), "gaze.parquet"
 _ENCODER, _PLANES = Path("encoder"), Path("encoder/weights.planes")
+_NODE = ("experiments/__init__.py", "experiments/node.py")
 _CHECKOUT = Path(__file__).parents[3]
 
 
 def prepare_for_node(parameters: Parameters, paths: Paths) -> None:
     """In the current folder, after the stages that need a network or wordfreq."""
     train = Examples.load(paths.rows())
-    gaze = Spans.load(paths.gaze, train.checksum).values
+    gaze = Spans.load(paths.simulated / _WORD_GAZE, train.checksum).values
     np.save(_GAZE, gaze.round().clip(max=2**16 - 1).astype(np.uint16))
     _save_encoder(paths, parameters.training(paths.task, paths.encoder))
-    paths.gaze.unlink()  # the node makes these again
+    _save_findings(parameters, paths, train)
+    (paths.simulated / _WORD_GAZE).unlink()  # the node makes these again
     shutil.rmtree(paths.tokenizer.parent)
     for path in map(paths.rows, paths.splits()):  # xz finds far more than Parquet does
         pq.write_table(pq.read_table(path), path, compression="none", use_dictionary=False)
@@ -54,12 +57,21 @@ def prepare_for_node(parameters: Parameters, paths: Paths) -> None:
     write_json(PARAMETERS, parameters.changed(on_node).model_dump(mode="json"))
 
 
+def _save_findings(parameters: Parameters, paths: Paths, train: Examples) -> None:
+    if any(row.needs.findings for row in rows_of_grid(parameters, paths.task).values()):
+        from huaslim.pipeline.findings import findings_in
+        from huaslim.shortcuts.finder.table import save_findings
+
+        findings = findings_in(train, parameters, choose_compute(parameters.compute))
+        save_findings(paths.packed_findings, findings, rows=train.checksum)
+
+
 def restore_on_node(paths: Paths) -> None:
     """The weights and the gaze, from the forms in which they compress best."""
     with atomic(_ENCODER / "model.safetensors") as scratch:
         scratch.write_bytes(np.fromfile(_PLANES, np.uint8).reshape(2, -1).T.tobytes())
     train, values = Examples.load(paths.rows()), np.load(_GAZE).astype(np.float32)
-    replace(Spans.of_words(train), values=values).save(paths.gaze, train)
+    replace(Spans.of_words(train), values=values).save(paths.simulated / _WORD_GAZE, train)
 
 
 def adjusted(packed: Parameters, changes: Mapping[str, Any]) -> Parameters:
@@ -144,7 +156,7 @@ def write_pack(folder: Path, out: Path) -> None:
     ):
         for path in sorted(folder.iterdir()):
             tar.add(path, path.name, filter=wanted)
-        for name in ("src/huaslim", "stages", "commands"):
+        for name in ("src/huaslim", "stages", *_NODE):
             tar.add(_CHECKOUT / name, name, filter=wanted)
     with zipfile.ZipFile(out, "w") as archive:
         archive.write(Path(__file__).with_name("unpack.py"), "__main__.py")

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -41,7 +41,7 @@ def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 # DVC needs `data.dir` to be a real path, so this file stands for "no local folder".
-NO_FOLDER = "stages/download"
+NO_FOLDER = "inputs/download"
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # it becomes part of a path and a command
 
 
@@ -54,18 +54,16 @@ class StudentSettings(Settings):
     jobs: int = Field(default=1, ge=1)  # experiments that make runs side by side
 
 
-class Parameters(MethodSettings):
+class Grid(Settings):
+    """What ran. It is all that is checked of another experiment, whose code may be older."""
+
+    model_config = ConfigDict(extra="allow")
+
     tasks: list[Name] = Field(min_length=1)
     encoders: list[Name] = Field(min_length=1)
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(min_length=1)
     methods: list[Name] = Field(min_length=1)
     encoder: dict[str, Encoder]
-    variants: dict[Name, Variant] = Field(default_factory=dict)
-    launcher: str = "python"
-    data: DataSettings = DataSettings()
-    compute: ComputeSettings = ComputeSettings()
-    gaze: GazeSettings = GazeSettings()
-    student: StudentSettings = StudentSettings()
 
     @field_validator("tasks", "encoders", "seeds", "methods")
     @classmethod
@@ -73,6 +71,32 @@ class Parameters(MethodSettings):
         if len(set(values)) < len(values):
             raise ValueError("it should name each entry once")
         return values
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        from ruamel.yaml import YAML, YAMLError  # YAML 1.2, as DVC writes it: `no` is a word
+
+        try:
+            return cls.parse(YAML(typ="safe").load(path))
+        except (YAMLError, HuaslimError) as error:
+            raise HuaslimError(f"{path.name}: {error}") from None
+
+    def training(self, task: str, name: str) -> TrainSettings:
+        encoder = self.encoder[name]
+        shared = encoder.model_dump(include=set(TrainSettings.model_fields))
+        try:
+            return TrainSettings.parse(shared | encoder.tasks.get(task, {}))
+        except HuaslimError as error:
+            raise HuaslimError(f"encoder.{name}.tasks.{task}: {error}") from None
+
+
+class Parameters(MethodSettings, Grid):
+    variants: dict[Name, Variant] = Field(default_factory=dict)
+    launcher: str = "python"
+    data: DataSettings = DataSettings()
+    compute: ComputeSettings = ComputeSettings()
+    gaze: GazeSettings = GazeSettings()
+    student: StudentSettings = StudentSettings()
 
     @model_validator(mode="after")
     def _known(self) -> Self:
@@ -86,15 +110,6 @@ class Parameters(MethodSettings):
             for row in self.methods:
                 self.row(task, row)
         return self
-
-    @classmethod
-    def load(cls, path: Path) -> "Parameters":
-        from ruamel.yaml import YAML, YAMLError  # YAML 1.2, as DVC writes it: `no` is a word
-
-        try:
-            return cls.parse(YAML(typ="safe").load(path))
-        except (YAMLError, HuaslimError) as error:
-            raise HuaslimError(f"{path.name}: {error}") from None
 
     @classmethod
     def with_overrides(cls, path: Path, overrides: Sequence[str]) -> "Parameters":
@@ -113,22 +128,17 @@ class Parameters(MethodSettings):
     def data_settings(self) -> DataSettings:
         return self.data.changed({"dir": None}) if self.data.dir == NO_FOLDER else self.data
 
-    def training(self, task: str, name: str) -> TrainSettings:
-        encoder = self.encoder[name]
-        shared = encoder.model_dump(include=set(TrainSettings.model_fields))
-        try:
-            return TrainSettings.parse(shared | encoder.tasks.get(task, {}))
-        except HuaslimError as error:
-            raise HuaslimError(f"encoder.{name}.tasks.{task}: {error}") from None
-
     def method_of(self, row: str) -> str:
         return self.variants.get(row, Variant()).method or row
 
-    def row(self, task: str, row: str) -> tuple[str, MethodSettings]:
+    def row(
+        self, task: str, row: str, sections: Collection[str] | None = None
+    ) -> tuple[str, MethodSettings]:
         """A row's method and its settings, with the task's own defaults filled in."""
         method, known = self.method_of(row), TASKS.get(task, Task())
         grid = Parameters.model_fields.keys() - MethodSettings.model_fields.keys()
-        settings = MethodSettings.parse(self.model_dump(exclude=grid))
+        read = self.model_dump(include=None if sections is None else {*sections}, exclude=grid)
+        settings = MethodSettings.parse(read)
         if method == "auto" and known.balance_auto:
             settings = settings.changed({"balance": True})
         try:

@@ -8,7 +8,7 @@ from typing import Any
 from huaslim.core.files import read_json
 
 ARTIFACTS, METRICS, PARAMETERS = Path("artifacts"), Path("metrics"), Path("params.yaml")
-PLAN, RESULTS = ARTIFACTS / "plan", METRICS / "results.csv"
+SCORES = Path("scores")  # a short name, since `dvc metrics show` prints each file's path
 SAMPLE, SELECTION = "dev-sample", "selection"  # splits that are not scored
 TRAINING = "training.json"  # in a model's folder: its loss curve, and its method's notes
 
@@ -18,16 +18,17 @@ class Paths:
         self.task, self.encoder, self.seed, self.row = task, encoder, int(seed), row
         self.origin = f"{task}/{encoder}/{seed}"  # recorded in artifacts, to catch a mix-up
         self.summary = ARTIFACTS / "data" / task / "summary.json"
-        self.gaze = ARTIFACTS / "gaze" / f"{task}.parquet"
-        self.findings = ARTIFACTS / "findings" / task / "findings.parquet"
         self.tokenizer = ARTIFACTS / "encoders" / task / encoder / "tokenizer.json"
-        self.human, self.bias, self.heads, self.report = (
-            ARTIFACTS / name / task / encoder for name in ("human", "bias", "heads", "reports")
-        )
-        self.planted = ARTIFACTS / "planted" / self.origin
+        self.weights = self.tokenizer.with_name("weights.json")
+        self.simulated = ARTIFACTS / "attention" / task / encoder / "simulated"
+        self.bias = ARTIFACTS / "bias" / task / encoder
+        self.packed_findings = ARTIFACTS / "packed-findings.parquet"
         run = ARTIFACTS / "runs" / self.origin
-        self.teacher, self.shallow = run / "teacher/model", run / "shallow/train.parquet"
-        self.logits, self.attention = run / "almi/logits.parquet", run / "almi/attention.parquet"
+        self.teacher, self.logits = run / "teacher/model", run / "teacher/logits.parquet"
+        self.neural, self.attention = (
+            run / "teacher/attention.parquet",
+            run / "almi/attention.parquet",
+        )
         self.almi, self.shortcuts = run / "almi/almi.parquet", run / "rank/shortcuts.parquet"
         self.targets, self.notes = run / f"targets/{row}.parquet", run / "targets/notes.json"
         self.student = run / "students" / row / "model"
@@ -36,8 +37,8 @@ class Paths:
     def of(self, row: str) -> "Paths":
         return Paths(self.task, self.encoder, self.seed, row)
 
-    def plan(self, stage: str) -> Path:
-        return PLAN / "tasks" / self.task / f"{stage}.json"
+    def heads(self, source: str) -> Path:
+        return self.simulated.with_name(f"heads-{source}.json")
 
     def rows(self, split: str = "train") -> Path:
         return self.summary.with_name(f"{split}.parquet")

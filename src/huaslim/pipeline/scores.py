@@ -9,9 +9,8 @@ from huaslim.core.artifacts import read_about
 from huaslim.core.files import read_json
 from huaslim.data.examples import Examples
 from huaslim.evaluation.runs import Run, Runs
-from huaslim.evaluation.tables import Results, read_results
-from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import RESULTS, TRAINING, Paths, scored_splits
+from huaslim.pipeline.parameters import Grid
+from huaslim.pipeline.paths import TRAINING, Paths, scored_splits
 from huaslim.pipeline.predictions import load_bias, load_logits
 
 Local = Callable[[Path], Path]  # gives a file of the grid, and fetches it if need be
@@ -27,7 +26,7 @@ def load_notes(paths: Paths, local: Local = Path) -> dict[str, Any]:
     }
 
 
-def load_runs(params: Parameters, local: Local = Path) -> Iterator[Runs]:
+def load_runs(params: Grid, local: Local = Path) -> Iterator[Runs]:
     for task, encoder in product(params.tasks, params.encoders):
         paths = Paths(task, encoder)
         summary = read_json(local(paths.summary))
@@ -44,11 +43,3 @@ def load_runs(params: Parameters, local: Local = Path) -> Iterator[Runs]:
             runs[row][seed] = Run(logits, load_notes(own, local))
         bias = load_bias(local(paths.bias / "dev.parquet"))
         yield Runs(task, encoder, summary, classes, splits, bias, runs)
-
-
-def load_results() -> list[Results]:
-    """As `evaluate` has left them."""
-    return [
-        Results(str(task), str(encoder), own, read_json(Paths(str(task)).summary))
-        for (task, encoder), own in read_results(RESULTS).groupby(["task", "encoder"], sort=False)
-    ]

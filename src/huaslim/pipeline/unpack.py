@@ -23,7 +23,14 @@ def main() -> None:
     paths = [str(folder), str(folder / "site"), *filter(None, [os.environ.get("PYTHONPATH")])]
     changes = {"PYTHONPATH": os.pathsep.join(paths), "HF_HUB_OFFLINE": "1", "DVC_ROOT": str(folder)}
     scores = pack.with_name(f"{pack.stem}-scores.zip")
-    command = [sys.executable, "-m", "commands.node", str(folder), f"--out={scores}", *sys.argv[1:]]
+    command = [
+        sys.executable,
+        "-m",
+        "experiments.node",
+        str(folder),
+        f"--out={scores}",
+        *sys.argv[1:],
+    ]
     sys.exit(subprocess.run(command, env=os.environ | changes).returncode)
 
 

@@ -25,22 +25,7 @@ class AutoSettings(Section):
     tokens: int = Field(default=300_000, ge=1)  # for the frozen encoder; a GPU reads 50 times that
 
 
-class ReportSettings(Section):
-    key = "report"
-
-    write: bool = False
-    top: int = Field(default=25, ge=0)
-    examples: bool = True
-
-
 class PlantSettings(Settings):
     count: int = Field(default=12, ge=2, le=48)
     rate: float = Field(default=0.6, gt=0, le=1)
     strength: float = Field(default=0.95, ge=0, le=1)
-
-
-class PlantedSettings(Section, PlantSettings):
-    key = "planted"
-
-    tasks: list[str] = Field(default_factory=list)
-    methods: list[str] = Field(default_factory=list)

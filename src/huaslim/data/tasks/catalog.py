@@ -131,3 +131,7 @@ TASKS = {
         selects_on_dev=True,
     ),
 }
+
+
+def known_bias(task: str) -> str:
+    return TASKS.get(task, Task()).bias_model

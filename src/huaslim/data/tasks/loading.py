@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -22,9 +23,8 @@ from huaslim.data.readers.unpacking import PACKED_SUFFIXES
 from huaslim.data.splits import hold_out
 from huaslim.data.tasks.catalog import TASKS, Split, Task
 from huaslim.data.tasks.download import address, check_reachable, fetch, lines_of
-from huaslim.data.tasks.synthetic import demo_splits, ticket_splits
+from huaslim.data.tasks.synthetic import GENERATORS
 
-GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}
 _HELD_OUT = 0.1
 
 
@@ -119,6 +119,21 @@ def check_available(name: str, settings: DataSettings) -> None:
         with _naming_local_files(split):
             for url in () if _local(split, settings) else split.published:
                 check_reachable(address(url, settings.mirror))
+
+
+def unavailable_tasks(tasks: Sequence[str], settings: DataSettings) -> dict[str, str]:
+    """Each task that lacks a file, with the cause and the file to supply."""
+
+    def problem(task: str) -> str:
+        try:
+            check_available(task, settings)
+        except HuaslimError as error:
+            return f"the task {task} cannot be had: {error}"
+        return ""
+
+    with ThreadPoolExecutor() as pool:
+        problems = zip(tasks, pool.map(problem, tasks), strict=True)
+        return {task: found for task, found in problems if found}
 
 
 def _wanted(task: Task, settings: DataSettings) -> dict[str, Split]:

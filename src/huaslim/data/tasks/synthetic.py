@@ -157,6 +157,8 @@ def _tickets(split: str, size: int, signed: float, random: np.random.Generator) 
     return Examples([f"{split}-{row}" for row in range(size)], (texts,), labels)
 
 
+GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}  # by task
+
 _PRODUCTS = "kettle lamp jacket blender backpack toaster chair speaker umbrella mattress"
 _PARTS = "design finish quality packaging fit build"
 _OPINIONS = {

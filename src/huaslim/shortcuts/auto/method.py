@@ -263,4 +263,4 @@ def _needs(settings: MethodSettings) -> Needs:
     )
 
 
-AUTO = Method(_build, _needs, trains=AutoSettings)
+AUTO = Method(_build, _needs, trains=True)

@@ -1,4 +1,4 @@
-"""The numbers that a part of the study left in study/results."""
+"""The numbers that a part of the study left in experiments/results."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,15 +1,15 @@
-"""Write docs/results.md, docs/natural.md and a figure from study/results: python -m study.page"""
+"""Write the generated pages of docs/ from experiments/results: python -m experiments.pages"""
 
 from pathlib import Path
 
 import jinja2
 
+from experiments import claims, page_tables
+from experiments.kept import Kept
+from experiments.parts import PARTS
 from huaslim.core.files import write_text
 from huaslim.core.messages import exit_on_error
 from huaslim.evaluation.figures import confidence_figure, save_figure
-from study import claims, descriptions, tables
-from study.kept import Kept
-from study.parts import PARTS
 
 DOCS, PAGES = Path(__file__).parents[1] / "docs", ("results.md", "natural.md")
 
@@ -22,9 +22,8 @@ def render(page: str) -> str:
     template = environment.from_string(Path(__file__).with_name(f"{page}.jinja").read_text("utf-8"))
     kept = {name: Kept(name) for name in PARTS}
     return template.render(
-        tables=tables,
+        tables=page_tables,
         claims=claims,
-        descriptions=descriptions,
         kept=kept,
         missing=[name for name, part in kept.items() if not part.exists],
     )

@@ -1,25 +1,37 @@
-"""Plant known shortcuts in a task, and score each ranking and method against them."""
+"""Plant known shortcuts in a task, and score each ranking and method on them: make planted"""
+
+from itertools import product
+from pathlib import Path
 
 import pandas as pd
 
 from huaslim.core.files import write_text
+from huaslim.core.messages import exit_on_error
+from huaslim.core.settings import Section, Texts
 from huaslim.data.examples import Examples
+from huaslim.data.tasks.loading import load_task
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
 from huaslim.output.sheets import as_columns, as_csv, rows_of
 from huaslim.pipeline.parameters import Parameters
-from huaslim.pipeline.paths import Paths
+from huaslim.pipeline.paths import PARAMETERS, Paths
 from huaslim.shortcuts.auto.inputs import AuditedInputs
 from huaslim.shortcuts.finder.search import find_shortcuts
 from huaslim.shortcuts.planted import planted_scores
-from huaslim.shortcuts.settings import FinderSettings, PlantedSettings
-from huaslim.shortcuts.training import training_inputs
+from huaslim.shortcuts.settings import FinderSettings, PlantSettings
+from huaslim.shortcuts.training import single_model, training_inputs
 from huaslim.shortcuts.vectors import Embedder
-from stages import run
 
 
-def main(params: Parameters, paths: Paths) -> None:
-    train, dev = Examples.load(paths.rows()), Examples.load(paths.rows("dev"))
+class PlantedSettings(Section, PlantSettings):
+    key = "planted"
+
+    methods: Texts = ()
+
+
+def write_scores(params: Parameters, paths: Paths) -> None:
+    splits = load_task(paths.task, params.data_settings()).splits
+    train, dev = splits["train"], splits["dev"]
     compute = choose_compute(params.compute)
     trainer = Trainer(params.training(paths.task, paths.encoder), compute, paths.seed)
     finder, planted = FinderSettings.read(params), PlantedSettings.read(params)
@@ -33,9 +45,17 @@ def main(params: Parameters, paths: Paths) -> None:
     found, scores = planted_scores(clean, dev, inputs_for, planted, planted.methods)
     for name, rows in (("rankings", [found]), ("methods", scores)):
         table = rows_of(pd.DataFrame(rows).round(3))
-        write_text(paths.planted / f"{name}.csv", as_csv(table))
+        write_text(Path("tables/planted", paths.origin, f"{name}.csv"), as_csv(table))
         print(as_columns(table))
 
 
+def main(params: Parameters) -> None:
+    for method in PlantedSettings.read(params).methods:
+        single_model(method)
+    for place in product(params.tasks, params.encoders, params.seeds):
+        write_scores(params, Paths(*place))
+
+
 if __name__ == "__main__":
-    run(main)
+    with exit_on_error():
+        main(Parameters.load(PARAMETERS))

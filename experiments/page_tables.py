@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from benchmarks.shifts import TEMPLATES, results
-from huaslim.evaluation.tables import Results, paper_tables
+from experiments.claims import Claim
+from experiments.kept import RESULTS, Kept
+from huaslim.evaluation.paper_tables import paper_tables
+from huaslim.evaluation.tables import Results
 from huaslim.output.sheets import as_markdown, rows_of
-from study.claims import Claim
-from study.kept import RESULTS, Kept
 
 
 def _markdown(frame: pd.DataFrame, corner: str) -> str:

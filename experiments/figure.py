@@ -12,7 +12,6 @@ from huaslim.models.compute import choose_compute
 from huaslim.models.inference import attention_by_layer
 from huaslim.models.saving import load_saved
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.pipeline.loading import model_folder_of
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import PARAMETERS, Paths
 
@@ -27,7 +26,7 @@ def main(params: Parameters, name: str, out: Path) -> None:
         row, compute = rows.take([rows.ids.index(name)]), choose_compute(params.compute)
         tokens, attention = Tokenizer.load(paths.tokenizer).tokenize(row, []), {}
         for method in params.methods:
-            model = load_saved(str(model_folder_of(paths.of(method)))).classifier
+            model = load_saved(str(paths.of(method).student)).classifier
             attention[method] = attention_by_layer(model, tokens, compute)[:, -1]
         figure = attention_figure(WordAttention(row, tokens), 0, attention, f"{task}, {encoder}")
         for suffix in ("png", "pdf"):

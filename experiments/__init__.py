@@ -1,4 +1,4 @@
-"""What the Makefile runs beside the stages: grids, packs and figures."""
+"""What runs beside the stages: grids, packs and reports, and the study behind docs/results.md."""
 
 import os
 

@@ -14,42 +14,29 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from commands import share_cores
+from experiments import share_cores
 from huaslim.core.files import digest, read_json, write_json, write_text
 from huaslim.core.messages import HuaslimError, exit_on_error, listed, say
 from huaslim.core.process import claim_process
-from huaslim.evaluation.tables import paper_tables
+from huaslim.methods.stacey import StaceySettings
 from huaslim.output.folders import atomic_output_file
 from huaslim.pipeline.packs import adjusted, machine, restore_on_node
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import ARTIFACTS, METRICS, PARAMETERS, Paths
-from huaslim.pipeline.plan import write_plan
-from huaslim.pipeline.scores import load_results, load_runs
-from stages import (
-    almi,
-    analyse,
-    bias,
-    estimate,
-    evaluate,
-    heads,
-    predict,
-    rank,
-    shallow,
-    student,
-    targets,
-    teacher,
-    tokenize,
-)
+from huaslim.pipeline.scores import load_runs
+from stages import almi, bias, evaluate, heads, rank, student, tables, targets, teacher, tokenize
 
 RUN, DONE = Path("run.json"), Path("done")
 
 
-def resume(stages: Sequence[ModuleType], params: Parameters, paths: Paths, given: Path) -> None:
+def resume(
+    stages: Sequence[ModuleType], params: Parameters, paths: Paths, given: Path, *more: Any
+) -> None:
     """Unless they last ran under these settings, and were `given` the same file."""
-    settings = params.model_dump(mode="json", include={"encoder", "compute", "human"})
+    settings = params.model_dump(mode="json", include={"encoder", "compute"})
     mark, key = (
         DONE / paths.origin / f"{stages[0].__name__}-{paths.row}",
-        digest(settings, given.read_bytes()),
+        digest(settings, given.read_bytes(), *more),
     )
     if not mark.exists() or mark.read_text() != key:
         mark.unlink(missing_ok=True)
@@ -59,14 +46,15 @@ def resume(stages: Sequence[ModuleType], params: Parameters, paths: Paths, given
 
 
 def run_seed(params: Parameters, paths: Paths) -> None:
-    resume([teacher, almi], params, paths, paths.tokens())
-    resume([shallow], params, paths, paths.plan("shallow"))
+    resume([teacher], params, paths, paths.tokens())
+    almi.main(params, paths)
+    shutil.rmtree(paths.shortcuts.parent, ignore_errors=True)
     rank.main(params, paths)
     targets.main(params, paths)
 
 
 def run_student(params: Parameters, paths: Paths) -> None:
-    resume([student, predict], params, paths, paths.targets)
+    resume([student, evaluate], params, paths, paths.targets)
     if not params.student.keep_weights:
         shutil.rmtree(paths.student, ignore_errors=True)
 
@@ -77,11 +65,10 @@ def run_grid(params: Parameters, jobs: int) -> None:
     for folder in ("tables", "figures"):  # of a run with other methods
         shutil.rmtree(ARTIFACTS / folder, ignore_errors=True)
     restore_on_node(paths)
-    write_plan(params)
     tokenize.main(params, paths)
-    estimate.main(params)
     bias.main(params, paths)
-    resume([heads], params, paths, paths.plan("heads"))
+    for source in StaceySettings.read(params).select:
+        resume([heads], params, paths.of(source), paths.tokens(), params.asked("stacey.weight", 1))
     share_cores(jobs)
     try:
         with ProcessPoolExecutor(jobs, get_context("spawn"), claim_process) as pool:
@@ -95,8 +82,7 @@ def run_grid(params: Parameters, jobs: int) -> None:
             )
     except BrokenProcessPool:
         raise HuaslimError("a job was killed, perhaps for memory. Run fewer at once.") from None
-    evaluate.main(params)
-    analyse.main(params)
+    tables.main(params)
     write_json(RUN, machine(params.compute))
 
 
@@ -143,6 +129,4 @@ if __name__ == "__main__":
         chosen = {"seeds": arguments.seeds, "methods": arguments.methods}
         run_grid(params := narrowed(packed, chosen), max(arguments.jobs or params.student.jobs, 1))
         write_scores(params, out)
-        for sheet in paper_tables(load_results()):
-            print(f"\n{sheet.printed()}")
         say(f"Take {out} back, and run: make tables FROM={out.name}")

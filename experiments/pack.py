@@ -12,9 +12,8 @@ from huaslim.output.folders import atomic_output_file
 from huaslim.pipeline.packs import WHEELS, download_wheels, prepare_for_node, write_pack
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import PARAMETERS, Paths
-from huaslim.pipeline.plan import write_plan
-from huaslim.pipeline.preflight import check_names
-from stages import find, gaze, human, prepare, tokenize
+from huaslim.pipeline.rows import check_names, sharing_heads
+from stages import gaze, prepare, tokenize
 
 
 def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) -> None:
@@ -23,7 +22,7 @@ def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) 
     check_names(parameters)
     if "lirex" in map(parameters.method_of, parameters.methods):
         raise HuaslimError("a pack cannot carry lirex's generator. Leave lirex out of METHODS.")
-    (encoder,) = parameters.encoders
+    parameters, (encoder,) = sharing_heads(parameters), parameters.encoders
     paths = {
         "data.dir": parameters.data_settings().dir,
         "finder.encoder": parameters.asked("finder.encoder", None),
@@ -37,8 +36,7 @@ def main(parameters: Parameters, out: Path, wheels: Sequence[str], python: str) 
         if wheels:
             download_wheels(wheels, python, Path("wheels"))
         place = Paths(parameters.tasks[0], encoder)
-        write_plan(parameters)
-        for stage in (prepare, tokenize, gaze, human, find):
+        for stage in (prepare, tokenize, gaze):
             stage.main(parameters, place)
         prepare_for_node(parameters, place)
         with atomic_output_file(out) as scratch:

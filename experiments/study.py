@@ -1,4 +1,4 @@
-"""Run parts of the study and keep their numbers: python -m study.run DATA_FOLDER [PART ...]
+"""Run parts of the study and keep their numbers: python -m experiments.study DATA_FOLDER [PART ...]
 
 For a node with no network, give a part's variables to `make pack`. Then name the scores.zip that
 comes back in place of DATA_FOLDER.
@@ -17,14 +17,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from experiments.gather import files_of
+from experiments.kept import Kept
+from experiments.parts import PARTS
 from huaslim.core.files import read_json, write_json, write_text
 from huaslim.core.messages import HuaslimError, exit_on_error
-from huaslim.pipeline.parameters import Parameters, dotted
+from huaslim.pipeline.parameters import Grid, Parameters, dotted
 from huaslim.pipeline.paths import ARTIFACTS, METRICS, PARAMETERS, Paths
 from huaslim.pipeline.scores import Local
-from stages.tables import files_of
-from study.kept import Kept
-from study.parts import PARTS
 
 ROOT = Path(__file__).parents[1]
 TABLES = ("top-tokens", "confidence", "teacher", "head-to-head", "bias-left", "supervised-heads")
@@ -51,7 +51,7 @@ def settings_of(part: str) -> dict[str, Any]:
 def keep(part: str, local: Local, machine: Mapping[str, Any]) -> None:
     """Nothing that is kept holds a row of a data set."""
     wanted, folder = settings_of(part), Kept(part).folder
-    ran = dict(dotted(Parameters.load(local(PARAMETERS)).model_dump(mode="json")))
+    ran = dict(dotted(Grid.load(local(PARAMETERS)).model_dump(mode="json")))
     if other := [key for key, value in wanted.items() if ran[key] != value]:
         raise HuaslimError(f"these scores were run with another {other[0]} than the part {part}.")
     (task,), (encoder,) = wanted["tasks"], wanted["encoders"]

@@ -3,31 +3,27 @@
 import argparse
 import math
 import subprocess
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
 
-from commands import share_cores
+from experiments import gather, share_cores
 from huaslim.core.messages import HuaslimError, exit_on_error, say, warn
+from huaslim.data.tasks.loading import unavailable_tasks
+from huaslim.pipeline.machine import bytes_needed, check_clone, check_disk
 from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.paths import PARAMETERS
-from huaslim.pipeline.preflight import (
-    bytes_needed,
-    check_clone,
-    check_disk,
-    check_names,
-    unavailable_tasks,
-)
-from stages import tables
+from huaslim.pipeline.rows import check_names, sharing_heads
 
 AXES = ("tasks", "encoders", "seeds", "methods")
 MOST_STAGES = 200  # DVC rewrites its lock file after each, which grows slow beyond this
 
 
 def available_tasks(parameters: Parameters) -> list[str]:
-    missing = unavailable_tasks(parameters)
+    missing = unavailable_tasks(parameters.tasks, parameters.data_settings())
     if len(missing) == len(parameters.tasks):
         raise HuaslimError("\n".join(missing.values()))
     for problem in missing.values():
@@ -52,28 +48,36 @@ def experiments(grid: Parameters, jobs: int = 1) -> list[Parameters]:
     return [grid]
 
 
+def _flags(overrides: Sequence[str], grid: Parameters) -> list[str]:
+    values = dict(dotted(grid.model_dump()))
+    axes = [f"{axis}=[{','.join(map(str, values[axis]))}]" for axis in (*AXES, "stacey.select")]
+    return [word for change in (*overrides, *axes) for word in ("-S", change)]
+
+
 def main(name: str, overrides: Sequence[str]) -> None:
     check_clone(Path())
     grid = Parameters.with_overrides(PARAMETERS, overrides)
     check_names(grid)
-    grid, jobs = grid.changed({"tasks": available_tasks(grid)}), grid.student.jobs
+    grid, jobs = sharing_heads(grid.changed({"tasks": available_tasks(grid)})), grid.student.jobs
     check_disk(bytes_needed(grid), Path())
+    forecast = [sys.executable, "-m", "experiments.forecast", *_flags(overrides, grid)]
+    if status := subprocess.run(forecast).returncode:  # in a process that then frees the GPU
+        sys.exit(status)
     parts = experiments(grid, jobs)
     names = [f"{name}-{number}" for number in range(1, len(parts) + 1)] if parts[1:] else [name]
     if parts[1:]:
-        say(f"The grid runs as {len(parts)} experiments. Each forecasts its own hours.")
+        say(f"The grid runs as {len(parts)} experiments.")
         share_cores(min(jobs, len(parts)))
 
     def run(name: str, part: Parameters) -> None:
-        own = [f"{axis}=[{','.join(map(str, getattr(part, axis)))}]" for axis in AXES]
-        changes = [word for change in (*overrides, *own) for word in ("-S", change)]
-        if subprocess.run(["dvc", "exp", "run", "--temp", "--name", name, *changes]).returncode:
+        command = ["dvc", "--wait-for-lock", "exp", "run", "--temp", "--name", name]
+        if subprocess.run([*command, *_flags(overrides, part)]).returncode:
             pool.shutdown(wait=False, cancel_futures=True)
             raise HuaslimError(f"{name} failed. What has finished is kept: run the command again.")
 
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(run, names, parts))
-    tables.main(names, Path("tables", name))
+    gather.main(names, Path("tables", name))
 
 
 if __name__ == "__main__":
