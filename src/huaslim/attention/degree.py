@@ -160,7 +160,11 @@ def top_degrees(degree: Array, settings: RankSettings) -> Array:
     places = np.argsort(np.argsort(-columns, 0, kind="stable"), 0)
     top = (places < settings.top) & np.isfinite(columns)
     weights = np.zeros(columns.shape)
-    weights[top] = (min_max if settings.degree == "ratio" else capped)(columns[top])
+    if settings.degree == "difference":
+        weights[top] = capped(columns[top])
+    else:
+        for label, ranked in enumerate(top.T):
+            weights[ranked, label] = min_max(columns[ranked, label])
     return np.broadcast_to(weights, degree.shape)
 
 
