@@ -24,7 +24,7 @@ GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
 NOW := $(shell date +%Y%m%d-%H%M%S)
 NAME ?= $@-$(NOW)
 
-.PHONY: run test table-1 ablations causes huaslim-paper stacey-paper forecast pack tables figure report planted
+.PHONY: run test table-1 ablations causes sweep huaslim-paper stacey-paper forecast pack tables figure report planted
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -48,6 +48,10 @@ stacey-paper: SEEDS = $(shell echo $$(seq 25) | tr ' ' ,)
 # In a copy, so that params.yaml stays as it is. Finished work is shared through DVC's cache.
 table-1 ablations causes huaslim-paper stacey-paper: .venv/installed
 	.venv/bin/python -m experiments.grid $(NAME) $(GRID)
+
+sweep: METHODS = finetune,poe
+sweep: .venv/installed
+	.venv/bin/python -m experiments.sweep $(NAME) $(GRID)
 
 # The hours that params.yaml's grid will take here: make forecast SET="-S 'encoders=[bert-base]'"
 forecast: .venv/installed

@@ -58,7 +58,7 @@ stages:
            src/huaslim/data/splits.py, *models, *attention, src/huaslim/methods/stacey.py,
            *parameters, *paths, &loading src/huaslim/pipeline/loading.py,
            &inputs src/huaslim/pipeline/inputs.py, *train_rows, *train_tokens,
-           "artifacts/attention/${item.task}/${item.encoder}/simulated/gaze.parquet",
+           *gaze,
            &weights "artifacts/encoders/${item.task}/${item.encoder}/weights.json",
            &selection "artifacts/encoders/${item.task}/${item.encoder}/selection.parquet"]
     outs:

@@ -60,7 +60,7 @@ def experiments_in(source: str) -> list[Experiment]:
         ) from None
 
 
-def main(sources: Sequence[str], out: Path) -> None:
+def main(sources: Sequence[str], out: Path) -> list[Results]:
     grids: dict[tuple[str, str], list[Experiment]] = {}
     for each in (each for source in sources for each in experiments_in(source)):
         grids.setdefault((each.runs.task, each.runs.encoder), []).append(each)
@@ -72,6 +72,7 @@ def main(sources: Sequence[str], out: Path) -> None:
         )
     say(f"These and the comparisons are in {out}, as Markdown, CSV and LaTeX.")
     print("\n\n".join(sheet.printed() for sheet in left + papers))
+    return every
 
 
 if __name__ == "__main__":

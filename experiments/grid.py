@@ -13,6 +13,7 @@ import yaml
 from experiments import gather, share_cores
 from huaslim.core.messages import HuaslimError, exit_on_error, say, warn
 from huaslim.data.tasks.loading import unavailable_tasks
+from huaslim.evaluation.tables import Results
 from huaslim.pipeline.machine import bytes_needed, check_clone, check_disk
 from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.paths import PARAMETERS
@@ -54,7 +55,7 @@ def _flags(overrides: Sequence[str], grid: Parameters) -> list[str]:
     return [word for change in (*overrides, *axes) for word in ("-S", change)]
 
 
-def main(name: str, overrides: Sequence[str]) -> None:
+def main(name: str, overrides: Sequence[str]) -> list[Results]:
     check_clone(Path())
     grid = Parameters.with_overrides(PARAMETERS, overrides)
     check_names(grid)
@@ -77,7 +78,7 @@ def main(name: str, overrides: Sequence[str]) -> None:
 
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(run, names, parts))
-    gather.main(names, Path("tables", name))
+    return gather.main(names, Path("tables", name))
 
 
 if __name__ == "__main__":

@@ -9,19 +9,23 @@ _EXPLAINED = (
 )
 _STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 
+_ONE_EPOCH = "-S data.max_rows=10000 -S data.eval_rows=3000 -S encoder.{}.epochs=1"
+_CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
+
 PARTS = {
-    "fever": f"{_FEVER} METHODS='$(TABLE_1),$(TABLE_2),$(CAUSES),huaslim-literal'",
-    "mnli-small": f"{_SMALL} TASKS=mnli",
-    "qqp-small": f"{_SMALL} TASKS=qqp",
-    "fever-six-layers": f"{_SMALL} TASKS=fever ENCODERS=small "
-    "METHODS=finetune,prior,poe,huaslim,huaslim-expert,lmi-expert "
-    "SET='-S data.max_rows=4000 -S data.eval_rows=3000'",
-    "fever-masks": f"{_FEVER} METHODS='prior,$(TABLE_3)'",
+    # A third of the steps, at a rate that makes up for most of that.
+    "fever-bert-base": "table-1 TASKS=fever METHODS=finetune,poe,huaslim,no-attention-layer,hard-labels "
+    f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'",
+    "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
+    f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
+    "fever": f"{_FEVER} METHODS='finetune,reweight,poe,confidence,huaslim,huaslim-expert,$(TABLE_2),{_CONTROLS}'",
+    "fever-sweep": "sweep SMALL=1 TASKS=fever",
+    "fever-masks": f"{_FEVER} METHODS='prior,$(TABLE_3)' SET='-S rank.degree=ratio'",
     "fever-auto": f"{_FEVER} METHODS=finetune,poe,auto",
     # Only the top two of six layers train, which halves the hours on a CPU.
     "mnli": f"{_NLI} {_THREE} METHODS=finetune,poe,huaslim "
     "SET='-S data.max_rows=10000 -S data.eval_rows=1500 -S encoder.nli-minilm.frozen_layers=4 "
-    "-S distill.temperature=1 -S distill.lambda=0.8 -S rank.top=50'",
+    "-S distill.teacher_output=probabilities -S rank.degree=ratio'",
     # The encoder as published, on the same rows: one step that is too small to change it.
     "mnli-start": f"{_NLI} METHODS=finetune SET='-S data.max_rows=200 -S data.eval_rows=1500 "
     "-S encoder.nli-minilm.max_steps=1 -S encoder.nli-minilm.learning_rate=1e-12'",

@@ -52,6 +52,7 @@ def keep(part: str, local: Local, machine: Mapping[str, Any]) -> None:
     """Nothing that is kept holds a row of a data set."""
     wanted, folder = settings_of(part), Kept(part).folder
     ran = dict(dotted(Grid.load(local(PARAMETERS)).model_dump(mode="json")))
+    ran["methods"] = ran["methods"][: len(wanted["methods"])]  # a sweep adds its variants
     if other := [key for key, value in wanted.items() if ran[key] != value]:
         raise HuaslimError(f"these scores were run with another {other[0]} than the part {part}.")
     (task,), (encoder,) = wanted["tasks"], wanted["encoders"]

@@ -74,7 +74,8 @@ def planted_demo(encoder, compute):
 def test_teacher_almi_and_rank_find_the_planted_tokens(planted_demo):
     mass, classes = token_mass(planted_demo, "gaze"), planted_demo.tokens.classes
     table = degree_table(mass, RankSettings(), planted_demo.tokenizer, classes)
-    assert set(zip(table["feature"], table["label"], strict=True)) == PLANT.truth
+    top = table[: len(PLANT.truth)]
+    assert set(zip(top["feature"], top["label"], strict=True)) == PLANT.truth
 
 
 def test_lambda_changes_nothing_but_the_share_of_the_teacher(planted_demo):

@@ -106,10 +106,7 @@ def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tm
         append(second / "src/huaslim/methods/own.py", "\n# An edit to its loss\n")
         assert trained("dvc repro student") == ["own"]
 
-        (model / "notes.txt").write_text("a file that will go\n")
-        append(model / "config.json", "\n")
-        assert trained("dvc repro teacher") == ["the baseline model"]
-        (model / "notes.txt").unlink()
-        assert {"tokenize@demo-toy", "student@demo-toy-1-poe"} <= json.loads(
-            shell("dvc status --json")
-        ).keys()
+        # A copy is renamed over the old file, as many programs save.
+        (model / "next").write_text((model / "config.json").read_text() + "\n")
+        (model / "next").replace(model / "config.json")
+        assert trained("dvc repro student@demo-toy-1-poe") == ["the baseline model", "poe"]

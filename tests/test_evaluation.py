@@ -7,7 +7,7 @@ from toys import labelled
 
 from huaslim.data import scores
 from huaslim.evaluation.comparison import compare, corrected, holm, score_split
-from huaslim.evaluation.published import published
+from huaslim.evaluation.published import published_gain
 from huaslim.evaluation.tables import comparison_cells
 from huaslim.output.sheets import as_csv, as_latex, as_markdown
 
@@ -110,8 +110,8 @@ def test_one_seed_names_no_winner():
 
 
 def test_the_papers_paws_figure_never_stands_beside_paws_wiki():
-    assert published("qqp", "tiny", "huaslim", "paws") == "duplicate 91.0, not_duplicate 52.7"
-    assert published("qqp", "tiny", "huaslim", "paws-wiki") == ""
+    gains = [published_gain("qqp", "tiny", s, "huaslim", "finetune") for s in ("paws", "paws-wiki")]
+    assert gains == pytest.approx([(91.0 - 85.2 + 52.7 - 23.2) / 2, np.nan], nan_ok=True)
 
 
 def test_text_stays_text_in_every_sheet():

@@ -259,7 +259,7 @@ def test_the_public_tasks_run_from_their_publishers_layouts(encoder, tmp_path, m
     cell = table_1.loc["Product of experts", "FEVER sym2"]
     assert re.fullmatch(rf"{by_hand:.1f}, [+-][\d.]+ \(\+1\.2\)", cell)
     assert table_1.loc["HuaSLIM", "QQP dev not dup"].endswith("(-0.2)")
-    assert len(table_1.columns) == 10
+    assert len(table_1.columns) == 10 + 7  # the paper's, and those of e-SNLI
     assert not table_1["QQP paws-wiki dup"].str.endswith(")").any()
     assert "Not in Ren" not in Path("artifacts/tables/table-1-toy.tex").read_text()
     table = pd.read_csv("artifacts/tables/qqp-toy-methods.csv", index_col="split")

@@ -94,12 +94,13 @@ def _caption(tasks: list[Results], methods: list[str], names: list[str]) -> str:
     other = [each.task for each in tasks if each.task in _PAPERS_TASKS and each.task not in same]
     if same:
         sentences.append(f"For {', '.join(same)}, brackets hold the paper's score {papers}.")
-    if "finetune" in methods and len(same) < len(tasks):
+    has_gains = "finetune" in methods and len(methods) > 1
+    if has_gains and len(same) < len(tasks):
         sentences.append("A signed number is the gain over fine-tuning.")
     if other:
         sentences.append(
             f"For {', '.join(other)}, the rows or the encoder are not the paper's, so compare "
-            f"gains and not scores. Brackets hold the paper's gain {papers}."
+            "gains and not scores." + f" Brackets hold the paper's gain {papers}." * has_gains
         )
     in_paper = [
         not math.isnan(published_figure(encoder, m, ("fever", "sym1", ""))) for m in methods
