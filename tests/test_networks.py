@@ -1,5 +1,6 @@
 """Any Transformers classifier answers as it does in Transformers."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -131,6 +132,25 @@ def test_a_lora_classifier_answers_as_it_does_for_its_owner(encoder, tmp_path):
     for given in (model, tmp_path / "adapter"):
         found = huaslim.predict(given, ["a good hotel"])["probability_positive"][0]
         assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_weights_that_neither_an_adapter_nor_its_base_has_are_refused(encoder, tmp_path):
+    import peft
+
+    network, tokenizer = classifier_of(encoder)
+    transformers.BertForMaskedLM(network.config).save_pretrained(tmp_path / "base")
+    tokenizer.save_pretrained(tmp_path / "base")
+    base = type(network).from_pretrained(str(tmp_path / "base"))
+    for name, kept in (("without", None), ("with", ["pooler"])):
+        config = peft.LoraConfig(
+            task_type="SEQ_CLS", target_modules=["query"], modules_to_save=kept
+        )
+        peft.get_peft_model(deepcopy(base), config).save_pretrained(tmp_path / name)
+    with pytest.raises(huaslim.HuaslimError, match=r"pooler.*would be random"):
+        huaslim.predict(tmp_path / "without", ["a good hotel"])
+    expected = base.eval()(**tokenizer(["a good hotel"], return_tensors="pt")).logits.softmax(1)
+    found = huaslim.predict(tmp_path / "with", ["a good hotel"])["probability_positive"][0]
+    assert found == pytest.approx(expected[0, 1].item(), abs=1e-5)
 
 
 def test_a_multi_label_network_keeps_each_labels_own_probability(encoder, tmp_path):

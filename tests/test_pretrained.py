@@ -3,6 +3,8 @@
 import io
 import json
 import shutil
+import socket
+from functools import cache
 
 import pytest
 import torch
@@ -11,6 +13,7 @@ from toys import demo
 
 import huaslim
 from huaslim import HuaslimError
+from huaslim.models import pretrained
 from huaslim.models.classifier import new_classifier
 from huaslim.models.inference import attention_by_layer
 from huaslim.models.pretrained import load_tokenizer
@@ -104,3 +107,42 @@ def test_a_tokenizer_that_is_only_a_sentencepiece_model(encoder, tmp_path):
     (tmp_path / "spm.model").write_bytes(model.getvalue())
     tokenizer = load_tokenizer(str(tmp_path), 64)
     assert "".join(tokenizer.tokenize("the hotel")) == "▁the▁hotel"
+
+
+def test_a_silent_hub_is_asked_once_and_the_cache_serves(hub, encoder, monkeypatch, capsys):
+    shutil.copytree(encoder(), hub)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        settings = {"HF_HUB_OFFLINE": False, "ENDPOINT": address, "HF_HUB_ETAG_TIMEOUT": 0.1}
+        settings["HUGGINGFACE_CO_URL_TEMPLATE"] = address + "/{repo_id}/{revision}/{filename}"
+        for name, value in settings.items():
+            monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)
+        monkeypatch.setattr(pretrained, "_PATIENCE", 0.1)
+        monkeypatch.setattr(
+            pretrained, "_hub_is_silent", cache(pretrained._hub_is_silent.__wrapped__)
+        )
+        new_classifier("someone/model", ["a", "b"], "standard", 0)
+        load_tokenizer("someone/model", 32)
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+    assert "does not answer" in capsys.readouterr().err
+
+
+def test_a_git_lfs_pointer_is_named(encoder, tmp_path):
+    folder = shutil.copytree(encoder(), tmp_path / "model")
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1000\n"
+    (folder / "model.safetensors").write_text(pointer)
+    with pytest.raises(HuaslimError, match=r"model\.safetensors is a Git LFS pointer"):
+        new_classifier(str(folder), ["a", "b"], "standard", 0)
+
+
+def test_a_saved_tokenizer_has_a_class_that_transformers_4_knows(encoder, tmp_path):
+    tokenizer = load_tokenizer(encoder(), 32)
+    assert type(tokenizer).__name__ == "TokenizersBackend"
+    save_model(tmp_path, Saved(new_classifier(encoder(), "ab", "standard", 0), tokenizer, ABOUT))
+    described = json.loads((tmp_path / "tokenizer_config.json").read_text())
+    assert described["tokenizer_class"] == "PreTrainedTokenizerFast"
+    assert load_saved(str(tmp_path)).pretrained_tokenizer("a dog") == tokenizer("a dog")

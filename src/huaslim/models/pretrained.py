@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from huaslim.core.files import read_json
-from huaslim.core.messages import HuaslimError, is_disk_full, is_out_of_memory
+from huaslim.core.messages import HuaslimError, is_disk_full, is_out_of_memory, warn
 
 SUPPORTED = (
     *("bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "modernbert"),
@@ -15,6 +16,8 @@ SUPPORTED = (
 )
 MEAN_POOLED = ("bert", "roberta", "xlm-roberta", "distilbert")  # their layers can be written to
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
+_LFS_POINTER = b"version https://git-lfs"
+_PATIENCE = 3  # seconds for the Hub to answer, where the cache can stand in
 
 
 @contextmanager
@@ -35,12 +38,43 @@ def quietly() -> Iterator[Any]:
             logging.enable_progress_bar()
 
 
+def _is_lfs_pointer(path: Path) -> bool:
+    is_small = path.is_file() and path.stat().st_size < 1_024  # as Git LFS specifies
+    return is_small and path.read_bytes().startswith(_LFS_POINTER)
+
+
+@cache
+def _hub_is_silent() -> bool:
+    from huggingface_hub import constants, get_session
+
+    try:
+        get_session().head(constants.ENDPOINT, timeout=_PATIENCE, follow_redirects=False)
+    except Exception:  # its HTTP library, and so the type, changes with its version
+        warn("the Hugging Face Hub does not answer, so models come from its cache")
+        return True
+    return False
+
+
+@contextmanager
+def _cache_if_silent(name: str) -> Iterator[None]:
+    """Else each of a model's files would wait for the Hub in turn, for minutes in all."""
+    from huggingface_hub import constants, try_to_load_from_cache
+
+    was_offline = constants.HF_HUB_OFFLINE
+    if not (was_offline or Path(name).exists()) and try_to_load_from_cache(name, "config.json"):
+        constants.HF_HUB_OFFLINE = _hub_is_silent()
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = was_offline
+
+
 @contextmanager
 def loading(name: str) -> Iterator[Any]:
     if not Path(name).is_dir() and (Path(name).exists() or name.startswith(("/", ".", "~"))):
         raise HuaslimError(f"{name} is not a folder. Name a model's folder, or a model on the Hub.")
     try:
-        with quietly() as transformers:
+        with quietly() as transformers, _cache_if_silent(name):
             yield transformers
     except Exception as error:  # each library underneath has its own exception types
         if is_disk_full(error):
@@ -48,6 +82,10 @@ def loading(name: str) -> Iterator[Any]:
         if is_out_of_memory(error):
             raise HuaslimError(
                 f"out of memory while loading {name!r}. Free some, or choose a smaller model."
+            ) from error
+        if pointer := next(filter(_is_lfs_pointer, Path(name).glob("*")), None):
+            raise HuaslimError(
+                f"{pointer} is a Git LFS pointer, and not the file. Run `git lfs pull` there."
             ) from error
         if Path(name).is_dir():
             mend = "The folder needs config.json, a tokenizer and whole safetensors weights"
@@ -69,7 +107,9 @@ def model_file(name: str, file: str) -> Path | None:
     """One file of a folder or of a model on the Hub. None if it has no such file."""
     with loading(name) as transformers:
         found = transformers.utils.cached_file(
-            name, file, _raise_exceptions_for_missing_entries=False
+            name,
+            file,
+            _raise_exceptions_for_missing_entries=False,
         )
     return Path(found) if found else None
 

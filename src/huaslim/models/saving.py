@@ -56,6 +56,10 @@ def save_model(folder: Path, saved: Saved) -> None:
     about |= {"windows": classifier.reads_windows, "mean_pooled": classifier.is_mean_pooled}
     classifier.config.huaslim = about | {"max_tokens": tokenizer.model_max_length}
     tokenizer.save_pretrained(folder)
+    described = read_json(folder / "tokenizer_config.json")
+    if described.get("tokenizer_class") == "TokenizersBackend":  # Transformers 4 lacks that name
+        described["tokenizer_class"] = "PreTrainedTokenizerFast"
+        write_json(folder / "tokenizer_config.json", described)
     write_text(folder / "README.md", _model_card(saved))
     if classifier.layer is None:
         with quietly():
@@ -150,13 +154,21 @@ def load_adapter(name: str) -> tuple[Any, Any] | None:
 
     base = read_json(path).get("base_model_name_or_path") or ""
     config = from_pretrained("AutoConfig", name if model_file(name, "config.json") else base)
-    for key, values in load_file(weights).items():  # the base model need not know the labels
+    with loading(name):
+        adapted = load_file(weights)
+    for key, values in adapted.items():  # the base model need not know the labels
         if (
             re.search(r"\.(classifier|score)(\.out_proj)?\.weight$", key)
             and len(values) != config.num_labels
         ):
             config.num_labels = len(values)
-    network, _ = load_network("AutoModelForSequenceClassification", base, config)
+    network, missing = load_network("AutoModelForSequenceClassification", base, config)
+    if lost := [key for key in missing if not any(each.endswith(f".{key}") for each in adapted)]:
+        raise HuaslimError(
+            f"neither the adapter {name!r} nor its base {base!r} has the weights {lost[0]}, so "
+            "they would be random. Train it with that module in modules_to_save, or merge it into "
+            "the model that it was trained in, and save that."
+        )
     own = name if model_file(name, "tokenizer_config.json") else base
     with loading(name):
         model = PeftModel.from_pretrained(network, name)
