@@ -132,3 +132,14 @@ def tagged(tmp_path_factory, encoder):
     from shop import audit, shop
 
     return audit(shop(1_000), tmp_path_factory.mktemp("tagged"), encoder).folder
+
+
+@pytest.fixture(scope="session")
+def frozen(encoder):
+    """Options for a quick `train` on the frozen toy encoder."""
+    return {
+        "model": encoder(),
+        "finder_model": encoder(),
+        "top": 0,
+        "settings": {"auto.fine_tune": False},
+    }

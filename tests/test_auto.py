@@ -215,7 +215,8 @@ def test_windows_hold_every_token_once_and_fit(tokenizer):
 @pytest.fixture(scope="module")
 def trained(small_audit, tmp_path_factory):
     folder, data = tmp_path_factory.mktemp("auto"), small_audit.parent / "train.csv"
-    pd.read_csv(data).head(100).to_csv(folder / "other.csv", index=False)
+    other = pd.read_csv(data).head(100)
+    other.assign(text=other["text"] + " a").to_csv(folder / "other.csv", index=False)
     options = {"settings": {"auto.fine_tune": False}, "test": folder / "other.csv", "top": 0}
     model = huaslim.load_model(small_audit)._saved.classifier.config.name_or_path
     return huaslim.train(data, folder / "model", audit=small_audit, model=model, **options)
@@ -240,4 +241,4 @@ def test_the_report_sets_the_model_beside_its_baselines_on_every_file(trained):
     assert set(scores.index) == {"the new model", "the control", "TF-IDF"}
     assert set(scores.columns) == {"held out", "under stress", "other.csv"}
     assert scores["other.csv"]["TF-IDF"] > scores["other.csv"]["the new model"]
-    assert any("TF-IDF is better" in line for line in trained.summary)
+    assert trained.summary[0].startswith("TF-IDF is better on other.csv")

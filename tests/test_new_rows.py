@@ -1,6 +1,4 @@
-"""Real rows decide: labelled new rows, sources, and the gate on real rows."""
-
-import json
+"""Real rows decide: labelled new rows, and sources."""
 
 import numpy as np
 import pandas as pd
@@ -83,16 +81,6 @@ def reversed_tag(rows, seed):
     )
 
 
-@pytest.fixture(scope="module")
-def frozen(encoder):
-    return {
-        "model": encoder(),
-        "finder_model": encoder(),
-        "top": 0,
-        "settings": {"auto.fine_tune": False},
-    }
-
-
 def of(result, model, on, column="balanced_accuracy"):
     return result.scores.set_index(["model", "on"])[column][model, on]
 
@@ -143,7 +131,11 @@ def test_a_fine_tuned_model_of_pairs_learns_from_them_too(encoder, tmp_path):
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
-    [({"positive": "1", "negative": "0"}, "same names"), ({"positive": None}, "at least 30")],
+    [
+        ({"positive": "1", "negative": "0"}, "same names"),
+        ({"positive": None}, "at least 30"),
+        ({"positive": "negative"}, "at least 5 have another label"),
+    ],
 )
 def test_unusable_labels_are_refused(labels, cause, frozen, tmp_path):
     with pytest.raises(huaslim.HuaslimError, match=cause):
@@ -221,74 +213,6 @@ def test_a_labels_own_name_is_evidence(encoder, tmp_path):
     found = audit(rows, tmp_path, encoder, classifier=sound, genuine=["ward"], unseen=True)
     assert [group.name for group in found.groups if group.list == "shortcuts"] == []
     assert "needs a mark<" not in (tmp_path / "report.html").read_text()
-
-
-def right_on(share):
-    def model(texts):
-        other = {"positive": "negative", "negative": "positive"}
-        return [
-            a if sum(map(ord, t)) % 100 < share else other[a]
-            for t, a in zip(texts, honest(texts), strict=True)
-        ]
-
-    return model
-
-
-@pytest.mark.parametrize(("least", "status"), [(70, "pass"), (80, "untested"), (90, "fail")])
-def test_the_gate_on_real_rows_has_three_outcomes(least, status):
-    result = huaslim.check(right_on(80), test=shop(400), min_accuracy=least)
-    assert (result.status, bool(result)) == (status, status == "pass")
-    assert ("<failure" in result.to_junit()) == (status != "pass")
-
-
-def test_copies_of_a_row_do_not_narrow_the_interval():
-    assert (
-        huaslim.check(honest, test=pd.concat([shop(10)] * 50), min_accuracy=90).status == "untested"
-    )
-
-
-def test_a_model_that_is_significantly_worse_than_the_last_fails(tagged):
-    def status(share, **options):
-        return huaslim.check(right_on(share), baseline=right_on(90), **options).status
-
-    rows = shop(400)
-    assert [status(share, test=rows) for share in (95, 89, 75)] == ["pass", "pass", "fail"]
-    assert status(75, test=rows, max_regression=20) == "pass"
-    result = huaslim.check(right_on(70), tagged, baseline=honest, max_regression=0)
-    assert json.loads(json.dumps(result.to_dict()))["regression"]["status"] == "fail"
-
-
-def test_a_failed_stress_test_is_not_outweighed_by_real_rows(tagged):
-    result = huaslim.check(tag_only, tagged, test=shop(300), min_accuracy=80)
-    assert (result.status, result.to_dict()["test"]["status"]) == ("fail", "pass")
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ({}, "nothing to check"),
-        ({"test": "x.csv"}, "needs a limit"),
-        ({"test": "x.csv", "min_accuracy": 0.9}, "percent"),
-    ],
-)
-def test_a_gate_that_cannot_fail_is_refused(options, cause):
-    with pytest.raises(huaslim.HuaslimError, match=cause):
-        huaslim.check(honest, **options)
-
-
-def test_a_model_cannot_pass_on_its_training_file(frozen, encoder, tmp_path, capsys):
-    rows, later = shop(400), shop(200, lambda text, _: f"{text} later")
-    found = audit(rows, tmp_path / "A", encoder, classifier=honest, top=0)
-    trained = huaslim.train(rows, tmp_path / "M", **frozen)
-    for model, folder in ((honest, found.folder), (trained.folder, None)):
-        with pytest.raises(huaslim.HuaslimError, match="400 in the training file"):
-            huaslim.check(model, folder, test=rows, min_accuracy=50)
-    mixed = huaslim.check(trained.folder, test=pd.concat([rows, later, later]), min_accuracy=50)
-    alone = huaslim.check(trained.folder, test=later, min_accuracy=50)
-    assert mixed.to_dict() == alone.to_dict()
-    repeats = 400 - later["text"].nunique()
-    assert f"400 in the training file, {repeats} repeats" in capsys.readouterr().err
-    assert not (trained.folder / "training-rows.txt").exists()
 
 
 def test_a_sheet_that_nobody_filled_in_is_said_to_be_so(frozen, tmp_path, capsys):

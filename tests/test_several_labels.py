@@ -112,6 +112,13 @@ def test_one_sheet_gives_the_f1_on_new_texts(audited):
     assert found.macro_f1 < 1 > found.accuracy
 
 
+def test_a_label_that_only_the_new_rows_have_is_refused(encoder, tmp_path):
+    new = tickets(60, 1)
+    new["labels"] = [[*labels, "travel"][: 1 + n % 3] for n, labels in enumerate(new["labels"])]
+    with pytest.raises(huaslim.HuaslimError, match="no training row has: 'travel'"):
+        huaslim.train(tickets(100), tmp_path / "M", new=new, model=encoder())
+
+
 def test_one_file_of_marks_serves_every_label(audited, saved):
     rows = tickets(100, 2)
     assert not huaslim.clean(rows, audited.folder)["text"].str.contains(TAG).any()

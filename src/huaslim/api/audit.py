@@ -11,14 +11,15 @@ import pandas as pd
 
 from huaslim.api.audit_folder import (
     FINDINGS_FILE,
+    NEW_TEXTS_FILE,
     SUITE_FILE,
     VECTORS_FILE,
 )
 from huaslim.api.classifiers import given_model
 from huaslim.api.display import Block, Result
 from huaslim.api.each_label import EachLabel, Shared, audit_each_label
-from huaslim.api.estimate import to_ask, write_rows_to_label
-from huaslim.api.inputs import UserData, labelled, read_inputs, read_new, sources_in
+from huaslim.api.inputs import UserData, read_inputs
+from huaslim.api.new_texts import draw_sheet, labelled, read_new, sources_in, to_ask
 from huaslim.api.next_steps import Call, after_audit
 from huaslim.api.options import WORD_LISTS, Asking, GateOptions, Options
 from huaslim.api.seen_rows import SEEN_FILE, write_seen
@@ -27,7 +28,7 @@ from huaslim.core.settings import OWN_READER
 from huaslim.data.examples import FIELDS
 from huaslim.data.readers.label_sets import SeveralLabels
 from huaslim.data.readers.sources import Source
-from huaslim.output.folders import Draft, output_folder
+from huaslim.output.folders import Draft, output_folder, refuse_edited
 from huaslim.output.sheets import write_csv
 from huaslim.shortcuts.finder.elsewhere import source_columns, with_new_texts
 from huaslim.shortcuts.finder.holding import with_holding
@@ -168,6 +169,8 @@ def audit(
         raise HuaslimError(
             "--no-model audits the data alone. Leave out what names or needs a model."
         )
+    if force and out is not None and not chosen.examples:
+        refuse_edited(Path(out))
     asking = Asking(label_map, budget, windows, unseen, model_version)
     call = Call(data, dev, chosen, marks, classifier, asking, new)
     one = partial(_audit, force=force, no_model=no_model, by_degree=ranking == "degree")
@@ -222,7 +225,9 @@ def _audit(
         if draft and new and model:
             asked = (shared and shared.asked) or to_ask(new, model, chosen.seed)
             scores = model.probabilities(asked)
-            write_rows_to_label(draft.folder, asked, scores, chosen)
+            draw_sheet(draft.folder, asked, scores, chosen)
+            if chosen.examples:
+                replace(asked, labels=[""] * len(asked)).save(draft.folder / NEW_TEXTS_FILE)
             if shared and chosen.one_label:
                 shared.asked, shared.scores[chosen.one_label] = asked, scores[chosen.one_label]
         say("Testing the model on held-out rows" if model else "Making the stress tests")

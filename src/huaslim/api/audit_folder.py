@@ -14,6 +14,7 @@ FINDINGS_FILE, SUITE_FILE, VECTORS_FILE = (
     "vectors.safetensors",
 )
 TO_LABEL_FILE, ANSWERS_FILE = "to_label.csv", "to_label.parquet"
+NEW_TEXTS_FILE = "new_texts.parquet"  # those that later sheets are drawn from
 
 
 def audit_manifest(folder: Path) -> dict[str, Any]:

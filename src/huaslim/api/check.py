@@ -41,6 +41,8 @@ def check(
     max_drop: float = 100 * MAX_DROP,
     test: Source | None = None,
     min_accuracy: float | None = None,
+    min_macro_f1: float | None = None,
+    min_recall: Mapping[str, float] | None = None,
     baseline: Any = None,
     max_regression: float | None = None,
     label_map: Mapping[str, str] | None = None,
@@ -57,13 +59,16 @@ def check(
 ) -> Check | EachLabel:
     """Put `model` to the stress tests in the folder `audit`, to the labelled rows `test`, or both.
 
-    It passes if no shortcut can cost it more than `max_drop` points, and its accuracy on `test` is
-    surely `min_accuracy` percent or more. It fails if it is significantly worse than `baseline`
-    there, by more than `max_regression` points. Both are anything that `huaslim.audit` takes as a
-    classifier. `junit` and `markdown` name files to write. In a test: `assert huaslim.check(...)`.
+    It passes if no shortcut can cost it more than `max_drop` points, and on `test` it surely
+    reaches `min_accuracy`, `min_macro_f1` and each label's `min_recall`, all in percent. It fails
+    if it is significantly worse than `baseline` there, by more than `max_regression` points. Both
+    are anything that `huaslim.audit` takes as a classifier. `junit` and `markdown` name files to
+    write. In a test: `assert huaslim.check(...)`.
     """
-    limits = {"max_drop": max_drop, "min_accuracy": min_accuracy, "max_regression": max_regression}
-    gate = GateOptions.parse(limits | {"budget": budget, "max_tokens": max_tokens})
+    limits: dict[str, Any] = {"max_drop": max_drop, "max_regression": max_regression}
+    limits |= {"min_accuracy": min_accuracy, "min_macro_f1": min_macro_f1}
+    limits |= {"min_recall": min_recall or {}, "budget": budget, "max_tokens": max_tokens}
+    gate = GateOptions.parse(limits)
     Layout.parse(layout)
     _refuse_idle(gate, audit is not None, test is not None, baseline is not None)
     hardware, folders = ComputeSettings.parse({"device": device}), label_folders(audit)
@@ -100,14 +105,20 @@ def _refuse_idle(gate: GateOptions, has_audit: bool, has_test: bool, has_baselin
     """A gate that cannot fail would pass for one that has passed."""
     if not (has_audit or has_test):
         raise HuaslimError("there is nothing to check. Pass --audit, or --test, or both.")
-    if has_test and gate.min_accuracy is None and not has_baseline:
-        raise HuaslimError("--test needs a limit. Pass --min-accuracy, or --baseline.")
-    if gate.min_accuracy is not None and not has_test:
-        raise HuaslimError("--min-accuracy needs labelled rows. Pass them with --test.")
+    minimums = [("--min-accuracy", gate.min_accuracy), ("--min-macro-f1", gate.min_macro_f1)]
+    minimums += [("--min-recall", least) for least in gate.min_recall.values()]
+    given = [(flag, least) for flag, least in minimums if least is not None]
+    if has_test and not given and not has_baseline:
+        raise HuaslimError(
+            "--test needs a limit. Pass --min-accuracy, --min-macro-f1, --min-recall or --baseline."
+        )
     if gate.max_regression is not None and not has_baseline:
         raise HuaslimError("--max-regression needs a model to compare with. Pass --baseline.")
-    if gate.min_accuracy is not None and gate.min_accuracy <= 1:
-        raise HuaslimError("--min-accuracy is in percent. For nine rows in ten, pass 90.")
+    for flag, least in given:
+        if not has_test:
+            raise HuaslimError(f"{flag} needs labelled rows. Pass them with --test.")
+        if least <= 1:
+            raise HuaslimError(f"{flag} is in percent. For nine in ten, pass 90.")
 
 
 def _on_test(
@@ -137,9 +148,7 @@ def _on_test(
         *([] if baseline is None else [scorer(baseline, None)]),
     ]
     rows = {"max_rows": gate.budget and max(gate.budget // 2, 1)}  # the rest is for stress tests
-    least = gate.min_accuracy and gate.min_accuracy / 100
-    allowed, places = (gate.max_regression or 0) / 100, (model, baseline, audit)
-    return on_real_rows(scorers, test, layout | rows, least, allowed, places)
+    return on_real_rows(scorers, test, layout | rows, gate, (model, baseline, audit))
 
 
 def _check(

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from huaslim.api.display import Block, Result, worst
-from huaslim.api.estimate import write_rows_to_label
-from huaslim.api.inputs import sources_in
+from huaslim.api.new_texts import draw_sheet, sources_in
 from huaslim.api.next_steps import Call, after_each_label
 from huaslim.core.files import write_text
 from huaslim.core.messages import HuaslimError, say
@@ -78,7 +77,8 @@ def each_label(call: Call) -> Iterator[tuple[str, Call]]:
         raise HuaslimError("no row has a label. Check --label.")
     for label in labels:
         say(f"The label {label}, against the rest")
-        yield label, replace(call, options=call.options.model_copy(update={"one_label": label}))
+        changes = {"one_label": label, "multi_label": True}
+        yield label, replace(call, options=call.options.model_copy(update=changes))
 
 
 @dataclass
@@ -106,9 +106,7 @@ def audit_each_label(
         with output_folder(result.folder, force=True, inputs=inputs) as draft:
             if shared.asked:
                 options = call.options.changed({"multi_label": True})
-                write_rows_to_label(
-                    draft.folder, shared.asked, pd.DataFrame(shared.scores), options
-                )
+                draw_sheet(draft.folder, shared.asked, pd.DataFrame(shared.scores), options)
             parts = {
                 label: each._page.part()._replace(folder=folders[label])
                 for label, each in results.items()

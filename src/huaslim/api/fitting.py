@@ -1,5 +1,6 @@
 """From a user's rows to a trained model and its control. `train` reports on them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from huaslim.api.audit_folder import FINDINGS_FILE, VECTORS_FILE, audit_manifest, marks_for
+from huaslim.api.audit_folder import (
+    FINDINGS_FILE,
+    NEW_TEXTS_FILE,
+    VECTORS_FILE,
+    audit_manifest,
+    marks_for,
+)
 from huaslim.api.encoders import default_encoder
-from huaslim.api.inputs import UserData, labelled, read_beside, read_inputs, read_new
+from huaslim.api.inputs import UserData, read_beside, read_inputs, unseen_rows
+from huaslim.api.new_texts import labelled, read_new
 from huaslim.api.next_steps import Call
 from huaslim.api.options import TRAINING_OPTIONS, Options
 from huaslim.api.run import Run
@@ -20,6 +28,7 @@ from huaslim.core.messages import HuaslimError, listed, say
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.checks import SMALLEST_GROUP, new_rows
 from huaslim.data.examples import Examples
+from huaslim.data.features import MIN_ROWS
 from huaslim.data.readers.sources import Source
 from huaslim.models.classifier import Classifier
 from huaslim.models.pretrained import MEAN_POOLED, load_config
@@ -49,6 +58,7 @@ class Order:
     changes: Mapping[str, Any]  # of the methods' settings
     tests: Sequence[Source]
     checkpoints: Path
+    sent_from: Sequence[Path]  # folders whose sheet may be among the new rows
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,7 @@ def fit(call: Call, order: Order, audit: Path | None, vectors: VectorStore | Non
             f"the audit in {audit} was made on other rows. Pass the same file, columns, --dev, "
             "--seed and --max-rows, or leave out --audit."
         )
-    every = None if call.new is None else read_new(call.new, rows, options)
+    every = None if call.new is None else read_new(call.new, rows, options, order.sent_from)
     with_labels = labelled(every)
     new = _evidence(with_labels, rows)
     if every and not new:
@@ -110,6 +120,13 @@ def fit(call: Call, order: Order, audit: Path | None, vectors: VectorStore | Non
         )
         remark = remark if method == "auto" else recipe.remark
     unlabelled = every and new_rows(with_labels or rows.train, every)
+    if (
+        new
+        and len(unlabelled or ()) < SMALLEST_GROUP
+        and audit
+        and (audit / NEW_TEXTS_FILE).exists()
+    ):
+        unlabelled = new_rows(new, Examples.load(audit / NEW_TEXTS_FILE))
     own = (tests, new, unlabelled or None, learned)
     return Fitted(run, inputs, settings, marks, model, control, remark, removed, *own)
 
@@ -124,6 +141,12 @@ def _evidence(given: Examples | None, data: UserData) -> Examples | None:
         raise HuaslimError(
             f"--new has {len(new)} different labelled rows, and choosing a model takes at least "
             f"{SMALLEST_GROUP}. Label more of them."
+        )
+    (commonest, count), *_ = Counter(new.labels).most_common()
+    if len(new) - count < MIN_ROWS and not data.one_label:
+        raise HuaslimError(
+            f"{count} of the {len(new)} labelled new rows are {commonest!r}, so a model that gave "
+            f"no other answer would win. Label rows until at least {MIN_ROWS} have another label."
         )
     if added := [label for label in new.classes if label not in known]:
         if len(added) == len(new.classes) > 1:
@@ -148,11 +171,13 @@ def _test_rows(
     )
     for number, source in enumerate(tests, 1):
         table, given = read_beside(source, data.train, classes, data.layout, options)
-        name, rows = Path(table.name).name, new_rows(new, given) if new else given
-        if not rows:
-            raise HuaslimError(f"every row of {name} is in --new too. Test on other rows.")
-        if len(rows) < len(given):
-            data.warn([f"{name}: left out {len(given) - len(rows):,} rows that are in --new too"])
+        name = Path(table.name).name
+        if not (
+            rows := unseen_rows(data.whole_file + new if new else data.whole_file, given, name)
+        ):
+            raise HuaslimError(
+                f"every row of {name} is in the training file or in --new. Test on other rows."
+            )
         found[f"{name} ({number})" if name in found else name] = rows
     return found
 

@@ -155,6 +155,7 @@ class Check(Result):
     def _verdict(self) -> str:
         """That of the worst gate comes first."""
         gates = sorted(self._gates.values(), key=lambda each: each.decision != self.status)
+        gates.sort(key=lambda each: each is self._real and not each.minimums)  # only figures
         return "\n".join(each.verdict for each in gates)
 
     def _blocks(self) -> list[Block]:

@@ -1,12 +1,9 @@
 """A command's training and held-out rows. Everything here runs before torch is imported."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from huaslim.api.options import Options
 from huaslim.attention.frequencies import (
@@ -18,30 +15,27 @@ from huaslim.attention.human import check_source
 from huaslim.core.messages import HuaslimError, listed, say, warn
 from huaslim.core.settings import HumanSource
 from huaslim.data.checks import (
-    SMALLEST_GROUP,
     Copy,
     check_matches,
     check_trainable,
     data_warnings,
     new_rows,
     repeat_rows,
-    text_keys,
 )
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import find_column
-from huaslim.data.readers.label_sets import is_filled, labels_in
-from huaslim.data.readers.reading import has_labels, open_table, read
-from huaslim.data.readers.sources import SUFFIXES, Source
+from huaslim.data.readers.label_sets import labels_in
+from huaslim.data.readers.reading import open_table, read
+from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
-from huaslim.data.readers.unpacking import PACKED_SUFFIXES
 from huaslim.data.splits import hold_out
 from huaslim.shortcuts.finder.marks import check_user_verdicts
 from huaslim.shortcuts.settings import FinderSettings
 from huaslim.shortcuts.stress.answers import OneLabel
 
-_HELD_OUT, _MOST_HELD_OUT, _MOST_NEW = 0.2, 5_000, 20_000
+_HELD_OUT, _MOST_HELD_OUT = 0.2, 5_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +43,7 @@ class UserData:
     name: str
     train: Examples
     held_out: Examples
+    whole_file: Examples  # also the rows that are held out, or beyond --max-rows
     was_split: bool  # the held-out rows came from the training file
     layout: Layout  # with the columns that were chosen
     attention: HumanSource  # what the model's attention is compared with
@@ -70,7 +65,7 @@ class UserData:
     @property
     def has_new_dev(self) -> bool:
         """Whether a model that was trained on the file has rows left that it has not seen."""
-        return not self.was_split and bool(new_rows(self.train, self.held_out))
+        return not self.was_split and bool(new_rows(self.whole_file, self.held_out))
 
     def describe(self) -> str:
         origin = "held out of it" if self.was_split else "from the dev file"
@@ -101,7 +96,7 @@ def with_columns(layout: Layout, table: Table, earlier: Layout) -> Layout:
     return layout.changed({"one_label": layout.one_label or earlier.one_label})
 
 
-def _beside(options: Options, classes: Sequence[str]) -> Layout:
+def layout_beside(options: Options, classes: Sequence[str]) -> Layout:
     """For another file, whose columns may have other names."""
     unnamed = {"text": (), "join": False, "label": None, "label_columns": (), "group": None}
     own = {"source": None, "keep_labels": [*options.keep_labels, *classes]}
@@ -112,62 +107,13 @@ def read_beside(
     source: Source, train: Examples, classes: list[str], columns: Layout, options: Options
 ) -> tuple[Table, Examples]:
     """Rows to score a model on that learns from `train`, which was read by those columns."""
-    table = open_table(source, layout := _beside(options, classes), labelled=True)
+    table = open_table(source, layout := layout_beside(options, classes), labelled=True)
     if options.source and find_column(table, options.source):
         layout = layout.changed({"source": options.source})
     other = read(table, with_columns(layout, table, columns)).aloud()
     rows = other.examples.sample(options.max_rows, options.seed)
     check_matches(rows, table.name, classes, paired=train.paired)
     return table, rows
-
-
-def sources_in(new: Source | Sequence[Source] | None) -> list[Source]:
-    """A list holds files or frames, or else the texts themselves."""
-
-    def is_source(item: object) -> bool:
-        if isinstance(item, str):
-            return " " not in item and item.lower().endswith(SUFFIXES + PACKED_SUFFIXES)
-        return (
-            isinstance(item, os.PathLike) or hasattr(item, "columns") or hasattr(item, "features")
-        )
-
-    if isinstance(new, list | tuple) and all(map(is_source, new)):
-        return list(new)
-    return [] if new is None else [new]
-
-
-def read_new(new: Source | Sequence[Source], data: UserData, options: Options) -> Examples:
-    """Texts from where the model will run. Those without a label have the label ""."""
-    first, *others = (_new_rows(source, data, options) for source in sources_in(new))
-    rows = sum(others, first)
-    if len(rows) < SMALLEST_GROUP:
-        raise HuaslimError(f"--new has {len(rows)} texts, and needs {SMALLEST_GROUP} or more.")
-    order = np.random.default_rng(options.seed).permutation(len(rows))
-    order = order[np.argsort(np.array(rows.labels)[order] == "", kind="stable")]
-    return rows.take(np.sort(order[:_MOST_NEW]))
-
-
-def _new_rows(source: Source, data: UserData, options: Options) -> Examples:
-    unnamed = _beside(options, data.train.classes)
-    table = open_table(source, unnamed, labelled=False)
-    layout = with_columns(unnamed, table, data.layout)
-    if not layout.label and not layout.label_columns:  # as in to_label.csv
-        layout = layout.changed({"label": find_column(table, "label")})
-    rows = read(table, layout, labelled=False).examples
-    check_matches(rows, table.name, data.train.classes, paired=data.train.paired)
-    if has_labels(table, layout):
-        reading, filled = read(table, layout, annotated=False), is_filled(table, layout)
-        given = dict(zip(reading.rows, reading.examples.labels, strict=True))
-        rows = replace(rows, labels=[given.get(row, "") * filled[row] for row in range(len(rows))])
-    return rows.take(row for row in range(len(rows)) if all(field[row] for field in rows.texts))
-
-
-def labelled(rows: Examples | None) -> Examples | None:
-    """Each text once, since a copy is no further evidence."""
-    places = (
-        {key: row for row, key in enumerate(text_keys(rows)) if rows.labels[row]} if rows else {}
-    )
-    return rows.take(sorted(places.values())) if rows and places else None
 
 
 def _check_sources(sources: list[str], column: str) -> None:
@@ -178,6 +124,14 @@ def _check_sources(sources: list[str], column: str) -> None:
             f"{column!r} has {len(sizes):,} values in {len(sources):,} rows, which are too many "
             "for sources. Name a column with fewer, such as the month of a timestamp."
         )
+
+
+def unseen_rows(seen: Examples, rows: Examples, name: str) -> Examples:
+    if 0 < len(unseen := new_rows(seen, rows)) < len(rows):
+        warn(
+            f"{name}: left out {len(rows) - len(unseen):,} rows that a model may have learned from"
+        )
+    return unseen
 
 
 def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
@@ -209,10 +163,12 @@ def read_inputs(data: Source, dev: Source | None, options: Options) -> UserData:
     else:
         table, held_out = read_beside(dev, examples, examples.classes, reading.layout, options)
         train = examples
+        if len(train) < len(reading.examples):  # later steps know only the sample
+            held_out = unseen_rows(reading.examples, held_out, table.name) or held_out
     no_gaze = "gaze" in options.attention and not has_frequencies(options.language)
     attention = "length" if no_gaze else options.attention
     first, second = (Table(Path(t.name).name, {}, t.lines, t.unit) for t in (reading.table, table))
-    own = (name, train, held_out, dev is None, reading.layout, attention, finder)
+    own = (name, train, held_out, reading.examples, dev is None, reading.layout, attention, finder)
     inputs = UserData(*own, [], (first, second), one_label)
     say(inputs.describe())
     inputs.warn(data_warnings(train, held_out))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.api.audit_folder import TO_LABEL_FILE
-from huaslim.api.inputs import sources_in
+from huaslim.api.new_texts import sources_in
 from huaslim.api.options import Asking, Options, as_flags
 from huaslim.data.layout import Layout
 from huaslim.data.readers.sources import Source

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
@@ -27,6 +27,9 @@ WORD_LISTS = ("genuine", "spurious", "identity")
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
 class SeededLayout(Layout):
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -45,7 +48,9 @@ class GateOptions(Settings):
 
     max_tokens: int | None = Field(default=None, ge=8)
     max_drop: float = Field(default=3, ge=0, le=100)  # points
-    min_accuracy: float | None = Field(default=None, ge=0, le=100)
+    min_accuracy: Percent | None = None
+    min_macro_f1: Percent | None = None
+    min_recall: dict[Text, Percent] = Field(default_factory=dict)  # by label
     max_regression: float | None = Field(default=None, ge=0, le=100)
     budget: int | None = Field(default=None, ge=1)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from huaslim.api import scoreboard
-from huaslim.api.estimate import to_ask
 from huaslim.api.fitting import Fitted
+from huaslim.api.new_texts import to_ask
 from huaslim.api.run import described
 from huaslim.api.scoreboard import CONTROL, HELD_OUT, NEW, NEW_ROWS, TFIDF, Answers
 from huaslim.data.checks import SMALLEST_GROUP, fingerprints
@@ -74,14 +74,18 @@ def compare(fitted: Fitted) -> Compared:
             name, {on: said for on, said in places.items() if on != told}
         )
     ]
+    elsewhere = {
+        on: said for on, said in beaten.items() if on not in (HELD_OUT, scoreboard.STRESSED)
+    }
+    here = {on: said for on, said in beaten.items() if on not in elsewhere}
     outcome = Outcome(
-        " ".join([_evidence(fitted, answers), *lines]),
+        " ".join([*scoreboard.is_better(TFIDF, elsewhere), _evidence(fitted, answers), *lines]),
         bool(ahead.keys() - {HELD_OUT, scoreboard.STRESSED}) and behind.keys() <= {HELD_OUT},
         list(scoreboard.what_got_worse(before, after, models, run.data.held_out)),
         Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores, None)),
         [
             *filter(None, [fitted.remark, _more_labels(fitted, answers)]),
-            *scoreboard.is_better(TFIDF, beaten),
+            *scoreboard.is_better(TFIDF, here),
             *after.stress.notes,
         ],
     )
@@ -120,12 +124,16 @@ def _evidence(fitted: Fitted, answers: Answers) -> str:
     return f"{cost} No real rows from elsewhere have {asked} it: {how}."
 
 
+def labels_would_help(fitted: Fitted) -> bool:
+    return not fitted.learned or fitted.learned.way.weight is not None
+
+
 def _more_labels(fitted: Fitted, answers: Answers) -> str:
     if not (fitted.new and fitted.learned):
         return ""
-    how = "Learning from the new rows did not help."
-    if weight := fitted.learned.way.weight:
-        how = f"It learned from the old rows too, which together weigh as much as {weight:,} new."
+    if not (weight := fitted.learned.way.weight):
+        return "Learning from the new rows did not help, so more labels are unlikely to."
+    how = f"It learned from the old rows too, which together weigh as much as {weight:,} new."
     accuracy = _on_new_rows(fitted.new, answers).value
     gain = round(100 * gain_from_more(accuracy, len(fitted.new), TO_LABEL))
     likely = f"about {gain} point{'s' * (gain > 1)}" if gain else "less than a point"
@@ -165,5 +173,8 @@ def unseen_scores(
 
 
 def what_it_learned(fitted: Fitted) -> dict[str, list[str]]:
-    """So that `check --test` cannot pass the model on those rows."""
-    return {"learned_from": sorted(fingerprints(fitted.new))} if fitted.new else {}
+    """So that `check --test` cannot pass the model on those rows.
+
+    Six digits know a row again among a few thousand, and are too few to tell its text.
+    """
+    return {"learned_from": sorted(fingerprints(fitted.new, 6))} if fitted.new else {}

@@ -1,30 +1,77 @@
-"""`check --test`: a gate on a model's accuracy on real, labelled rows."""
+"""`check --test`: gates on a model's scores on real, labelled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from huaslim.api.options import SampleOptions
-from huaslim.api.scoring import Scorer, evaluation
-from huaslim.api.seen_rows import is_seen
+from huaslim.api.options import GateOptions, SampleOptions
+from huaslim.api.scoring import Evaluation, Scorer, evaluation
+from huaslim.api.seen_rows import stored_fingerprints
 from huaslim.core.arrays import Array
-from huaslim.core.messages import HuaslimError, warn
-from huaslim.data.checks import fingerprints, text_keys
+from huaslim.core.messages import HuaslimError, listed, warn
+from huaslim.data.checks import SMALLEST_GROUP, is_among, text_keys
 from huaslim.data.examples import Examples
+from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.sources import Source
 from huaslim.data.splits import first_alike
 from huaslim.shortcuts.report.wording import percent, points
 from huaslim.shortcuts.stress.decision import (
+    ALARM,
     Decision,
     Drop,
     accuracy_of,
-    decide,
     largest,
+    macro_f1_of,
     paired_drop,
 )
+
+_NAMES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """A score that must be reached. It passes if its whole interval does."""
+
+    measure: str
+    score: Drop
+    least: float
+    rows: int  # that it was measured on
+    lead: Drop | None = None  # over always giving the commonest label, which it must also beat
+
+    @property
+    def _judged(self) -> tuple[Decision, str]:
+        if self.score.high < self.least:
+            return "fail", ""
+        if self.rows < SMALLEST_GROUP:
+            return "untested", f" That takes at least {SMALLEST_GROUP} rows to settle."
+        if self.lead and self.lead.low <= 0:
+            is_worse = self.lead.value <= 0
+            return "fail" if is_worse else "untested", (
+                f" But it is {'no' if is_worse else 'not surely'} better than always giving the "
+                f"commonest label, which scores {self.score.value - self.lead.value:.1%}. If the "
+                "rare labels matter most, gate on --min-macro-f1 or --min-recall."
+            )
+        if self.score.low < self.least:
+            return "untested", " That takes more rows to settle."
+        return "pass", ""
+
+    @property
+    def decision(self) -> Decision:
+        return self._judged[0]
+
+    def verdict(self, name: str) -> str:
+        decision, why = self._judged
+        return (
+            f"{decision.upper()}: {self.measure} on the {self.rows:,} rows of {name} is "
+            f"{percent(self.score)}, and {100 * self.least:g}% is needed.{why}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {"least": self.least, "rows": self.rows, **self.score._asdict()}
+        return {"measure": self.measure, "status": self.decision, **figures}
 
 
 @dataclass(frozen=True)
@@ -33,29 +80,25 @@ class RealRows:
     rows: int
     accuracy: Drop
     others: dict[str, float]  # balanced accuracy and F1
-    least: float | None  # the accuracy that it must reach
+    minimums: list[Minimum]
 
     @property
     def decision(self) -> Decision:
-        if self.least is None:
-            return "pass"
-        value, low, high = self.accuracy
-        return decide([Drop(1 - value, 1 - high, 1 - low)], 1 - self.least)
+        found = {each.decision for each in self.minimums}
+        return "fail" if "fail" in found else "untested" if "untested" in found else "pass"
 
     @property
     def verdict(self) -> str:
+        worst_first = sorted(self.minimums, key=lambda each: each.decision != self.decision)
         others = ", ".join(f"{_NAMES[name]} {value:.1%}" for name, value in self.others.items())
-        said = f"accuracy on the {self.rows:,} rows of {self.name} is {percent(self.accuracy)}"
-        said += "" if self.least is None else f", and {100 * self.least:g}% is needed"
-        said += ". That takes more rows to settle" * (self.decision == "untested")
-        return f"{self.decision.upper()}: {said}. It has {others}."
+        scores = f"It has accuracy {self.accuracy.value:.1%}, {others}."
+        return "\n".join([*(each.verdict(self.name) for each in worst_first), scores])
 
     def to_dict(self) -> dict[str, Any]:
-        own = {"status": self.decision, "rows": self.rows, "min_accuracy": self.least}
-        return own | {"accuracy": self.accuracy._asdict(), **self.others}
-
-
-_NAMES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+        least = next((each.least for each in self.minimums if each.measure == "accuracy"), None)
+        found: dict[str, Any] = {"status": self.decision, "rows": self.rows, "min_accuracy": least}
+        found |= {"accuracy": self.accuracy._asdict(), **self.others}
+        return found | {"minimums": [each.to_dict() for each in self.minimums]}
 
 
 @dataclass(frozen=True)
@@ -75,38 +118,63 @@ class Regression:
 
     @property
     def decision(self) -> Decision:
-        return "fail" if self.loss.low > self.allowed else "pass"
+        """No rows can show that two models are equal, so a pass rules out an alarming loss."""
+        if self.loss.low > self.allowed:
+            return "fail"
+        return "pass" if self.loss.high <= self.allowed + ALARM else "untested"
 
     @property
     def verdict(self) -> str:
-        how = "significantly worse" if self.decision == "fail" else "not significantly worse"
-        beyond = f" by over {100 * self.allowed:g} points" * bool(self.allowed)
-        loss = self.loss
+        loss, beyond = self.loss, f" by over {100 * self.allowed:g} points" * bool(self.allowed)
+        said = {
+            "pass": f"it is not significantly worse than the baseline{beyond}",
+            "fail": f"it is significantly worse than the baseline{beyond}",
+            "untested": f"it may be {100 * loss.high:.0f} points worse than the baseline, which "
+            "takes more rows to settle",
+        }[self.decision]
         gap = f"ahead by {points(-loss)}" if loss.value < 0 else f"behind by {points(loss)}"
-        return (
-            f"{self.decision.upper()}: on {self.rows} it is {how} than the baseline{beyond}. "
-            f"It is {gap}."
-        )
+        return f"{self.decision.upper()}: on {self.rows} {said}. It is {gap}."
 
     def to_dict(self) -> dict[str, Any]:
-        return {"status": self.decision, "lead": self.loss._asdict(), "allowed": self.allowed}
+        return {"status": self.decision, "lead": (-self.loss)._asdict(), "allowed": self.allowed}
+
+
+def _minimums(scored: Evaluation, gate: GateOptions) -> Iterator[Minimum]:
+    gold, said, right = scored._gold, scored._said, scored._right
+    if gate.min_accuracy is not None:
+        kinds = np.unique(gold.to_numpy(), axis=0, return_inverse=True)[1].ravel()
+        gains = right.astype(int) - (kinds == np.bincount(kinds).argmax())
+        lead = paired_drop(gains, 0 * kinds, np.ones(1))
+        yield Minimum("accuracy", accuracy_of(right), gate.min_accuracy / 100, len(right), lead)
+    if gate.min_macro_f1 is not None:
+        score = macro_f1_of(gold.to_numpy(), said.to_numpy())
+        yield Minimum("macro-F1", score, gate.min_macro_f1 / 100, len(right))
+    labels = {label_key(label): label for label in gold if gold[label].any()}
+    for name, least in gate.min_recall.items():
+        if not (label := labels.get(label_key(name))):
+            raise HuaslimError(
+                f"--min-recall names {name!r}, which no row of {scored.name} has. Choose from "
+                f"{listed(labels.values())}, or add such rows."
+            )
+        found = said[label][gold[label]].to_numpy()
+        yield Minimum(f"the recall of {label!r}", accuracy_of(found), least / 100, len(found))
 
 
 def on_real_rows(
     scorers: list[Scorer],
     test: Source,
     options: dict[str, Any],
-    least: float | None,
-    allowed: float,
+    gate: GateOptions,
     places: Sequence[object],
 ) -> tuple[RealRows, Regression | None]:
-    """The model comes first, and then perhaps its baseline. `places` are as for `is_seen`."""
-    learned = [each for scorer in scorers for each in scorer.about.get("learned_from", [])]
+    """The model comes first, and then perhaps its baseline. `places` may hold fingerprints."""
+    learned = {each for scorer in scorers for each in scorer.about.get("learned_from", [])}
+    trained_on = stored_fingerprints(places)
 
     def keep(rows: Examples, name: str, aloud: bool) -> Examples:
         reasons = {
-            "in the training file": is_seen(rows, places),
-            "learned by `train --new`": np.isin(fingerprints(rows), learned),
+            "in the training file": is_among(rows, trained_on),
+            "learned by `train --new`": is_among(rows, learned),
             "repeats of an earlier row": first_alike(text_keys(rows)) != np.arange(len(rows)),
         }
         left_out = np.select(list(reasons.values()), list(reasons), "")
@@ -126,6 +194,7 @@ def on_real_rows(
     )
     right, labels = own._right, np.array(own._examples.labels)
     scores = {name: own.scores[name] for name in _NAMES if name in own.scores}
-    real = RealRows(own.name, len(right), accuracy_of(right), scores, least)
+    real = RealRows(own.name, len(right), accuracy_of(right), scores, list(_minimums(own, gate)))
+    allowed = (gate.max_regression or 0) / 100
     behind = (Regression.of(own.name, right, each._right, labels, allowed) for each in others)
     return real, next(behind, None)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
@@ -29,12 +30,22 @@ NOTE = (
 Answers = Mapping[str, Mapping[str, pd.DataFrame]]  # probabilities, by set of rows and by model
 _MOST_LABELS = 6  # in a printed table
 _MOST_ROWS = 100_000
+_CHARACTERS = 300  # of a text. They show its form, and more would take longer than the encoder.
 _NOTABLY = 0.05  # of a label's rows, or of a probe's
 
 
+def _start(row: Row) -> str:
+    return " ".join(text[:_CHARACTERS] for text in row)
+
+
 def tfidf_baseline(train: Examples) -> ModelUnderTest:
+    """On words, and on characters with their case, which the default encoder cannot see."""
     rows = train.sample(_MOST_ROWS, 0)
-    model = make_pipeline(tfidf(), LogisticRegression(max_iter=500, **TFIDF_HEAD))
+    characters = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 4), preprocessor=_start, min_df=2, sublinear_tf=True
+    )
+    features = make_union(tfidf(), characters)
+    model = make_pipeline(features, LogisticRegression(max_iter=500, **TFIDF_HEAD))
     model.fit(rows_in(rows), rows.labels)
 
     def answer(asked: list[Row]) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from huaslim.api.classifiers import Model, given_model, loaded, spelled_as
@@ -123,7 +122,12 @@ class Evaluation(Result):
     name: str
     scores: dict[str, Any]
     _examples: Examples
-    _right: Array
+    _gold: pd.DataFrame  # whether each row has each label
+    _said: pd.DataFrame  # and whether the model gave it
+
+    @property
+    def _right(self) -> Array:
+        return (self._gold == self._said).all(axis=1).to_numpy()
 
     @property
     def accuracy(self) -> float:
@@ -173,9 +177,11 @@ def evaluation(scorer: Scorer, data: Source, chosen: SampleOptions, keep: Keep) 
     if mix_up := label_mix_up(predicted.to_numpy(), examples.labels):
         warn(f"{table.name}: unless these rows were made to mislead, {mix_up}")
     places, gold = pd.Index(classes).get_indexer(pd.Index(predicted)), examples.label_ids(classes)
-    return Evaluation(
-        table.name, classification_scores(places, gold, classes), examples, places == gold
+    flags = (
+        pd.DataFrame(each[:, None] == range(len(classes)), columns=classes)
+        for each in (gold, places)
     )
+    return Evaluation(table.name, classification_scores(places, gold, classes), examples, *flags)
 
 
 def _of_several_labels(
@@ -188,8 +194,12 @@ def _of_several_labels(
         [sets[int(row)] for row in examples.ids],
     )
     predicted = list(map(set, chosen_sets(scorer.each_label(examples, table.name, every))))
-    right = np.array([own == wanted for own, wanted in zip(predicted, gold, strict=True)])
-    return Evaluation(table.name, label_set_scores(predicted, gold), examples, right)
+    labels = sorted(set().union(*gold, *predicted))
+    flags = (
+        pd.DataFrame({label: [label in row for row in sets] for label in labels}, range(len(sets)))
+        for sets in (gold, predicted)
+    )
+    return Evaluation(table.name, label_set_scores(predicted, gold), examples, *flags)
 
 
 def predict(model: Any, data: Source, **options: Any) -> pd.DataFrame:

@@ -8,14 +8,26 @@ from typing import Any
 import pandas as pd
 
 from huaslim.api import scoreboard
-from huaslim.api.audit_folder import TO_LABEL_FILE, audit_folders, audit_manifest, label_folders
+from huaslim.api.audit_folder import (
+    ANSWERS_FILE,
+    TO_LABEL_FILE,
+    audit_folders,
+    audit_manifest,
+    label_folders,
+)
 from huaslim.api.display import Block, Result
-from huaslim.api.estimate import write_sheet
 from huaslim.api.fitting import Order, fit
-from huaslim.api.inputs import sources_in
+from huaslim.api.new_texts import draw_sheet, sources_in
 from huaslim.api.next_steps import Call, after_training
 from huaslim.api.options import Options, as_flags
-from huaslim.api.outcome import compare, page_of, summary_of, unseen_scores, what_it_learned
+from huaslim.api.outcome import (
+    compare,
+    labels_would_help,
+    page_of,
+    summary_of,
+    unseen_scores,
+    what_it_learned,
+)
 from huaslim.api.seen_rows import SEEN_FILE, write_seen
 from huaslim.api.train_each_label import TrainedLabels, train_each_label
 from huaslim.attention.frequencies import frequency_lookup
@@ -24,7 +36,7 @@ from huaslim.core.settings import MethodSettings
 from huaslim.data.readers.label_sets import SeveralLabels
 from huaslim.data.readers.sources import Source
 from huaslim.methods.registry import check_sections
-from huaslim.output.folders import MODEL_FILES, output_folder
+from huaslim.output.folders import MODEL_FILES, output_folder, refuse_edited
 from huaslim.shortcuts.report.advice import NextStep, argument
 from huaslim.shortcuts.report.page import AUDIT_FILES, Page, write_audit
 from huaslim.shortcuts.training import single_model
@@ -99,6 +111,8 @@ def train(
     )
     if beside.resolve().is_relative_to(folder.resolve()):
         raise HuaslimError("the report quotes your data. Name a folder outside --out for --report.")
+    if force and not chosen.examples:
+        refuse_edited(beside)
     own = {"method": None if method == "auto" else method, "balance": balance, "set": settings}
     flags = as_flags(own | {"test": list(map(argument, tests))})
     typed = Call(data, dev, Options.parse(options | {"examples": chosen.examples}), marks, new=new)
@@ -112,12 +126,15 @@ def train(
         texts_hidden(not chosen.examples),
         output_folder(folder, force=force, inputs=read, names=MODEL_FILES) as draft,
         output_folder(
-            beside, force=force, inputs=read, names=(*AUDIT_FILES, TO_LABEL_FILE, SEEN_FILE)
+            beside,
+            force=force,
+            inputs=read,
+            names=(*AUDIT_FILES, TO_LABEL_FILE, ANSWERS_FILE, SEEN_FILE),
         ) as pages,
     ):
         call, order = (
             replace(typed, options=chosen),
-            Order(method, changes, tests, draft.checkpoints),
+            Order(method, changes, tests, draft.checkpoints, [Path(audit)] if audit else []),
         )
         try:
             fitted = fit(call, order, by_label.get(chosen.one_label or "", first))
@@ -127,8 +144,8 @@ def train(
         say("Testing on held-out rows")
         compared, inputs = compare(fitted), fitted.inputs
         if asked := unseen_scores(fitted, compared, None):
-            write_sheet(pages.folder, asked[0], asked[1].to_numpy(), chosen)
-        page = page_of(fitted, compared, method, steps(bool(asked)))
+            draw_sheet(pages.folder, *asked, chosen)
+        page = page_of(fitted, compared, method, steps(bool(asked) and labels_would_help(fitted)))
         write_audit(pages.folder, page, inputs.examples.checksum)
         if chosen.examples:
             write_seen(pages.folder, fitted.run.data)

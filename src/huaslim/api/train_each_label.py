@@ -12,8 +12,8 @@ from scipy.special import logit, softmax
 
 from huaslim.api.display import Block, Result
 from huaslim.api.each_label import Shared, each_label
-from huaslim.api.estimate import write_sheet
 from huaslim.api.fitting import Fitted, Order, fit
+from huaslim.api.new_texts import draw_sheet
 from huaslim.api.next_steps import Call
 from huaslim.api.outcome import compare, page_of, summary_of, unseen_scores, what_it_learned
 from huaslim.api.seen_rows import write_seen
@@ -105,9 +105,8 @@ def train_each_label(
     if call.options.examples:
         write_seen(pages.folder, fitted.run.data)
     if shared.asked:
-        write_sheet(
-            pages.folder, shared.asked, pd.DataFrame(shared.scores).to_numpy(), call.options
-        )
+        options = call.options.changed({"multi_label": True})
+        draw_sheet(pages.folder, shared.asked, pd.DataFrame(shared.scores), options)
     html = page_of_labels(
         parts, steps(bool(shared.asked)), Comparison("Scores", _NOTE, _rows(scores))
     )

@@ -16,7 +16,8 @@ def _pair(text: str) -> tuple[str, str]:
 # A flag's usage gives its type: N is a whole number, X any number, and ... a list. Its entry is
 # its help, and perhaps what else argparse must know.
 Flags = dict[str, str | tuple[str, dict[str, Any]]]
-_TYPES: dict[str, Any] = {"N": int, "X": float, "KEY=VALUE": _pair, "MODEL=FILE": _pair}
+_TYPES: dict[str, Any] = {"N": int, "X": float}
+_TYPES |= dict.fromkeys(("KEY=VALUE", "MODEL=FILE", "LABEL=X"), _pair)
 _REQUIRED, _REPEATED = {"required": True}, {"action": "append"}
 _DATA = "CSV, TSV, JSON, JSON Lines, Parquet, xlsx, a folder of classes, or OWNER/NAME on the Hub"
 _DEVICE: Flags = {"--device NAME": "auto, cpu, cuda or mps"}
@@ -125,6 +126,8 @@ _OF_CHECK: Flags = {
     "--audit DIR": "the folder with the stress tests",
     "--test FILE": "labelled rows that the model has not seen",
     "--min-accuracy X": "the accuracy that it must reach on them, in percent",
+    "--min-macro-f1 X": "likewise, where the rare labels matter as much as the common ones",
+    "--min-recall LABEL=X ...": "the share of a label's rows that it must find, in percent",
     "--baseline MODEL": "compare with this model; on --test, fail if significantly worse",
     "--max-regression X": "the points by which it may be worse; without --test, on held-out rows",
 }
@@ -155,6 +158,9 @@ _LATER: Flags = {
     "--later": "reviews from a year later, to use as new texts",
     "--fill FILE": "label a to_label.csv of those, in your place",
 }
+_SHEETS: Flags = {
+    "labelled": ("the audit's to_label.csv, filled in, or each labeller's copy", {"nargs": "+"})
+}
 _FILES: Flags = {"files": ("labelled files", {"nargs": "+"})}
 # Each command's purpose, its own flags, and its further groups of flags.
 _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
@@ -182,7 +188,7 @@ _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
     ),
     "estimate": (
         "estimate a model's accuracy on new texts, from about 100 that you labelled",
-        {"labelled": "the audit's to_label.csv, with its labels filled in"} | _AUDIT | _JSON,
+        _SHEETS | _AUDIT | _JSON,
         {"reading the file": _TEXTS | _KEEP},
     ),
     "evaluate": ("score a model on labelled files", _MODEL | _FILES | _JSON | _SAMPLE, _READ),

@@ -36,8 +36,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # a file or a pipe has no console to suit
             own: dict[str, Any] = {} if stream.isatty() else {"encoding": "utf-8", "newline": ""}
             stream.reconfigure(errors="backslashreplace", **own)
-    if "label_map" in arguments:
-        arguments["label_map"] = dict(arguments["label_map"])
+    for name in arguments.keys() & {"label_map", "min_recall"}:
+        arguments[name] = dict(arguments[name])
     if "new" in arguments:  # a list of plain strings could be the texts themselves
         files = arguments["new"]
         arguments["new"] = files[0] if len(files) == 1 else list(map(Path, files))

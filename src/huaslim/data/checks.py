@@ -1,15 +1,21 @@
 """Faults in the data that would spoil a result: duplicates, conflicting labels, too few rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+import numpy as np
+import regex
+
+from huaslim.core.arrays import Array
 from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.examples import Examples
 
 CONFLICT, ACROSS = "conflicting labels", "in both splits"
 _SHOWN = 120  # characters
+_DIGITS = 12  # of a fingerprint, so that no two of some million rows are mixed up
+_NOT_WORDING = regex.compile(r"[\p{P}\s]+")
 
 
 class Copy(NamedTuple):
@@ -28,9 +34,19 @@ def text_keys(examples: Examples) -> Iterator[int]:
     return (hash(tuple(row)) for row in _plain_rows(examples))
 
 
-def fingerprints(examples: Examples, digits: int = 6) -> list[str]:
-    """Six digits know a row again among a few thousand, and are too few to tell its text."""
-    return [digest(row)[:digits] for row in _plain_rows(examples)]
+def fingerprints(examples: Examples, digits: int = _DIGITS) -> list[str]:
+    """Whatever the case, spacing and punctuation, since a model that knows one knows the other."""
+    rows = ([_NOT_WORDING.sub("", text) or text for text in row] for row in _plain_rows(examples))
+    return [digest(row)[:digits] for row in rows]
+
+
+def is_among(examples: Examples, known: Collection[str]) -> Array:
+    """Whether each row has one of these fingerprints. Those of format 1 kept the punctuation."""
+    digits = {len(each) for each in known}
+    forms = zip(fingerprints(examples), map(digest, _plain_rows(examples)), strict=True)
+    return np.array(
+        [any(each[:n] in known for each in both for n in digits) for both in forms], bool
+    )
 
 
 def repeat_rows(
@@ -63,7 +79,7 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
     }
     if conflicts:
         warnings.append(f"texts that appear with conflicting labels: {len(conflicts):,}")
-    if dev is not None and (shared := sum(key in first_label for key in text_keys(dev))):
+    if dev is not None and (shared := len(dev) - len(new_rows(train, dev))):
         warnings.append(
             f"{shared:,} of {len(dev):,} held-out rows have the same text as a training row, "
             "so their scores are too kind"
@@ -77,8 +93,7 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
 
 def new_rows(train: Examples, held_out: Examples) -> Examples:
     """Those whose text is not a training row's."""
-    seen = set(text_keys(train))
-    return held_out.take([n for n, key in enumerate(text_keys(held_out)) if key not in seen])
+    return held_out.take(np.flatnonzero(~is_among(held_out, {*fingerprints(train)})))
 
 
 def check_trainable(train: Examples, name: str) -> None:

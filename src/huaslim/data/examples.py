@@ -100,7 +100,7 @@ class Examples:
         extras = {
             name: self.extras.get(name, [None] * len(self))
             + other.extras.get(name, [None] * len(other))
-            for name in sorted({*self.extras, *other.extras})
+            for name in self.extras | other.extras
         }
         texts = tuple(mine + theirs for mine, theirs in zip(self.texts, other.texts, strict=True))
         return Examples(self.ids + other.ids, texts, self.labels + other.labels, extras)

@@ -120,6 +120,19 @@ def check_free(out: Path, *, force: bool) -> None:
         raise HuaslimError(f"{out} is not empty. Name another folder, or pass --force.")
 
 
+def refuse_edited(out: Path) -> None:
+    """For an output that must hold no texts. An earlier file that was edited would be kept."""
+    for manifest in out.rglob(MANIFEST):
+        folder, owned = manifest.parent, owned_files(manifest.parent)
+        written = (folder / name for name in read_manifest(folder).get("checksums", ()))
+        edited = (path for path in written if path.exists() and path not in owned)
+        for path in (*edited, *folder.glob("*.old[0-9]*")):
+            raise HuaslimError(
+                f"{path} may hold your texts, and is not ours to delete, since it was edited. With "
+                "--no-examples, move it away or name another folder."
+            )
+
+
 @contextmanager
 def output_folder(
     out: Path, *, force: bool, inputs: Sequence[object] = (), names: Iterable[str] = ()
@@ -165,6 +178,8 @@ def _publish(draft: Draft, out: Path) -> None:
         "checksums": {name.as_posix(): file_checksum(draft.folder / name) for name in files},
     }
     write_json(draft.folder / MANIFEST, manifest | draft.about)
+    for name in files:  # safetensors writes files that only their owner can read
+        shutil.copymode(draft.folder / MANIFEST, draft.folder / name)
     for number, path in enumerate(owned_files(out)):
         path.rename(draft.folder / f".replaced-{number}")
         if path.parent != out:

@@ -18,6 +18,7 @@ Decision = Literal["pass", "fail", "untested"]
 ALPHA = 0.025  # for each end of a 95% interval
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
 FIRST_LOOK = 300  # rows. They settle most tests, so the model is seldom asked about the rest.
+_DRAWS = 2_000  # fifty of them lie beyond each end of an interval
 _LONGER = 3  # times the rows, where there was no time for those at first
 
 
@@ -77,6 +78,28 @@ def accuracy_of(right: Array, labels: Array | None = None) -> Drop:
     weights = 1 / (np.bincount(kinds)[kinds] * (kinds.max() + 1))
     hits, misses = (_share(each, weights, ALPHA, ALPHA, 1) for each in (1.0 * right, 1.0 - right))
     return Drop(round(hits.value, 12), 1 - misses.high, hits.high)
+
+
+def macro_f1_of(gold: Array, said: Array) -> Drop:
+    """From [rows, labels] twice, over the labels that the rows have.
+
+    The interval is a Bayesian bootstrap's. As in Clopper and Pearson's, each label is supposed to
+    have one more miss for the lower end, and one more hit for the upper.
+    """
+    present, random = gold.any(0), np.random.default_rng(0)
+    cells = np.hstack([(gold & said)[:, present], (gold ^ said)[:, present]])
+    kinds, counts = np.unique(cells, axis=0, return_counts=True)
+
+    def score(weights: Array, more_hits: Array | int = 0, more_errors: Array | int = 0) -> Array:
+        hits, errors = np.split(weights @ kinds, 2, axis=-1)
+        twice = 2 * (hits + more_hits)
+        return np.asarray((twice / (twice + errors + more_errors)).mean(-1))
+
+    drawn = random.gamma(counts, size=(_DRAWS, len(counts)))
+    one_more = random.exponential(size=(_DRAWS, present.sum()))
+    low = np.quantile(score(drawn, more_errors=one_more), ALPHA)
+    high = np.quantile(score(drawn, more_hits=one_more), 1 - ALPHA)
+    return Drop(float(score(counts)), float(low), float(high))
 
 
 def _share(events: Array, weights: Array, down: float, up: float, copies: float) -> Drop:
