@@ -3,7 +3,7 @@
 It takes seconds. A file that comes out as it was leaves its student as it is.
 """
 
-from huaslim.core.files import write_json
+from huaslim.core.files import file_checksum, write_json
 from huaslim.pipeline.orders import needs_an_order, write_order
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
@@ -25,7 +25,9 @@ def main(params: Parameters, paths: Paths) -> None:
             write_order(paths.of(name), row)
         else:
             recipe = row.method.recipe(inputs, row.settings)
-            recipe.save(paths.of(name).targets, inputs.tokens)
+            # A plain student is a copy of the teacher, so it must change with that.
+            copied = {"teacher": file_checksum(paths.logits)} if recipe.is_plain else {}
+            recipe.save(paths.of(name).targets, inputs.tokens, **copied)
             about |= notes_on(recipe, inputs)
         notes[name] = about
     write_json(paths.notes, notes)

@@ -123,6 +123,13 @@ def test_each_minimum_is_judged_and_the_worst_comes_first():
         huaslim.check(honest, test=skewed(), min_recall={"postive": 50})
 
 
+def test_a_rare_label_does_not_keep_an_equal_model_from_passing():
+    rows = skewed()[:-38]
+    assert huaslim.check(honest, test=rows, baseline=honest).status == "pass"
+    with pytest.raises(huaslim.HuaslimError, match="macro-F1 takes two"):
+        huaslim.check(always_negative, test=rows[:-2], min_macro_f1=90)
+
+
 def test_the_lead_over_a_baseline_is_negative_for_a_worse_model():
     found = huaslim.check(right_on(70), test=shop(300), baseline=honest).to_dict()
     assert found["regression"]["lead"]["high"] < 0

@@ -22,7 +22,9 @@ def sent(encoder, tmp_path_factory):
     folder, months = tmp_path_factory.mktemp("sent"), []
     for seed in (1, 2):
         rows = shop(120, lambda text, _: f"{text} Дякую", seed=seed)[["text"]]
-        months.append(rows.assign(ticket=rows.index + 1_000 * seed, key="theirs"))
+        months.append(
+            rows.assign(ticket=rows.index + 1_000 * seed, key="theirs", predicted_label="x")
+        )
     return audit(OLD, folder / "A", encoder, classifier=honest, new=months, top=0).folder
 
 
@@ -64,6 +66,19 @@ def test_a_column_that_was_sorted_alone_is_refused_for_training_too(sent, column
 def test_rows_may_be_added_to_it(sent):
     more = pd.DataFrame({"text_a": ["A lovely hotel."], "label": ["positive"]})
     assert learned(pd.concat([filled(sent), more]), sent)[-1] == ("A lovely hotel.", "positive")
+
+
+def test_another_sheet_without_keys_keeps_its_own_texts(sent):
+    other = shop(300, seed=3).rename(columns={"text": "text_a"}).assign(row=range(1, 301))
+    assert learned(other, sent) == learned(other.drop(columns="row"), sent)
+
+
+def test_a_sheet_that_was_half_filled_in_leads_to_one_that_is_taken_back(sent, frozen, tmp_path):
+    half = filled(sent)
+    half.loc[50:, "label"] = None
+    second = filled(huaslim.train(OLD, tmp_path / "M", audit=sent, new=half, **frozen).report)
+    assert {*second["row"]} <= {*half["row"][50:]}
+    assert set(learned([half, second], sent)) == set(learned(filled(sent), sent))
 
 
 def test_the_flags_of_the_training_file_do_not_spoil_it(sent, saved):

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from huaslim.api.audit_folder import ANSWERS_FILE, TO_LABEL_FILE, audit_manifest, label_folders
 from huaslim.api.display import Block, Result
+from huaslim.api.new_texts import sources_in
 from huaslim.api.sheet import agreed, places_in, sent_rows
 from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.data.checks import SMALLEST_GROUP
@@ -78,10 +80,10 @@ def _labels(table: Table, layout: Layout, classes: list[str], several: bool) -> 
 
 
 def _returned(
-    sources: Sequence[Source], audit: Path, layout: Layout, several: bool
+    sources: Sequence[Source], sent: pd.DataFrame, classes: list[str], layout: Layout, several: bool
 ) -> dict[int, set[str]]:
     """The labels that the copies agree on, by the place of the row that was sent."""
-    (sent, classes), places, cells = sent_rows(audit), list[int](), list[str | None]()
+    places, cells = list[int](), list[str | None]()
     for source in sources:
         table = read_table(source, layout)
         column = named_column(table, layout.label or "label", "--label")
@@ -91,7 +93,7 @@ def _returned(
                 places, cells = [*places, place], [*cells, label]
             elif label is not None:
                 raise HuaslimError(
-                    f"the rows of {table.name} are not those of {audit / TO_LABEL_FILE}. Check "
+                    f"the rows of {table.name} are not those of the audit's {TO_LABEL_FILE}. Check "
                     "--audit, and leave the sheet's columns `row` and `key` as they are."
                 )
     cells, warnings = agreed(places, cells, [f"row {number}" for number in sent["row"][places]])
@@ -109,11 +111,8 @@ def estimate(labelled: Source | Sequence[Source], audit: str | Path, **options: 
         raise HuaslimError(
             f"the audit in {audit} chose no rows to label. Audit a model with --new."
         )
-    copies = labelled if isinstance(labelled, list | tuple) else [labelled]
-    gold, sent = (
-        _returned(copies, Path(audit), Layout.parse(options), several),
-        sent_rows(Path(audit))[0],
-    )
+    sent, classes = sent_rows(Path(audit))
+    gold = _returned(sources_in(labelled), sent, classes, Layout.parse(options), several)
     if len(gold) < SMALLEST_GROUP:
         raise HuaslimError(
             f"the sheet has {len(gold)} labels, and an estimate takes at least {SMALLEST_GROUP}. "

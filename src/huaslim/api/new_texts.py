@@ -11,7 +11,7 @@ import pandas as pd
 
 from huaslim.api.inputs import UserData, layout_beside, with_columns
 from huaslim.api.options import Options
-from huaslim.api.sheet import USERS_COLUMN, agreed, as_sent, is_sheet, write_sheet
+from huaslim.api.sheet import USERS_COLUMN, agreed, as_sent, is_sheet, row_numbers, write_sheet
 from huaslim.core.files import digest
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.checks import SMALLEST_GROUP, check_matches, text_keys
@@ -56,9 +56,15 @@ def read_new(
     """
     parts, start = [], 0
     for source in sources_in(new):
-        rows, count = _rows_of(source, data, options, folders)
-        parts.append(replace(rows, ids=[str(start + int(row)) for row in rows.ids]))
-        start += count
+        table, layout = _opened(source, layout_beside(options, data.train.classes), folders)
+        ids = [str(start + row) for row in range(len(table))]
+        if is_sheet(table):  # its rows keep their numbers on the next one
+            numbered = zip(row_numbers(table), ids, strict=True)
+            ids = [str(int(number) - 1) if number.isdecimal() else new for number, new in numbered]
+        else:
+            start += len(table)
+        rows = _rows_of(table, layout, data, options)
+        parts.append(replace(rows, ids=[ids[int(row)] for row in rows.ids]))
     parts.sort(key=lambda part: digest(part.texts, part.labels))
     if sum(map(len, parts)) < SMALLEST_GROUP:
         raise HuaslimError(
@@ -91,11 +97,8 @@ def _opened(source: Source, layout: Layout, folders: Sequence[Path]) -> tuple[Ta
     return table, plain.changed(columns | {"label": find_column(table, "label")})
 
 
-def _rows_of(
-    source: Source, data: UserData, options: Options, folders: Sequence[Path]
-) -> tuple[Examples, int]:
-    """Those that have a text, and how many rows the file has."""
-    table, layout = _opened(source, layout_beside(options, data.train.classes), folders)
+def _rows_of(table: Table, layout: Layout, data: UserData, options: Options) -> Examples:
+    """Those that have a text."""
     layout = with_columns(layout, table, data.layout)
     if not layout.label and not layout.label_columns:
         layout = layout.changed({"label": find_column(table, "label")})
@@ -112,7 +115,7 @@ def _rows_of(
         given = dict(zip(reading.rows, reading.examples.labels, strict=True))
         rows = replace(rows, labels=[given.get(row, "") * filled[row] for row in range(len(rows))])
     whole = (row for row in range(len(rows)) if all(field[row] for field in rows.texts))
-    return rows.take(whole), len(table)
+    return rows.take(whole)
 
 
 def _refuse_other_labels(table: Table, layout: Layout, known: Sequence[str]) -> None:

@@ -108,20 +108,22 @@ class Regression:
     rows: str
     loss: Drop
     allowed: float
+    worst_case: float  # in accuracy alone, since one rare label leaves the other wide open
 
     @classmethod
     def of(cls, rows: str, own: Array, other: Array, labels: Array, allowed: float) -> "Regression":
         kinds = np.unique(labels, return_inverse=True)[1]
         counts, losses = np.bincount(kinds), other.astype(int) - own
         shares = (counts / counts.sum(), np.full(len(counts), 1 / len(counts)))
-        return cls(rows, largest([paired_drop(losses, kinds, each, 2) for each in shares]), allowed)
+        plain, balanced = (paired_drop(losses, kinds, each, 2) for each in shares)
+        return cls(rows, largest([plain, balanced]), allowed, plain.high)
 
     @property
     def decision(self) -> Decision:
         """No rows can show that two models are equal, so a pass rules out an alarming loss."""
         if self.loss.low > self.allowed:
             return "fail"
-        return "pass" if self.loss.high <= self.allowed + ALARM else "untested"
+        return "pass" if self.worst_case <= self.allowed + ALARM else "untested"
 
     @property
     def verdict(self) -> str:
@@ -129,8 +131,8 @@ class Regression:
         said = {
             "pass": f"it is not significantly worse than the baseline{beyond}",
             "fail": f"it is significantly worse than the baseline{beyond}",
-            "untested": f"it may be {100 * loss.high:.0f} points worse than the baseline, which "
-            "takes more rows to settle",
+            "untested": f"it may be {100 * self.worst_case:.0f} points worse than the baseline, "
+            "which takes more rows to settle",
         }[self.decision]
         gap = f"ahead by {points(-loss)}" if loss.value < 0 else f"behind by {points(loss)}"
         return f"{self.decision.upper()}: on {self.rows} {said}. It is {gap}."
@@ -147,6 +149,8 @@ def _minimums(scored: Evaluation, gate: GateOptions) -> Iterator[Minimum]:
         lead = paired_drop(gains, 0 * kinds, np.ones(1))
         yield Minimum("accuracy", accuracy_of(right), gate.min_accuracy / 100, len(right), lead)
     if gate.min_macro_f1 is not None:
+        if gold.any().sum() < 2:
+            raise HuaslimError(f"{scored.name} has one label, and macro-F1 takes two. Add rows.")
         score = macro_f1_of(gold.to_numpy(), said.to_numpy())
         yield Minimum("macro-F1", score, gate.min_macro_f1 / 100, len(right))
     labels = {label_key(label): label for label in gold if gold[label].any()}

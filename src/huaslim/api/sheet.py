@@ -22,6 +22,7 @@ from huaslim.output.sheets import rows_of, write_csv
 
 USERS_COLUMN = "sheet:"  # starts the name of an extra that goes on the sheet
 OUR_COLUMNS = ("row", *FIELDS, "label", "key")
+_ANSWERS = ("predicted_label", "probability_")  # the columns that `predict` adds
 _KIND = "rows to label"
 _SORTING = "sort a sheet only with all its columns selected"
 _SHOWN = 3
@@ -47,7 +48,7 @@ def write_sheet(
     texts = dict(zip(FIELDS, rows.texts, strict=False)) if examples else {}
     sheet: dict[str, Any] = {"row": numbers, **texts, "label": ""}
     for extra, cells in rows.extras.items() if examples else ():
-        if (name := extra.removeprefix(USERS_COLUMN)) != extra:
+        if (name := extra.removeprefix(USERS_COLUMN)) != extra and not name.startswith(_ANSWERS):
             sheet[f"your {name}" if name.casefold() in OUR_COLUMNS else name] = cells
     write_csv(folder / TO_LABEL_FILE, rows_of(pd.DataFrame(sheet | {"key": keys})))
     answers = chosen_sets(scores) if several else list(chosen_labels(scores))
@@ -66,33 +67,41 @@ def is_sheet(table: Table) -> bool:
     return {"row", FIELDS[0]} <= table.columns.keys()
 
 
+def row_numbers(table: Table) -> list[str]:
+    return [*map(label_key, table.text(named_column(table, "row", "the first column's name")))]
+
+
 def places_in(sent: pd.DataFrame, table: Table, label_column: str) -> list[int | None]:
     """For each row of a returned sheet, the row that was sent. None for any other.
 
-    A row is known by its key or by its text, so it does no harm if one of them is lost.
+    A row is known by its number with its key or, where that column was dropped, with its text.
     """
-    numbers = [*map(label_key, table.text(named_column(table, "row", "the first column's name")))]
+    numbers, has_keys = row_numbers(table), "key" in table.columns
     _refuse_sorted_labels(sent, numbers, table, label_column)
     by_number = {number: place for place, number in enumerate(sent["row"])}
-    if "key" not in sent:  # as the first release stored them
+    of_texts = [*map(_key, table.text(FIELDS[0]))] if FIELDS[0] in table.columns else []
+    keys = table.text("key") if has_keys else of_texts
+    if not keys or "key" not in sent:  # the first release stored none
         return list(map(by_number.get, numbers))
-    keys, blank = list(sent["key"]), [""] * len(table)
-    given = table.text("key") if "key" in table.columns else blank
-    of_texts = [*map(_key, table.text(FIELDS[0]))] if FIELDS[0] in table.columns else blank
-    places, guessed, is_mixed = list[int | None](), 0, False
-    for number, key, of_text in zip(numbers, given, of_texts, strict=True):
-        place, known = by_number.get(number), {key, of_text} & {*keys}
-        if place is not None and known:
-            is_mixed |= known != {keys[place]}
-        elif key:  # it is a row of another sheet
-            place = None
-        guessed += place is not None and not known and bool(of_text)
-        places.append(place)
-    if is_mixed or 2 * guessed > len(table):
+    pairs = {pair: place for place, pair in enumerate(zip(sent["row"], sent["key"], strict=True))}
+    places = [pairs.get(pair) for pair in zip(numbers, keys, strict=True)]
+    sent_keys, is_this_sheet = {*sent["key"]}, 2 * places.count(None) <= len(places)
+    # A text or a key of the sheet stands in another of its rows, or its texts are all lost.
+    has_moved = any(a != b and b in sent_keys for a, b in zip(keys, of_texts, strict=False))
+    if {*numbers} <= by_number.keys():
+        lost = {key for key, place in zip(keys, places, strict=True) if place is None}
+        has_moved |= bool(lost & sent_keys) if is_this_sheet else not has_keys or lost <= sent_keys
+    if has_moved:
         raise HuaslimError(
             f"the texts in {table.name} are not those that were sent in its rows. Check --audit, "
             f"and {_SORTING}."
         )
+    if is_this_sheet and not has_keys:  # the other texts were damaged
+        free = {number: place for number, place in by_number.items() if place not in places}
+        return [
+            free.get(n) if place is None else place
+            for n, place in zip(numbers, places, strict=True)
+        ]
     return places
 
 

@@ -61,7 +61,7 @@ def shortcut_bars(shortcuts: pd.DataFrame, title: str) -> pd.DataFrame:
     """Each label's first few of a ranked table, for `dvc plots`."""
     top = shortcuts.groupby("label").head(_TOP).head(_MOST_BARS)
     names = [f"{feature} ({label}; {title})" for feature, label in top[["feature", "label"]].values]
-    return pd.DataFrame({"shortcut": names, "degree": top["degree"].round(3)})
+    return pd.DataFrame({"shortcut": names, "degree": top["degree"].round(5)})
 
 
 _FIGURE_2 = ("finetune", "reweight", "poe", "confidence", "huaslim", "huaslim-expert")

@@ -102,6 +102,8 @@ def _caption(tasks: list[Results], methods: list[str], names: list[str]) -> str:
             f"For {', '.join(other)}, the rows or the encoder are not the paper's, so compare "
             "gains and not scores." + f" Brackets hold the paper's gain {papers}." * has_gains
         )
+    if has_gains and any(each.task == "esnli" for each in tasks):
+        sentences.append("For esnli, brackets hold the gain of Stacey et al. with BERT-base.")
     in_paper = [
         not math.isnan(published_figure(encoder, m, ("fever", "sym1", ""))) for m in methods
     ]

@@ -61,7 +61,10 @@ def _cache_if_silent(name: str) -> Iterator[None]:
     from huggingface_hub import constants, try_to_load_from_cache
 
     was_offline = constants.HF_HUB_OFFLINE
-    if not (was_offline or Path(name).exists()) and try_to_load_from_cache(name, "config.json"):
+    config = not (was_offline or Path(name).exists()) and try_to_load_from_cache(
+        name, "config.json"
+    )
+    if isinstance(config, str) and any(Path(config).parent.glob("*.safetensors")):
         constants.HF_HUB_OFFLINE = _hub_is_silent()
     try:
         yield

@@ -76,7 +76,7 @@ class Recipe:
             about["loss"] = [module, name, self.loss.keywords, code_checksum(module)]
         return about
 
-    def save(self, path: Path, tokens: Tokens) -> None:
+    def save(self, path: Path, tokens: Tokens, **about: Any) -> None:
         """A row for each training row. The same recipe gives the same bytes."""
         columns = self.inputs.columns() if self.inputs else {"id": tokens.example_ids}
         for name, own in self.arrays.items():
@@ -85,7 +85,7 @@ class Recipe:
             else:
                 columns[name] = matrix_column(own) if own.ndim > 1 else own
         write_artifact(
-            path, KIND, columns, rows=tokens.rows, classes=tokens.classes, **self._about()
+            path, KIND, columns, rows=tokens.rows, classes=tokens.classes, **self._about(), **about
         )
 
     @classmethod

@@ -28,7 +28,7 @@ def link_local_encoders(params: Parameters) -> None:
         for task, model in (models | {"": encoder.model}).items():
             for path in _files(model) if model else ():
                 (folder := _LINKS / name / task).mkdir(parents=True, exist_ok=True)
-                (folder / path.name).symlink_to(path.resolve())
+                (folder / path.name).symlink_to(path.absolute())
 
 
 def check_in_copy(key: str, path: str) -> None:

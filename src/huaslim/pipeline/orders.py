@@ -20,6 +20,7 @@ from huaslim.pipeline.rows import Row, method_of
 from huaslim.pipeline.targets import load_inputs, notes_on
 
 _KIND = "an order to train"
+_OWN_CODE = [Path(__file__).with_stem(name) for name in ("orders", "targets", "inputs")]
 _AUDIT = "huaslim.pipeline.findings"
 
 
@@ -38,17 +39,15 @@ def write_order(paths: Paths, row: Row) -> None:
         import_module(module)  # which defines its sections
         code |= imported_modules(module).keys()
     files = [paths.rows(), paths.tokens(SELECTION), paths.logits, paths.bias / "train.parquet"]
-    shared = {"balance"}
+    shared = {"balance", "bias"}
     if needs.source:
         shared |= {"human", "rank"}
         files += [paths.almi, *paths.simulated.glob(f"{needs.source}.parquet")]
-    if needs.bias:
-        shared |= {"bias"}
     settings = row.settings.model_dump(mode="json", include=shared)
     for section in Section.__subclasses__():
         if section.__module__ in code:
             settings[section.key] = section.read(row.settings).model_dump(mode="json")
-    checksum = digest(*map(code_checksum, modules), *map(file_checksum, [Path(__file__), *files]))
+    checksum = digest(*map(code_checksum, modules), *map(file_checksum, [*_OWN_CODE, *files]))
     about = {"method": row.method_name, "settings": settings, "checksum": checksum}
     write_artifact(paths.targets, _KIND, {}, **about)
 
