@@ -24,7 +24,9 @@ GRID = -S 'tasks=[$(TASKS)]' -S 'encoders=[$(ENCODERS)]' -S 'seeds=[$(SEEDS)]' \
 NOW := $(shell date +%Y%m%d-%H%M%S)
 NAME ?= $@-$(NOW)
 
-.PHONY: run test table-1 ablations causes sweep huaslim-paper stacey-paper forecast pack tables figure report planted
+.PHONY: install run test table-1 ablations causes sweep huaslim-paper stacey-paper forecast pack tables figure report planted
+
+install: .venv/installed
 
 run: .venv/installed
 	.venv/bin/dvc repro

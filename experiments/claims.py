@@ -21,6 +21,7 @@ class Claim:
     part: str
     split: str
     other: str = "finetune"
+    is_comparable: bool = True  # whether the run follows the paper's protocol, but for its size
 
     def row(self) -> list[str]:
         results = Kept(self.part).table("results")
@@ -32,12 +33,13 @@ class Claim:
         difference, low, high = (float(found[name]) for name in ("difference", "low", "high"))
         means = results.set_index(["method", "measure"])["mean"]
         guessing = at_chance(means["huaslim"]) and at_chance(means[self.other])
+        said = "cannot be judged: chance" if guessing else verdict(papers, low, high)
         return [
             self.words,
             f"{task} {self.split}",
             f"{papers:+.1f}",
             f"{difference:+.1f} ({low:+.1f} to {high:+.1f})",
-            "cannot be judged: chance" if guessing else verdict(papers, low, high),
+            said if self.is_comparable else "cannot be judged: another protocol",
         ]
 
 
@@ -61,9 +63,9 @@ HUASLIM = [
     *(Claim("HuaSLIM gains out of distribution", "fever", split) for split in ("sym1", "sym2")),
     Claim("HuaSLIM gains in distribution", "fever", "dev"),
     *(Claim("It beats a product of experts", "fever", split, "poe") for split in ("sym1", "sym2")),
-    Claim("HuaSLIM gains out of distribution", "mnli", "hans"),
-    Claim("HuaSLIM gains in distribution", "mnli", "dev"),
-    Claim("It beats a product of experts", "mnli", "hans", "poe"),
+    Claim("HuaSLIM gains out of distribution", "mnli", "hans", is_comparable=False),
+    Claim("HuaSLIM gains in distribution", "mnli", "dev", is_comparable=False),
+    Claim("It beats a product of experts", "mnli", "hans", "poe", is_comparable=False),
 ]
 
 

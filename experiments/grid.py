@@ -21,6 +21,10 @@ from huaslim.pipeline.rows import check_names, sharing_heads
 
 AXES = ("tasks", "encoders", "seeds", "methods")
 MOST_STAGES = 200  # DVC rewrites its lock file after each, which grows slow beyond this
+# DVC, without its warning that each new output does not exist yet.
+_DVC = """import logging, sys, dvc.cli
+logging.getLogger("dvc_data.index.checkout").addFilter(lambda r: "No file hash" not in r.msg)
+sys.exit(dvc.cli.main())"""
 
 
 def available_tasks(parameters: Parameters) -> list[str]:
@@ -71,7 +75,17 @@ def main(name: str, overrides: Sequence[str]) -> list[Results]:
         share_cores(min(jobs, len(parts)))
 
     def run(name: str, part: Parameters) -> None:
-        command = ["dvc", "--wait-for-lock", "exp", "run", "--temp", "--name", name]
+        command = [
+            sys.executable,
+            "-c",
+            _DVC,
+            "--wait-for-lock",
+            "exp",
+            "run",
+            "--temp",
+            "--name",
+            name,
+        ]
         if subprocess.run([*command, *_flags(overrides, part)]).returncode:
             pool.shutdown(wait=False, cancel_futures=True)
             raise HuaslimError(f"{name} failed. What has finished is kept: run the command again.")
@@ -81,10 +95,14 @@ def main(name: str, overrides: Sequence[str]) -> list[Results]:
     return gather.main(names, Path("tables", name))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def name_and_overrides(description: str | None) -> tuple[str, list[str]]:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("name", help="of the experiment")
     parser.add_argument("-S", action="append", default=[], help="as for `dvc exp run`")
     arguments = parser.parse_args()
+    return arguments.name, arguments.S
+
+
+if __name__ == "__main__":
     with exit_on_error():
-        main(arguments.name, arguments.S)
+        main(*name_and_overrides(__doc__))

@@ -16,16 +16,30 @@ def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.fillna("").rename_axis(corner).reset_index()))
 
 
-def paper_table(name: str, *parts: str, without: Sequence[str] = ()) -> str:
-    """As make prints it: `table-1`, `table-2` or `table-3`."""
-    every = []
-    for part in map(Kept, parts):
-        table = part.table("results").query("method != 'huaslim-literal'")  # not in make's grid
-        table = table[~table["method"].isin(without)]
-        task, encoder = table[["task", "encoder"]].iloc[0]
-        every.append(Results(task, encoder, table, part.about["data"]))
-    sheet = next(sheet for sheet in paper_tables(every) if sheet.name.startswith(name))
-    return as_markdown(rows_of(sheet.frame))
+def _paper_frame(name: str, part: str) -> pd.DataFrame:
+    table = Kept(part).table("results")
+    task, encoder = table[["task", "encoder"]].iloc[0]
+    sheets = paper_tables([Results(task, encoder, table, Kept(part).about["data"])])
+    return next(each for each in sheets if each.name.startswith(name)).frame.set_index("method")
+
+
+def paper_table(part: str, *names: str, without: Sequence[str] = ()) -> str:
+    """As a run prints them: `table-1`, `table-2`, `table-3` or `controls`."""
+    frame = pd.concat(_paper_frame(name, part) for name in names)
+    return _markdown(frame[~frame.index.duplicated()].drop(without), "method")
+
+
+def side_by_side(parts: Mapping[str, str], methods: Sequence[str]) -> str:
+    """A column for each part, with its gains. The paper's gain stands once, in the last."""
+    columns = {}
+    for title, part in parts.items():
+        frame = pd.concat(_paper_frame(name, part) for name in ("table-1", "table-2"))
+        cells = frame[~frame.index.duplicated()].loc[list(methods)].unstack()
+        papers = cells.str.extract(r" \((.*)\)$", expand=False)
+        columns[title] = cells.str.replace(r" \(.*\)$", "", regex=True)
+    table = pd.DataFrame(columns | {"The paper's gain": papers})
+    table.index = [f"{split.removeprefix('FEVER ')}: {method}" for split, method in table.index]
+    return _markdown(table, "Split and method")
 
 
 def scores(part: str, columns: Sequence[str], methods: Sequence[str] = ()) -> str:

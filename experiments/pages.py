@@ -7,6 +7,7 @@ import jinja2
 from experiments import claims, page_tables
 from experiments.kept import Kept
 from experiments.parts import PARTS
+from experiments.sweep import sweep_figure
 from huaslim.core.files import write_text
 from huaslim.core.messages import exit_on_error
 from huaslim.evaluation.figures import confidence_figure, save_figure
@@ -30,11 +31,13 @@ def render(page: str) -> str:
 
 
 def draw() -> None:
-    """The paper's Figure 2, which is on MNLI."""
+    """The sweep, and the paper's Figure 2, which is on MNLI."""
+    title = "FEVER, two layers, one seed: 5,000 rows carved from training"
+    save_figure(sweep_figure(Kept("fever-sweep").table("results"), title), DOCS / "sweep.png")
     mnli = Kept("mnli")
     shares = mnli.table("confidence").set_index("method") / 100
     figure = confidence_figure(
-        "Confidence on MNLI dev: nli-minilm at the mild dose, three seeds",
+        "Confidence on MNLI dev: nli-minilm on probabilities, three seeds",
         {str(method): row.to_numpy() for method, row in shares.iterrows()},
         dict(mnli.scores("calibration error")),
     )

@@ -3,7 +3,6 @@
 It scores only rows that are carved from training.
 """
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -72,9 +71,5 @@ def main(name: str, overrides: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", help="of the experiment")
-    parser.add_argument("-S", action="append", default=[], help="as for `dvc exp run`")
-    arguments = parser.parse_args()
     with exit_on_error():
-        main(arguments.name, arguments.S)
+        main(*grid.name_and_overrides(__doc__))

@@ -1,6 +1,8 @@
 """docs/results.md says what the committed numbers say."""
 
 import re
+import shlex
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -11,7 +13,8 @@ from experiments.claims import Claim, at_chance, attention_claims, confidence_cl
 from experiments.kept import Kept
 from experiments.parts import PARTS
 from experiments.study import settings_of
-from huaslim.pipeline.parameters import Parameters
+from experiments.sweep import with_variants
+from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.rows import check_names
 
 FINISHED = [name for name in PARTS if Kept(name).exists]
@@ -26,11 +29,25 @@ def test_a_page_is_the_one_that_the_numbers_give(name):
 
 def test_the_readmes_table_is_the_one_that_its_command_prints():
     readme = (ROOT / "README.md").read_text("utf-8")
-    rows = re.findall(r"(?m)^\|.*", readme)
-    assert len(rows) == 5
-    assert set(rows) <= set(page_tables.paper_table("table-1", "fever").splitlines())
-    command = re.search(r"^make (table-1 .*?) *#", readme, re.MULTILINE)[1]
-    assert PARTS["fever"].startswith(f"{command} METHODS='$(TABLE_1),")
+    assert page_tables.paper_table("fever-bert-base", "table-1", "table-2") in readme
+    line = re.search(r"(?m)^dvc exp run.*max_rows.*", readme.replace("\\\n", " "))[0]
+    changes = [value for flag, value in pairwise(shlex.split(line)) if flag == "-S"]
+    ran = Kept("fever-bert-base").about["changes"]
+    defaults = Parameters.load(ROOT / "params.yaml")
+    assert Parameters.with_overrides(ROOT / "params.yaml", changes) == defaults.changed(ran)
+
+
+def test_the_sweep_changes_one_setting_at_a_time_and_scores_no_test_split():
+    grid = Parameters.with_overrides(ROOT / "params.yaml", with_variants(["methods=[poe]"]))
+    assert (grid.data.tune, len(grid.methods)) == (True, 1 + 2 * 7)
+    for row in grid.methods[1:]:
+        changed = [each for each in changed_settings_of(grid, row) if "teacher_output" not in each]
+        assert len(changed) == ("-" in row), row
+
+
+def changed_settings_of(grid, row):
+    own, usual = (dict(dotted(grid.row("demo", name)[1].model_dump())) for name in (row, "poe"))
+    return [key for key in own if own[key] != usual[key]]
 
 
 @pytest.mark.parametrize("name", PARTS)
