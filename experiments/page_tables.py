@@ -30,12 +30,12 @@ def paper_table(part: str, *names: str, without: Sequence[str] = ()) -> str:
 
 
 def side_by_side(parts: Mapping[str, str], methods: Sequence[str]) -> str:
-    """A column for each part, with its gains. The paper's gain stands once, in the last."""
-    columns = {}
+    """A column for each part, with its gains. The paper's gain stands once, from the first."""
+    columns, papers = dict[str, pd.Series](), pd.Series()
     for title, part in parts.items():
         frame = pd.concat(_paper_frame(name, part) for name in ("table-1", "table-2"))
-        cells = frame[~frame.index.duplicated()].loc[list(methods)].unstack()
-        papers = cells.str.extract(r" \((.*)\)$", expand=False)
+        cells = frame[~frame.index.duplicated()].reindex(methods).fillna("not run").unstack()
+        papers = papers if columns else cells.str.extract(r" \((.*)\)$", expand=False)
         columns[title] = cells.str.replace(r" \(.*\)$", "", regex=True)
     table = pd.DataFrame(columns | {"The paper's gain": papers})
     table.index = [f"{split.removeprefix('FEVER ')}: {method}" for split, method in table.index]

@@ -10,16 +10,16 @@ _EXPLAINED = (
 _STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 
 _ONE_EPOCH = "-S data.max_rows=10000 -S data.eval_rows=3000 -S encoder.{}.epochs=1"
-_FEW = "finetune,poe,huaslim,no-attention-layer"
 _DEFAULT = "finetune,reweight,poe,confidence,huaslim,huaslim-expert,$(TABLE_2)"
 _CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
 
 PARTS = {
     # A third of the steps, at a rate that makes up for most of that.
-    "fever-bert-base": f"table-1 TASKS=fever METHODS={_FEW},hard-labels "
+    "fever-bert-base": "table-1 TASKS=fever "
+    "METHODS=finetune,huaslim,no-attention-layer,hard-labels "
     f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
-    f"METHODS={_FEW} SET='{_ONE_EPOCH.format('small')}'",
+    f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
     "fever": f"{_FEVER} METHODS='{_DEFAULT},{_CONTROLS}'",
     "fever-sweep": "sweep SMALL=1 TASKS=fever",
     "fever-masks": f"{_FEVER} METHODS='prior,$(TABLE_3)' SET='-S rank.degree=ratio'",

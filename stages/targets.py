@@ -8,12 +8,13 @@ from huaslim.pipeline.orders import needs_an_order, write_order
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import Paths
 from huaslim.pipeline.rows import changed_settings, check_names, rows_of_grid
-from huaslim.pipeline.targets import load_inputs, notes_on
+from huaslim.pipeline.targets import load_inputs, load_selected_heads, notes_on
 from stages import run
 
 
 def main(params: Parameters, paths: Paths) -> None:
     inputs, notes = load_inputs(params, paths), {}
+    inputs.known |= load_selected_heads(params, paths)
     settings = changed_settings(params, paths.task, paths.encoder)
     for name, row in rows_of_grid(params, paths.task).items():
         about = {

@@ -62,15 +62,14 @@ def write_sheets(folder: Path, sheets: list[Sheet]) -> None:
 def method_groups(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
     """The methods of each table, with the rows that they are compared with."""
     prefixes = {"no-": "ablations", "mask-": "masking", "stacey-": "stacey", "lirex": "stacey"}
-    methods = table.groupby("method", sort=False)["reference"].first().fillna("")
+    methods = table.groupby("method", sort=False)["reference"].first().astype(object).fillna("")
     members: dict[str, set[str]] = {group: set() for group in TITLES}
     for method, reference in methods.items():
         named = (group for prefix, group in prefixes.items() if str(method).startswith(prefix))
         group = next(named, "controls" if reference.startswith("huaslim") else "methods")
         members[group] |= {method, reference, methods.get(reference, "")} - {""}
     for group, own in members.items():
-        others = (each for name, each in members.items() if name != group)
-        if own and not (group == "methods" and any(own <= each for each in others)):
+        if len(own) > 1 or (own and len(methods) == 1):  # a lone row is in the other tables too
             yield group, [method for method in methods.index if method in own]
 
 

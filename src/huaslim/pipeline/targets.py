@@ -35,13 +35,18 @@ def load_inputs(params: Parameters, paths: Paths) -> TrainingInputs:
         (out_of_fold_bias, bias == "overlap"): load_bias(paths.bias / "train.parquet"),
     }
     known |= {(ranked_tokens, *key): table for key, table in load_rankings(paths).items()}
-    stacey = StaceySettings.read(params)
-    for source in stacey.select:
-        heads = read_json(paths.heads(source))["heads"]
-        known[selected_heads, source, stacey.weight] = tuple(heads)
     given = (people.examples, Tokenizer.load(paths.tokenizer), tokens, load_trainer(params, paths))
     selection = Tokens.load(paths.tokens(SELECTION))
     return TrainingInputs(*given, people, known_bias=bias, known=known, selection=selection)
+
+
+def load_selected_heads(params: Parameters, paths: Paths) -> dict[tuple[Any, ...], Any]:
+    """What the stage `heads` has chosen, as entries of `TrainingInputs.known`."""
+    stacey = StaceySettings.read(params)
+    return {
+        (selected_heads, source, stacey.weight): tuple(read_json(paths.heads(source))["heads"])
+        for source in stacey.select
+    }
 
 
 def notes_on(recipe: Recipe, inputs: TrainingInputs) -> dict[str, Any]:
