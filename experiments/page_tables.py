@@ -26,7 +26,7 @@ def _paper_frame(name: str, part: str) -> pd.DataFrame:
 def paper_table(part: str, *names: str, without: Sequence[str] = ()) -> str:
     """As a run prints them: `table-1`, `table-2`, `table-3` or `controls`."""
     frame = pd.concat(_paper_frame(name, part) for name in names)
-    return _markdown(frame[~frame.index.duplicated()].drop(without), "method")
+    return _markdown(frame[~frame.index.duplicated()].drop(list(without)), "method")
 
 
 def side_by_side(parts: Mapping[str, str], methods: Sequence[str]) -> str:

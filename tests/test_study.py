@@ -29,7 +29,7 @@ def test_a_page_is_the_one_that_the_numbers_give(name):
 
 def test_the_readmes_table_is_the_one_that_its_command_prints():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert page_tables.paper_table("fever-bert-base", "table-1", "table-2") in readme
+    assert page_tables.paper_table("fever-bert-base", "table-1", "table-2", "controls") in readme
     line = re.search(r"(?m)^dvc exp run.*max_rows.*", readme.replace("\\\n", " "))[0]
     changes = [value for flag, value in pairwise(shlex.split(line)) if flag == "-S"]
     ran = Kept("fever-bert-base").about["changes"]
