@@ -31,7 +31,7 @@ def row_of(reading: str, axis: str, value: float) -> str:
 
 
 def with_variants(overrides: Sequence[str]) -> list[str]:
-    variants: dict[str, dict[str, object]] = {}
+    variants: dict[str, dict[str, str | float]] = {}
     for reading in READINGS:
         for axis, (key, values) in AXES.items():
             for value in values:
