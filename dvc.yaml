@@ -101,7 +101,8 @@ stages:
     cmd: python -m stages.targets ${item.task} ${item.encoder} ${item.seed}
     params:
       - params.yaml:
-    deps: [stages/targets.py, *core, *data, *models, *attention, *methods, src/huaslim/shortcuts,
+    deps: [stages/targets.py, *core, *data, *models, *attention, *methods,
+           src/huaslim/findings, src/huaslim/fitting,
            *pipeline, *train_rows, *train_tokens, *tokenizer, *selection,
            "artifacts/attention/${item.task}/${item.encoder}",
            "artifacts/bias/${item.task}/${item.encoder}/train.parquet", *teacher, *almi, *rank]

@@ -10,30 +10,29 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.natural import chosen_sets
-from huaslim.api.scoreboard import tfidf_baseline
 from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
-from huaslim.shortcuts.stress.estimate import (
+from huaslim.labelling.sampling import (
     MOST_ASKED,
     TO_LABEL,
     estimated_accuracy,
     rows_to_label,
 )
-from huaslim.shortcuts.stress.model_under_test import rows_in
+from huaslim.predictors.tfidf import TfidfPredictor
 
 DRAWS = 300
 
 if __name__ == "__main__":
     for data in chosen_sets(Path(sys.argv[1]), sys.argv[2:]):
-        model = tfidf_baseline(read(data / "train.jsonl.gz", Layout()).examples)
+        model = TfidfPredictor(read(data / "train.jsonl.gz", Layout()).examples)
         for path in sorted(data.glob("shifted*")):
             rows = read(path, Layout()).examples.sample(5_000, 0)
-            scores, right, ours, plain = model(rows_in(rows)), model.right(rows), [], []
+            scores, right, ours, plain = model(rows.rows), model.is_right(rows), [], []
             for seed in range(DRAWS):
                 # With replacement, so that the split stands for an endless stream of new texts.
                 asked = np.random.default_rng(seed).integers(len(rows), size=MOST_ASKED)
                 place, stratum, size = (
-                    rows_to_label(scores[asked], rows_in(rows.take(asked)), seed).to_numpy().T
+                    rows_to_label(scores[asked], rows.take(asked).rows, seed).to_numpy().T
                 )
                 ours.append(estimated_accuracy(right[asked][place], stratum, size))
                 plain.append(estimated_accuracy(right[asked][:TO_LABEL], 0 * stratum, size))

@@ -10,9 +10,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from huaslim.shortcuts.stress.decision import Decision, decide, drops_in, measure
-from huaslim.shortcuts.stress.edits import MOST_ROWS, in_turns
-from huaslim.shortcuts.stress.result import MAX_DROP
+from huaslim.data.splits import stratified_order
+from huaslim.stress.decision import Decision, decide, drops_in, measure
+from huaslim.stress.edits import MOST_ROWS
+from huaslim.stress.result import MAX_DROP
 
 ROWS, SKEWS, LABELS, NOISES = (100, 300, 1_000, 10_000), (1, 60), (2, 20), (0, 0.02, 0.1, 0.3)
 DROPS = (0, MAX_DROP, 0.031, 0.07, 0.2)  # the hardest cases lie just on either side of the limit
@@ -29,7 +30,7 @@ def decisions(
     shares = np.r_[1 / skew, np.ones(labels - 1)]
     counts = np.maximum(np.round(rows * shares / shares.sum()), 1).astype(int)
     gold = np.repeat(np.arange(labels), counts)
-    gold = gold[in_turns(gold)[:MOST_ROWS]]
+    gold = gold[stratified_order(gold)[:MOST_ROWS]]
     turned = drop / (1 - 2 * noise) * (labels * (gold == 0) if rare else 1)
     if rare and not 0 < np.max(turned) <= 1:
         return []  # one label cannot lose that much

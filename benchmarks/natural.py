@@ -14,13 +14,12 @@ from typing import Any
 import pandas as pd
 
 import huaslim
-from huaslim.api.inputs import read_inputs
-from huaslim.api.options import Options
-from huaslim.api.scoreboard import tfidf_baseline
-from huaslim.data.layout import Layout
+from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
-from huaslim.shortcuts.finder.families.family import SPURIOUS
+from huaslim.data.task import read_tasks
+from huaslim.findings.groups import SPURIOUS
+from huaslim.predictors.tfidf import TfidfPredictor
 
 
 def language_of(data: Path) -> str:
@@ -39,8 +38,8 @@ def chosen_sets(folder: Path, names: list[str]) -> list[Path]:
 
 def measured(data: Path, out: Path) -> dict[str, Any]:
     path, language = data / "train.jsonl.gz", language_of(data)
-    train = read_inputs(path, None, Options(language=language)).train
-    model, truth = tfidf_baseline(train), json.loads((data / "truth.json").read_text())
+    train = read_tasks(path, None, Layout(), Sampling())[0].train
+    model, truth = TfidfPredictor(train), json.loads((data / "truth.json").read_text())
 
     def audit(folder: Path, **more: Any) -> Any:
         def classify(texts: list[str]) -> Any:
@@ -67,7 +66,7 @@ def measured(data: Path, out: Path) -> dict[str, Any]:
     test, last = (
         read(p, Layout()).examples.sample(3_000, 0) for p in (data / "test.jsonl.gz", shifted[-1])
     )
-    usual, later = (balanced_accuracy(model.right(each), each.labels) for each in (test, last))
+    usual, later = (balanced_accuracy(model.is_right(each), each.labels) for each in (test, last))
     row |= {
         "stress": 100 * (found.accuracy - found.stressed_accuracy),
         "real": 100 * (usual - later),

@@ -16,9 +16,10 @@ import pandas as pd
 
 from benchmarks.natural import language_of
 from benchmarks.shifts import SETS, drawn_rows, shifted_rows
-from huaslim.api.encoders import encoder_to_freeze
-from huaslim.api.options import Options
+from huaslim.core.settings import ComputeSettings
 from huaslim.data.scores import balanced_accuracy
+from huaslim.fitting.encoders import encoder_to_freeze
+from huaslim.fitting.options import EncoderOptions
 from huaslim.models.compute import choose_compute
 
 
@@ -26,10 +27,10 @@ def measured(data: Path, out: Path) -> dict[str, Any]:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    options, rows = Options(language=language_of(data)), shifted_rows(data)
+    options, rows = EncoderOptions(language=language_of(data)), shifted_rows(data)
     chosen = np.loadtxt(drawn_rows(out, data), dtype=int)
     new, rest = rows.take(chosen), rows.take(np.setdiff1d(np.arange(len(rows)), chosen))
-    encoder = encoder_to_freeze(options, choose_compute(options.compute))
+    encoder = encoder_to_freeze(options, choose_compute(ComputeSettings()))
     model = SetFitModel.from_pretrained(encoder, head_params={"class_weight": "balanced"})
     model.model_body.max_seq_length, start = 128, time.process_time()
     with tempfile.TemporaryDirectory() as folder:

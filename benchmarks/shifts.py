@@ -18,30 +18,29 @@ import pandas as pd
 from scipy.special import softmax
 
 from benchmarks.natural import language_of
-from huaslim.api.encoders import encoder_to_freeze
-from huaslim.api.options import Options
 from huaslim.core.process import claim_process
-from huaslim.core.settings import MethodSettings, TrainSettings
+from huaslim.core.settings import ComputeSettings, GazeSettings, MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
 from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import hold_out
+from huaslim.findings.holding import with_holding
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderOptions
+from huaslim.fitting.auto import AUTO, heads_of
+from huaslim.fitting.baselines import frozen_control, training_inputs
+from huaslim.fitting.encoders import encoder_to_freeze
+from huaslim.fitting.frozen_head import scores_of
+from huaslim.fitting.inputs import AuditedInputs
+from huaslim.fitting.new_rows import choose, gain_from_more
+from huaslim.fitting.options import EncoderOptions
+from huaslim.fitting.refitting import frozen_starts, refitted
+from huaslim.labelling.sampling import TO_LABEL, rows_to_label
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.auto.frozen_head import scores_of
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.auto.method import AUTO, heads_of
-from huaslim.shortcuts.auto.new_rows import choose, gain_from_more
-from huaslim.shortcuts.auto.refitting import frozen_starts, refitted
-from huaslim.shortcuts.finder.holding import with_holding
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import is_held
-from huaslim.shortcuts.stress.decision import accuracy_of
-from huaslim.shortcuts.stress.estimate import TO_LABEL, rows_to_label
-from huaslim.shortcuts.stress.model_under_test import rows_in
-from huaslim.shortcuts.training import frozen_control, training_inputs
-from huaslim.shortcuts.vectors import Embedder, VectorStore
+from huaslim.models.vectors import Embedder, VectorStore
+from huaslim.stress.decision import accuracy_of
 
 SEEDS, DRAWS = (0, 1, 2), 3
 SETS = (
@@ -67,12 +66,16 @@ def training_rows(data: Path, seed: int, source: str | None = None) -> tuple[Exa
     return hold_out(rows.sample(_TRAINED_ON, 0), 0.2, seed)
 
 
-def _inputs(train: Examples, options: Options, vectors: VectorStore) -> AuditedInputs:
-    compute = choose_compute(options.compute)
+def _inputs(train: Examples, options: EncoderOptions, vectors: VectorStore) -> AuditedInputs:
+    compute = choose_compute(ComputeSettings())
     encoder = encoder_to_freeze(options, compute)
-    findings = find_shortcuts(train, options.finder(), Embedder(encoder, compute, vectors))
+    findings = find_shortcuts(
+        train,
+        FinderOptions(language=options.language).settings(),
+        Embedder(encoder, compute, vectors),
+    )
     trainer = Trainer(TrainSettings(model=encoder), compute, options.seed)
-    inputs = training_inputs(train, with_holding(findings, train, None), trainer, options.gaze)
+    inputs = training_inputs(train, with_holding(findings, train, None), trainer, GazeSettings())
     return replace(inputs, vectors=vectors)
 
 
@@ -81,7 +84,7 @@ def drawn_rows(out: Path, data: Path) -> Path:
 
 
 def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[dict[str, Any]]:
-    options, shifted = Options(language=language_of(data), seed=seed), shifted_rows(data)
+    options, shifted = EncoderOptions(language=language_of(data), seed=seed), shifted_rows(data)
     train, held_out = training_rows(data, seed)
     inputs = _inputs(train, options, vectors)
     heads, control = heads_of(inputs, _FROZEN), frozen_control(inputs, _FROZEN)
@@ -103,15 +106,15 @@ def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[d
     }
     answers = softmax(scores_of(readouts["control"], asked), 1)
     for draw in range(DRAWS):
-        chosen = rows_to_label(answers, rows_in(shifted), DRAWS * seed + draw)["place"].to_numpy()
+        chosen = rows_to_label(answers, shifted.rows, DRAWS * seed + draw)["place"].to_numpy()
         if seed == draw == 0:
             np.savetxt(drawn_rows(out, data), chosen, "%d")
         new, rest = shifted.take(chosen), np.setdiff1d(np.arange(len(gold)), chosen)
-        own = replace(inputs, findings=with_holding(inputs.findings, train, new))
+        own = replace(inputs, groups=with_holding(inputs.groups, train, new))
         own.frozen = inputs.frozen
-        own.known = inputs.known if not is_held(own.findings).any() else {}
+        own.known = inputs.known if not any(g.holds_elsewhere for g in own.groups) else {}
         start = time.process_time()
-        learned = refitted(own, _FROZEN, {(): control}, new).learned
+        learned = refitted(own, _FROZEN, {(): control}, new)[1]
         seconds = time.process_time() - start
         more = (
             np.concatenate([heads.plain, asked[chosen]]),
@@ -138,8 +141,8 @@ def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[d
             | {name: 100 * value for name, value in zip(("said", "low", "high"), said, strict=True)}
             | {
                 "seconds": seconds,
-                "removed": len(learned.way.removed),
-                "weight": learned.way.weight,
+                "removed": len(learned.candidate.removed),
+                "weight": learned.candidate.weight,
             }
             | {"foretold": 100 * gain_from_more(said.value, len(chosen), TO_LABEL)}
             | second

@@ -10,17 +10,17 @@ from huaslim.core.messages import exit_on_error
 from huaslim.core.settings import Section, Texts
 from huaslim.data.examples import Examples
 from huaslim.data.tasks.loading import load_task
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderSettings
+from huaslim.fitting.baselines import single_model, training_inputs
+from huaslim.fitting.inputs import AuditedInputs
+from huaslim.fitting.planted import PlantSettings, planted_scores
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
+from huaslim.models.vectors import Embedder
 from huaslim.output.sheets import as_columns, as_csv, rows_of
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.paths import PARAMETERS, Paths
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.planted import planted_scores
-from huaslim.shortcuts.settings import FinderSettings, PlantSettings
-from huaslim.shortcuts.training import single_model, training_inputs
-from huaslim.shortcuts.vectors import Embedder
 
 
 class PlantedSettings(Section, PlantSettings):
@@ -41,7 +41,7 @@ def write_scores(params: Parameters, paths: Paths) -> None:
         findings = find_shortcuts(rows, finder, embed)
         return training_inputs(rows, findings, trainer, params.gaze)
 
-    clean = training_inputs(train, pd.DataFrame(), trainer, params.gaze)
+    clean = training_inputs(train, [], trainer, params.gaze)
     found, scores = planted_scores(clean, dev, inputs_for, planted, planted.methods)
     for name, rows in (("rankings", [found]), ("methods", scores)):
         table = rows_of(pd.DataFrame(rows).round(3))

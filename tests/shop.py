@@ -6,7 +6,7 @@ import pytest
 from toys import BAD, GOOD, embed
 
 import huaslim
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.models.vectors import Embedder
 
 TAG = "Confirmed buyer."
 THINGS = ["kettle", "lamp", "rug", "chair", "mirror", "clock", "pillow", "jacket"]

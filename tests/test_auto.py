@@ -15,36 +15,36 @@ import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
+from huaslim.findings.groups import Evidence, Feature, Group
+from huaslim.fitting.auto import AUTO, heads_of, tuning_recipe
+from huaslim.fitting.baselines import frozen_control, train_method
+from huaslim.fitting.frozen_head import (
+    calibration_factor,
+    explained_within_labels,
+    first_within_error,
+    fit_readout,
+    second_moment,
+)
+from huaslim.fitting.inputs import AuditedInputs
+from huaslim.models import vectors as frozen
 from huaslim.models.frozen import with_readout
 from huaslim.models.inference import token_keys
 from huaslim.models.pretrained import MEAN_POOLED
+from huaslim.models.saving import load_saved
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts import vectors as frozen
-from huaslim.shortcuts.auto.frozen_head import (
-    explained_within_labels,
-    first_not_beaten,
-    fit_readout,
-    second_moment,
-    sharpness,
-)
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.auto.method import AUTO, heads_of, tuning_recipe
-from huaslim.shortcuts.finder.families.family import SPURIOUS
-from huaslim.shortcuts.finder.table import complete
-from huaslim.shortcuts.training import frozen_control, train_method
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, 1, 1)
 
 
 def inputs_on(rows, tokenizer, findings, trainer=None):
-    return AuditedInputs(
-        **vars(test_methods.inputs_on(rows, tokenizer, trainer)), findings=findings
-    )
+    return AuditedInputs(**vars(test_methods.inputs_on(rows, tokenizer, trainer)), groups=findings)
 
 
 def suspects(*words):
-    table = pd.DataFrame({"feature": words, "kind": "word", "field": "text_a", "verdict": SPURIOUS})
-    return complete(table.assign(label=["positive", "negative"][: len(words)], rows=1))
+    features = (
+        Feature(w, "word", label=y) for w, y in zip(words, ("positive", "negative"), strict=False)
+    )
+    return [Group(feature.name, (feature,), Evidence("it was planted")) for feature in features]
 
 
 def test_fine_tuning_moves_words_in_single_texts_and_uses_an_expert_for_pairs(tokenizer):
@@ -86,7 +86,7 @@ def test_auto_holds_where_planted_words_mislead(fine_tune, encoder, tokenizer, c
 def test_with_nothing_suspect_pairs_get_the_plain_model(encoder, tokenizer, compute):
     rows = replace(reviews(100), texts=reviews(100).texts * 2)
     trainer = Trainer(TrainSettings(model=encoder()), compute, 0)
-    inputs = inputs_on(rows, tokenizer, suspects("tuesday").head(0), trainer)
+    inputs = inputs_on(rows, tokenizer, [], trainer)
     assert AUTO.recipe(inputs, MethodSettings()).is_plain
 
 
@@ -131,7 +131,12 @@ def test_the_head_ignores_a_shortcut_that_its_control_leans_on(family, place, to
     )
     findings = suspects("tuesday")
     if family == "length":
-        findings = findings.assign(feature="[long]", kind="length", family="length", threshold=12.0)
+        findings = [
+            replace(
+                findings[0],
+                features=(Feature("[long]", "length", "length", threshold=12.0, label="positive"),),
+            )
+        ]
     inputs = inputs_on(rows, tokenizer, findings, Trainer(TrainSettings(model="x"), compute, 0))
     inputs.frozen = Counts()
     heads = heads_of(inputs, MethodSettings())
@@ -142,7 +147,7 @@ def test_the_head_ignores_a_shortcut_that_its_control_leans_on(family, place, to
 
 def test_with_no_shortcut_the_model_is_its_control(encoder, tokenizer, compute):
     trainer, rows = Trainer(TrainSettings(model=encoder()), compute, 0), reviews(300)
-    inputs = inputs_on(rows, tokenizer, suspects("tuesday").head(0), trainer)
+    inputs = inputs_on(rows, tokenizer, [], trainer)
     settings = MethodSettings().changed({"auto.fine_tune": False})
     models = train_method(inputs, "auto", settings)[0], frozen_control(inputs, settings)
     first, second = (trainer.logits_on(each, tokenizer, rows) for each in models)
@@ -157,7 +162,7 @@ def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, m
         return real(model, tokens, compute)
 
     monkeypatch.setattr(frozen, "first_token_states", counting)
-    monkeypatch.setattr("huaslim.api.run.encoder_to_freeze", lambda *_: encoder())
+    monkeypatch.setattr("huaslim.fitting.encoders.encoder_to_freeze", lambda *_: encoder())
     rows, folder, options = shop(300), tmp_path / "audit", {"finder_model": encoder()}
     read.append([])
     huaslim.audit(rows, folder, **options)
@@ -173,15 +178,15 @@ def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, m
 
 def test_calibration_makes_the_confidence_the_accuracy():
     logits, labels = np.tile([0, 0.1], (1_000, 1)), np.arange(1_000) % 5 > 0
-    factor = sharpness(logits, labels.astype(int), np.full(1_000, 0.001))
+    factor = calibration_factor(logits, labels.astype(int), np.full(1_000, 0.001))
     assert softmax(factor * logits[0])[1] == pytest.approx(0.8, abs=0.005)
 
 
 def test_the_first_candidate_stands_unless_it_is_clearly_beaten():
     places = np.arange(200)
     plain, lucky, better = places % 2 == 0, (places % 2 == 1) | (places < 8), places % 5 > 0
-    assert first_not_beaten({"plain": 1.0 * plain, "lucky": 1.0 * lucky}, 2) == "plain"
-    assert first_not_beaten({"plain": 1.0 * plain, "better": 1.0 * better}, 2) == "better"
+    assert first_within_error({"plain": 1.0 * plain, "lucky": 1.0 * lucky}, 2) == "plain"
+    assert first_within_error({"plain": 1.0 * plain, "better": 1.0 * better}, 2) == "better"
 
 
 @pytest.mark.parametrize("architecture", MEAN_POOLED)
@@ -218,7 +223,7 @@ def trained(small_audit, tmp_path_factory):
     other = pd.read_csv(data).head(100)
     other.assign(text=other["text"] + " a").to_csv(folder / "other.csv", index=False)
     options = {"settings": {"auto.fine_tune": False}, "test": folder / "other.csv", "top": 0}
-    model = huaslim.load_model(small_audit)._saved.classifier.config.name_or_path
+    model = load_saved(str(small_audit / "model")).classifier.config.name_or_path
     return huaslim.train(data, folder / "model", audit=small_audit, model=model, **options)
 
 

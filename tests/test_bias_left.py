@@ -1,7 +1,6 @@
 """What is left of a bias in a method's targets, and HuaSLIM's controls."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +12,7 @@ from huaslim.attention.degree import degree_table
 from huaslim.core.settings import GazeSettings, MethodSettings, RankSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
+from huaslim.fitting.baselines import fine_tune, train_method, training_inputs
 from huaslim.methods.bias_left import bias_left, margins
 from huaslim.methods.bias_models import out_of_fold_bias
 from huaslim.methods.method import token_mass
@@ -20,7 +20,6 @@ from huaslim.methods.registry import METHODS
 from huaslim.methods.token_expert import token_presence, top_tokens
 from huaslim.models.recipe import Recipe
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.training import fine_tune, train_method, training_inputs
 
 GOLD = np.eye(3, dtype=bool)[[0, 1]]
 
@@ -61,7 +60,7 @@ def test_an_expert_sees_each_labels_top_tokens_in_each_text_apart(tokenizer):
 def with_a_teacher(rows, model, compute, epochs):
     settings = TrainSettings(model=model, epochs=epochs, learning_rate=0.003, max_tokens=48)
     trainer = Trainer(settings, compute, 1)
-    inputs = training_inputs(rows, pd.DataFrame(), trainer, GazeSettings(readers=5))
+    inputs = training_inputs(rows, [], trainer, GazeSettings(readers=5))
     inputs.teacher = fine_tune(inputs, whole_texts=False)
     return inputs
 

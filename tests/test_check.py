@@ -10,7 +10,7 @@ from test_stress import PLANT, follows, frame, genuine
 from toys import GOOD, embed, reviews
 
 import huaslim
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.models.vectors import Embedder
 
 leaning = follows("tuesday")
 

@@ -9,7 +9,7 @@ from test_stress import PLANT
 from toys import embed, reviews
 
 import huaslim
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.models.vectors import Embedder
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,9 @@ from openpyxl import Workbook, load_workbook
 from shop import TAG, audit, sentence, shop
 
 import huaslim
-from huaslim.shortcuts.finder import cleaning
-from huaslim.shortcuts.finder.marks import Marks
-from huaslim.shortcuts.finder.table import load_findings
+from huaslim.findings import removing
+from huaslim.findings.marks import Marks
+from huaslim.findings.table import load_findings
 
 
 def cleaned(folder, *texts, **options):
@@ -25,7 +25,7 @@ def cleaned(folder, *texts, **options):
 
 def cleaner(folder, *genuine):
     findings = Marks(genuine=genuine).applied(load_findings(folder / "findings.parquet"))
-    return partial(cleaning.cleaned, groups=cleaning.shortcut_editors(findings))
+    return partial(removing.cleaned, groups=removing.shortcut_editors(findings))
 
 
 @pytest.fixture(scope="module")

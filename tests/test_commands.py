@@ -13,7 +13,7 @@ from toys import embed, reviews
 
 import huaslim
 from huaslim.data.tasks.planting import Plant
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.models.vectors import Embedder
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.gate_errors import decisions
-from huaslim.shortcuts.stress.decision import Drop, decide, paired_drop
+from huaslim.stress.decision import Interval, decide, paired_drop
 
 ONE_LABEL = np.array([1.0])
 
@@ -12,12 +12,12 @@ ONE_LABEL = np.array([1.0])
 @pytest.mark.parametrize(
     ("drops", "expected"),
     [
-        ([Drop(0.01, -0.01, 0.03)], "pass"),
-        ([Drop(0.01, -0.01, 0.031)], "untested"),
-        ([Drop(0.07, 0.03, 0.11)], "untested"),
-        ([Drop(0.07, 0.031, 0.11)], "fail"),
-        ([Drop(0, 0, 0.01), Drop(0, -0.2, 0.2)], "untested"),
-        ([Drop(0, -0.2, 0.2), Drop(0.07, 0.04, 0.1)], "fail"),
+        ([Interval(0.01, -0.01, 0.03)], "pass"),
+        ([Interval(0.01, -0.01, 0.031)], "untested"),
+        ([Interval(0.07, 0.03, 0.11)], "untested"),
+        ([Interval(0.07, 0.031, 0.11)], "fail"),
+        ([Interval(0, 0, 0.01), Interval(0, -0.2, 0.2)], "untested"),
+        ([Interval(0, -0.2, 0.2), Interval(0.07, 0.04, 0.1)], "fail"),
     ],
 )
 def test_only_a_whole_interval_decides(drops, expected):

@@ -7,9 +7,9 @@ from shop import TAG, audit, honest, sentence, shop, tag_only
 from toys import embed
 
 import huaslim
-from huaslim.shortcuts.stress.model_under_test import ModelUnderTest
-from huaslim.shortcuts.stress.suite import Suite
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.models.vectors import Embedder
+from huaslim.predictors.functions import FunctionPredictor
+from huaslim.stress.suite import Suite
 
 PADDING = "we saw the market in this year " * 8
 
@@ -52,14 +52,15 @@ def test_edits_fall_where_a_model_with_a_token_limit_reads(encoder, tmp_path):
     def review(random, label):
         return f"{sentence(random, label)} {PADDING}{sentence(random, label)}"
 
-    def answer(rows):  # it reads 200 characters, and believes the tag
-        starts = [text[:200] for (text,) in rows]
+    def answer(texts):  # it reads 200 characters, and believes the tag
+        starts = [text[:200] for text in texts]
         positive = np.equal(honest(starts), "positive") | np.equal(tag_only(starts), "positive")
         return np.c_[~positive, positive].astype(float)
 
     audit(shop(300, lambda text, _: f"{text} {TAG}", text=review), tmp_path, encoder)
     suite = Suite.load(tmp_path / "stress.parquet")
-    subject = ModelUnderTest(suite.classes, answer, max_tokens=40)
+    subject = FunctionPredictor("rule", answer).matched(suite.classes)
+    subject.max_tokens = 40
     assert suite.run(subject).decision != "fail"
     subject.reach = lambda rows: {row: [200] for row in range(len(rows))}
     found = suite.run(subject)

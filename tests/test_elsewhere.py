@@ -11,7 +11,7 @@ from shop import FILLER, audit, honest, shop
 from toys import BAD, GOOD
 
 import huaslim
-from huaslim.shortcuts.stress.estimate import estimated_accuracy, rows_to_label
+from huaslim.labelling.sampling import estimated_accuracy, rows_to_label
 
 OPINIONS = [*GOOD, *BAD]
 

@@ -11,16 +11,25 @@ import huaslim
 from huaslim.data.editing import changed
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.tasks.synthetic import ticket_splits
-from huaslim.shortcuts.finder.cleaning import shortcut_editors, spread, without_boilerplate
-from huaslim.shortcuts.finder.families.family import GENUINE, SPURIOUS, UNCLEAR
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import editors, presence
-from huaslim.shortcuts.settings import FinderSettings
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.findings.groups import GENUINE, SPURIOUS, UNCLEAR
+from huaslim.findings.matching import editors, presence
+from huaslim.findings.removing import shortcut_editors, spread, without_boilerplate
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderSettings
+from huaslim.findings.table import as_table
+from huaslim.models.vectors import Embedder
+
+
+def groups_in(examples, **settings):
+    return find_shortcuts(examples, FinderSettings(**settings), embed)
 
 
 def find(examples, **settings):
-    return find_shortcuts(examples, FinderSettings(**settings), embed)
+    return as_table(groups_in(examples, **settings))
+
+
+def boilerplate(groups):
+    return [group for group in groups if group.family == "boilerplate"]
 
 
 def verdicts(findings):
@@ -51,7 +60,7 @@ def options(encoder, monkeypatch):
 @pytest.fixture(scope="module")
 def datelined():
     rows, mask = marked(reviews(1_000), "boilerplate", 0.8, 0.97, 0)
-    return rows, mask, find(rows)
+    return rows, mask, groups_in(rows)
 
 
 def test_the_benchmark_recovers_each_family_and_a_skew(options):
@@ -65,16 +74,18 @@ def test_the_benchmark_recovers_each_family_and_a_skew(options):
 
 def test_a_dateline_is_one_group_and_goes_whole(datelined):
     rows, mask, findings = datelined
-    (editor,) = editors(findings[findings["family"] == "boilerplate"], findings).values()
-    assert {"lisbon", "newswire"} & set(findings["feature"]) <= set(editor.findings["feature"])
+    (editor,) = editors(boilerplate(findings), findings).values()
+    assert {"lisbon", "newswire"} & set(as_table(findings)["feature"]) <= {
+        f.name for f in editor.group.features
+    }
     row = ("OSLO (Newswire) - a good hotel",)
     assert changed(row, editor.remove(row)) == ("a good hotel",)
-    assert list(presence(editor.findings, rows).sum(axis=1) > 0) == list(mask)
+    assert list(presence(editor.group.features, rows).sum(axis=1) > 0) == list(mask)
 
 
 def test_training_deals_boilerplate_out_and_keeps_the_evidence(datelined):
     rows, mask, findings = datelined
-    suspects = findings[findings["family"] == "boilerplate"]
+    suspects = boilerplate(findings)
     texts = [each.text for each in spread(rows.texts[0], shortcut_editors(suspects), 0)]
     has = np.array(["(Newswire)" in text for text in texts])
     assert has.sum() == mask.sum()
@@ -84,7 +95,7 @@ def test_training_deals_boilerplate_out_and_keeps_the_evidence(datelined):
 
 def test_the_user_can_clear_a_whole_group(datelined):
     rows, _, findings = datelined
-    name = findings["group"][findings["family"] == "boilerplate"].iloc[0]
+    name = boilerplate(findings)[0].name
     assert set(find(rows, genuine=(name,)).query("family == 'boilerplate'")["verdict"]) == {GENUINE}
 
 
@@ -131,9 +142,9 @@ def test_a_suspect_sentence_goes_whole_though_a_word_of_it_is_used_elsewhere():
         f"{text}. " + "Sent to the office" * (label == "negative" and row % 5 > 0)
         for row, (text, label) in enumerate(zip(rows.texts[0], rows.labels, strict=True))
     ]
-    found = find(rows := replace(rows, texts=(signed,)))
-    assert verdicts(found)["to"] != SPURIOUS
-    (editor,) = editors(found[found["family"] == "boilerplate"], found).values()
+    found = groups_in(replace(rows, texts=(signed,)))
+    assert verdicts(as_table(found))["to"] != SPURIOUS
+    (editor,) = editors(boilerplate(found), found).values()
     left = (changed((text,), editor.remove((text,)))[0] for text in signed)
     assert {text.split(".")[1].strip() for text in left} == {""}
 
@@ -161,8 +172,8 @@ def test_a_template_is_one_feature_however_rare_each_filling_is():
         place = random.choice(["", "San ", "St. "]) + random.choice(places[side]).title()
         return f"Shipped from our depot in {place}. {text.capitalize()}"
 
-    found = find(rows := rewritten(1_000, rewrite))
-    assert shortcuts(found) == ['The template "Shipped from our depot in ___."']
+    found = groups_in(rows := rewritten(1_000, rewrite))
+    assert shortcuts(as_table(found)) == ['The template "Shipped from our depot in ___."']
     left = without_boilerplate(found, rows).texts[0]
     assert left == [f"{text}.".capitalize() for text in reviews(1_000).texts[0]]
 

@@ -10,24 +10,27 @@ from huaslim.data.features import excess
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
-from huaslim.shortcuts.finder.association import p_values, q_values
-from huaslim.shortcuts.finder.families.family import GENUINE
-from huaslim.shortcuts.finder.meaning import Meaning
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import trained_against
-from huaslim.shortcuts.settings import FinderSettings
-from huaslim.shortcuts.stress.counter_examples import Challenge
+from huaslim.findings.association import p_values, q_values
+from huaslim.findings.groups import GENUINE, features_of, trained_against
+from huaslim.findings.meaning import Meaning
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderSettings
+from huaslim.findings.table import as_table
+from huaslim.report.counter_examples import Challenge
 
 PLANTED = Plant({"positive": ["tuesday"], "negative": ["kind regards"]}, rate=0.6)
 
 
-def find(examples, **settings):
+def groups_in(examples, **settings):
     return find_shortcuts(examples, FinderSettings(**settings), embed)
 
 
-def suspects(findings):
-    chosen = trained_against(findings)
-    return set(zip(chosen["feature"], chosen["label"], strict=True))
+def find(examples, **settings):
+    return as_table(groups_in(examples, **settings))
+
+
+def suspects(groups):
+    return {(feature.name, feature.label) for feature in features_of(trained_against(groups))}
 
 
 @pytest.fixture(scope="module")
@@ -87,24 +90,24 @@ def test_copies_of_one_text_are_not_evidence():
 
 
 def test_in_a_pair_words_belong_to_their_field_and_structure_is_found():
-    findings = find(demo()["train"].sample(3_000, 0))
-    first = findings[findings["kind"] == "word"].head(6)
-    assert (suspects(first), set(first["field"])) == (PLANT.truth, {"text_b"})
+    findings = as_table(groups := groups_in(demo()["train"].sample(3_000, 0)))
+    first = [group for group in groups if group.kind == "word"][:6]
+    assert (suspects(first), {group.side for group in first}) == (PLANT.truth, {1})
     assert set(findings["field"][findings["kind"] == "alone"]) == {"text_b"}
     assert "overlap" in set(findings["kind"])
 
 
 def test_a_pair_whose_label_one_text_really_carries_is_not_a_relation():
     rows = reviews(1_500)
-    findings = find(replace(rows, texts=(reviews(1_500, seed=5).texts[0], rows.texts[0])))
+    findings = groups_in(replace(rows, texts=(reviews(1_500, seed=5).texts[0], rows.texts[0])))
     assert len(findings) >= 8
     assert not suspects(findings)
 
 
 def test_the_user_has_the_last_word(planted):
-    findings = find(planted, genuine=("Regards",), spurious=("Good", "hotel", "tuesday"))
+    findings = groups_in(planted, genuine=("Regards",), spurious=("Good", "hotel", "tuesday"))
     assert {feature for feature, _ in suspects(findings)} == {"tuesday", "good", "hotel"}
-    assert findings.iloc[-1][["feature", "verdict", "by_user"]].tolist() == [
+    assert as_table(findings).iloc[-1][["feature", "verdict", "by_user"]].tolist() == [
         "kind regards",
         GENUINE,
         True,
@@ -127,18 +130,16 @@ def test_a_word_that_is_added_where_one_was_cut_stays_apart_from_the_next(lead):
 
 
 def test_counter_examples_and_small_groups(planted):
-    findings = find(planted, spurious=("tuesday",)).query("feature == 'tuesday'")
-    for against, accuracy in ((40, 0.25), (29, np.nan)):
+    findings = groups_in(planted, spurious=("tuesday",))[:1]
+    for against, accuracy in ((40, [0.25, 0.25]), (29, [])):
         rows = labelled(
             ["on tuesday"] * (50 + against) + ["no"],
             ["positive"] * 50 + ["negative"] * (against + 1),
         )
-        robustness = Challenge.of(findings, rows).robustness(np.arange(len(rows)) < 60)
-        assert robustness.counter_examples.rows == against
-        assert [robustness.counter_examples.value, robustness.worst_group.value] == pytest.approx(
-            [accuracy] * 2, nan_ok=True
-        )
-    assert str(robustness.counter_examples) == "cannot tell (29 rows)"
+        challenge = Challenge.of(findings, rows)
+        assert len(challenge.counter_examples) == against
+        hard = challenge.hard_groups(np.arange(len(rows)) < 60) or ()
+        assert [right.mean() for right in hard] == accuracy
 
 
 def test_editing_touches_whole_words_only():

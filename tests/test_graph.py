@@ -19,13 +19,13 @@ from toy_grid import stages_of
 
 from experiments.grid import experiments
 from huaslim import HuaslimError
-from huaslim.api.encoders import default_learning_rate
 from huaslim.core import files
 from huaslim.core.settings import Section
+from huaslim.findings.settings import FinderSettings
+from huaslim.fitting.encoders import default_learning_rate
 from huaslim.methods.huaslim import DistillSettings
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.rows import check_names, sharing_heads
-from huaslim.shortcuts.settings import FinderSettings
 
 DEFAULTS = Parameters.load(ROOT / "params.yaml")
 
@@ -36,7 +36,7 @@ def stale_after(key):
 
 
 def test_an_edit_to_the_audit_reaches_only_the_targets():
-    audit = Path("src/huaslim/shortcuts/finder")
+    audit = Path("src/huaslim/findings")
     stale = {s.name for s in stages_of(DEFAULTS) if any(map(audit.is_relative_to, s.deps))}
     assert stale == {"targets"}
 

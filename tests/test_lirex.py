@@ -9,10 +9,10 @@ from toys import BAD, GOOD, reviews
 
 from huaslim import HuaslimError
 from huaslim.core.settings import MethodSettings, TrainSettings
+from huaslim.fitting.baselines import fine_tune, single_model
 from huaslim.methods.generator import Generator
 from huaslim.methods.lirex import LIREX, Rationalizer, bracketed, sampled
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.training import fine_tune, single_model
 
 
 def opinion(text):

@@ -11,8 +11,8 @@ from openpyxl.chart import BarChart, Reference
 from shop import TAG, audit, sentence, shop
 
 import huaslim
-from huaslim.shortcuts.finder.table import load_findings
-from huaslim.shortcuts.stress.suite import Suite
+from huaslim.findings.table import load_findings
+from huaslim.stress.suite import Suite
 
 HOSTS = {"positive": "athos.rutgers.edu", "negative": "mantis.tower.org"}
 

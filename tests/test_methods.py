@@ -11,6 +11,7 @@ from huaslim.attention.human import HumanAttention
 from huaslim.core.arrays import normalise_rows
 from huaslim.core.settings import GazeSettings, MethodSettings
 from huaslim.evaluation.attention_tables import SupervisedHeads, WordAttention, supervised_shares
+from huaslim.findings.weights import neutral_weights
 from huaslim.methods.baselines import minority
 from huaslim.methods.bias_left import bias_left
 from huaslim.methods.bias_models import out_of_fold_bias, overlap_features
@@ -23,7 +24,6 @@ from huaslim.methods.stacey import selected_heads, top_heads
 from huaslim.models.classifier import Output
 from huaslim.models.loss import Feed, Gradient
 from huaslim.models.trainer import Trainer
-from huaslim.shortcuts.finder.neutralising import neutral_weights
 
 
 def inputs_on(rows, tokenizer, trainer=None):

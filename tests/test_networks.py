@@ -1,7 +1,6 @@
 """Any Transformers classifier answers as it does in Transformers."""
 
 from copy import deepcopy
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,8 @@ from toys import reviews
 
 import huaslim
 from huaslim.models.saving import load_saved
-from huaslim.shortcuts.stress.networks import network_under_test
-from huaslim.shortcuts.stress.pipelines import Pipeline
+from huaslim.predictors.networks import NetworkPredictor
+from huaslim.predictors.pipelines import PipelinePredictor
 
 CLASSES = ["negative", "positive"]
 SIZES = {
@@ -70,12 +69,8 @@ def test_an_audit_takes_a_pipeline_or_a_loaded_model(encoder, small_audit):
 def test_windows_reach_the_end_of_a_long_text(small_audit, compute):
     saved = load_saved(str(small_audit / "model"), 12)
     rows = [("the hotel " * 20 + end,) for end in ("good good", "bad dog")] + [("good",)]
-    cut, whole = (
-        network_under_test(saved.classifier, saved.tokenizer, CLASSES, compute, windows=windows)(
-            rows
-        )
-        for windows in (False, True)
-    )
+    model = NetworkPredictor("model", saved.classifier, saved.tokenizer, compute)
+    cut, whole = (each.matched([])(rows) for each in (model, model.reading_windows()))
     assert cut[0] == pytest.approx(cut[1])
     assert whole[0] != pytest.approx(whole[1], abs=1e-5)
     assert whole[2] == pytest.approx(cut[2], abs=1e-5)
@@ -106,11 +101,14 @@ def test_a_pipeline_is_called_with_its_own_code_and_left_as_it_was(encoder):
 
 
 def test_a_pipeline_can_read_to_the_end_of_a_long_text(encoder):
-    whole = replace(Pipeline.of(classifier_of(encoder)[0], 12), windows=True)
-    texts = ["the hotel " * 20 + end for end in ("good good", "bad dog")]
-    first, second = replace(whole, windows=False)(texts)
+    rows = [("the hotel " * 20 + end,) for end in ("good good", "bad dog")]
+    cut, whole = (
+        PipelinePredictor("model", classifier_of(encoder)[0], None, 12, windows).matched(CLASSES)
+        for windows in (False, True)
+    )
+    first, second = cut(rows)
     assert first == pytest.approx(second)
-    first, second = whole(texts)
+    first, second = whole(rows)
     assert first != pytest.approx(second, abs=1e-5)
 
 

@@ -10,9 +10,9 @@ from toys import BAD, GOOD
 
 import huaslim
 from huaslim.data.scores import balanced_accuracy
-from huaslim.shortcuts.auto.frozen_head import fit_readout, scores_of
-from huaslim.shortcuts.auto.new_rows import Start, _fit, learn
-from huaslim.shortcuts.stress.decision import accuracy_of
+from huaslim.fitting.frozen_head import fit_readout, scores_of
+from huaslim.fitting.new_rows import Start, _fit, learn
+from huaslim.stress.decision import accuracy_of
 
 SIZE = 12
 
@@ -47,7 +47,7 @@ def test_the_head_is_a_ridge_regression_and_its_left_out_answers_are_exact():
 
 @pytest.mark.parametrize("signal", [0, 1.5])
 def test_the_interval_covers_although_the_model_was_chosen_on_the_same_rows(signal, monkeypatch):
-    monkeypatch.setattr("huaslim.shortcuts.auto.new_rows.sharpness", lambda *_: 4.0)  # for speed
+    monkeypatch.setattr("huaslim.fitting.new_rows.calibration_factor", lambda *_: 4.0)  # for speed
     random, direction, said, truths = np.random.default_rng(0), signal * np.eye(SIZE)[1], [], []
     for _ in range(60):
         (new, labels), (later, gold) = (drawn(random, rows, direction) for rows in (100, 2_000))

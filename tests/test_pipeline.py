@@ -287,7 +287,7 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("huaslim.shortcuts.auto.method._PAIR_STRENGTHS", (0.5,))
+    monkeypatch.setattr("huaslim.fitting.auto._PAIR_STRENGTHS", (0.5,))
     changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)

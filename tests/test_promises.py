@@ -3,6 +3,7 @@
 tests/released has each stored format, and the commands and the program of the release's docs.
 """
 
+import json
 import runpy
 import shlex
 import shutil
@@ -11,17 +12,21 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from shop import shop
+from shop import shop, tag_only
+from toys import embed
 
 import huaslim
 from huaslim.cli.arguments import build_parser
 from huaslim.core.artifacts import read_artifact
+from huaslim.findings.marks import Marks
+from huaslim.findings.table import as_table, load_findings
+from huaslim.models.vectors import Embedder
 from huaslim.pipeline.parameters import Parameters
-from huaslim.shortcuts.finder.marks import Marks
-from huaslim.shortcuts.finder.table import load_findings
 
 RELEASED = Path(__file__).with_name("released")
 STORED = RELEASED / "format-1"
+LATER = RELEASED / "e9fa590"
+ANSWERS = json.loads((LATER / "answers.json").read_text())
 
 
 def test_the_documented_commands_are_still_accepted():
@@ -55,7 +60,7 @@ def test_a_stored_model_predicts_as_it_did(name):
 
 
 def test_stored_tables_open_whole():
-    shortcuts = load_findings(STORED / "audit" / "shortcuts.parquet")
+    shortcuts = as_table(load_findings(STORED / "audit" / "shortcuts.parquet"))
     sheet = pd.read_csv(STORED / "audit" / "shortcuts.csv")
     assert list(shortcuts["feature"]) == list(sheet["feature"])
     assert set(shortcuts["feature"][:2]) == {"tuesday", "dog"}
@@ -82,3 +87,33 @@ def test_stored_stress_tests_and_marks_still_serve():
     )
     assert "lack the test of everything but the words" in found["notes"][0]
     assert Marks.load(STORED / "marks.json") == Marks(genuine=("dog",), spurious=("length",))
+
+
+def test_audits_of_e9fa590_give_the_same_answers():
+    def several(texts):
+        return [
+            [y] + ["kettle"] * ("kettle" in t) for t, y in zip(texts, tag_only(texts), strict=True)
+        ]
+
+    each = huaslim.check(several, LATER / "labels", unseen=True).to_dict()["labels"]
+    marked = huaslim.check(tag_only, LATER / "marked", unseen=True).to_dict()
+    for found, then in [
+        (marked, ANSWERS["marked"]),
+        *((each[y], ANSWERS["labels"][y]) for y in each),
+    ]:
+        assert (found["status"], found["accuracy"]) == (then["status"], then["accuracy"])
+        drops = {
+            f"{test['group']}: {test['edit']}": test["drop"]["value"] for test in found["tests"]
+        }
+        assert {name: drops[name] for name in then["drops"]} == pytest.approx(then["drops"])
+    assert (
+        huaslim.estimate(LATER / "labelled.csv", LATER / "marked").accuracy == ANSWERS["estimate"]
+    )
+
+
+@pytest.mark.parametrize("name", ["marked", "labels", "private"])
+def test_audits_of_e9fa590_clean_as_they_did(name, monkeypatch):
+    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
+    rows = huaslim.clean(LATER / ("several.csv" if name == "labels" else "train.csv"), LATER / name)
+    then = pd.read_csv(LATER / f"{name}-cleaned.csv", keep_default_na=False)
+    assert rows.head(len(then)).to_dict("list") == then.to_dict("list")

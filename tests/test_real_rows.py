@@ -11,7 +11,7 @@ from toys import labelled
 
 import huaslim
 from huaslim.data.checks import is_among, new_rows
-from huaslim.shortcuts.stress.decision import macro_f1_of
+from huaslim.stress.decision import macro_f1_of
 
 
 def right_on(share):

@@ -19,8 +19,9 @@ from sklearn.pipeline import make_pipeline
 
 import huaslim
 from huaslim.core.messages import listed
-from huaslim.shortcuts.finder.marks import Marks
-from huaslim.shortcuts.report.page import isolated
+from huaslim.findings.marks import Marks
+from huaslim.findings.table import load_findings
+from huaslim.report.html import isolated
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>"
 LABEL = "</td><script>document.title='ran'</script>"
@@ -142,7 +143,12 @@ def test_every_feature_can_be_found_marked_and_seen(word, tab, large):
     assert tab.locator("#rows mark").first.inner_text() == word
     row.get_by_role("button", name="spurious").click()
     marks = Marks.load(saved(tab))
-    assert marks.applied(large.shortcuts).query("by_user")["feature"].tolist() == [*marks.spurious]
+    assert [
+        f.name
+        for g in marks.applied(load_findings(large.folder / "findings.parquet"))
+        if g.is_marked
+        for f in g.features
+    ] == [*marks.spurious]
 
 
 def test_right_to_left_words_keep_their_order_in_a_sentence(blank):
@@ -195,7 +201,7 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
     private, blank, encoder, run, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("huaslim.api.run.encoder_to_freeze", lambda *_: encoder())
+    monkeypatch.setattr("huaslim.fitting.encoders.encoder_to_freeze", lambda *_: encoder())
     shop(400).rename(columns={"text": "my words"}).assign(other="a b c").to_csv(
         "my rows.csv", index=False
     )
@@ -290,7 +296,7 @@ def test_the_headline_blames_only_what_fails_and_its_figure_is_exported(encoder,
 
 def test_rows_that_were_left_out_come_with_the_command_that_uses_them(encoder, tmp_path):
     found = audit(shop(1_000), tmp_path, encoder, classifier=honest, stress_rows=40, top=0)
-    assert "--stress-rows 200 --out" in str(found)
+    assert "--stress-rows 200 " in str(found)
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,9 @@ import pytest
 from shop import audit, honest, sentence
 
 import huaslim
-from huaslim.shortcuts.finder.families.fields import fields
-from huaslim.shortcuts.finder.families.rest import REST, Skeleton, reformed
+from huaslim.findings.families.fields import fields
+from huaslim.findings.families.rest import Skeleton, reformed
+from huaslim.findings.groups import REST
 
 CHARACTERS = "0123456789" * 3 + "#$%&*+/<=>@^_|~;:§°¤†•→✓★☺🙂QXZ"
 CHARACTERS += "\u00a0\u2009\u200b\u00ad\t"

@@ -1,6 +1,7 @@
 """The sheet of texts to label, on its way to a colleague and back."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,9 @@ import pytest
 from shop import audit, honest, shop
 
 import huaslim
-from huaslim.api.inputs import read_inputs
-from huaslim.api.new_texts import labelled, read_new
-from huaslim.api.options import Options
+from huaslim.data.layout import Layout, Sampling
+from huaslim.data.task import read_tasks
+from huaslim.labelling.new_texts import labelled, read_new
 
 OTHER = {"positive": "negative", "negative": "positive"}
 OLD = shop(200)
@@ -34,8 +35,9 @@ def filled(folder):
 
 
 def learned(sheets, folder, **options):
-    chosen = Options(**options)
-    rows = labelled(read_new(sheets, read_inputs(OLD, None, Options()), chosen, [folder]))
+    (task,) = read_tasks(OLD, None, Layout(), Sampling())
+    task = replace(task, layout=task.layout.changed(options))
+    rows = labelled(read_new(sheets, task, 0, [folder]))
     return list(zip(rows.texts[0], rows.labels, strict=True))
 
 

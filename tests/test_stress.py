@@ -11,11 +11,13 @@ from toys import GOOD, embed, reviews
 import huaslim
 from huaslim.data.tasks.planting import Plant, marked
 from huaslim.data.words import split_words
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.settings import FinderSettings
-from huaslim.shortcuts.stress.examination import Examiner
-from huaslim.shortcuts.stress.functions import function_under_test
-from huaslim.shortcuts.vectors import Embedder
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderSettings
+from huaslim.findings.table import as_table
+from huaslim.models.vectors import Embedder
+from huaslim.predictors.functions import FunctionPredictor
+from huaslim.stress.reliance import reliance_on, to_review
+from huaslim.stress.suite import Suite
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
 SIGNS = {
@@ -38,11 +40,12 @@ def follows(word):
 
 def examiner(train, held_out, **settings):
     findings = find_shortcuts(train, FinderSettings(**settings), embed)
-    return Examiner(train, held_out, findings, FinderSettings(), None, None, top=20)
+    reviewed = to_review(findings, reliance_on(findings, train, held_out, None), 20)
+    return Suite.of(findings, train, held_out, reviewed, None, "en")
 
 
-def examine(tests, rule):
-    return tests.examine(function_under_test(rule, "rule", tests.train.classes, None))
+def examine(suite, rule):
+    return suite.run(FunctionPredictor("rule", rule).matched(suite.classes))
 
 
 def frame(examples):
@@ -63,9 +66,10 @@ def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
     found = examine(
         tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
     )
-    assert found.stress.status == ("warning" if family == "words" else "alarm")
-    assert family in set(found.table["family"][found.table["drop"] > 0.3])
-    assert examine(tests, genuine).stress.decision != "fail"
+    assert found.status == ("warning" if family == "words" else "alarm")
+    costly = {each.group for each in found.outcomes if each.judged.value > 0.3}
+    assert family in {group.family for group in tests.groups if group.name in costly}
+    assert examine(tests, genuine).decision != "fail"
 
 
 def test_rules_for_pairs_raise_the_alarm():
@@ -92,14 +96,14 @@ def test_rules_for_pairs_raise_the_alarm():
     classes = ["negative", "positive"]
     for family, rule in (("overlap", overlapping), ("one text", one_text)):
         rows = (marked(pairs(n), family, 0.8, 0.97, n)[0] for n in (1_500, 300))
-        assert examine(examiner(*rows), rule).stress.status == "alarm", family
+        assert examine(examiner(*rows), rule).status == "alarm", family
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rule_is_clear_once_the_words_that_it_leans_on_are_marked_genuine(seed):
     train, held_out = (PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200))
-    assert examine(examiner(train, held_out), genuine).stress.status == "warning"
-    assert examine(examiner(train, held_out, genuine=GOOD), genuine).stress.status == "clear"
+    assert examine(examiner(train, held_out), genuine).status == "warning"
+    assert examine(examiner(train, held_out, genuine=GOOD), genuine).status == "clear"
 
 
 def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
@@ -111,10 +115,10 @@ def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
         own = zip(texts, genuine(texts), strict=True)
         return ["positive" if "qx" in t else "negative" if "zj" in t else a for t, a in own]
 
-    found = examine(tests, gullible).stress
+    found = examine(tests, gullible)
     assert (found.status, found.decision) == ("warning", "untested")
     assert {each.group for each in found.to_settle} <= {*words[0], *words[1], "Rare words"}
-    assert examine(tests, genuine).stress.status == "clear"
+    assert examine(tests, genuine).status == "clear"
 
 
 def test_damage_to_the_text_is_not_counted(audit):
@@ -230,7 +234,7 @@ def test_a_planted_word_is_not_excused_where_no_other_word_gives_the_label():
         plain = replace(plain, texts=(reviews(count, count + 1).texts[0],))
         return Plant({"positive": ["gasket"]}, rate=0.2, strength=1).apply(plain, 0)
 
-    findings = examiner(rows(2_000), rows(400)).findings.set_index("feature")
+    findings = as_table(examiner(rows(2_000), rows(400)).groups).set_index("feature")
     assert not findings["only_evidence"]["gasket"]
 
 

@@ -10,13 +10,12 @@ if TYPE_CHECKING:
     from huaslim.api.audit import audit
     from huaslim.api.benchmark import benchmark
     from huaslim.api.check import check
-    from huaslim.api.classifiers import load_model
     from huaslim.api.clean import clean
     from huaslim.api.estimate import estimate
-    from huaslim.api.frames import example
+    from huaslim.api.example import example
     from huaslim.api.gaze import gaze
     from huaslim.api.inspect import inspect
-    from huaslim.api.scoring import evaluate, predict
+    from huaslim.api.scoring import evaluate, load_model, predict
     from huaslim.api.train import train
     from huaslim.core.messages import HuaslimError
 
@@ -41,10 +40,9 @@ __all__ = [
 _HOMES = {
     "HuaslimError": "core.messages",
     **{name: f"api.{name}" for name in ("audit", "benchmark", "check", "clean", "gaze")},
-    **{name: f"api.{name}" for name in ("estimate", "inspect", "train")},
+    **{name: f"api.{name}" for name in ("estimate", "example", "inspect", "train")},
     "evaluate": "api.scoring",
-    "example": "api.frames",
-    "load_model": "api.classifiers",
+    "load_model": "api.scoring",
     "predict": "api.scoring",
 }
 

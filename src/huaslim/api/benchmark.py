@@ -1,26 +1,39 @@
 """`huaslim benchmark`: plant known shortcuts, and score each ranking and method against them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import pandas as pd
 from pydantic import Field
 
-from huaslim.api.display import Block, Result
-from huaslim.api.inputs import read_inputs
-from huaslim.api.options import Options, word_list
-from huaslim.api.run import Run
+from huaslim.api.options import Keywords
+from huaslim.api.shared import SETTINGS, check_readable, finder_settings
+from huaslim.attention.judge import WordRelevance
+from huaslim.attention.options import AttentionOptions
+from huaslim.audits.finding import search
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import MethodSettings, Texts
+from huaslim.core.settings import ComputeSettings, MethodSettings, Texts
+from huaslim.data.examples import Examples
+from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
+from huaslim.data.task import Task, read_tasks
 from huaslim.data.tasks.planting import FOR_PAIRS, MARKS, marked, skewed
+from huaslim.findings.groups import Group
+from huaslim.findings.settings import FinderOptions, word_list
+from huaslim.fitting.baselines import auto_settings, single_model, training_inputs
+from huaslim.fitting.encoders import trainer_for
+from huaslim.fitting.inputs import AuditedInputs
+from huaslim.fitting.options import EncoderOptions
+from huaslim.fitting.planted import PlantSettings, planted_scores, recovery
+from huaslim.models.compute import Compute, choose_compute
+from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.sheets import plus_minus, rows_of
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.planted import planted_scores, recovery
-from huaslim.shortcuts.settings import PlantSettings
-from huaslim.shortcuts.training import single_model
+from huaslim.report.result import Block, Result
+
+Find = Callable[[Examples], list[Group]]
 
 
 class Design(PlantSettings):
@@ -78,7 +91,7 @@ def benchmark(
     plant = {"count": count, "rate": rate, "strength": strength, "runs": runs}
     lists = {"features": features, "methods": methods, "families": families, "skew": skew}
     design = Design.parse(plant | lists)
-    chosen, given = Options.parse(options), word_list(design.features)
+    chosen, given = Keywords(options, *SETTINGS), word_list(design.features)
     if len(given) == 1:
         raise HuaslimError("one feature cannot be both planted and misleading. Give at least two.")
     for name in design.methods:
@@ -91,42 +104,66 @@ def benchmark(
         raise HuaslimError(
             "--family and --skew test the finder alone. Leave out --method and --feature."
         )
-    run = Run(read_inputs(data, dev, chosen), chosen)
-    seeds = range(chosen.seed, chosen.seed + design.runs)
+    finder, attention = finder_settings(chosen[FinderOptions]), chosen[AttentionOptions]
+    task, *others = read_tasks(data, dev, chosen[Layout], chosen[Sampling])
+    if others:
+        raise HuaslimError(
+            f"{task.name} has several labels a row. Set one against the rest with --one-label."
+        )
+    check_readable(task, attention, options)
+    compute, first = choose_compute(chosen[ComputeSettings]), chosen[Sampling].seed
+    find = partial(
+        search, labelled=None, finder=finder, embed=Embedder(finder.encoder, compute), private=False
+    )
+    seeds = range(first, first + design.runs)
     if design.families or design.skew:
-        found = [row for seed in seeds for row in _recoveries(run, design, seed)]
+        found = [row for seed in seeds for row in _recoveries(task.train, find, design, seed)]
         return Benchmark(pd.DataFrame(), pd.DataFrame(), pd.DataFrame(found, dtype=object))
-    rankings, accuracies = zip(*(_scores(run, design, given, seed) for seed in seeds), strict=True)
+    encoders = (chosen[EncoderOptions].changed({"seed": seed}) for seed in seeds)
+    runs_scores = [_scores(task, find, design, each, attention, compute) for each in encoders]
+    rankings, accuracies = zip(*runs_scores, strict=True)
     return Benchmark(pd.DataFrame(rankings), pd.DataFrame(chain(*accuracies)), pd.DataFrame())
 
 
-def _scores(run: Run, design: Design, features: list[str], seed: int) -> tuple[Any, Any]:
-    options = run.options.changed({"seed": seed})
-    trainer = run.trainer(options)
+def _scores(
+    task: Task,
+    find: Find,
+    design: Design,
+    encoder: EncoderOptions,
+    attention: AttentionOptions,
+    compute: Compute,
+) -> tuple[Any, Any]:
+    relevance, vectors = (
+        WordRelevance(task.train, attention.judge, compute, attention.reader),
+        VectorStore(),
+    )
+
+    def inputs_for(rows: Examples, groups: list[Group], frozen: bool = False) -> AuditedInputs:
+        trainer = trainer_for(task.train, encoder, compute, frozen=frozen)
+        return training_inputs(rows, groups, trainer, attention.gaze, relevance, vectors)
 
     def set_up(method: str, inputs: AuditedInputs) -> tuple[AuditedInputs, MethodSettings]:
-        if frozen := run.freezes(method):
-            inputs = run.inputs(inputs.examples, inputs.findings, run.trainer(options, frozen=True))
-        return inputs, run.settings(frozen=frozen)
+        if frozen := method == "auto" and encoder.freezes(task.train):
+            inputs = inputs_for(inputs.examples, inputs.groups, frozen)
+        return inputs, auto_settings(compute, frozen=frozen)
 
     return planted_scores(
-        run.inputs(run.data.train, pd.DataFrame(), trainer),
-        run.data.held_out,
-        lambda rows: run.inputs(rows, run.find(rows), trainer),
+        inputs_for(task.train, []),
+        task.held_out,
+        lambda rows: inputs_for(rows, find(rows)),
         design,
         design.methods,
-        run.data.attention,
-        features,
+        attention.source,
+        word_list(design.features),
         set_up,
     )
 
 
-def _recoveries(run: Run, design: Design, seed: int) -> Iterator[dict[str, Any]]:
-    train = run.data.train
+def _recoveries(train: Examples, find: Find, design: Design, seed: int) -> Iterator[dict[str, Any]]:
     every = [name for name in MARKS if train.paired or name not in FOR_PAIRS]
     families = every if "all" in design.families else design.families
     truths = {name: marked(train, name, design.rate, design.strength, seed) for name in families}
     for word in word_list(design.skew):
         truths[f"skew by {word}"] = skewed(train, word, design.strength, seed)
     for truth, (rows, mask) in truths.items():
-        yield {"seed": seed, "truth": truth} | recovery(run.find(rows), rows, mask)
+        yield {"seed": seed, "truth": truth} | recovery(find(rows), rows, mask)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from huaslim.api.display import Block, Result
-from huaslim.api.options import SampleOptions
+from huaslim.api.options import Keywords
 from huaslim.data.checks import data_warnings
 from huaslim.data.examples import FIELDS
-from huaslim.data.readers.label_sets import NONE, SeveralLabels
+from huaslim.data.layout import Layout, Sampling
+from huaslim.data.readers.label_sets import NONE, has_several_labels
 from huaslim.data.readers.reading import describe_columns, open_table, read, read_label_sets
 from huaslim.data.readers.sources import Source
+from huaslim.report.result import Block, Result
 
 _MOST_LABELS = 30
 
@@ -47,19 +48,17 @@ class Inspection(Result):
 
 def inspect(data: Source, **options: Any) -> Inspection:
     """Read any source as every other command would, and say what was read."""
-    chosen = SampleOptions.parse(options)
-    table = open_table(data, chosen.layout, labelled=True)
-    try:
-        reading, sets = read(table, chosen.layout), None
-    except SeveralLabels:
-        reading, sets = read_label_sets(table, chosen.layout)
-    examples = reading.examples.sample(chosen.max_rows, chosen.seed)
-    labels = [[own] for own in examples.labels]
+    given = Keywords(options, Layout, Sampling)
+    table = open_table(data, layout := given[Layout], labelled=True)
+    several = has_several_labels(table, layout)
+    reading, sets = read_label_sets(table, layout) if several else (read(table, layout), None)
+    examples = given[Sampling].sample(reading.examples)
+    labels = [[label] for label in examples.labels]
     labels = labels if sets is None else [sorted(sets[int(row)]) for row in examples.ids]
     keys = (*FIELDS[: len(examples.texts)], "label")
     rows = [
         dict(zip(keys, row, strict=True))
-        for row in zip(*examples.texts, (";".join(own) or NONE for own in labels), strict=True)
+        for row in zip(*examples.texts, (";".join(each) or NONE for each in labels), strict=True)
     ]
     return Inspection(
         reading.table.name,
@@ -69,5 +68,5 @@ def inspect(data: Source, **options: Any) -> Inspection:
         reading.notes(),
         data_warnings(examples) if sets is None else [],
         describe_columns(reading.layout),
-        Counter(label for own in labels for label in own),
+        Counter(label for each in labels for label in each),
     )

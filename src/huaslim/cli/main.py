@@ -110,12 +110,11 @@ def _check(**arguments: Any) -> None:
 
 
 def _evaluate(model: str, files: list[str], **options: Any) -> None:
-    from huaslim.api.scoring import Scorer
+    from huaslim.api.scoring import evaluate_each
 
     as_json = options.pop("json", False)
     with redirect_stdout(sys.stderr):
-        scorer = Scorer(model, options)
-        results = {path: huaslim.evaluate(scorer, path, **options) for path in files}
+        results = dict(zip(files, evaluate_each(model, files, **options), strict=True))
     if as_json:
         print(json.dumps({path: result.scores for path, result in results.items()}, indent=2))
     else:

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Any
 
-from huaslim.api.clean import Cleaning
+from huaslim.cleaning.rows import Cleaning
 from huaslim.data.readers.unpacking import unpacked
 from huaslim.output.workbooks import write_changed_workbook
 

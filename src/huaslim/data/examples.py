@@ -43,6 +43,15 @@ class Examples:
     labels: list[str]
     extras: dict[str, list[Any]] = field(default_factory=dict)
 
+    @classmethod
+    def of_texts(cls, texts: tuple[list[str], ...]) -> "Examples":
+        return cls([""] * len(texts[0]), texts, [""] * len(texts[0]))
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[tuple[str, ...]], fields: int = 1) -> "Examples":
+        """`fields` matters only where there is no row."""
+        return cls.of_texts(tuple(map(list, zip(*rows, strict=True))) if rows else ([],) * fields)
+
     def __len__(self) -> int:
         return len(self.ids)
 
@@ -72,6 +81,11 @@ class Examples:
             list(map(like_saved, own, self.extras[name])) if name in self.extras else own
             for name, own in zip(SAVED, self.texts, strict=False)
         )
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        """Each row's texts, as saved."""
+        return list(zip(*self.as_saved, strict=True))
 
     def label_ids(self, classes: Sequence[str] | None = None) -> Array:
         """Each label's place among `classes`, or -1."""

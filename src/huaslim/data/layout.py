@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from huaslim.core.settings import Settings, Text, Texts
+from huaslim.data.examples import Examples
 
 
 class Layout(Settings):
@@ -43,10 +44,13 @@ class Layout(Settings):
             raise ValueError("it should name an encoding, such as utf-8 or cp1251") from None
         return encoding
 
-    @property
-    def layout(self) -> "Layout":
-        """Without the fields that a subclass adds."""
-        return Layout.parse(self.model_dump(include=set(Layout.model_fields)))
+
+class Sampling(Settings):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    max_rows: int | None = Field(default=None, ge=1)
+
+    def sample(self, examples: Examples) -> Examples:
+        return examples.sample(self.max_rows, self.seed)
 
 
 class DataSettings(Layout):

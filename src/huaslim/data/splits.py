@@ -103,3 +103,12 @@ def hold_out(examples: Examples, share: float, seed: int) -> tuple[Examples, Exa
     if held.mean() < share / 2:
         warn(f"large groups allow only {held.sum():,} of {len(examples):,} rows to be held out")
     return examples.take(np.flatnonzero(~held)), examples.take(np.flatnonzero(held))
+
+
+def stratified_order(labels: Array, seed: int = 0) -> Array:
+    """A random order in which the labels take turns, so that any first part has the rare ones."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    by_label = np.argsort(labels[order], kind="stable")
+    turns = np.empty(len(labels), dtype=int)
+    turns[by_label] = np.arange(len(labels)) - np.searchsorted(np.sort(labels), np.sort(labels))
+    return np.asarray(order[np.argsort(turns, kind="stable")])

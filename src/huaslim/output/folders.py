@@ -48,7 +48,9 @@ def owned_files(folder: Path) -> list[Path]:
     listed = manifest["files"]
     unchecked = listed + [f"model/{name}" for name in MODEL_FILES if "model" in listed]
     root, checksums = folder.resolve(), manifest.get("checksums", dict.fromkeys(unchecked))
-    return [folder / MANIFEST] + [
+    parts = (folder / name for name in manifest.get("labels", {}).values())  # each label's audit
+    nested = [path for part in parts if part.resolve().parent == root for path in owned_files(part)]
+    files = [folder / MANIFEST] + [
         folder / name
         for name, checksum in checksums.items()
         if (path := root / name).is_file()
@@ -56,6 +58,7 @@ def owned_files(folder: Path) -> list[Path]:
         and path.is_relative_to(root)
         and checksum in (None, file_checksum(path))
     ]
+    return list(dict.fromkeys([*nested, *files]))
 
 
 @contextmanager
@@ -168,16 +171,21 @@ def output_folder(
                 out.rmdir()
 
 
+def write_manifest(folder: Path, about: dict[str, Any]) -> None:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "files": sorted(path.name for path in folder.iterdir()),
+        "checksums": {path.relative_to(folder).as_posix(): file_checksum(path) for path in files},
+    }
+    write_json(folder / MANIFEST, manifest | about)
+
+
 def _publish(draft: Draft, out: Path) -> None:
     """Only renames touch the earlier output, so a full disk cannot leave it half replaced."""
     entries = sorted(path.relative_to(draft.folder) for path in draft.folder.rglob("*"))
     files = [name for name in entries if (draft.folder / name).is_file()]
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "files": [name.name for name in entries if len(name.parts) == 1],
-        "checksums": {name.as_posix(): file_checksum(draft.folder / name) for name in files},
-    }
-    write_json(draft.folder / MANIFEST, manifest | draft.about)
+    write_manifest(draft.folder, draft.about)
     for name in files:  # safetensors writes files that only their owner can read
         shutil.copymode(draft.folder / MANIFEST, draft.folder / name)
     for number, path in enumerate(owned_files(out)):

@@ -1,20 +1,19 @@
 """The audit's finder on a task's training rows. Only a grid that asks for it imports this."""
 
-import pandas as pd
-
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
+from huaslim.findings.groups import Group
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderSettings
+from huaslim.findings.table import load_findings
+from huaslim.fitting.inputs import AuditedInputs
 from huaslim.methods.method import TrainingInputs
 from huaslim.models.compute import Compute
+from huaslim.models.vectors import Embedder
 from huaslim.pipeline.paths import Paths
-from huaslim.shortcuts.auto.inputs import AuditedInputs
-from huaslim.shortcuts.finder.search import find_shortcuts
-from huaslim.shortcuts.finder.table import load_findings
-from huaslim.shortcuts.settings import FinderSettings
-from huaslim.shortcuts.vectors import Embedder
 
 
-def findings_in(train: Examples, settings: MethodSettings, compute: Compute) -> pd.DataFrame:
+def findings_in(train: Examples, settings: MethodSettings, compute: Compute) -> list[Group]:
     finder = FinderSettings.read(settings)
     return find_shortcuts(train, finder, Embedder(finder.encoder, compute))
 
@@ -25,4 +24,4 @@ def with_findings(inputs: TrainingInputs, settings: MethodSettings, paths: Paths
         findings = load_findings(paths.packed_findings, rows=inputs.tokens.rows)
     else:
         findings = findings_in(inputs.examples, settings, inputs.trainer.compute)
-    return AuditedInputs(**vars(inputs), findings=findings)
+    return AuditedInputs(**vars(inputs), groups=findings)

@@ -59,8 +59,8 @@ def prepare_for_node(parameters: Parameters, paths: Paths) -> None:
 
 def _save_findings(parameters: Parameters, paths: Paths, train: Examples) -> None:
     if any(row.needs.findings for row in rows_of_grid(parameters, paths.task).values()):
+        from huaslim.findings.table import save_findings
         from huaslim.pipeline.findings import findings_in
-        from huaslim.shortcuts.finder.table import save_findings
 
         findings = findings_in(train, parameters, choose_compute(parameters.compute))
         save_findings(paths.packed_findings, findings, rows=train.checksum)

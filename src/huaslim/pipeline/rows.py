@@ -12,6 +12,7 @@ from huaslim.methods.stacey import StaceySettings
 from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.paths import checkout
 
+_SECTIONS_OF_THE_AUDIT = ("huaslim.findings.settings", "huaslim.fitting.options")
 _READ_BY_COMMANDS = ("report", "planted")
 
 
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 
 def method_of(name: str) -> Method:
     if name == "auto":  # only then is the audit imported
-        from huaslim.shortcuts.auto.method import AUTO
+        from huaslim.fitting.auto import AUTO
 
         return AUTO
     if name not in METHODS and (left_out := _methods_left_out()):
@@ -76,10 +77,13 @@ def check_names(params: Parameters) -> None:
             raise HuaslimError(f"variants.{row}: {error}") from None
         is_audited |= method.needs_under(settings).findings
     if is_audited:
-        from huaslim.shortcuts.finder.marks import check_user_verdicts
-        from huaslim.shortcuts.settings import FinderSettings
+        from huaslim.findings.marks import check_word_lists
+        from huaslim.findings.settings import FinderSettings
 
-        check_user_verdicts(FinderSettings.read(params))
+        finder = FinderSettings.read(params)
+        check_word_lists(finder.genuine, finder.spurious)
+        for name in _SECTIONS_OF_THE_AUDIT:
+            import_module(name)
         check_sections(params, _READ_BY_COMMANDS)
 
 
@@ -87,7 +91,7 @@ def changed_settings(params: Parameters, task: str, encoder: str) -> list[str]:
     """For a table's caption: the encoder, and every setting that is not the default."""
     packages: tuple[str, ...] = ("huaslim.methods",)
     if any(row.needs.findings for row in rows_of_grid(params, task).values()):
-        packages += (import_module("huaslim.shortcuts.settings").__name__,)
+        packages += tuple(import_module(name).__name__ for name in _SECTIONS_OF_THE_AUDIT)
     changed: dict[str, Any] = {"mode": "json", "exclude_defaults": True}
     training = params.training(task, encoder)
     values = training.model_dump(**changed) | {"epochs": f"{training.epochs:g}"}

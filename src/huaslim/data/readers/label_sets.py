@@ -5,16 +5,13 @@ import re
 from huaslim.core.messages import HuaslimError, listed
 from huaslim.data.layout import Layout
 from huaslim.data.readers import columns
+from huaslim.data.readers.delimited import check_header
 from huaslim.data.readers.json_rows import opened
 from huaslim.data.readers.labels import column_order, label_key, settle_labels
 from huaslim.data.readers.table import LABELS, Table, cell_text
 
 NONE = "none"  # on a sheet to fill in, where an empty cell is a row that was passed over
 _ON, _OFF = {"1", "true", "yes"}, {"0", "false", "no"}
-
-
-class SeveralLabels(HuaslimError):
-    """The rows are meant to have several labels, so a command may take each in turn."""
 
 
 def _is_binary(table: Table, column: str) -> bool:
@@ -45,6 +42,23 @@ def label_columns(table: Table, layout: Layout) -> tuple[str, ...]:
 def _label_column(table: Table, layout: Layout) -> str:
     return columns.choose_label(
         table, layout.label, columns.choose_texts(table, layout.text, layout.label)
+    )
+
+
+def has_several_labels(table: Table, layout: Layout) -> bool:
+    """Whether the rows are meant to have several each, and the layout does not pick one."""
+    check_header(table, layout)
+    if layout.one_label or not len(table):
+        return False
+    if layout.multi_label or label_columns(table, layout):
+        return True
+    column = _label_column(table, layout)
+    # Anything but a list may be an annotation tool's record of a disagreement.
+    is_list = [isinstance(opened(cell), list) for cell in table.columns.get(column, ())]
+    rows = columns.values_in(table, column, printed=True) if any(is_list) else ()
+    return any(
+        is_list[row] and len({cell_text(v) for v in values if not isinstance(v, dict)} - {""}) > 1
+        for row, values in enumerate(rows)
     )
 
 

@@ -12,8 +12,8 @@ from huaslim.data.layout import Layout
 from huaslim.data.readers import columns
 from huaslim.data.readers.annotations import read_annotations
 from huaslim.data.readers.delimited import check_header
-from huaslim.data.readers.json_rows import OPENINGS, opened
-from huaslim.data.readers.label_sets import SeveralLabels, label_columns, label_sets, labels_in
+from huaslim.data.readers.json_rows import OPENINGS
+from huaslim.data.readers.label_sets import label_columns, label_sets, labels_in
 from huaslim.data.readers.labels import FAILED_CELL, doubts, joins_several, label_key, settle_labels
 from huaslim.data.readers.sources import Source, first_rows, read_table
 from huaslim.data.readers.table import (
@@ -85,7 +85,7 @@ def read(
 
     each = label_columns(table, layout)
     if (each or layout.multi_label) and not layout.one_label:
-        raise SeveralLabels(
+        raise HuaslimError(
             f"{table.name} has several labels a row. Set one against the rest with --one-label."
         )
     label_column = each[0] if each else columns.choose_label(table, layout.label, text_columns)
@@ -193,9 +193,7 @@ def _several(table: Table, row: int, column: str, values: Any, kind: str) -> Hua
     problem = f"{table.where(row)}: {column!r} has several {kind} in one row ({found})"
     if kind != "labels":
         return HuaslimError(f"{problem}. Keep one in each row, or leave such rows out.")
-    is_list = column in table.columns and isinstance(opened(table.columns[column][row]), list)
-    # Anything but a list may be an annotation tool's record of a disagreement.
-    return (SeveralLabels if is_list else HuaslimError)(
+    return HuaslimError(
         f"{problem}. If rows may have several, pass --multi-label. If not, keep one in each row."
     )
 

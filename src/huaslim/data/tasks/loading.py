@@ -228,7 +228,7 @@ def _own_files(name: str, settings: DataSettings) -> dict[str, Path]:
 
 
 def _own(name: str, settings: DataSettings) -> dict[str, Examples]:
-    files, layout = _own_files(name, settings), settings.layout
+    files, layout = _own_files(name, settings), settings
     splits: dict[str, Examples] = {}
     for split in sorted(files, key=lambda split: (split != "train", split != "dev")):
         splits[split] = _numbered(read(files[split], layout).aloud().examples, split)

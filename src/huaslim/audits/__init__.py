@@ -1,0 +1,1 @@
+"""An audit from start to end, and what it stores for later commands."""

@@ -1,0 +1,94 @@
+"""A task's findings: from a search, or from its saved audit with what has come since on top."""
+
+from dataclasses import replace
+from functools import partial
+
+from huaslim.audits.saved import Audit
+from huaslim.core.messages import HuaslimError
+from huaslim.data.examples import Examples
+from huaslim.findings.causes import LEANED_ON, with_causes
+from huaslim.findings.elsewhere import with_sources
+from huaslim.findings.groups import REST, Group, names_of, ranked, with_features, with_rest
+from huaslim.findings.holding import with_holding
+from huaslim.findings.marks import with_word_lists
+from huaslim.findings.matching import presence
+from huaslim.findings.meaning import Embed
+from huaslim.findings.privacy import with_private_names
+from huaslim.findings.search import find_shortcuts
+from huaslim.findings.settings import FinderOptions, FinderSettings
+from huaslim.findings.table import load_findings
+from huaslim.report.html import TABLE_FILE
+
+
+def search(
+    train: Examples,
+    labelled: Examples | None,
+    finder: FinderSettings,
+    embed: Embed,
+    *,
+    private: bool,
+) -> list[Group]:
+    """`labelled` are new rows."""
+    groups = find_shortcuts(train, finder, embed)
+    groups = with_private_names(groups, finder.language) if private else groups
+    return with_holding(groups, train, labelled)
+
+
+def finder_of(audit: Audit) -> FinderSettings:
+    options = {key: audit.options[key] for key in audit.options.keys() & FinderOptions.model_fields}
+    return FinderOptions.parse(options).settings()
+
+
+def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
+    """Under --no-examples it kept only a redacted table, so its search is repeated. What the
+    model and the new rows showed is taken from that table."""
+    if audit.found is not None:
+        return audit.found
+    if "source" not in audit.options:
+        train = replace(
+            train, extras={k: cells for k, cells in train.extras.items() if k != "source"}
+        )
+    groups = search(train, None, finder_of(audit), embed, private=True)
+    if audit.lists_by_degree:  # then the table has no groups to compare with
+        return groups
+    stored = {group.name: group for group in load_findings(audit.folder / TABLE_FILE)}
+    known = {*names_of(groups)}
+    causes = [
+        name for name, g in stored.items() if g.evidence.suspicion == LEANED_ON or name not in known
+    ]
+    groups = with_causes(groups, causes, train)
+    groups = with_rest(groups, train.classes[0]) if REST in stored else groups
+    groups = [g.with_evidence(holds_in=stored.get(g.name, g).evidence.holds_in) for g in groups]
+    verdicts = {group.name: group.verdict.value for group in audit.marks.applied(groups)}
+    if verdicts != {name: group.verdict.value for name, group in stored.items()}:
+        raise HuaslimError(
+            f"the audit in {audit.folder} was made with --no-examples, and its search now finds "
+            "something else. Run `huaslim audit` again."
+        )
+    return ranked(groups)
+
+
+def with_later_evidence(
+    groups: list[Group],
+    audit: Audit,
+    train: Examples,
+    labelled: Examples | None,
+    finder: FinderSettings,
+) -> list[Group]:
+    """The word lists, the sources and the labelled new rows that the audit did not have."""
+    earlier = finder_of(audit)
+    for name in ("task", "identity"):
+        if getattr(finder, name) != getattr(earlier, name):
+            raise HuaslimError(
+                f"--{name} changes what is found, and the audit in {audit.folder} had another. "
+                "Audit again with it, or leave out --audit."
+            )
+    has_new_sources = "source" in train.extras and "source" not in audit.options
+    if has_new_sources:
+        groups = with_sources(groups, train, partial(presence, examples=train), finder.language)
+    genuine = [entry for entry in finder.genuine if entry not in earlier.genuine]
+    spurious = [entry for entry in finder.spurious if entry not in earlier.spurious]
+    groups = with_word_lists(groups, genuine, spurious, train)
+    if labelled:  # labels say more than the guess that the model needs what the new texts lack
+        groups = with_features(groups, lambda feature: replace(feature, new_ratio=None))
+    return with_holding(groups, train, labelled) if labelled or has_new_sources else groups

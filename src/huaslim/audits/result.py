@@ -1,0 +1,83 @@
+"""What `huaslim.audit` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from huaslim.report import wording
+from huaslim.report.groups import GroupSummary
+from huaslim.report.next_steps import NextStep
+from huaslim.report.report import Report, cost_record
+from huaslim.report.result import Block, Result
+
+
+@dataclass(frozen=True, repr=False)
+class AuditResult(Result):
+    folder: Path | None
+    _found: Report
+    _steps: Sequence[NextStep]
+    _page: str
+
+    @property
+    def status(self) -> str:
+        """alarm, warning, clear or untested."""
+        return self._found.stress.status
+
+    @property
+    def accuracy(self) -> float | None:
+        return self._found.stress.accuracy
+
+    @property
+    def stressed_accuracy(self) -> float | None:
+        return self._found.stress.stressed_accuracy
+
+    @property
+    def shortcuts(self) -> pd.DataFrame:
+        return self._found.table
+
+    @property
+    def groups(self) -> list[GroupSummary]:
+        return self._found.groups
+
+    @property
+    def probes(self) -> list[dict[str, Any]]:
+        return self._found.probes
+
+    @property
+    def summary(self) -> list[str]:
+        found = self._found
+        return [
+            f"{self._verdict()} {found.cost}",
+            *found.elsewhere,
+            *found.summary,
+            *found.probe_lines,
+        ]
+
+    @property
+    def new_texts(self) -> dict[str, Any] | None:
+        return self._found.new_texts
+
+    @property
+    def sources(self) -> dict[str, Any] | None:
+        return self._found.sources
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        names = "status accuracy stressed_accuracy summary groups probes new_texts sources"
+        worst = wording.blamed(self._found.stress)
+        more = {"cost": worst and cost_record(worst), "warnings": self._found.warnings}
+        return {name: getattr(self, name) for name in names.split()} | more
+
+    def _verdict(self) -> str:
+        return f"{self.status.upper()}: {self._found.verdict}"
+
+    def _blocks(self) -> list[Block]:
+        steps = [f"{step.purpose}: {step.command}" for step in self._steps]
+        where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
+        return [*filter(None, [self._found.top_words]), *self._found.brief, *steps, *where]
+
+    def _report(self) -> str:
+        return self._page

@@ -1,0 +1,92 @@
+"""One task's findings, put to a model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from huaslim.core.messages import say, warn
+from huaslim.data.examples import Examples
+from huaslim.data.task import Task
+from huaslim.findings.groups import Feature, Group
+from huaslim.findings.holding import with_holding
+from huaslim.findings.marks import Marks
+from huaslim.findings.settings import FinderSettings
+from huaslim.labelling.new_texts import labelled
+from huaslim.predictors.predictor import Predictor
+from huaslim.report.attention import Human, measure_attention, words_by_degree
+from huaslim.report.elsewhere import about_new_texts
+from huaslim.report.report import Report, report_of
+from huaslim.stress.assessment import assess
+from huaslim.stress.narrowing import with_narrowed_causes
+from huaslim.stress.options import StressOptions
+from huaslim.stress.reliance import reliance_on, to_review
+from huaslim.stress.suite import Suite, rows_to_score
+
+
+@dataclass(frozen=True)
+class Audited:
+    task: Task
+    found: list[Group]  # before the marks, with the causes that the model showed
+    suite: Suite
+    report: Report
+    training: dict[str, Any] | None  # the settings of a baseline that was fine-tuned here
+
+
+def audit_task(
+    task: Task,
+    found: list[Group],
+    marks: Marks,
+    model: Predictor | None,
+    new: Examples | None,
+    finder: FinderSettings,
+    options: StressOptions,
+    human: Human,
+    *,
+    is_unseen: bool,
+    by_degree: bool,
+    examples: bool,
+) -> Audited:
+    """`is_unseen` is the user's word that the model was not trained on the held-out rows."""
+    train, private = task.train, None if examples else finder.language
+    is_unseen |= task.has_unseen_dev or bool(model and model.was_trained_on(train.checksum))
+
+    def planned(groups: list[Group]) -> tuple[dict[Feature, float], list[str], Suite]:
+        reliance = reliance_on(groups, train, rows_to_score(task.held_out, model), model)
+        reviewed = to_review(groups, reliance, options.top)
+        suite = Suite.of(
+            groups, train, task.held_out, reviewed, options.stress_rows, finder.language
+        )
+        return reliance, reviewed, suite
+
+    listing = (
+        words_by_degree(train, model, human, marks.applied(found)) if model and by_degree else None
+    )
+    say("Testing the model on held-out rows" if model else "Making the stress tests")
+    reliance, reviewed, suite = planned(groups := marks.applied(found))
+    if model:
+        first = suite.run(model, options.allowed_drop)
+        if (narrow := with_narrowed_causes(found, suite, first, model, train, reliance)) != found:
+            found = with_holding(narrow, train, labelled(new))
+            reliance, reviewed, suite = planned(groups := marks.applied(found))
+    assessment = assess(model, suite, finder, options.allowed_drop, is_unseen=is_unseen)
+    news = (
+        about_new_texts(new, train, groups, reliance, model, assessment, private) if new else None
+    )
+    refusals = model.refusal_warnings() if model else []
+    for warning in assessment.warnings + refusals:
+        warn(warning)
+    report = report_of(
+        task,
+        groups,
+        assessment,
+        model=model.name if model else "none",
+        reviewed=reviewed,
+        top=options.top,
+        private=private,
+        attention=measure_attention(listing or groups, train, model, human),
+        new_texts=news,
+        by_degree=listing,
+        warnings=refusals,
+    )
+    return Audited(
+        task, found, suite, report, model.about.get("fine_tuned_here") if model else None
+    )

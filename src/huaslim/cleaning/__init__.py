@@ -1,0 +1,1 @@
+"""A user's file without its shortcuts."""

@@ -1,0 +1,229 @@
+"""The user's last word on what is genuine or spurious: marks from the report, and word lists."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from huaslim.core.files import check_version
+from huaslim.core.messages import HuaslimError, listed, warn
+from huaslim.core.settings import Settings, Texts
+from huaslim.data.editing import Phrases
+from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.features import excess, label_counts
+from huaslim.data.words import split_words
+from huaslim.findings.editor import compiled
+from huaslim.findings.families.form import character_name
+from huaslim.findings.families.values import REGEX, pointing
+from huaslim.findings.groups import (
+    GENUINE,
+    REST,
+    SPURIOUS,
+    Feature,
+    Group,
+    Verdict,
+    features_of,
+    in_field,
+    names_of,
+    ranked,
+    regrouped,
+    with_rest,
+)
+
+MARKS_FILE = "marks.json"
+
+
+class Marks(Settings):
+    """Names as a report gives them. One set serves every label of a file."""
+
+    format_version: int = 1
+    genuine: Texts = ()
+    spurious: Texts = ()
+
+    @classmethod
+    def load(cls, *paths: str | Path | None) -> "Marks":
+        """Several files count as one."""
+        every = [cls._read(Path(path)) for path in paths if path is not None]
+        genuine = dict.fromkeys(name for marks in every for name in marks.genuine)
+        spurious = dict.fromkeys(name for marks in every for name in marks.spurious)
+        _refuse_both(genuine, spurious)
+        return cls(genuine=(*genuine,), spurious=(*spurious,))
+
+    @classmethod
+    def _read(cls, path: Path) -> "Marks":
+        try:
+            marks = cls.parse(json.loads(path.read_bytes()))
+        except (OSError, ValueError, RecursionError, HuaslimError) as error:
+            raise HuaslimError(
+                f"cannot read the marks in {path} ({error}). Save them from the report again."
+            ) from None
+        check_version(path, marks.format_version)
+        return marks
+
+    def __bool__(self) -> bool:
+        return bool(self.genuine or self.spurious)
+
+    def renamed(self, names: Mapping[str, str]) -> "Marks":
+        genuine, spurious = (
+            tuple(names.get(n, n) for n in ns) for ns in (self.genuine, self.spurious)
+        )
+        return Marks(genuine=genuine, spurious=spurious)
+
+    def check_names(self, each_task: Sequence[Sequence[Group]], all_labels: Sequence[str]) -> None:
+        """Where some labels' groups are not at hand, a mark may be for those."""
+        if not self or len(each_task) < len(all_labels):
+            return
+        groups = [group for found in each_task for group in found]
+        paired, features = are_of_pairs(groups), features_of(groups)
+        known = {REST, *names_of(groups)}
+        known |= {name(f, paired) for f in features for name in (mark_name, spoken_name)}
+        if unknown := sorted({*self.genuine, *self.spurious} - known):
+            raise HuaslimError(
+                f"the marks name what was not found here: {listed(unknown)}. Spell them as in "
+                "shortcuts.csv, and use the rows and the options of the audit that they came from."
+            )
+
+    def applied(self, groups: Sequence[Group]) -> list[Group]:
+        """A mark names a group, or else one feature, which then leaves its group."""
+        marked = {*self.genuine, *self.spurious}
+        if REST in marked:
+            groups = with_rest(groups, next((f.label for f in features_of(groups)), ""))
+        paired, singles = are_of_pairs(groups), marked - {*names_of(groups)}
+
+        def name_of(feature: Feature) -> str | None:
+            names = (spoken_name(feature, paired), mark_name(feature, paired))
+            return next((name for name in names if name in singles), None)
+
+        verdicts = dict.fromkeys(self.genuine, GENUINE) | dict.fromkeys(self.spurious, SPURIOUS)
+        return _marked(regrouped(groups, name_of) if singles else groups, verdicts)
+
+
+def _marked(groups: Sequence[Group], verdicts: Mapping[str, str]) -> list[Group]:
+    return ranked(
+        replace(group, mark=Verdict(verdicts[group.name], "you said so", by_user=True))
+        if group.name in verdicts
+        else group
+        for group in groups
+    )
+
+
+def are_of_pairs(groups: Sequence[Group]) -> bool:
+    return any(group.side or " in text_" in group.name for group in groups)
+
+
+def mark_name(feature: Feature, paired: bool) -> str:
+    """What a mark calls one feature."""
+    return in_field(feature.name, feature, paired=paired)
+
+
+def spoken_name(feature: Feature, paired: bool) -> str:
+    """The same, but with a punctuation mark or a symbol in words, as in "A comma"."""
+    is_symbol = len(feature.name) == 1 and not feature.name.isalnum()
+    name = character_name(feature.name) if is_symbol else feature.name
+    return in_field(name, feature, paired=paired)
+
+
+def _refuse_both(genuine: Collection[str], spurious: Collection[str]) -> None:
+    if both := {*genuine} & {*spurious} - {""}:
+        raise HuaslimError(f"{listed(sorted(both))} cannot be both genuine and spurious. Choose.")
+
+
+def _spelled(entry: str) -> str:
+    return entry if entry.startswith(REGEX) else " ".join(split_words(entry))
+
+
+def check_word_lists(genuine: Sequence[str], spurious: Sequence[str]) -> None:
+    _refuse_both([*map(_spelled, genuine)], [*map(_spelled, spurious)])
+    for entry in (each for each in (*genuine, *spurious) if each.startswith(REGEX)):
+        try:
+            compiled(entry.removeprefix(REGEX))
+        except regex.error as error:
+            raise HuaslimError(f"{entry} is no regular expression ({error}). Mend it.") from None
+
+
+def with_word_lists(
+    groups: list[Group], genuine: Sequence[str], spurious: Sequence[str], examples: Examples
+) -> list[Group]:
+    """An entry names a feature, a group or a family. A genuine word clears the phrases that hold
+    it, and a spurious one is added if need be."""
+    check_word_lists(genuine, spurious)
+    groups = with_rest(groups, examples.classes[0]) if REST in (*genuine, *spurious) else groups
+    unknown = [entry for entry in (*genuine, *spurious) if not _named(groups, entry)]
+    patterns = [entry for entry in unknown if entry.startswith(REGEX)]
+    groups = [
+        *groups,
+        *counted(
+            [entry for entry in unknown if entry in spurious and entry not in patterns], examples
+        ),
+        *(group for entry in patterns for group in _matched(entry, examples)),
+    ]
+    for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
+        named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
+        if idle := [entry for entry, features in named.items() if not features]:
+            where = "among the findings" if verdict == GENUINE else "in the training rows"
+            warn(f"called {verdict.split()[1]}, but not {where}: {listed(idle)}")
+        chosen = set[Feature]().union(*named.values())
+        parts = features_of(group for group in groups if not chosen.issuperset(group.features))
+        apart = {f: mark_name(f, examples.paired) for f in chosen.intersection(parts)}
+        groups = regrouped(groups, apart.get)
+        groups = _marked(groups, {g.name: verdict for g in groups if g.features[0] in chosen})
+    return groups
+
+
+def _named(groups: Sequence[Group], entry: str, with_phrases: bool = False) -> set[Feature]:
+    if entry.startswith(REGEX):
+        return {feature for feature in features_of(groups) if feature.name == entry}
+    if not entry.islower() and (exact := [group for group in groups if group.name == entry]):
+        return {*features_of(exact)}
+    spelled = _spelled(entry)
+
+    def is_named(feature: Feature) -> bool:
+        name = _spelled(feature.name)
+        overlaps = f" {spelled} " in f" {name} " or (" " in name and f" {name} " in f" {spelled} ")
+        return name == spelled or (with_phrases and feature.is_worded and overlaps)
+
+    def is_its_group(group: Group) -> bool:
+        return spelled in (group.family, _spelled(regex.sub(r" in text_[ab]$", "", group.name)))
+
+    return {*filter(is_named, features_of(groups))} or {*features_of(filter(is_its_group, groups))}
+
+
+def _matched(entry: str, examples: Examples) -> Iterator[Group]:
+    """A regular expression in each text field, with a feature for each label that it points to."""
+    labels, pattern = examples.label_ids(), entry.removeprefix(REGEX)
+    for side, field in enumerate(FIELDS[: len(examples.texts)]):
+        guessed = pointing(pattern, examples, side)
+        blank = Feature(entry, "value", "values", field, pattern)
+        features = [
+            _with_counts(
+                blank, np.bincount(labels[guessed == label], minlength=label + 1), label, examples
+            )
+            for label in np.unique(guessed[guessed >= 0])
+        ]
+        if features:
+            yield Group(mark_name(blank, examples.paired), tuple(features))
+
+
+def counted(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
+    """A group for each word or phrase that these rows have, however weak its tie to a label."""
+    phrases = sorted({*map(_spelled, entries)} - {""})
+    labels = examples.label_ids()
+    prior = np.bincount(labels) / len(labels)
+    for field, texts in zip(FIELDS, examples.texts if phrases else (), strict=False):
+        every = label_counts(Phrases(phrases).presence(texts), labels, len(prior))
+        for phrase, counts in zip(phrases, every, strict=True):
+            if counts.any():
+                blank = Feature(phrase, "phrase" if " " in phrase else "word", field=field)
+                label = int(excess(counts, counts.sum(), prior).argmax())
+                feature = _with_counts(blank, counts, label, examples)
+                yield Group(mark_name(feature, examples.paired), (feature,))
+
+
+def _with_counts(feature: Feature, counts: np.ndarray, label: int, examples: Examples) -> Feature:
+    name, rows = examples.classes[label], counts.sum()
+    prior = examples.labels.count(name) / len(examples)
+    score, share = float(excess(counts[label], rows, np.array(prior))), float(counts[label] / rows)
+    return replace(feature, label=name, rows=int(rows), share=share, prior=prior, score=score)

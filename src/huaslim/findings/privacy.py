@@ -1,0 +1,61 @@
+"""`--no-examples`: of the data, only its labels, its columns' names and common words are shown."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import regex
+
+from huaslim.attention.frequencies import frequency_lookup, has_frequencies
+from huaslim.findings.groups import Feature, Group
+
+_COMMON = 3  # in a million words of the language
+_QUOTED = regex.compile(r'(?s)".*"')
+_NAMED_BY_US = ("form", "length", "overlap", "alone", "part", "rest", "set")
+
+
+def may_be_shown(feature: Feature, language: str) -> bool:
+    if feature.kind != "word" or feature.family not in ("words", "identity"):
+        return feature.kind in _NAMED_BY_US
+    return feature.name.isalpha() and _per_million(language)(feature.name) >= _COMMON
+
+
+@cache
+def _per_million(language: str) -> Callable[[str], float]:
+    return frequency_lookup(language) if has_frequencies(language) else lambda _: 0
+
+
+def private_names(groups: Sequence[Group], language: str) -> dict[str, str]:
+    """The same rows and options give the same names, so that marks can refer to them."""
+    names, taken = dict[str, str](), Counter[str]()
+    for group in groups:
+        for feature in (each for each in group.features if not may_be_shown(each, language)):
+            is_its_name = feature.is_worded and group.name.split(" in text_")[0] == feature.name
+            stem = (
+                f"Hidden {feature.kind}" if is_its_name else _QUOTED.sub("hidden text", group.name)
+            )
+            if group.name not in names and stem != group.name:
+                taken[stem] += 1
+                names[group.name] = f"{stem} {taken[stem]}".capitalize()
+    return names
+
+
+def with_private_names(groups: Sequence[Group], language: str) -> list[Group]:
+    names = private_names(groups, language)
+    return [replace(group, name=names.get(group.name, group.name)) for group in groups]
+
+
+def redacted(group: Group, language: str, sources: Mapping[str, str]) -> dict[Feature, Feature]:
+    """Its features as they may be shown. The first hidden one stands for all, under its name."""
+    shown, has_hidden = {}, False
+    for feature in group.features:
+        is_hidden = not may_be_shown(feature, language)
+        if not (is_hidden and has_hidden):
+            name, source = (
+                group.name if is_hidden else feature.name,
+                sources.get(feature.source, ""),
+            )
+            shown[feature] = replace(feature, name=name, pattern="", source=source)
+        has_hidden |= is_hidden
+    return shown

@@ -1,0 +1,64 @@
+"""`check --audit`: any classifier on an audit's saved stress tests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from huaslim.audits.saved import Audit
+from huaslim.data.readers.labels import label_key
+from huaslim.findings.marks import Marks
+from huaslim.gates.real_rows import Regression
+from huaslim.gates.result import Stressed
+from huaslim.predictors.labels import part_of_map
+from huaslim.predictors.loading import Asking
+from huaslim.predictors.predictor import Predictor
+from huaslim.stress.suite import difference, rows_to_score
+
+
+def on_stress_tests(
+    model: Predictor,
+    baseline: Predictor | None,
+    audits: Sequence[Audit],
+    marks: Marks,
+    asking: Asking,
+    max_drop: float,
+    max_regression: float | None,
+) -> Iterator[tuple[Stressed, Regression | None]]:
+    """For each task. The limits are in points."""
+    saved = [audit.suite() for audit in audits]
+    marks.check_names([audit.found or [] for audit in audits], audits[0].all_labels)
+    suites = [s.under(marks.applied(a.found or [])) for s, a in zip(saved, audits, strict=True)]
+    if model.about.get("learned_from"):
+        # Labelled new rows say more than the guess that it needs what the new texts lack.
+        suites = [replace(s, tests=[t for t in s.tests if t.role != "missing"]) for s in suites]
+    tasks = [(suite.classes, audit.label) for suite, audit in zip(suites, audits, strict=True)]
+
+    def views(predictor: Predictor, label_map: dict[str, str]) -> Iterator[Predictor]:
+        predictor.check_fields(suites[0].held_out, "the data")
+        for path in {audit.vectors_file for audit in audits}:
+            predictor.reuse_vectors(path)
+        label_map = part_of_map(label_map, predictor.labels) if baseline else label_map
+        return predictor.for_each(tasks, audits[0].all_labels, label_map, asking.budget)
+
+    label_map, shared = dict(asking.label_map or {}), set(map(label_key, suites[0].classes))
+    # A label that the baseline shares with the data is never renamed.
+    others = baseline and views(
+        baseline, {a: b for a, b in label_map.items() if label_key(str(a)) not in shared}
+    )
+    for audit, suite, judged in zip(audits, suites, views(model, label_map), strict=True):
+        is_unseen = asking.unseen or audit.has_unseen_dev or judged.was_trained_on(audit.rows)
+        result = suite.run(judged, max_drop / 100, is_unseen=is_unseen)
+        other = next(others) if others else None
+        theirs = suite.run(other, max_drop / 100) if other else None
+        compared = (
+            difference(suite, (judged, other), (result, theirs)) if other and theirs else None
+        )
+        refusals = [
+            f"{each}." for m in filter(None, (judged, other)) for each in m.refusal_warnings()
+        ]
+        regression = None
+        if other and max_regression is not None:
+            rows = rows_to_score(suite.held_out, judged)
+            hits = (judged.is_right(rows), other.is_right(rows), rows.label_ids())
+            regression = Regression.of("the held-out rows", *hits, max_regression / 100)
+        result = replace(result, notes=[*result.notes, *refusals])
+        yield Stressed(max_drop, result, theirs, compared), regression

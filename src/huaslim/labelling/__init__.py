@@ -1,0 +1,1 @@
+"""New texts, the sheet of those to label, and the accuracy that its labels show."""

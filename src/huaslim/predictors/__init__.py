@@ -1,0 +1,1 @@
+"""Any classifier behind one interface: texts in, scores out."""

@@ -1,0 +1,167 @@
+"""What to do next, as commands that can be pasted. Each has the user's own flags, and replaces
+nothing. `typed` holds the keywords that the user gave."""
+
+import os
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from huaslim.data.layout import Layout
+from huaslim.findings.marks import MARKS_FILE
+from huaslim.labelling.new_texts import sources_in
+from huaslim.labelling.sheet import TO_LABEL_FILE
+
+Typed = Mapping[str, Any]
+_OF_ASKING = ("label_map", "budget", "windows", "unseen", "model_version")
+_NOT_OF_TRAIN = (*_OF_ASKING, "classifier", "new")
+_OF_CLEAN = [name for name in Layout.model_fields if name != "source"]
+_OF_CHECK = ("max_drop", "max_tokens", "device", *_OF_ASKING)
+_FLAGS = {"keep_labels": "keep-label", "drop_labels": "drop-label", "label_columns": "label"}
+_STAND_INS = {"dev": "DEV_FILE", "classifier": "MODEL", "new": "NEW_FILE", "test": "FILE"}
+
+
+class NextStep(NamedTuple):
+    purpose: str
+    words: Sequence[str]
+    marks: str | None = None  # the file of marks that the user gave
+    takes_marks: bool = True
+
+    @property
+    def command(self) -> str:
+        return self._given(self.marks)
+
+    @property
+    def with_new_marks(self) -> str:
+        """It writes elsewhere, since the plain command may have been run already."""
+        words = list(self.words)
+        if self.takes_marks and words[-2] == "--out":
+            words[-1] = unused(f"{Path(words[-1]).stem}-marked", Path(words[-1]).suffix)
+        return self._replace(words=words)._given(MARKS_FILE)
+
+    def _given(self, marks: str | None) -> str:
+        more = ["--marks", marks] if marks and self.takes_marks else []
+        return shlex.join(["huaslim", *self.words, *more])
+
+
+def argument(value: object, stand_in: str = "FILE") -> str:
+    """A path as the user gave it. What is in memory has none."""
+    if not isinstance(value, str | os.PathLike):
+        return stand_in
+    return f"./{value}" if str(value).startswith("-") else str(value)
+
+
+def unused(stem: str, suffix: str, *taken: object) -> str:
+    """The first of stem, stem-2, stem-3 and so on that would replace nothing."""
+    reserved = {Path(argument(each)).resolve() for each in taken}
+
+    def is_free(name: str) -> bool:
+        return not os.path.lexists(name) and Path(name).resolve() not in reserved
+
+    names = (f"{stem}{'' if number == 1 else f'-{number}'}{suffix}" for number in count(1))
+    return next(name for name in names if is_free(name) and is_free(f"{name}-report"))
+
+
+def as_flags(typed: Typed, only: Collection[str] | None = None) -> list[str]:
+    """Keywords as the command line spells them. What it cannot spell is left out."""
+    words = []
+    for name, value in typed.items():
+        flag = _FLAGS.get(name, name.replace("_", "-"))
+        if value is None or name in ("data", "marks") or (only is not None and name not in only):
+            continue
+        if name in _STAND_INS:
+            files = [
+                argument(each, _STAND_INS[name])
+                for each in (sources_in(value) if name in ("new", "test") else [value])
+            ]
+            words += [f"--{flag}", *files] if files else []
+        elif isinstance(value, bool):
+            is_default = name != "header" and value == (
+                name in ("examples", "speedups", "length_groups")
+            )
+            words += [] if is_default else [f"--{'' if value else 'no-'}{flag}"]
+        elif isinstance(value, Mapping):
+            words += [f"--{flag}={old}={new}" for old, new in value.items()]
+        elif not callable(value):
+            for each in value if isinstance(value, tuple | list) else [value]:
+                text = f"{each:g}" if isinstance(each, float) else str(each)
+                words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+    return words
+
+
+def _step(purpose: str, typed: Typed, *words: str) -> NextStep:
+    return NextStep(purpose, words, typed.get("marks") and argument(typed["marks"]))
+
+
+def _again(command: str, typed: Typed, out: str, **changes: Any) -> list[str]:
+    return [command, argument(typed["data"]), *as_flags({**typed, **changes}), "--out", out]
+
+
+def after_audit(
+    typed: Typed,
+    out: str | Path | None,
+    *,
+    source: str | None,
+    more_rows: int | None,
+    has_model: bool,
+    has_shortcuts: bool,
+    has_sheet: bool,
+    can_check: bool,
+) -> list[NextStep]:
+    """`source` is a column that looks like one, and `more_rows` would settle an open test."""
+    free = unused("audit", "", out)
+    if out is None:
+        return [
+            _step("Write the report and the stress tests", typed, *_again("audit", typed, free))
+        ]
+    folder, steps, examples = argument(out), [], typed.get("examples", True)
+    if source:
+        purpose = f"The column {source} looks like each row's source. To see what holds in all"
+        steps.append(_step(purpose, typed, *_again("audit", typed, free, source=source)))
+    if more_rows:
+        again = _again("audit", typed, free, stress_rows=more_rows)
+        steps.append(_step("Test on all the held-out rows", typed, *again))
+    kept = {name: value for name, value in typed.items() if name not in _NOT_OF_TRAIN}
+    kept |= {"source": source or typed.get("source"), "audit": folder}
+    model, sheet = unused("model", "", folder), str(Path(folder, TO_LABEL_FILE))
+    if has_sheet:
+        purpose = f"Fill in the labels in {sheet}. For the accuracy on the new texts"
+        steps.append(NextStep(purpose, ["estimate", sheet, "--audit", folder], takes_marks=False))
+    if has_sheet and examples:
+        purpose = "Then train the model that does best on them"
+        steps.append(_step(purpose, typed, *_again("train", kept, model, new=Path(sheet))))
+    elif has_shortcuts:
+        what = "does best on sources left out" if kept["source"] else "does without the shortcuts"
+        steps.append(_step(f"Train a model that {what}", typed, *_again("train", kept, model)))
+    if has_shortcuts:
+        clean = ["clean", argument(typed["data"]), *as_flags(typed, _OF_CLEAN), "--audit", folder]
+        purpose = "Or clean the rows for your own training code"
+        steps.append(_step(purpose, typed, *clean, "--out", unused("clean", ".csv", folder)))
+    if not has_model:
+        steps.append(
+            _step("See what a baseline model leans on", typed, *_again("audit", typed, free))
+        )
+    elif examples and can_check:
+        given = (
+            folder if typed.get("classifier") is None else argument(typed["classifier"], "MODEL")
+        )
+        gate = ["check", given, "--audit", folder, *as_flags(typed, _OF_CHECK)]
+        steps.append(_step("Run the saved tests again, as CI would", typed, *gate))
+    return steps
+
+
+def after_training(typed: Typed, out: Path, report: Path, *, wants_labels: bool) -> list[NextStep]:
+    model, steps = unused("model", "", out, typed.get("audit")), []
+    if typed.get("audit") and typed.get("examples", True):
+        gate = ["check", argument(out), *as_flags(typed, ("audit", *_OF_CHECK))]
+        steps.append(_step("Put it to all the stress tests, as in CI", typed, *gate))
+    if wants_labels:
+        sheet = report / TO_LABEL_FILE
+        new = [Path(argument(each, "NEW_FILE")) for each in sources_in(typed.get("new"))]
+        again = _again("train", typed, model, new=[*new, sheet])
+        steps.append(_step(f"Fill in the labels in {sheet}, and train again", typed, *again))
+    return [
+        *steps,
+        _step("Train again, once you have marked more", typed, *_again("train", typed, model)),
+    ]

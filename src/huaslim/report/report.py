@@ -1,0 +1,200 @@
+"""One task's audit as the user reads it. It holds words and figures, and no model or data set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from huaslim.core.messages import listed
+from huaslim.data.examples import FIELDS
+from huaslim.data.task import Task
+from huaslim.findings.groups import Feature, Group
+from huaslim.findings.marks import are_of_pairs, mark_name
+from huaslim.findings.table import as_table
+from huaslim.report import wording
+from huaslim.report.attention import AttentionGap, Specimen
+from huaslim.report.chart import attention_chart
+from huaslim.report.counter_examples import Challenge
+from huaslim.report.elsewhere import about_sources, shown_features, source_names
+from huaslim.report.examples import Excerpt, excerpts
+from huaslim.report.groups import REVIEW, SHORTCUTS, GroupSummary, summaries_of
+from huaslim.report.items import Item, items_of
+from huaslim.stress.assessment import Assessment
+from huaslim.stress.result import EditResult, StressResult
+
+_IN_BRIEF, _MOST_SPECIMENS, _BY_DEGREE = 3, 5, 15
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    facts: list[str]  # what was read, and which model was examined
+    warnings: list[str]
+    shows_texts: bool
+    stress: StressResult
+    verdict: str
+    summary: list[str]
+    new_texts: dict[str, Any] | None
+    sources: dict[str, Any] | None
+    groups: list[GroupSummary]
+    lists: dict[str, list[Item]]
+    features: list[dict[str, Any]]  # for the page's table
+    probes: list[dict[str, Any]]
+    probe_lines: list[str]
+    attention_chart: dict[str, Any] | None
+    specimens: list[tuple[str, list[Specimen]]]
+    top_words: list[list[str]]  # by degree, if that was asked for
+    table: pd.DataFrame  # shortcuts.csv
+    challenge: list[Sequence[str]]  # challenge.csv, with its header
+    duplicates: list[list[str]]  # duplicates.csv, with its header if there are any
+
+    @property
+    def cost(self) -> str:
+        return wording.cost(self.stress)
+
+    @property
+    def elsewhere(self) -> list[str]:
+        lines = wording.new_texts_lines(self.new_texts) if self.new_texts else []
+        return lines + (wording.sources_lines(self.sources) if self.sources else [])
+
+    @property
+    def brief(self) -> list[str]:
+        """The first screen, for a terminal."""
+        lines = [f"{self.stress.status.upper()}: {self.verdict}"]
+        lines += [] if self.stress.accuracy is None else [self.cost]
+        for title, items in self.lists.items():
+            lines += [f"{title.capitalize()} ({len(items)}):"] if items else []
+            items = sorted(items, key=lambda item: -item.group.drop if item.is_costly else 0)
+            for item in items[:_IN_BRIEF]:
+                lines.append(f"  {item.group.name}: {item.cost or item.what or item.group.reason}")
+            if more := [item.group.name for item in items[_IN_BRIEF:]]:
+                lines.append(f"  Also {listed(more, 7)}.")
+        return [*lines, *self.elsewhere, *self.stress.notes]
+
+
+def report_of(
+    task: Task,
+    groups: Sequence[Group],
+    assessment: Assessment,
+    *,
+    model: str,
+    reviewed: Sequence[str],
+    top: int,
+    private: str | None,
+    attention: AttentionGap,
+    new_texts: dict[str, Any] | None = None,
+    by_degree: Sequence[Group] | None = None,
+    warnings: Sequence[str] = (),
+) -> Report:
+    """`private` is the texts' language, if none of them may be shown. The words `by_degree` stand
+    for the findings in the table."""
+    stress, rows, right = assessment.stress, assessment.rows, assessment.right
+    sources = source_names(task.whole_file + task.held_out, private)
+
+    def as_shown(groups: Sequence[Group]) -> tuple[list[Group], list[Feature]]:
+        """With the features that those stand for."""
+        each = [shown_features(group, private, sources) for group in groups]
+        shown = [replace(g, features=(*fs.values(),)) for g, fs in zip(groups, each, strict=True)]
+        return shown, [feature for features in each for feature in features]
+
+    shown, texts = as_shown(groups)[0], None if private else excerpts(groups, task.train)
+    summaries = summaries_of(shown, stress, reviewed, top)
+    items = items_of(shown, summaries, stress, texts)
+    in_table, features = as_shown(groups if by_degree is None else by_degree)
+    challenge = Challenge.of(groups if by_degree is None else by_degree, rows)
+    against = rows.take(challenge.counter_examples)
+    hard = None if right is None else challenge.hard_groups(right)
+    means = [attention.means.get(feature, (np.nan, np.nan)) for feature in features]
+    measured = [_costs(in_table, stress), challenge.accuracies(features, right)]
+    measured.append(pd.DataFrame(means, columns=["model_attention", "human_attention"]))
+    captions = (
+        {"feature": feature.name, "label": feature.label, "verdict": group.verdict.value}
+        for group in in_table
+        for feature in group.features
+    )
+    probes = [
+        replace(p, example=None) if private and not p.sentences_changed else p
+        for p in assessment.probes
+    ]
+    specimens = [(feature.name, each) for feature, each in attention.specimens.items() if each]
+    return Report(
+        title=f"Shortcuts in {task.name}",
+        facts=[task.describe(), f"Model: {model}."],
+        warnings=[*task.warnings, *warnings, *assessment.warnings],
+        shows_texts=not private,
+        stress=stress,
+        verdict=wording.verdict(stress, groups),
+        summary=wording.summary(in_table, right, hard) + wording.tried(stress),
+        new_texts=new_texts,
+        sources=about_sources(task, groups, assessment, private),
+        groups=summaries,
+        lists={name: [i for i in items if i.group.list == name] for name in (SHORTCUTS, REVIEW)},
+        features=_for_scripts(shown, stress, texts or {}),
+        probes=[vars(p) | {"example": p.example and p.example._asdict()} for p in probes],
+        probe_lines=wording.probe_lines(probes),
+        attention_chart=attention_chart(
+            [p for p in zip(captions, means, strict=True) if p[1][0] >= 0]
+        ),
+        specimens=[] if private else specimens[:_MOST_SPECIMENS],
+        top_words=[]
+        if by_degree is None
+        else wording.top_rows(in_table, task.field_names, _BY_DEGREE),
+        table=as_table(in_table).drop(columns="suspicion").join(measured),
+        challenge=[
+            [*FIELDS[: len(against.texts)], "label"],
+            *zip(*against.texts, against.labels, strict=True),
+        ],
+        duplicates=task.duplicates(examples=not private),
+    )
+
+
+def _costs(groups: Sequence[Group], stress: StressResult) -> pd.DataFrame:
+    """Each feature has the figure of its group."""
+    rows = {}
+    for name, outcome in stress.by_group().items():
+        drop = outcome.judged
+        relies = "yes" if drop.low > 0 else "no" if drop.high <= stress.max_drop else "cannot tell"
+        rows[name] = (relies, outcome.edit, *drop)
+    blank = ("not tested", "", np.nan, np.nan, np.nan)
+    each = [rows.get(group.name, blank) for group in groups for _ in group.features]
+    return pd.DataFrame(each, columns=["relies", "edit", "drop", "drop_low", "drop_high"])
+
+
+def cost_record(outcome: EditResult) -> dict[str, Any]:
+    """A row of costs.csv."""
+    measure = "accuracy" if outcome.judged == outcome.drop else "balanced accuracy"
+    test = {"group": outcome.group, "edit": outcome.edit, "rows": len(outcome.losses)}
+    figures = zip(("drop", "drop_low", "drop_high"), outcome.judged, strict=True)
+    return test | {"measure": measure} | dict(figures)
+
+
+def _for_scripts(
+    groups: Sequence[Group], stress: StressResult, texts: Mapping[Feature, list[Excerpt]]
+) -> list[dict[str, Any]]:
+    paired, outcomes, found = are_of_pairs(groups), stress.by_group(), dict[str, dict[str, Any]]()
+    for group in groups:
+        features = {mark_name(feature, paired): feature for feature in reversed(group.features)}
+        patterns = [name for name, feature in features.items() if not feature.is_worded]
+        drop = outcomes[group.name].judged if group.name in outcomes else None
+        for name, each in reversed(features.items()):
+            shares = {"share": each.share, "prior": each.prior, "new_rate": each.new_rate}
+            # A group's only feature, or its only pattern, is the group. Any other is marked alone.
+            is_group = len(features) == 1 or patterns == [name]
+            found.setdefault(
+                name,
+                {"name": name, "mark": group.name if is_group else name, "group": group.name}
+                | {"label": each.label, "rows": each.rows, "source": each.source}
+                | {"verdict": group.verdict.value, "reason": group.verdict.reason}
+                | {key: share and round(share, 4) for key, share in shares.items()}
+                | {"shown": {k: f"{share:.0%}" for k, share in shares.items() if share is not None}}
+                | {
+                    "differs": ""
+                    if each.new_ratio is None
+                    else wording.in_new_texts(each.new_ratio)
+                }
+                | {"drop": drop and drop.value, "cost": drop and wording.points(drop, "")}
+                | {"examples": texts.get(each, [])},
+            )
+    return list(found.values())

@@ -1,1 +1,0 @@
-"""The audit: find shortcuts in the data, test a model on them, and report."""

@@ -1,1 +1,0 @@
-"""`auto`, the method that trains against what the audit has found."""
