@@ -1,7 +1,8 @@
 """The gate's error rates, by simulation: python -m benchmarks.gate_errors [RUNS]
 
-A rule of known truth takes four stress tests. In one, a shortcut turns a share of its right
-answers, in every label or in the rarest alone. Noise turns any answer, before or after an edit.
+A rule of known truth takes two tests that it must pass, and four of single shortcuts. In the first,
+the shortcuts turn a share of its right answers, in every label or in the rarest alone. Noise turns
+any answer, before or after an edit. The two tests of a model's words are simulated after that.
 """
 
 import sys
@@ -11,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from huaslim.data.splits import stratified_order
-from huaslim.stress.decision import Decision, decide, drops_in, measure
-from huaslim.stress.edits import MOST_ROWS
-from huaslim.stress.result import MAX_DROP
+from huaslim.stress.decision import MAX_DROP, Decision, Plan, looks_up_to, measure
+from huaslim.stress.edits import MOST_ROWS, ROWS_ALONE
+from huaslim.stress.words import INSERTIONS, lost_lead, turned_share
 
 ROWS, SKEWS, LABELS, NOISES = (100, 300, 1_000, 10_000), (1, 60), (2, 20), (0, 0.02, 0.1, 0.3)
 DROPS = (0, MAX_DROP, 0.031, 0.07, 0.2)  # the hardest cases lie just on either side of the limit
-TESTS = 4
+REQUIRED, TESTS = 2, 6
 
 
 def decisions(
@@ -34,17 +35,64 @@ def decisions(
     turned = drop / (1 - 2 * noise) * (labels * (gold == 0) if rare else 1)
     if rare and not 0 < np.max(turned) <= 1:
         return []  # one label cannot lose that much
-    found = []
+    plans = [Plan(looks_up_to(len(gold)), MAX_DROP, True, True)] * REQUIRED
+    plans += [Plan(looks_up_to(min(len(gold), ROWS_ALONE), [100]), MAX_DROP, False, True)] * (
+        TESTS - REQUIRED
+    )
+    found: list[Decision] = []
     for _ in range(runs):
         control, edited = random.random((2, TESTS, len(gold))) >= noise
         edited[0] ^= random.random(len(gold)) < turned
         losses = control.astype(float) - edited
         results = measure(
             lambda test, first, losses=losses: losses[test, :first],  # type: ignore[misc]
-            *(TESTS, gold, counts / counts.sum(), MAX_DROP),
+            *(plans, gold, counts / counts.sum(), MAX_DROP),
         )
-        found.append(decide(drops_in(results), MAX_DROP))
+        each = {result.decision for result in results if result}
+        found.append("fail" if "fail" in each else "untested" if "untested" in each else "pass")
     return found
+
+
+def handful_decisions(
+    rows: int, labels: int, accuracy: float, lost: float, runs: int
+) -> list[Decision]:
+    """Without its top words, the rule guesses in that share of the rows."""
+    random, gold, found = (
+        np.random.default_rng([rows, labels]),
+        np.arange(rows) % labels,
+        list[Decision](),
+    )
+    for _ in range(runs):
+        before = random.random(rows) < accuracy
+        after = np.where(random.random(rows) < lost, random.random(rows) < 1 / labels, before)
+        looks = looks_up_to(rows)
+        each = (lost_lead(before[:n], after[:n], gold[:n], len(looks))[0] for n in looks)
+        found.append(next((decision for decision in each if decision != "untested"), "untested"))
+    return found
+
+
+def word_decisions(turns: float, runs: int) -> list[Decision]:
+    found = list[Decision]()
+    for turned in np.random.default_rng(0).random((runs, INSERTIONS[-1])) < turns:
+        each = (turned_share(turned[:n], n == INSERTIONS[-1]) for n in INSERTIONS)
+        found.append(next(decision for decision in each if decision != "untested"))
+    return found
+
+
+def word_errors(runs: int) -> dict[str, float]:
+    """In percent, in the worst setting."""
+    settings = [*product((100, 300, 1_000, 5_000), LABELS, (0.75, 0.95))]
+    each = {
+        "a handful carries 70% of the lead, and passes": [
+            handful_decisions(*s, 0.7, runs).count("pass") for s in settings
+        ],
+        "it carries 50%, and needs a mark": [
+            handful_decisions(*s, 0.5, runs).count("fail") for s in settings
+        ],
+        "a word turns 95% of the answers, and passes": [word_decisions(0.95, runs).count("pass")],
+        "it turns 75%, and needs a mark": [word_decisions(0.75, runs).count("fail")],
+    }
+    return {name: 100 * max(counts) / runs for name, counts in each.items()}
 
 
 def simulate(runs: int) -> pd.DataFrame:
@@ -83,5 +131,6 @@ def summary(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    every = simulate(int(sys.argv[1]) if sys.argv[1:] else 500)
+    every = simulate(count := int(sys.argv[1]) if sys.argv[1:] else 500)
     print(f"{len(every)} cells. In percent:\n\n{summary(every).to_markdown(index=False)}")
+    print(pd.Series(word_errors(count)).to_string())

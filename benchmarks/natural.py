@@ -58,7 +58,12 @@ def measured(data: Path, out: Path) -> dict[str, Any]:
     for group in (group for group in found.groups if group.list):
         names[group.list].append(group.name)
     genuine = table["verdict"][table["feature"].isin(truth["genuine"])]
-    row = {"set": data.name, "status": found.status, "count": len(names["shortcuts"])}
+    row = {
+        "set": data.name,
+        "first line": found.summary[0],
+        "status": found.status,
+        "count": len(names["shortcuts"]),
+    }
     row |= {"genuine": len(genuine), "called spurious": (genuine == SPURIOUS).sum()}
     row |= {key: "; ".join(own) for key, own in names.items()}
     if not shifted:
@@ -73,7 +78,7 @@ def measured(data: Path, out: Path) -> dict[str, Any]:
     }
     source = {"source": "event"} if "column:event" in train.extras else {}
     found = audit(out.with_name(f"{out.name}-new"), new=shifted[-1], **source)
-    row |= {"status with new": found.status, "share": found.new_texts["share_of_answers"]}
+    row |= {"status with new": found.status}
     for key in ("new_texts", "sources"):
         features = (getattr(found, key) or {}).get("features", [])
         row[key] = "; ".join(each["feature"] for each in features[:10])

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from huaslim.attention.human import human_attention
 from huaslim.attention.judge import WordRelevance
-from huaslim.audits.testing import audit_task
+from huaslim.audits.one_task import audit_task
 from huaslim.core.messages import exit_on_error, say
 from huaslim.core.settings import Section
 from huaslim.data.examples import FIELDS, Examples

@@ -13,7 +13,7 @@ from huaslim.api.options import Keywords
 from huaslim.api.shared import SETTINGS, check_readable, finder_settings
 from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
-from huaslim.audits.finding import search
+from huaslim.audits.evidence import search
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import ComputeSettings, MethodSettings, Texts
 from huaslim.data.examples import Examples

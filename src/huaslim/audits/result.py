@@ -13,6 +13,8 @@ from huaslim.report.next_steps import NextStep
 from huaslim.report.report import Report, cost_record
 from huaslim.report.result import Block, Result
 
+_STEPS = 2  # in a terminal. The report has them all.
+
 
 @dataclass(frozen=True, repr=False)
 class AuditResult(Result):
@@ -24,7 +26,7 @@ class AuditResult(Result):
     @property
     def status(self) -> str:
         """alarm, warning, clear or untested."""
-        return self._found.stress.status
+        return self._found.status
 
     @property
     def accuracy(self) -> float | None:
@@ -49,12 +51,9 @@ class AuditResult(Result):
     @property
     def summary(self) -> list[str]:
         found = self._found
-        return [
-            f"{self._verdict()} {found.cost}",
-            *found.elsewhere,
-            *found.summary,
-            *found.probe_lines,
-        ]
+        status = " ".join(filter(None, [self._status, found.in_the_data, found.cost]))
+        first = [found.outlook, status] if found.outlook else [status]
+        return [*first, *found.elsewhere, *found.summary, *found.probe_lines]
 
     @property
     def new_texts(self) -> dict[str, Any] | None:
@@ -67,15 +66,24 @@ class AuditResult(Result):
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         names = "status accuracy stressed_accuracy summary groups probes new_texts sources"
-        worst = wording.blamed(self._found.stress)
+        worst = self._found.stress.status.cause
         more = {"cost": worst and cost_record(worst), "warnings": self._found.warnings}
         return {name: getattr(self, name) for name in names.split()} | more
 
-    def _verdict(self) -> str:
+    @property
+    def _status(self) -> str:
         return f"{self.status.upper()}: {self._found.verdict}"
 
+    def _verdict(self) -> str:
+        cause = self._found.stress.status.cause
+        lines = [
+            self._found.outlook if "not known yet" not in self._found.outlook else "",
+            self._status,
+        ]
+        return " ".join(filter(None, [*lines, wording.cost_sentence(cause) if cause else ""]))
+
     def _blocks(self) -> list[Block]:
-        steps = [f"{step.purpose}: {step.command}" for step in self._steps]
+        steps = [f"{step.purpose}: {step.command}" for step in self._steps[:_STEPS]]
         where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
         return [*filter(None, [self._found.top_words]), *self._found.brief, *steps, *where]
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.attention.options import AttentionOptions
-from huaslim.audits.finding import search
+from huaslim.audits.evidence import search
+from huaslim.audits.one_task import audit_task
 from huaslim.audits.result import AuditResult
 from huaslim.audits.saved import MODEL_FOLDER
-from huaslim.audits.testing import audit_task
 from huaslim.audits.writing import label_folders, write_audit
 from huaslim.core.messages import say
 from huaslim.core.settings import ComputeSettings
+from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
 from huaslim.data.layout import Sampling
 from huaslim.data.task import Task
@@ -23,6 +24,7 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.baselines import human_for, train_baseline
 from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import draw_sheet, labelled, save_texts, to_ask
+from huaslim.labelling.sampling import TO_LABEL
 from huaslim.models.compute import choose_compute
 from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.folders import Draft
@@ -73,7 +75,6 @@ def run_audit(
             checkpoints=draft.checkpoints if draft else None,
             folder=saved_in,
             needs_attention=by_degree,
-            is_limited=not stress.stress_rows,
         )
         trained = map(train, tasks)
         models = (
@@ -83,6 +84,7 @@ def run_audit(
     embed, found = Embedder(finder.encoder, compute, vectors), []
     for task, texts in zip(tasks, new, strict=True):
         groups = search(task.train, labelled(texts), finder, embed, private=not examples)
+        groups = marks.with_their_words(groups, task.whole_file)
         found.append(with_new_texts(groups, task.train, texts) if texts else groups)
     marks.check_names(found, tasks[0].all_labels)
 
@@ -93,7 +95,12 @@ def run_audit(
         if (model := next(models)) and asked:
             scores[task.label] = model.probabilities(asked)
         human = human_for(task.train, attention, compute, model)
-        how = {"is_unseen": asking.unseen, "by_degree": by_degree, "examples": examples}
+        how: dict[str, Any] = {
+            "is_unseen": asking.unseen,
+            "by_degree": by_degree,
+            "examples": examples,
+        }
+        how["to_label"] = min(len(asked or ()), TO_LABEL)
         audited.append(audit_task(task, groups, marks, model, texts, finder, stress, human, **how))
 
     reports = [each.report for each in audited]
@@ -103,8 +110,9 @@ def run_audit(
         source=None if tasks[0].layout.source else next(iter(source_columns(tasks[0].train)), None),
         more_rows=max(report.stress.rows_available or 0 for report in reports),
         has_model=model is not None,
-        has_shortcuts=any(each.lists["shortcuts"] or each.stress.to_settle for each in reports),
+        has_shortcuts=any(each.lists["shortcuts"] or each.stress.to_mark for each in reports),
         has_sheet=bool(scores),
+        has_labels=len(labelled(new[0]) or ()) >= SMALLEST_GROUP,
         can_check=classifier is not None or not several,
     )
     shared, folders = marking(marks, tasks), label_folders(tasks)

@@ -88,6 +88,12 @@ class Audit:
         is_shared = self.label and not (self.folder / VECTORS_FILE).exists()
         return (self.folder.parent if is_shared else self.folder) / VECTORS_FILE
 
+    def findings_for(self, marks: Marks) -> list[Group]:
+        """Its own, and any other word of its held-out rows that a mark names."""
+        found = self.found or []
+        has_more = bool(marks and marks.unknown(found)) and (self.folder / SUITE_FILE).exists()
+        return marks.with_their_words(found, self.suite().held_out) if has_more else found
+
     def suite(self) -> Suite:
         """Under the marks that it was made with."""
         if not (self.folder / SUITE_FILE).exists():

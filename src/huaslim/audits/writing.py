@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from huaslim.audits.one_task import Audited
 from huaslim.audits.saved import CHALLENGE_FILE, VECTORS_FILE, Audit
 from huaslim.audits.seen_rows import write_seen
-from huaslim.audits.testing import Audited
 from huaslim.core.files import write_text
 from huaslim.core.settings import OWN_READER
 from huaslim.data.layout import Sampling

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from huaslim.audits.finding import finder_of, saved_findings
+from huaslim.audits.evidence import finder_of, saved_findings
 from huaslim.audits.saved import Audit
 from huaslim.cleaning.review import look_again, on_marks
 from huaslim.core.arrays import Array
@@ -56,7 +56,7 @@ def clean_rows(
     """With a `seed`, the shortcuts are spread anew over the rows, and not removed."""
     carried = audits[0].options
     earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
-    found = _each_tasks_findings(data, audits, earlier)
+    found = _each_tasks_findings(data, audits, marks, earlier)
     marks.check_names(found, audits[0].all_labels)
     findings = _of_all_labels(list(map(marks.applied, found)))
     table = read_table(data, layout, plain_text=True, verbatim=True)
@@ -117,10 +117,10 @@ def clean_rows(
 
 
 def _each_tasks_findings(
-    data: Source, audits: Sequence[Audit], layout: Layout
+    data: Source, audits: Sequence[Audit], marks: Marks, layout: Layout
 ) -> list[list[Group]]:
     if all(audit.found is not None for audit in audits):
-        return [audit.found or [] for audit in audits]
+        return [audit.findings_for(marks) for audit in audits]
     from huaslim.models.compute import choose_compute
     from huaslim.models.vectors import Embedder
 
@@ -134,7 +134,10 @@ def _each_tasks_findings(
             "file that it read. Audit this file, or audit again without that flag."
         )
     embed = Embedder(finder_of(first).encoder, choose_compute(ComputeSettings()))
-    return [saved_findings(a, task.train, embed) for a, task in zip(audits, tasks, strict=True)]
+    return [
+        marks.with_their_words(saved_findings(a, task.train, embed), task.whole_file)
+        for a, task in zip(audits, tasks, strict=True)
+    ]
 
 
 def _of_all_labels(each_task: list[list[Group]]) -> list[Group]:

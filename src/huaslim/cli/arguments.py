@@ -84,7 +84,7 @@ _ROWS: Flags = {
 }
 _REPORT: Flags = _FORCE | {
     "--top N": "how many words and names to list for review (default 10)",
-    "--stress-rows N": "held-out rows to edit (default: up to 2,000)",
+    "--stress-rows N": "held-out rows to edit (default: up to 5,000)",
     "--no-examples": ("write no sentence, name or number of your data", {"dest": "examples"}),
     **_GATE,
 }
@@ -198,7 +198,21 @@ _COMMANDS: dict[str, tuple[str, Flags, dict[str, Flags]]] = {
 }
 
 
-def _add(group: Any, flags: Flags) -> None:
+# What --help shows of the commands that have many flags. --help-all shows the rest too.
+_USUAL = {
+    "audit": "--out --new --source --classifier --dev --unseen --text --label --language "
+    "--marks --no-examples --json",
+    "train": "--out --new --audit --source --test --dev --model --text --label --language "
+    "--marks --method",
+}
+
+
+class _HelpAll(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        build_parser(in_full=True).parse_args([parser.prog.split()[-1], "--help"])
+
+
+def _add(group: Any, flags: Flags, shown: list[str]) -> None:
     for usage, entry in flags.items():
         (name, *value), (text, more) = (
             usage.split(),
@@ -210,10 +224,11 @@ def _add(group: Any, flags: Flags) -> None:
             options |= {"action": "extend", "nargs": "+"} if "..." in value else {}
         elif name.startswith("--"):  # one with a `dest` turns that option off
             options = {"action": "store_false" if "dest" in more else "store_true"}
-        group.add_argument(name, help=text, **options | more)
+        is_hidden = shown and name.startswith("--") and name not in shown
+        group.add_argument(name, help=argparse.SUPPRESS if is_hidden else text, **options | more)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(*, in_full: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="huaslim",
         description="Find the shortcuts a text classifier leans on, and train one that does not.",
@@ -225,7 +240,9 @@ def build_parser() -> argparse.ArgumentParser:
     strict: dict[str, Any] = {"argument_default": argparse.SUPPRESS, "allow_abbrev": False}
     for name, (purpose, flags, groups) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, **strict)
-        _add(command, flags)
+        _add(command, flags, shown := [] if in_full else _USUAL.get(name, "").split())
         for title, more in groups.items():
-            _add(command.add_argument_group(title), more)
+            _add(command if shown else command.add_argument_group(title), more, shown)
+        if name in _USUAL:
+            command.add_argument("--help-all", action=_HelpAll, nargs=0, help="show every flag")
     return parser

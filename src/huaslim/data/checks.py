@@ -82,7 +82,7 @@ def data_warnings(train: Examples, dev: Examples | None = None) -> list[str]:
     if dev is not None and (shared := len(dev) - len(new_rows(train, dev))):
         warnings.append(
             f"{shared:,} of {len(dev):,} held-out rows have the same text as a training row, "
-            "so their scores are too kind"
+            "so a model that was trained on those scores too well"
         )
     counts = Counter((train if dev is None else dev).labels)
     if small := [name for name in train.classes if counts[name] < SMALLEST_GROUP]:

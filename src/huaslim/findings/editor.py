@@ -44,7 +44,9 @@ class Editor:
     evidence: frozenset[str] = frozenset()  # words that no edit may add to a text
     genuine: Sequence["Editor"] = ()  # of the groups that the user has marked so
 
-    redresses: ClassVar[bool] = False  # whether it is about the spaces round a text, as saved
+    is_outer_spacing: ClassVar[bool] = (
+        False  # whether it is about the spaces round a text, as saved
+    )
 
     @property
     def rewrites(self) -> bool:

@@ -68,7 +68,7 @@ def _readable(group: Group, every: Sequence[Group], rows: Examples) -> Any:
     if group.kind == "part":
         return part_features(group.features[0].name, every, rows.texts[0])
     (editor,) = editors([group], every).values()
-    if group.kind in MEASURED or editor.rewrites or editor.redresses:
+    if group.kind in MEASURED or editor.rewrites or editor.is_outer_spacing:
         return presence(group.features, rows).tocsr()
     return _characters(lambda text: _inside(editor, text), rows.texts[editor.side])
 

@@ -76,15 +76,22 @@ class Marks(Settings):
         """Where some labels' groups are not at hand, a mark may be for those."""
         if not self or len(each_task) < len(all_labels):
             return
-        groups = [group for found in each_task for group in found]
-        paired, features = are_of_pairs(groups), features_of(groups)
-        known = {REST, *names_of(groups)}
-        known |= {name(f, paired) for f in features for name in (mark_name, spoken_name)}
-        if unknown := sorted({*self.genuine, *self.spurious} - known):
+        if unknown := self.unknown([group for found in each_task for group in found]):
             raise HuaslimError(
                 f"the marks name what was not found here: {listed(unknown)}. Spell them as in "
                 "shortcuts.csv, and use the rows and the options of the audit that they came from."
             )
+
+    def unknown(self, groups: Sequence[Group]) -> list[str]:
+        paired, features = are_of_pairs(groups), features_of(groups)
+        known = {REST, *names_of(groups)}
+        known |= {name(f, paired) for f in features for name in (mark_name, spoken_name)}
+        return sorted({*self.genuine, *self.spurious} - known)
+
+    def with_their_words(self, groups: list[Group], examples: Examples) -> list[Group]:
+        """A model may lean on a word that goes with no label, so a mark may name any word."""
+        words = [name for name in (self.unknown(groups) if self else ()) if name == name.lower()]
+        return [*groups, *counted(words, examples)]
 
     def applied(self, groups: Sequence[Group]) -> list[Group]:
         """A mark names a group, or else one feature, which then leaves its group."""
@@ -148,23 +155,20 @@ def with_word_lists(
     groups: list[Group], genuine: Sequence[str], spurious: Sequence[str], examples: Examples
 ) -> list[Group]:
     """An entry names a feature, a group or a family. A genuine word clears the phrases that hold
-    it, and a spurious one is added if need be."""
+    it, and a word is added if need be."""
     check_word_lists(genuine, spurious)
     groups = with_rest(groups, examples.classes[0]) if REST in (*genuine, *spurious) else groups
     unknown = [entry for entry in (*genuine, *spurious) if not _named(groups, entry)]
     patterns = [entry for entry in unknown if entry.startswith(REGEX)]
     groups = [
         *groups,
-        *counted(
-            [entry for entry in unknown if entry in spurious and entry not in patterns], examples
-        ),
+        *counted([_spelled(entry) for entry in unknown if entry not in patterns], examples),
         *(group for entry in patterns for group in _matched(entry, examples)),
     ]
     for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
         named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
         if idle := [entry for entry, features in named.items() if not features]:
-            where = "among the findings" if verdict == GENUINE else "in the training rows"
-            warn(f"called {verdict.split()[1]}, but not {where}: {listed(idle)}")
+            warn(f"called {verdict.split()[1]}, but not in the training rows: {listed(idle)}")
         chosen = set[Feature]().union(*named.values())
         parts = features_of(group for group in groups if not chosen.issuperset(group.features))
         apart = {f: mark_name(f, examples.paired) for f in chosen.intersection(parts)}
@@ -209,7 +213,7 @@ def _matched(entry: str, examples: Examples) -> Iterator[Group]:
 
 def counted(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
     """A group for each word or phrase that these rows have, however weak its tie to a label."""
-    phrases = sorted({*map(_spelled, entries)} - {""})
+    phrases = sorted({entry for entry in entries if split_words(entry)})
     labels = examples.label_ids()
     prior = np.bincount(labels) / len(labels)
     for field, texts in zip(FIELDS, examples.texts if phrases else (), strict=False):

@@ -34,7 +34,8 @@ def cleaned(cell: str, groups: Editors) -> Cleaned:
     changing = {
         name: None
         for name, editor in groups.items()
-        if editor.redresses and any(compiled(f.pattern).search(cell) for f in editor.patterns)
+        if editor.is_outer_spacing
+        and any(compiled(f.pattern).search(cell) for f in editor.patterns)
     }
     cell = tidy(cell) if changing else cell
     for _ in range(_ROUNDS):

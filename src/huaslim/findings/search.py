@@ -34,7 +34,7 @@ from huaslim.findings.marks import with_word_lists
 from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed, Meaning
 from huaslim.findings.removing import without_boilerplate
-from huaslim.findings.sentences import cleared, without_evidence
+from huaslim.findings.sentences import cleared, cleared_if_meaningful
 from huaslim.findings.settings import FinderSettings
 from huaslim.methods.linear import out_of_fold, skill
 
@@ -77,7 +77,7 @@ def _adjusted(fields: list[Candidates]) -> list[Array]:
 def _judged(groups: list[Group], field: Candidates, embed: Embed, is_relation: bool) -> list[Group]:
     """One text field's groups, with their names and their evidence."""
     examples, settings = field.corpus.examples, field.corpus.settings
-    groups = without_evidence(groups, field, embed)
+    groups = cleared_if_meaningful(groups, field, embed)
     if not is_relation:  # then a pair is one text in two fields
         groups = cleared(groups, lambda feature: feature.kind == "alone")
     for family in FAMILIES.values():

@@ -29,7 +29,7 @@ _SURE, _MOST_DECIDED = 0.85, 0.7  # of a word's rows, and of a label's
 _LITTLE_ELSE = 0.15  # of the evidence that a label's rows usually have
 
 
-def without_evidence(groups: Sequence[Group], field: Candidates, embed: Embed) -> list[Group]:
+def cleared_if_meaningful(groups: Sequence[Group], field: Candidates, embed: Embed) -> list[Group]:
     """A recurring sentence is no longer suspect if its meaning gives half of its log odds, or if
     its rows need it. Nor is a tag that names its label."""
     suspects = features_of(group for group in groups if group.evidence.suspicion)

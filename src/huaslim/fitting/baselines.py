@@ -31,8 +31,6 @@ from huaslim.models.vectors import VectorStore
 from huaslim.predictors.networks import NetworkPredictor
 from huaslim.predictors.predictor import Predictor
 
-_STRESS_TOKENS = 400_000  # the most that a CPU's frozen encoder reads in the stress tests
-
 
 def single_model(name: str) -> Method:
     """For the commands, which train and examine one classifier."""
@@ -97,10 +95,7 @@ def announce(inputs: AuditedInputs, students: list[Needs]) -> None:
     )
 
 
-def predictor_of(
-    inputs: AuditedInputs, model: Classifier, *, is_limited: bool = False
-) -> Predictor:
-    """With `is_limited`, a CPU spends only so much time on a frozen encoder's stress tests."""
+def predictor_of(inputs: AuditedInputs, model: Classifier) -> Predictor:
     trainer = inputs.trainer
     how = "frozen, under a linear head" if model.is_mean_pooled else "fine-tuned"
     return NetworkPredictor(
@@ -110,9 +105,6 @@ def predictor_of(
         trainer.compute,
         about={"trained_on": inputs.examples.checksum},
         vectors=inputs.vectors,
-        stress_tokens=_STRESS_TOKENS
-        if is_limited and trainer.compute.device.type == "cpu"
-        else None,
     )
 
 
@@ -133,7 +125,6 @@ def train_baseline(
     folder: Path | None,
     *,
     needs_attention: bool,
-    is_limited: bool,
 ) -> Predictor:
     """The model that `train` will have as its control. It is saved in `folder`."""
     frozen = encoder.freezes(task.train) and not needs_attention
@@ -145,7 +136,7 @@ def train_baseline(
     else:
         announce(inputs, [])
         model = fine_tune(inputs, whole_texts=True)
-    predictor = predictor_of(inputs, model, is_limited=is_limited)
+    predictor = predictor_of(inputs, model)
     if folder:
         trainer.save(
             folder, model, inputs.tokens, **about_model([task], "control" if frozen else "finetune")

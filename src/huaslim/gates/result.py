@@ -3,32 +3,37 @@
 from dataclasses import dataclass
 from typing import Any
 
+from huaslim.gates.difference import ModelDifference
 from huaslim.gates.real_rows import RealRows, Regression
 from huaslim.output.sheets import as_markdown, markdown_text
+from huaslim.report import headline
 from huaslim.report.junit import junit_xml
 from huaslim.report.result import Block, Result, worst
 from huaslim.report.wording import points
-from huaslim.stress.result import EditResult, StressResult
-from huaslim.stress.suite import ModelDifference
+from huaslim.stress.costs import Cost
+from huaslim.stress.status import StressResult
 
 _PRINTED = 5
 
 
 @dataclass(frozen=True)
 class Stressed:
-    max_drop: float  # in points
+    cause: str
     _stress: StressResult
     _baseline: StressResult | None = None
     _difference: ModelDifference | None = None
 
     @property
     def decision(self) -> str:
-        return self._stress.decision
+        return self._stress.status.gate
 
     def to_dict(self) -> dict[str, Any]:
         stress = self._stress
-        result: dict[str, Any] = {"max_drop_points": self.max_drop}
-        result |= {"why_untested": stress.why or None, "rows_needed": stress.rows_needed}
+        result: dict[str, Any] = {"max_drop_points": round(100 * stress.max_drop, 9)}
+        result |= {
+            "why_untested": self.cause if self.decision == "untested" else None,
+            "rows_needed": stress.rows_needed,
+        }
         result |= _figures(stress)
         if self._baseline and self._difference:
             result["baseline"] = _figures(self._baseline)
@@ -47,20 +52,11 @@ class Stressed:
 
     @property
     def verdict(self) -> str:
-        stress, worst = self._stress, self._stress.costliest
-        accuracy = f"Accuracy is {stress.accuracy:.1%}."
+        stress, limit = self._stress, f"{100 * self._stress.max_drop:g} are allowed"
         if self.decision == "untested":
-            return f"UNTESTED: {stress.why}. {accuracy}"
-        if worst is None:
-            return (
-                f"PASS: the audit found no shortcut, and no item to review needs a mark. {accuracy}"
-            )
-        drop = stress.largest_drop
-        measure = " of balanced accuracy" if drop.value >= worst.drop.value + 0.0005 else ""
-        return (
-            f"{self.decision.upper()}: the largest drop{measure} is {points(drop)}, and "
-            f"{self.max_drop:g} are allowed. {accuracy}"
-        )
+            return f"UNTESTED: {self.cause} {headline.cost(stress)}"
+        drop = f"The largest drop is {points(stress.largest_drop)}, and {limit}."
+        return f"{self.decision.upper()}: {self.cause} {drop} Accuracy is {stress.accuracy:.1%}."
 
     def _table(self) -> list[Block]:
         own = _by_cost(self._stress)[:_PRINTED]
@@ -91,8 +87,8 @@ class Stressed:
         ]
 
 
-def _by_cost(stress: StressResult) -> list[EditResult]:
-    suspects = (each for each in stress.outcomes if each.is_suspect)
+def _by_cost(stress: StressResult) -> list[Cost]:
+    suspects = (each for each in stress.costs if each.can_fail)
     return sorted(suspects, key=lambda each: -max(drop.value for drop in each.drops))
 
 
@@ -105,9 +101,14 @@ def _figures(stress: StressResult) -> dict[str, Any]:
         "not_tested": list(stress.not_tested),
         "notes": list(stress.notes),
         "tests": [
-            {"group": each.group, "edit": each.edit, "is_suspect": each.is_suspect}
+            {
+                "group": each.group,
+                "edit": each.edit,
+                "is_suspect": each.can_fail or each.role == "style",
+            }
+            | {"status": each.decision, "words": list(each.words)}
             | {"drop": each.drop._asdict(), "balanced_drop": each.balanced._asdict()}
-            for each in sorted(stress.outcomes, key=lambda each: -each.judged.value)
+            for each in sorted(stress.costs, key=lambda each: -each.judged.value)
         ],
     }
 
@@ -150,7 +151,7 @@ class Check(Result):
 
     def to_junit(self) -> str:
         gates = [(name, each.decision, each.verdict) for name, each in self._gates.items()]
-        return junit_xml(self._stressed._stress if self._stressed else StressResult("pass"), gates)
+        return junit_xml(self._stressed._stress if self._stressed else None, gates)
 
     def _verdict(self) -> str:
         """That of the worst gate comes first."""

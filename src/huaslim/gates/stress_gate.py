@@ -6,12 +6,18 @@ from dataclasses import replace
 from huaslim.audits.saved import Audit
 from huaslim.data.readers.labels import label_key
 from huaslim.findings.marks import Marks
+from huaslim.gates.difference import difference
 from huaslim.gates.real_rows import Regression
 from huaslim.gates.result import Stressed
 from huaslim.predictors.labels import part_of_map
 from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.suite import difference, rows_to_score
+from huaslim.report import headline
+from huaslim.stress.narrowing import causes_of, has_unnamed_cause
+from huaslim.stress.reliance import reliance_on
+from huaslim.stress.running import rows_to_score, run_suite
+from huaslim.stress.status import StressResult, status_of
+from huaslim.stress.suite import Suite
 
 
 def on_stress_tests(
@@ -25,11 +31,11 @@ def on_stress_tests(
 ) -> Iterator[tuple[Stressed, Regression | None]]:
     """For each task. The limits are in points."""
     saved = [audit.suite() for audit in audits]
-    marks.check_names([audit.found or [] for audit in audits], audits[0].all_labels)
-    suites = [s.under(marks.applied(a.found or [])) for s, a in zip(saved, audits, strict=True)]
-    if model.about.get("learned_from"):
-        # Labelled new rows say more than the guess that it needs what the new texts lack.
-        suites = [replace(s, tests=[t for t in s.tests if t.role != "missing"]) for s in suites]
+    found = [audit.findings_for(marks) for audit in audits]
+    marks.check_names(found, audits[0].all_labels)
+    suites = [
+        suite.under(marks.applied(groups)) for suite, groups in zip(saved, found, strict=True)
+    ]
     tasks = [(suite.classes, audit.label) for suite, audit in zip(suites, audits, strict=True)]
 
     def views(predictor: Predictor, label_map: dict[str, str]) -> Iterator[Predictor]:
@@ -46,9 +52,11 @@ def on_stress_tests(
     )
     for audit, suite, judged in zip(audits, suites, views(model, label_map), strict=True):
         is_unseen = asking.unseen or audit.has_unseen_dev or judged.was_trained_on(audit.rows)
-        result = suite.run(judged, max_drop / 100, is_unseen=is_unseen)
+        result = _with_its_causes(
+            run_suite(suite, judged, max_drop / 100, is_unseen=is_unseen), suite, judged
+        )
         other = next(others) if others else None
-        theirs = suite.run(other, max_drop / 100) if other else None
+        theirs = run_suite(suite, other, max_drop / 100, with_words=False) if other else None
         compared = (
             difference(suite, (judged, other), (result, theirs)) if other and theirs else None
         )
@@ -61,4 +69,14 @@ def on_stress_tests(
             hits = (judged.is_right(rows), other.is_right(rows), rows.label_ids())
             regression = Regression.of("the held-out rows", *hits, max_regression / 100)
         result = replace(result, notes=[*result.notes, *refusals])
-        yield Stressed(max_drop, result, theirs, compared), regression
+        yield Stressed(headline.verdict(result, suite.groups), result, theirs, compared), regression
+
+
+def _with_its_causes(result: StressResult, suite: Suite, model: Predictor) -> StressResult:
+    if result.status.gate != "fail" or not has_unnamed_cause(result):
+        return result
+    reliance = reliance_on(
+        suite.groups, suite.held_out, rows_to_score(suite.held_out, model), model
+    )
+    costs = [*result.costs, *causes_of(suite, model, suite.held_out, reliance, result.max_drop)]
+    return replace(result, costs=costs, status=status_of(costs, ()))

@@ -19,7 +19,7 @@ from huaslim.stress.decision import ALPHA, Interval
 
 TO_LABEL, _STRATA = 100, 10
 _DIRECTIONS = 20  # of TF-IDF, which tell one kind of text from another
-MOST_ASKED = 1_000  # more would hardly narrow the interval
+MOST_ASKED = 500  # more would hardly narrow the interval
 _MOST_GAIN = 2  # ten labels that agree by luck must not pass for certainty
 
 

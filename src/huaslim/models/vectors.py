@@ -18,7 +18,7 @@ from huaslim.models import forward_pass
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute
 from huaslim.models.frozen import mean_pooled
-from huaslim.models.inference import KEY_BYTES, first_token_states, once_each, token_keys
+from huaslim.models.inference import KEY_BYTES, first_token_states, once_each
 from huaslim.models.tokenizer import Tokenizer
 from huaslim.models.tokens import Tokens
 
@@ -97,12 +97,6 @@ class FrozenEncoder:
         states = torch.from_numpy(self(examples)).to(self.compute.device, torch.float32)
         network = self.model.on(self.compute).eval().network
         return forward_pass.classify(network, states[:, None]).cpu().double().numpy()
-
-    def cost(self, examples: Examples) -> int:
-        """The tokens in their distinct windows. Those that are known count too, so that a result
-        never depends on what was read before."""
-        tokens = self.tokenizer.windows(examples, []).tokens
-        return int(sum(dict(zip(token_keys(tokens), tokens.lengths, strict=True)).values()))
 
 
 class Embedder:

@@ -25,8 +25,7 @@ _MOST_CHARACTERS = 7  # for each token, as a rule; where it is not enough, the w
 
 
 class NetworkPredictor(Predictor):
-    """A head on a frozen encoder reads only the texts whose `vectors` are not known, and about
-    `stress_tokens` tokens for the stress tests."""
+    """A head on a frozen encoder reads only the texts whose `vectors` are not known."""
 
     def __init__(
         self,
@@ -37,7 +36,6 @@ class NetworkPredictor(Predictor):
         *,
         about: Mapping[str, Any] | None = None,
         vectors: VectorStore | None = None,
-        stress_tokens: int | None = None,
     ) -> None:
         several, limit = classifier.is_multi_label, tokenizer.max_tokens
         super().__init__(
@@ -45,7 +43,7 @@ class NetworkPredictor(Predictor):
         )
         self._classifier, self._tokenizer, self._compute = classifier, tokenizer, compute
         self._windows = classifier.reads_windows or classifier.is_mean_pooled
-        self._vectors, self._stress_tokens = vectors, stress_tokens
+        self._vectors = vectors
         # Only in an encoder is the first token's attention the one behind the prediction.
         self.has_attention = is_supported(classifier.config) and not classifier.is_mean_pooled
         self._frozen: FrozenEncoder | None = None
@@ -100,11 +98,6 @@ class NetworkPredictor(Predictor):
             return super().attention(examples)
         tokens = self._tokenizer.tokenize(examples, self.classes)
         return tokens, logits_and_attention(self._classifier, tokens, self._compute)[1]
-
-    def time_share(self, rows: list[Row]) -> float:
-        if not (self._encoder and self._stress_tokens):
-            return 0
-        return self._encoder.cost(Examples.of_rows(rows)) / self._stress_tokens
 
     def reading_warnings(self, examples: Examples) -> list[str]:
         if self._windows:

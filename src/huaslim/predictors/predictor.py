@@ -29,6 +29,10 @@ class BatchFailed(Exception):
     """The model raised an error, perhaps for one text alone. The message says what it did."""
 
 
+class OverBudget(HuaslimError):
+    pass
+
+
 class Predictor:
     """It is never asked about a text twice, nor about more than `budget` texts."""
 
@@ -100,10 +104,6 @@ class Predictor:
             f"the degree needs attention, which {self.name} lacks. Leave out --ranking."
         )
 
-    def time_share(self, rows: list[Row]) -> float:
-        """The share of the time for the stress tests that these texts take, if that is limited."""
-        return 0
-
     def reading_warnings(self, examples: Examples) -> list[str]:
         return []
 
@@ -144,6 +144,14 @@ class Predictor:
         view.budget, view._asked_before = budget, len(self._answers)
         return view
 
+    def with_share(self, share: float) -> Self:
+        """Of what is left of its budget."""
+        return self if self.budget is None else self.with_budget(int(share * self._left))
+
+    @property
+    def _left(self) -> int:
+        return (self.budget or 0) - (len(self._answers) - self._asked_before)
+
     def for_each(
         self,
         tasks: Sequence[tuple[Sequence[str], str | None]],
@@ -170,12 +178,11 @@ class Predictor:
         """Whether these fit in that share of what is left."""
         if self.budget is None:
             return True
-        left = self.budget - (len(self._answers) - self._asked_before)
-        return len({row for row in rows if row not in self._answers}) <= share * left
+        return len({row for row in rows if row not in self._answers}) <= share * self._left
 
     def answers(self, rows: list[Row]) -> list[Answer]:
         if not self.affords(rows):
-            raise HuaslimError(f"a budget of {self.budget:,} texts is too small. Raise --budget.")
+            raise OverBudget(f"a budget of {self.budget:,} texts is too small. Raise --budget.")
         new = [row for row in dict.fromkeys(rows) if row not in self._answers]
         if self._store:
             self._answers.update(self._store.answers_to(new))

@@ -52,6 +52,6 @@ class EachLabel(Result):
         return [
             f"{self.status.upper()}, for the worst of {len(self.labels)} labels.",
             *lines,
-            *(f"{step.purpose}: {step.command}" for step in self._steps),
+            *(f"{step.purpose}: {step.command}" for step in self._steps[:2]),
             *where,
         ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from huaslim.findings.groups import Group
-from huaslim.stress.result import StressResult
+from huaslim.stress.status import StressResult
 
 SHORTCUTS, REVIEW = "shortcuts", "to review"
 
@@ -19,19 +19,24 @@ class GroupSummary(dict[str, Any]):
 
 
 def summaries_of(
-    groups: Sequence[Group], stress: StressResult, reviewed: Sequence[str], most: int
+    groups: Sequence[Group], stress: StressResult, relied_on: Sequence[str], most: int
 ) -> list[GroupSummary]:
     """The shortcuts, then those to review, and then the rest.
 
-    To review are the `most` that cost most, and any that stands in the way of a pass or has a mark.
+    To review is what stands in the way of a pass, the first `most` of those that the model has
+    `relied_on`, and what has a mark.
     """
     outcomes = stress.by_group()
-    costliest = sorted(reviewed, key=lambda n: -outcomes[n].judged.value if n in outcomes else 0)
-    more = [each.group for each in stress.to_settle]
-    more += [
+    costly = [
+        name for name, cost in outcomes.items() if cost.role == "suspect" and cost.judged.low > 0
+    ]
+    leading = [*dict.fromkeys([*costly, *stress.top_words, *relied_on])][:most]
+    more = [
         g.name for g in groups if g.is_marked or g.holds_elsewhere or g.kind in ("part", "rest")
     ]
-    places = {name: place for place, name in enumerate(dict.fromkeys([*costliest[:most], *more]))}
+    places = {
+        name: place for place, name in enumerate(dict.fromkeys([*stress.to_mark, *leading, *more]))
+    }
 
     def summary(group: Group) -> GroupSummary:
         outcome = outcomes.get(group.name)

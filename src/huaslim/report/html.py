@@ -17,6 +17,7 @@ from huaslim.findings.marks import MARKS_FILE, Marks
 from huaslim.findings.table import save_table
 from huaslim.output.sheets import rows_of, write_csv
 from huaslim.report import wording
+from huaslim.report.bars import Bar
 from huaslim.report.next_steps import NextStep
 from huaslim.report.report import Report, cost_record
 
@@ -37,8 +38,10 @@ class Comparison:
 class Outcome:
     """What a training run came to. Its page opens with this."""
 
-    verdict: str
+    advice: str  # whether to use the new model
     is_better: bool
+    verdict: str
+    bars: list[Bar]
     worse: list[str]
     scores: Comparison
     notes: list[str]
@@ -101,7 +104,7 @@ def page_of_labels(
 def write_report(folder: Path, report: Report, page: str, rows: str) -> None:
     save_table(folder / TABLE_FILE, report.table, rows=rows)
     write_csv(folder / "shortcuts.csv", rows_of(report.table))
-    if outcomes := report.stress.outcomes:
+    if outcomes := report.stress.costs:
         write_csv(folder / "costs.csv", rows_of(pd.DataFrame(map(cost_record, outcomes))))
     if report.duplicates:
         write_csv(folder / "duplicates.csv", report.duplicates)

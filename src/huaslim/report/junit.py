@@ -5,17 +5,16 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostr
 
 from huaslim.core.messages import printable
 from huaslim.report.wording import figure
-from huaslim.stress.decision import decide
-from huaslim.stress.result import StressResult
+from huaslim.stress.status import StressResult
 
 
-def junit_xml(stress: StressResult, gates: list[tuple[str, str, str]]) -> str:
+def junit_xml(stress: StressResult | None, gates: list[tuple[str, str, str]]) -> str:
     """`gates` are each a name, a status and a verdict. The file fails unless all pass."""
     cases = [(name, "pass" if state == "pass" else "fail", said) for name, state, said in gates]
-    for each in (each for each in stress.outcomes if each.is_suspect):
+    for each in (each for each in (stress.costs if stress else ()) if each.can_fail):
         drop = f"a drop of {figure(each)}"
-        cases.append((f"{each.group}: {each.edit}", decide(each.drops, stress.max_drop), drop))
-    cases += [(group, "untested", "not tested") for group in stress.not_tested]
+        cases.append((f"{each.group}: {each.edit}", each.decision, drop))
+    cases += [(group, "untested", "not tested") for group in (stress.not_tested if stress else ())]
     tags = {"pass": "system-out", "fail": "failure", "untested": "skipped"}
     states = Counter(state for _, state, _ in cases)
     counts = {"tests": len(cases), "failures": states["fail"], "skipped": states["untested"]}

@@ -107,40 +107,59 @@ def after_audit(
     has_model: bool,
     has_shortcuts: bool,
     has_sheet: bool,
+    has_labels: bool,
     can_check: bool,
 ) -> list[NextStep]:
     """`source` is a column that looks like one, and `more_rows` would settle an open test."""
-    free = unused("audit", "", out)
+    taken, stem = [out], "audit" if out is None else argument(out).rstrip("/")
+
+    def free(name: str, suffix: str = "") -> str:
+        """Named after this audit, so that another's steps do not take it first."""
+        is_usual = Path(stem).name in ("audit", "", ".", "..")
+        taken.append(found := unused(name if is_usual else f"{stem}-{name}", suffix, *taken))
+        return found
+
     if out is None:
         return [
-            _step("Write the report and the stress tests", typed, *_again("audit", typed, free))
+            _step(
+                "Write the report and the stress tests",
+                typed,
+                *_again("audit", typed, free("audit")),
+            )
         ]
     folder, steps, examples = argument(out), [], typed.get("examples", True)
-    if source:
-        purpose = f"The column {source} looks like each row's source. To see what holds in all"
-        steps.append(_step(purpose, typed, *_again("audit", typed, free, source=source)))
-    if more_rows:
-        again = _again("audit", typed, free, stress_rows=more_rows)
-        steps.append(_step("Test on all the held-out rows", typed, *again))
     kept = {name: value for name, value in typed.items() if name not in _NOT_OF_TRAIN}
     kept |= {"source": source or typed.get("source"), "audit": folder}
-    model, sheet = unused("model", "", folder), str(Path(folder, TO_LABEL_FILE))
-    if has_sheet:
-        purpose = f"Fill in the labels in {sheet}. For the accuracy on the new texts"
+    sheet = str(Path(folder, TO_LABEL_FILE))
+    if has_labels:
+        train = _again("train", kept, free("model"), new=typed["new"])
+        steps.append(_step("Train the model that does best on the new rows", typed, *train))
+    elif has_sheet:
+        purpose = "With the labels filled in, get the accuracy"
         steps.append(NextStep(purpose, ["estimate", sheet, "--audit", folder], takes_marks=False))
-    if has_sheet and examples:
-        purpose = "Then train the model that does best on them"
-        steps.append(_step(purpose, typed, *_again("train", kept, model, new=Path(sheet))))
-    elif has_shortcuts:
+        if examples:
+            train = _again("train", kept, free("model"), new=Path(sheet))
+            steps.append(_step("Then train on them", typed, *train))
+    if source:
+        purpose = f"The column {source} looks like each row's source. To see what holds in all"
+        steps.append(_step(purpose, typed, *_again("audit", typed, free("audit"), source=source)))
+    if more_rows:
+        again = _again("audit", typed, free("audit"), stress_rows=more_rows)
+        steps.append(_step("Test on all the held-out rows", typed, *again))
+    if has_shortcuts and not (has_labels or (has_sheet and examples)):
         what = "does best on sources left out" if kept["source"] else "does without the shortcuts"
-        steps.append(_step(f"Train a model that {what}", typed, *_again("train", kept, model)))
+        steps.append(
+            _step(f"Train a model that {what}", typed, *_again("train", kept, free("model")))
+        )
     if has_shortcuts:
         clean = ["clean", argument(typed["data"]), *as_flags(typed, _OF_CLEAN), "--audit", folder]
         purpose = "Or clean the rows for your own training code"
-        steps.append(_step(purpose, typed, *clean, "--out", unused("clean", ".csv", folder)))
+        steps.append(_step(purpose, typed, *clean, "--out", free("clean", ".csv")))
     if not has_model:
         steps.append(
-            _step("See what a baseline model leans on", typed, *_again("audit", typed, free))
+            _step(
+                "See what a baseline model leans on", typed, *_again("audit", typed, free("audit"))
+            )
         )
     elif examples and can_check:
         given = (
@@ -152,7 +171,8 @@ def after_audit(
 
 
 def after_training(typed: Typed, out: Path, report: Path, *, wants_labels: bool) -> list[NextStep]:
-    model, steps = unused("model", "", out, typed.get("audit")), []
+    model, steps = unused(argument(out), "", out, typed.get("audit")), []
+    other = unused(argument(out), "", out, typed.get("audit"), model) if wants_labels else model
     if typed.get("audit") and typed.get("examples", True):
         gate = ["check", argument(out), *as_flags(typed, ("audit", *_OF_CHECK))]
         steps.append(_step("Put it to all the stress tests, as in CI", typed, *gate))
@@ -163,5 +183,5 @@ def after_training(typed: Typed, out: Path, report: Path, *, wants_labels: bool)
         steps.append(_step(f"Fill in the labels in {sheet}, and train again", typed, *again))
     return [
         *steps,
-        _step("Train again, once you have marked more", typed, *_again("train", typed, model)),
+        _step("Train again, once you have marked more", typed, *_again("train", typed, other)),
     ]

@@ -8,21 +8,24 @@ import numpy as np
 import pandas as pd
 
 from huaslim.core.messages import listed
-from huaslim.data.examples import FIELDS
+from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.task import Task
-from huaslim.findings.groups import Feature, Group
-from huaslim.findings.marks import are_of_pairs, mark_name
+from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
+from huaslim.findings.marks import are_of_pairs, counted, mark_name
+from huaslim.findings.privacy import may_be_shown
 from huaslim.findings.table import as_table
-from huaslim.report import wording
+from huaslim.report import headline, wording
 from huaslim.report.attention import AttentionGap, Specimen
-from huaslim.report.chart import attention_chart
+from huaslim.report.attention_chart import attention_chart
+from huaslim.report.bars import Bar, real_bars, stress_bars
+from huaslim.report.cards import Card, cards_of
 from huaslim.report.counter_examples import Challenge
 from huaslim.report.elsewhere import about_sources, shown_features, source_names
 from huaslim.report.examples import Excerpt, excerpts
 from huaslim.report.groups import REVIEW, SHORTCUTS, GroupSummary, summaries_of
-from huaslim.report.items import Item, items_of
 from huaslim.stress.assessment import Assessment
-from huaslim.stress.result import EditResult, StressResult
+from huaslim.stress.costs import Cost
+from huaslim.stress.status import StressResult
 
 _IN_BRIEF, _MOST_SPECIMENS, _BY_DEGREE = 3, 5, 15
 
@@ -34,12 +37,14 @@ class Report:
     warnings: list[str]
     shows_texts: bool
     stress: StressResult
+    outlook: str  # on new texts or sources, if there are any
     verdict: str
+    real_bars: list[Bar]
     summary: list[str]
     new_texts: dict[str, Any] | None
     sources: dict[str, Any] | None
     groups: list[GroupSummary]
-    lists: dict[str, list[Item]]
+    lists: dict[str, list[Card]]
     features: list[dict[str, Any]]  # for the page's table
     probes: list[dict[str, Any]]
     probe_lines: list[str]
@@ -52,7 +57,7 @@ class Report:
 
     @property
     def cost(self) -> str:
-        return wording.cost(self.stress)
+        return headline.cost(self.stress)
 
     @property
     def elsewhere(self) -> list[str]:
@@ -60,18 +65,30 @@ class Report:
         return lines + (wording.sources_lines(self.sources) if self.sources else [])
 
     @property
+    def status(self) -> str:
+        return self.stress.status.value
+
+    @property
+    def stress_bars(self) -> list[Bar]:
+        return stress_bars(self.stress)
+
+    @property
+    def in_the_data(self) -> str:
+        names = [item.group.name for item in self.lists[SHORTCUTS]]
+        return f"Shortcuts in the data: {listed(names, _IN_BRIEF)}." if names else ""
+
+    @property
     def brief(self) -> list[str]:
         """The first screen, for a terminal."""
-        lines = [f"{self.stress.status.upper()}: {self.verdict}"]
-        lines += [] if self.stress.accuracy is None else [self.cost]
-        for title, items in self.lists.items():
-            lines += [f"{title.capitalize()} ({len(items)}):"] if items else []
-            items = sorted(items, key=lambda item: -item.group.drop if item.is_costly else 0)
-            for item in items[:_IN_BRIEF]:
-                lines.append(f"  {item.group.name}: {item.cost or item.what or item.group.reason}")
-            if more := [item.group.name for item in items[_IN_BRIEF:]]:
-                lines.append(f"  Also {listed(more, 7)}.")
-        return [*lines, *self.elsewhere, *self.stress.notes]
+        names = [item.group.name for item in self.lists[REVIEW]]
+        review = f"To review: {listed(names, 2 * _IN_BRIEF)}." if names else ""
+        lines = [
+            self.outlook,
+            f"{self.status.upper()}: {self.verdict}",
+            self.cost,
+            self.in_the_data,
+        ]
+        return [*filter(None, [*lines, review]), *self.elsewhere, *self.stress.notes]
 
 
 def report_of(
@@ -80,28 +97,31 @@ def report_of(
     assessment: Assessment,
     *,
     model: str,
-    reviewed: Sequence[str],
+    relied_on: Sequence[Group],
     top: int,
-    private: str | None,
+    hidden_language: str | None,
     attention: AttentionGap,
     new_texts: dict[str, Any] | None = None,
     by_degree: Sequence[Group] | None = None,
     warnings: Sequence[str] = (),
 ) -> Report:
-    """`private` is the texts' language, if none of them may be shown. The words `by_degree` stand
-    for the findings in the table."""
-    stress, rows, right = assessment.stress, assessment.rows, assessment.right
-    sources = source_names(task.whole_file + task.held_out, private)
+    """`hidden_language` is the texts' language, if none of them may be shown. The words
+    `by_degree` stand for the findings in the table."""
+    rows, right = assessment.rows, assessment.right
+    groups, stress = with_the_models_words(
+        groups, assessment.stress, task.train + rows, hidden_language
+    )
+    sources = source_names(task.whole_file + task.held_out, hidden_language)
 
     def as_shown(groups: Sequence[Group]) -> tuple[list[Group], list[Feature]]:
         """With the features that those stand for."""
-        each = [shown_features(group, private, sources) for group in groups]
+        each = [shown_features(group, hidden_language, sources) for group in groups]
         shown = [replace(g, features=(*fs.values(),)) for g, fs in zip(groups, each, strict=True)]
         return shown, [feature for features in each for feature in features]
 
-    shown, texts = as_shown(groups)[0], None if private else excerpts(groups, task.train)
-    summaries = summaries_of(shown, stress, reviewed, top)
-    items = items_of(shown, summaries, stress, texts)
+    shown, texts = as_shown(groups)[0], None if hidden_language else excerpts(groups, task.train)
+    summaries = summaries_of(shown, stress, names_of(relied_on), top)
+    items = cards_of(shown, summaries, stress, texts)
     in_table, features = as_shown(groups if by_degree is None else by_degree)
     challenge = Challenge.of(groups if by_degree is None else by_degree, rows)
     against = rows.take(challenge.counter_examples)
@@ -115,20 +135,23 @@ def report_of(
         for feature in group.features
     )
     probes = [
-        replace(p, example=None) if private and not p.sentences_changed else p
+        replace(p, example=None) if hidden_language and not p.sentences_changed else p
         for p in assessment.probes
     ]
     specimens = [(feature.name, each) for feature, each in attention.specimens.items() if each]
+    by_source = about_sources(task, groups, assessment, hidden_language)
     return Report(
         title=f"Shortcuts in {task.name}",
         facts=[task.describe(), f"Model: {model}."],
         warnings=[*task.warnings, *warnings, *assessment.warnings],
-        shows_texts=not private,
+        shows_texts=not hidden_language,
         stress=stress,
-        verdict=wording.verdict(stress, groups),
+        outlook=headline.outlook(new_texts, by_source, stress),
+        verdict=headline.verdict(stress, groups),
+        real_bars=real_bars(stress, len(rows), new_texts, by_source),
         summary=wording.summary(in_table, right, hard) + wording.tried(stress),
         new_texts=new_texts,
-        sources=about_sources(task, groups, assessment, private),
+        sources=by_source,
         groups=summaries,
         lists={name: [i for i in items if i.group.list == name] for name in (SHORTCUTS, REVIEW)},
         features=_for_scripts(shown, stress, texts or {}),
@@ -137,7 +160,7 @@ def report_of(
         attention_chart=attention_chart(
             [p for p in zip(captions, means, strict=True) if p[1][0] >= 0]
         ),
-        specimens=[] if private else specimens[:_MOST_SPECIMENS],
+        specimens=[] if hidden_language else specimens[:_MOST_SPECIMENS],
         top_words=[]
         if by_degree is None
         else wording.top_rows(in_table, task.field_names, _BY_DEGREE),
@@ -146,8 +169,35 @@ def report_of(
             [*FIELDS[: len(against.texts)], "label"],
             *zip(*against.texts, against.labels, strict=True),
         ],
-        duplicates=task.duplicates(examples=not private),
+        duplicates=task.duplicates(examples=not hidden_language),
     )
+
+
+def with_the_models_words(
+    groups: Sequence[Group], stress: StressResult, rows: Examples, hidden_language: str | None
+) -> tuple[list[Group], StressResult]:
+    """Each word that a test names gets a group, so that it can be shown and marked, and the test
+    then calls it by that group's name. One that may not be shown gets none."""
+    words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
+    shown = {
+        w for w in words if not hidden_language or may_be_shown(Feature(w, "word"), hidden_language)
+    }
+    groups = [*groups, *counted([*shown - {each.name for each in features_of(groups)}], rows)]
+    shared = {*features_of(group for group in groups if len(group.features) > 1)}
+    groups = regrouped(
+        groups, lambda f: f.name if f.name in shown and f.is_worded and f in shared else None
+    )
+    names = dict.fromkeys(words - shown, "a hidden word") | {w: w for w in shown}
+    names |= {g.features[0].name: g.name for g in groups if len(g.features) == 1}
+
+    def named(cost: Cost) -> Cost:
+        group = names[cost.group] if cost.role == "word" else cost.group
+        return replace(
+            cost, group=group, words=[*dict.fromkeys(map(names.__getitem__, cost.words))]
+        )
+
+    status = stress.status._replace(cause=stress.status.cause and named(stress.status.cause))
+    return groups, replace(stress, costs=[*map(named, stress.costs)], status=status)
 
 
 def _costs(groups: Sequence[Group], stress: StressResult) -> pd.DataFrame:
@@ -162,12 +212,12 @@ def _costs(groups: Sequence[Group], stress: StressResult) -> pd.DataFrame:
     return pd.DataFrame(each, columns=["relies", "edit", "drop", "drop_low", "drop_high"])
 
 
-def cost_record(outcome: EditResult) -> dict[str, Any]:
+def cost_record(outcome: Cost) -> dict[str, Any]:
     """A row of costs.csv."""
     measure = "accuracy" if outcome.judged == outcome.drop else "balanced accuracy"
     test = {"group": outcome.group, "edit": outcome.edit, "rows": len(outcome.losses)}
     figures = zip(("drop", "drop_low", "drop_high"), outcome.judged, strict=True)
-    return test | {"measure": measure} | dict(figures)
+    return test | {"measure": measure} | dict(figures) | {"status": outcome.decision}
 
 
 def _for_scripts(

@@ -8,10 +8,11 @@ from huaslim.core.messages import listed
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
 from huaslim.findings.groups import REST, Group, names_of, shortcuts_in
+from huaslim.stress.costs import Cost
 from huaslim.stress.decision import Interval, accuracy_of
-from huaslim.stress.edits import MISSING, TOGETHER
+from huaslim.stress.edits import TOGETHER
 from huaslim.stress.probes import Probed
-from huaslim.stress.result import EditResult, StressResult
+from huaslim.stress.status import StressResult
 
 _SHOWN, _LEAD = 100, 30  # characters of an example, and those before its first change
 _EDITS = {
@@ -36,103 +37,67 @@ def percent(share: Interval) -> str:
     return f"{share.value:.1%} (95% CI {share.low:.1%} to {share.high:.1%})"
 
 
+def rough(share: Interval) -> str:
+    return f"{share.value:.0%} (95% CI {share.low:.0%} to {share.high:.0%})"
+
+
 def in_the_data(groups: Sequence[Group]) -> str:
     names = names_of(shortcuts_in(groups))
     held = [group.name for group in groups if group.holds_elsewhere]
     said = (
-        f"Shortcuts in the data: {listed(names)}." if names else "No known shortcut is in the data."
+        f"Shortcuts in the data: {listed(names, 4)}."
+        if names
+        else "No known shortcut is in the data."
     )
     return said + (
-        f" These hold elsewhere too, and may be evidence: {listed(held)}." if held else ""
+        f" These hold elsewhere too, and may be evidence: {listed(held, 3)}." if held else ""
     )
 
 
-def _loses(outcome: EditResult) -> str:
-    if round(100 * outcome.judged.value, 1) > 0:
-        return f"loses {figure(outcome)}"
-    return f"loses nothing (at most {max(100 * outcome.judged.high, 0):.1f} points, by the 95% CI)"
+def _loses(cost: Cost) -> str:
+    if round(100 * cost.judged.value, 1) > 0:
+        return f"loses {figure(cost)}"
+    return f"loses nothing (at most {max(100 * cost.judged.high, 0):.1f} points, by the 95% CI)"
 
 
-def figure(outcome: EditResult) -> str:
-    measure = "" if outcome.judged == outcome.drop else " of balanced accuracy"
-    return points(outcome.judged, f" points{measure}")
+def figure(cost: Cost) -> str:
+    measure = "" if cost.judged == cost.drop else " of balanced accuracy"
+    return points(cost.judged, f" points{measure}")
 
 
-def group_cost(group: Group, outcome: EditResult | None, *, has_model: bool) -> str:
+def cost_sentence(cost: Cost, family: str = "") -> str:
+    if cost.share and cost.role == "handful":
+        return (
+            f"Without its top words, the model loses {rough(cost.share)} of its lead over guessing."
+        )
+    if cost.share:
+        word = listed([cost.group])
+        return f"Put into a text, {word} turns {rough(cost.share)} of the other answers."
+    edit = (_LENGTH_EDITS if family == "length" else _EDITS)[cost.edit]
+    edit = (
+        edit.replace("it is", "they are").replace("have it", "have them").replace("its", "their")
+        if cost.group == TOGETHER
+        else edit
+    )
+    is_noise = cost.judged.low <= 0 < round(100 * cost.judged.value, 1)
+    return f"The model {_loses(cost)} {edit}{', which is not significant' * is_noise}."
+
+
+def group_cost(group: Group, cost: Cost | None, *, has_model: bool) -> str:
     if group.family == "column":
         return "A text model never sees it. Keep it out of any other model's input."
-    if outcome is None:
-        return "Its cost was not measured." if has_model else ""
-    edit = (_LENGTH_EDITS if group.family == "length" else _EDITS)[outcome.edit]
-    noise = " That is not significant." * (
-        outcome.judged.low <= 0 < round(100 * outcome.judged.value, 1)
-    )
-    return f"The model {_loses(outcome)} {edit}.{noise}"
-
-
-def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
-    shortcuts = names_of(shortcuts_in(groups))
-    if stress.accuracy is None:
-        count = {0: "no known shortcut", 1: "one shortcut"}.get(len(shortcuts))
-        return f"No model was tested. The data has {count or f'{len(shortcuts)} shortcuts'}."
-    if stress.decision == "fail" and (worst := blamed(stress)):
-        if worst.group == TOGETHER:
-            return f"The model leans on the shortcuts together: {listed(shortcuts, 5)}."
-        if worst.group != REST or REST in shortcuts:
-            return f"The model leans on a shortcut: {worst.group}."
-        return (
-            "The model leans on something that is not a word, such as digits, codes, punctuation, "
-            "spacing or case."
-        )
-    if leans := stress.to_settle:
-        if leans[0].group == MISSING:
-            return "The model leans on features that the new texts lack, or have in other amounts."
-        own = next((group for group in groups if group.name == leans[0].group), None)
-        if own and own.holds_elsewhere:
-            return f"The model leans on {listed([own.name])}, but {own.verdict.reason}."
-        return f"The model leans on {listed([leans[0].group])}, which may or may not be evidence."
-    if stress.status == "untested":
-        return f"This is no all-clear: {stress.why}."
-    return (
-        "Neither a shortcut that was found nor anything that is not a word costs the model more "
-        f"than {100 * stress.max_drop:g} points."
-    )
-
-
-def blamed(stress: StressResult) -> EditResult | None:
-    """The test that the headline is about. One shortcut is blamed only if it fails by itself."""
-    if stress.decision != "fail" and (leans := stress.to_settle):
-        return leans[0]
-    failed = [each for each in stress.outcomes if each.is_suspect and each.costs(stress.max_drop)]
-    order = {TOGETHER: 1, REST: 2}
-    return min(
-        failed, key=lambda e: (order.get(e.group, 0), -e.judged.value), default=stress.costliest
-    )
-
-
-def cost(stress: StressResult) -> str:
-    if stress.accuracy is None:
-        return "That is not known until a model is tested."
-    usual, worst = f"Accuracy on held-out rows is {stress.accuracy:.1%}.", blamed(stress)
-    if not worst or worst.judged.value <= 0 or stress.status == "clear":
-        note = " A shortcut that this data does not show was not tested."
-        return usual + (note if stress.status == "clear" else "")
-    names = {TOGETHER: "all the shortcuts", REST: REST.lower(), MISSING: "those features"}
-    what = names.get(worst.group, listed([worst.group]))
-    said = f"{usual} With {what} turned against it, the model loses {figure(worst)}."
-    said += " That is not significant." * (worst.judged.low <= 0)
-    most = stress.costliest
-    if most and most.group == TOGETHER != worst.group and most.judged.low > worst.judged.value:
-        said += f" With all the shortcuts, it loses {figure(most)}."
-    return said
+    if cost is None:
+        return "Its cost was not measured." * (has_model and group.is_shortcut)
+    return cost_sentence(cost, group.family)
 
 
 def tried(stress: StressResult) -> list[str]:
     lines = [f"Not tested: {listed(stress.not_tested)}."] if stress.not_tested else []
-    if stress.outcomes:
+    if stress.costs:
         lines.insert(0, f"The edits were tried on up to {stress.rows:,} held-out rows.")
-    if rest := stress.rest:
-        lines.append(f"The model {_loses(rest)} {_EDITS[rest.edit]}.")
+    lines += [
+        cost_sentence(c) for c in stress.costs if c.group == REST or c.role in ("handful", "word")
+    ][:3]
     return [*lines, *stress.notes]
 
 
@@ -174,39 +139,36 @@ def in_new_texts(ratio: float) -> str:
 
 
 def new_texts_lines(found: Mapping[str, Any]) -> list[str]:
-    lines = [f"The {found['rows']:,} new texts lack nothing that the model was seen to lean on."]
-    if names := [each["feature"] for each in found["features"]]:
-        share = found["share_of_answers"]
-        rests = (
-            ""
-            if share is None
-            else f" Taking them out of held-out rows changes {share:.0%} of the model's answers."
-        )
-        lines = [f"Far rarer or commoner in the new texts: {listed(names, 6)}.{rests}"]
-    if names := [each["feature"] for each in found["only_in_new"]]:
-        lines.append(f"Only the new texts have these: {listed(names, 6)}.")
-    if found["accuracy"] is not None:
-        share = percent(Interval(found["accuracy"], *found["accuracy_interval"]))
-        lines.append(f"Accuracy on {found['scored_rows']:,} labelled new rows is {share}.")
-    return lines
+    """What differs. That is no forecast."""
+    lists = {
+        "The new texts have far less of": [f for f in found["features"] if f["new_ratio"] < 1],
+        "They have far more of": [f for f in found["features"] if f["new_ratio"] > 1]
+        + found["only_in_new"],
+    }
+    names = {
+        title: [*dict.fromkeys(each["feature"] for each in some)]
+        for title, some in lists.items()
+        if some
+    }
+    lines = [f"{title} {listed(some, 4)}." for title, some in names.items()]
+    if not lines:
+        return [
+            f"The {found['rows']:,} new texts differ in nothing that the model was seen to lean on."
+        ]
+    return [lines[0].replace("They", "The new texts", 1), *lines[1:]]
 
 
 def sources_lines(found: Mapping[str, Any]) -> list[str]:
-    names, lines = [each["feature"] for each in found["features"]], []
-    if scored := [each for each in found["each"] if each.get("accuracy") is not None]:
-        scored.sort(key=lambda each: each["accuracy"])
-        own = ", ".join(
-            f"{each['accuracy']:.0%} in {listed([each['source']])}" for each in scored[:6]
+    names = [each["feature"] for each in found["features"]]
+    lines = [f"These belong to one source: {listed(names, 5)}."] if names else []
+    if scored := sorted(
+        (each["accuracy"], each["source"]) for each in found["each"] if "accuracy" in each
+    ):
+        low, high = (
+            f"{accuracy:.0%} in {listed([name])}" for accuracy, name in (scored[0], scored[-1])
         )
-        more = f", and at least as much in {len(scored) - 6} more" * (len(scored) > 6)
-        lines.append(f"The model's accuracy on held-out rows is {own}{more}.")
-    return [
-        *lines,
-        f"On a source that it has not seen, a TF-IDF model's balanced accuracy is "
-        f"{found['left_out_balanced_accuracy']:.1%}. On a random split it is "
-        f"{found['random_split_balanced_accuracy']:.1%}."
-        + (f" These belong to one source: {listed(names, 6)}." if names else ""),
-    ]
+        lines.insert(0, f"The model's accuracy on held-out rows runs from {low} to {high}.")
+    return lines
 
 
 def summary(

@@ -6,7 +6,6 @@ once with the labels in their own shares (accuracy) and once in equal shares (ba
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,9 +16,8 @@ from huaslim.core.arrays import Array
 Decision = Literal["pass", "fail", "untested"]
 ALPHA = 0.025  # for each end of a 95% interval
 ALARM, MAX_DROP = 0.10, 0.03  # drops in accuracy
-FIRST_LOOK = 300  # rows. They settle most tests, so the model is seldom asked about the rest.
+_LOOKS = (100, 400, 1_600)  # rows. Most tests are settled early, and then ask about no more.
 _DRAWS = 2_000  # fifty of them lie beyond each end of an interval
-_LONGER = 3  # times the rows, where there was no time for those at first
 
 
 class Interval(NamedTuple):
@@ -46,7 +44,7 @@ def decide(drops: Sequence[Interval], max_drop: float) -> Decision:
 
 
 def paired_drop(
-    losses: Array, labels: Array, shares: Array, tests: int = 1, looks: int = 1, copies: float = 1
+    losses: Array, labels: Array, shares: Array, tests: float = 1, looks: int = 1, copies: float = 1
 ) -> Interval:
     """The mean loss with each label weighted by its share, and its interval.
 
@@ -119,79 +117,97 @@ def _share(events: Array, weights: Array, down: float, up: float, copies: float)
     return Interval(float(share), float(low), float(high))
 
 
-class Measured(NamedTuple):
-    """One test's loss on each of the first rows, and what that comes to."""
+def drops_of(
+    losses: Array, labels: Array, shares: Array, tests: float = 1, looks: int = 1, copies: float = 1
+) -> tuple[Interval, Interval]:
+    """In accuracy and in balanced accuracy. The losses are those of the first rows."""
+    equal, labels = np.full(len(shares), 1 / len(shares)), labels[: len(losses)]
+    plain, balanced = (
+        paired_drop(losses, labels, each, 2 * tests, looks, copies) for each in (shares, equal)
+    )
+    return plain, balanced
 
-    losses: Array
+
+def looks_up_to(rows: int, earlier: Sequence[int] = _LOOKS) -> list[int]:
+    """Each look widens the intervals, so one that would save few rows is left out."""
+    return sorted({rows, *(count for count in earlier if 2 * count <= rows)})
+
+
+class Plan(NamedTuple):
+    looks: Sequence[int]  # the rows that it has had after each
+    limit: float
+    must_pass: bool  # if not, it counts only where it is significantly above its limit
+    can_fail: bool  # the model, which then needs no further test
+
+
+class Measured(NamedTuple):
+    losses: Array  # on each of the first rows
     accuracy: Interval
     balanced: Interval
-
-
-def _measured(
-    losses: Array, labels: Array, shares: Array, tests: int, looks: int, copies: float = 1
-) -> Measured:
-    equal = np.full(len(shares), 1 / len(shares))
-    own = labels[: len(losses)]
-    drops = (paired_drop(losses, own, each, 2 * tests, looks, copies) for each in (shares, equal))
-    return Measured(losses, *drops)
-
-
-def drops_in(results: Sequence[Measured]) -> list[Interval]:
-    return [drop for each in results for drop in (each.accuracy, each.balanced)]
+    decision: Decision
 
 
 def measure(
     losses_of: Callable[[int, int], Array],
-    tests: int,
+    plans: Sequence[Plan],
     labels: Array,
     shares: Array,
     max_drop: float,
-    afford: Callable[[int, int, int], int] = lambda test, done, wanted: wanted,
-    *,
-    has_failed: bool = False,
-    decides: bool = True,
-) -> list[Measured]:
-    """`losses_of(test, rows)` runs a test on the first rows, and `afford` says how many of those
-    that are wanted there is time for. After a first look, the tests that are still open go on,
-    the costliest first, for as long as they could change the outcome."""
-    usual = min(FIRST_LOOK, len(labels))
-    firsts = [afford(test, 0, usual) for test in range(tests)]
-    last = len(labels) if decides else usual
-    plans = [sorted({rows, min(_LONGER * rows, usual), last}) for rows in firsts]
+) -> list[Measured | None]:
+    """`losses_of(test, rows)` runs a test on the first rows, or on those that a budget allows.
 
-    def look(test: int, rows: int) -> Measured:
-        return _measured(losses_of(test, rows), labels, shares, tests, len(plans[test]))
+    After a first look at all, the costliest go on for as long as they could change the outcome.
+    """
 
-    def state(test: int) -> Decision:
-        return decide(drops_in([results[test]]), max_drop)
+    def look(test: int, rows: int) -> Measured | None:
+        if not len(losses := losses_of(test, rows)):
+            return None
+        plan = plans[test]
+        # A test that must pass cannot do so at the first of several looks, so that one is free.
+        passing = max(len(plan.looks) - 1, 1)
+        drops = drops_of(losses, labels, shares, len(plans) * len(plan.looks) / passing, passing)
+        worst, decision = largest(drops), decide(drops, max_drop)
+        if plan.must_pass and decision == "pass" and len(losses) <= plan.looks[0] < plan.looks[-1]:
+            decision = "untested"
+        elif not plan.must_pass and (worst.low <= 0 or worst.value <= plan.limit):
+            decision = "pass"
+        elif not plan.must_pass and plan.limit > max_drop:
+            decision = "fail"
+        return Measured(losses, *drops, decision)
 
     def size(test: int) -> float:
-        return largest(drops_in([results[test]])).value
+        return float(found.losses.mean()) if (found := results[test]) else -1
 
-    results, can_pass = [look(test, rows) for test, rows in enumerate(firsts)], decides
-    for test in sorted(range(tests), key=lambda test: -size(test)):
-        for done, wanted in pairwise(plans[test]):
-            if has_failed or (decides and "fail" in map(state, range(tests))):
-                matters = decides and size(test) >= ALARM and done == firsts[test]  # to name it
-            else:
-                matters = can_pass or size(test) > max_drop
-            if matters and state(test) == "untested":
-                results[test] = look(
-                    test, max(afford(test, done, wanted), len(results[test].losses))
-                )
-        can_pass &= state(test) == "pass"
+    def matters(test: int, rows: int) -> bool:
+        plan, found = plans[test], results[test]
+        if not found or found.decision == "fail" or (plan.must_pass and found.decision == "pass"):
+            return False
+        if any(
+            r and r.decision == "fail" and p.can_fail for p, r in zip(plans, results, strict=True)
+        ):
+            return plan.can_fail and size(test) >= ALARM and rows <= _LOOKS[1]  # to name it
+        return (plan.must_pass and can_pass) or size(test) > plan.limit / 2
+
+    results, can_pass = [look(test, plan.looks[0]) for test, plan in enumerate(plans)], True
+    for test in sorted(range(len(plans)), key=lambda test: -size(test)):
+        for rows in plans[test].looks[1:]:
+            if matters(test, rows):
+                results[test] = look(test, rows) or results[test]
+        can_pass &= bool((found := results[test]) and found.decision == "pass")
     return results
 
 
 def rows_to_settle(
-    results: Sequence[Measured], labels: Array, shares: Array, max_drop: float
+    each_test: Sequence[Array], labels: Array, shares: Array, max_drop: float
 ) -> int | None:
     """How many rows would give a pass or a fail at the rates seen, if a hundred times these do."""
     for copies in np.geomspace(1.1, 100, 48):
-        looks = 1 + (copies * len(labels) > FIRST_LOOK)
-        larger = [
-            _measured(each.losses, labels, shares, len(results), looks, copies) for each in results
+        looks = max(len(looks_up_to(rows := int(copies * len(each_test[0])))) - 1, 1)
+        drops = [
+            d
+            for losses in each_test
+            for d in drops_of(losses, labels, shares, len(each_test), looks, copies)
         ]
-        if decide(drops_in(larger), max_drop) != "untested":
-            return int(float(f"{copies * len(labels):.2g}"))
+        if decide(drops, max_drop) != "untested":
+            return int(float(f"{rows:.2g}"))
     return None

@@ -1,44 +1,57 @@
 """Where a model leans on something that is not a word: asking it what that is."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+import numpy as np
 
 from huaslim.data.examples import Examples
 from huaslim.findings.causes import possible_causes, with_causes
-from huaslim.findings.groups import Feature, Group, regrouped, shortcuts_in, with_rest
+from huaslim.findings.groups import REST, Feature, Group, regrouped, with_rest
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.edits import ROWS_FOR_A_WORD, TOGETHER, stress_tests
-from huaslim.stress.result import StressResult, run_tests
-from huaslim.stress.suite import Suite, rows_to_score
+from huaslim.stress.costs import Cost, edit_costs
+from huaslim.stress.edits import Edits
+from huaslim.stress.status import StressResult
+from huaslim.stress.suite import Suite
 
-_ASKED = 6  # single marks and symbols, of those that a linear imitation of the model leans on most
+_ASKED = 10  # forms and single marks, of those that a linear imitation of the model leans on most
 
 
-def with_narrowed_causes(
-    found: list[Group],
+def has_unnamed_cause(stress: StressResult) -> bool:
+    return any(each.group == REST and each.decision == "fail" for each in stress.costs)
+
+
+def causes_of(
     suite: Suite,
-    stress: StressResult,
     model: Predictor,
-    train: Examples,
+    donors: Examples,
     reliance: Mapping[Feature, float],
-) -> list[Group]:
-    """`found`, which has no marks applied, with what the model leans on as shortcuts."""
-    if not (rest := stress.rest) or not rest.costs(stress.max_drop) or model.budget:
-        return found
-    causes, outcomes = possible_causes(suite.groups), stress.by_group()
-    strongest = dict.fromkeys(causes[f] for f in sorted(causes, key=lambda f: -reliance[f]))
-    names = [name for name in strongest if name not in outcomes][:_ASKED]
-    sample = suite.sample.take(range(min(len(suite.sample), ROWS_FOR_A_WORD)))
-    apart = [
-        replace(g, mark=None).with_evidence(suspicion="")
-        for g in regrouped(suite.groups, causes.get)
+    max_drop: float,
+) -> list[Cost]:
+    """The forms, numbers and marks that are no listed shortcut, and cost the model too much."""
+    causes = possible_causes(suite.groups)
+    names = [*dict.fromkeys(causes[f] for f in sorted(causes, key=lambda f: -reliance.get(f, 0)))][
+        :_ASKED
     ]
-    tests = [test for test in stress_tests(apart, train, sample, names) if test.group in names]
-    scored = rows_to_score(suite.held_out, model)
-    outcomes |= run_tests(model, tests, sample, scored, suite.classes, stress.max_drop).by_group()
-    costs = {name: each.judged.value for name, each in outcomes.items() if each.judged.low > 0}
-    chosen = {name for name in strongest if costs.get(name, 0) > stress.max_drop}
-    found = with_causes(found, chosen, train) if chosen else found
-    listed = [group.name for group in shortcuts_in(found) if group.family != "identity"]
-    is_named = max(costs.get(name, 0) for name in (*listed, TOGETHER)) > rest.judged.value / 2
+    edits = Edits(groups := regrouped(suite.groups, causes.get), donors, suite.sample)
+    tests = [test for group in groups if group.name in names for test in edits.alone(group)]
+    gold = suite.held_out.label_ids(suite.classes)
+    shares = np.bincount(gold, minlength=len(suite.classes)) / len(gold)
+    costs = edit_costs(
+        model, [(test, "alone") for test in tests], suite.sample, suite.classes, shares, max_drop
+    )
+    return [each for each in costs if each.decision != "pass"]
+
+
+def with_named_causes(
+    found: list[Group], stress: StressResult, causes: list[Cost], train: Examples
+) -> list[Group]:
+    """`found`, which has no marks applied, with these causes as shortcuts. If they and the other
+    shortcuts explain too little, everything but the words is listed as one item."""
+    found = with_causes(found, {each.group for each in causes}, train) if causes else found
+    identities = {group.name for group in found if group.family == "identity"}
+    named = (
+        c for c in (*stress.costs, *causes) if c.can_fail and c.group not in (REST, *identities)
+    )
+    explained = max((each.judged.value for each in named if each.judged.low > 0), default=0)
+    is_named = explained > stress.by_group()[REST].judged.value / 2
     return found if is_named else with_rest(found, train.classes[0])

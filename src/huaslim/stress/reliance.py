@@ -1,4 +1,4 @@
-"""Which features a model relies on most, so that those are the ones to be tested."""
+"""Which features a model relies on most. It is an estimate that asks the model nothing new."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,12 +9,10 @@ from sklearn.linear_model import Ridge
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.findings.families.family import SAMPLE_ROWS
-from huaslim.findings.groups import Feature, Group, features_of, names_of
+from huaslim.findings.groups import Feature, Group, features_of
 from huaslim.findings.matching import presence
 from huaslim.predictors.predictor import Predictor
 
-TO_REVIEW = 10
-_MOST_WEAK = 5  # a weak shortcut is tested even if it is rare, since a model may obey it blindly
 _PENALTY = 30.0  # strong enough that words which occur together share their weight
 
 
@@ -28,9 +26,9 @@ def reliance_on(
     """Each feature's standardised weight in a linear imitation of the model.
 
     That is fitted to the training labels, and then corrected by the model's answers on the
-    held-out rows. So it asks the model nothing new.
+    held-out rows.
     """
-    if not (features := features_of(groups)):
+    if not (features := [each for each in features_of(groups) if each.label in train.classes]):
         return {}
     classes = np.array(train.classes)
     rows = train.sample(SAMPLE_ROWS, 0)
@@ -47,16 +45,7 @@ def reliance_on(
     return dict(zip(features, scaled.tolist(), strict=True))
 
 
-def to_review(groups: Sequence[Group], reliance: Mapping[Feature, float], most: int) -> list[str]:
-    """The groups that are no known shortcut and that the model relies on most."""
+def by_reliance(groups: Sequence[Group], reliance: Mapping[Feature, float]) -> list[Group]:
+    """Those that are no known shortcut and that a model can see, the most relied on first."""
     rest = [g for g in groups if not g.is_shortcut and g.kind not in ("alone", "column")]
-    strongest = sorted(rest, key=lambda group: -max(map(reliance.__getitem__, group.features)))
-    weak = [
-        g
-        for g in rest
-        if (g.evidence.is_weak and g.family != "words") or g.kind in ("sentence", "part")
-    ][:_MOST_WEAK]
-    weak += [g for g in rest if g.family == "identity" or g.holds_elsewhere]
-    for kind in ("value", "set", "rest"):
-        weak += [group for group in rest if group.kind == kind][:_MOST_WEAK]
-    return list(dict.fromkeys(names_of([*strongest[:most], *weak])))
+    return sorted(rest, key=lambda group: -max(reliance.get(each, 0) for each in group.features))

@@ -13,10 +13,15 @@ from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.families.rest import Skeleton, reformed
 from huaslim.findings.groups import MEASURED, REST, Feature, Group, features_of, with_features
 from huaslim.findings.matching import editors
-from huaslim.stress.edits import Case, StressTest, roles
+from huaslim.stress.edits import Case, StressTest
 
 _DRAWS = 5  # of which the donor nearest in length is taken, so that little has to be squeezed in
-_OF_CASE = ("[words in capitals]", "[no capitals]")
+_OF_CASE = (
+    "[words in capitals]",
+    "[no capitals]",
+    "[Title Case]",
+    "[Title Case but for short words]",
+)
 
 
 def _to_keep(feature: Feature) -> Feature | None:
@@ -29,7 +34,7 @@ def rest_swap(
     groups: Sequence[Group], train: Examples, sample: Examples, language: str
 ) -> list[StressTest]:
     """The control takes it from a row of its own label. What is marked genuine stays as it is."""
-    if (role := roles(groups)[REST]) == "genuine":
+    if any(group.name == REST and group.is_genuine for group in groups):
         return []
     genuine = [
         g
@@ -55,7 +60,7 @@ def rest_swap(
     def given(row: Row, label: str, anchored: bool) -> Row:
         drawn = (rows[place] for place in random.choice(by_label[label], _DRAWS))
         donor = min(
-            drawn, key=lambda own: (own == row, abs(sum(map(len, own)) - sum(map(len, row))))
+            drawn, key=lambda each: (each == row, abs(sum(map(len, each)) - sum(map(len, row))))
         )
         new = (
             reformed(*map(skeleton, pair), anchored=anchored, recased=recased)
@@ -69,4 +74,4 @@ def rest_swap(
             # A model may find a number by its place, or by the word before it.
             anchored, other = bool(random.integers(2)), others[random.integers(len(others))]
             cases.append(Case(place, given(row, other, anchored), given(row, label, anchored)))
-    return [StressTest(REST, "exchange", role, cases)]
+    return [StressTest(REST, "exchange", True, cases)]

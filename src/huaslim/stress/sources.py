@@ -32,13 +32,17 @@ def accuracy_by_source(examples: Examples) -> dict[str, Any]:
         }
     )
     each = [
-        {"source": str(name), "rows": len(own), **own.mean().add_suffix("_accuracy").to_dict()}
-        for name, own in right.groupby(sources)
+        {"source": str(name), "rows": len(hits), **hits.mean().add_suffix("_accuracy").to_dict()}
+        for name, hits in right.groupby(sources)
     ]
     return {
         **{f"{name}_accuracy": float(right[name].mean()) for name in right},
         **{f"{name}_balanced_accuracy": balanced_accuracy(right[name], labels) for name in right},
-        "each": sorted(each, key=lambda own: -own["rows"]),
+        **{
+            f"{name}_interval": list(accuracy_of(right[name].to_numpy(), labels)[1:])
+            for name in right
+        },
+        "each": sorted(each, key=lambda source: -source["rows"]),
     }
 
 
@@ -51,6 +55,7 @@ def scores_by_source(right: Array, held_out: Examples) -> dict[str, dict[str, An
             "accuracy": (found := accuracy_of(right[rows])).value,
             "accuracy_interval": [found.low, found.high],
             "balanced_accuracy": balanced_accuracy(right[rows], labels[rows]),
+            "balanced_interval": list(accuracy_of(right[rows], labels[rows])[1:]),
         }
         for name in np.unique(sources)
         for rows in [sources == name]

@@ -1,34 +1,56 @@
-"""An audit's stress tests as a file, so that any model can take them later, or two be compared."""
+"""An audit's stress tests, and their file, so that any model can take them later."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from huaslim.attention.frequencies import rare_in
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
-from huaslim.findings.groups import REST, Group, names_of
-from huaslim.predictors.predictor import Predictor
-from huaslim.stress.decision import MAX_DROP, Interval, paired_drop
-from huaslim.stress.edits import (
-    TOGETHER,
-    Case,
-    StressTest,
-    roles,
-    rows_that_fit,
-    stress_sample,
-    stress_tests,
-    testable_shortcuts,
-)
+from huaslim.data.splits import stratified_order
+from huaslim.findings.groups import REST, Group
+from huaslim.stress.costs import Role
+from huaslim.stress.edits import MOST_ROWS, TOGETHER, Case, Edits, StressTest
 from huaslim.stress.rest_swap import rest_swap
-from huaslim.stress.result import StressResult, run_tests
 
-_FOR_ACCURACY = 0.25  # of the budget
+_MOST_SUSPECTS = 5  # of each role; twice that in pairs, whose words have no other test
 _FIRST_TOGETHER = "all the suspects together"  # as the first release stored it
 _HELD_OUT = -1  # in place of a test's number
+
+
+def suspect_role(
+    group: Group, language: str, *, paired: bool, has_new_rows: bool = False
+) -> Role | None:
+    """How a group that is no shortcut can stand in the way of a pass. An ordinary word cannot.
+
+    Labelled new rows say more than the guess that a model needs what the new texts lack.
+    """
+    lead = group.features[0]
+    if group.mark or (lead.names_its_label and not group.evidence.is_weak):
+        return None
+    if group.kind == "part":
+        return "style"
+    # The test of everything but the words covers the weak shortcuts of form.
+    is_weak = group.evidence.is_weak and group.family in (
+        "boilerplate",
+        "identity",
+        "length",
+        "overlap",
+    )
+    if group.holds_elsewhere or is_weak:
+        return "weak"
+    if group.kind == "set":
+        return "suspect" if group.name in ("Names", "Rare words") else None
+    is_lacking = lead.new_ratio is not None and lead.new_ratio < 1 and not has_new_rows
+    is_rare = lead.kind == "word" and rare_in(language)(lead.name)
+    is_wording = lead.is_worded or lead.kind in ("sentence", "pattern")
+    return (
+        "suspect"
+        if is_wording and (paired or is_lacking or is_rare or group.family == "names")
+        else None
+    )
 
 
 @dataclass(frozen=True)
@@ -47,16 +69,51 @@ class Suite:
         groups: Sequence[Group],
         train: Examples,
         held_out: Examples,
-        reviewed: Sequence[str],
+        relied_on: Sequence[Group],
         rows: int | None,
         language: str,
     ) -> "Suite":
+        """Of the groups that a model has `relied_on`, the first suspects are tested too."""
         unseen = new_rows(train, held_out) or held_out  # others may be memorised
-        sample = stress_sample(unseen, rows or rows_that_fit(groups))
-        tests = rest_swap(groups, train, sample, language) + stress_tests(
-            groups, train, sample, reviewed
-        )
+        sample = unseen.take(stratified_order(unseen.label_ids())[: rows or MOST_ROWS])
+        edits = Edits(groups, train, sample)
+        tests = rest_swap(groups, train, sample, language) + edits.of_shortcuts()
+        room = dict.fromkeys(("style", "weak", "suspect"), _MOST_SUSPECTS * len(train.texts))
+        for group in (each for each in relied_on if each.name != REST):
+            is_always = group.holds_elsewhere or group.kind == "set"
+            if (role := suspect_role(group, language, paired=train.paired)) and (
+                is_always or room[role]
+            ):
+                tests += edits.alone(group)
+                room[role] -= not is_always
         return cls(train.classes, held_out, sample, tests, groups, language)
+
+    def with_roles(
+        self, tests: Sequence[StressTest], *, has_new_rows: bool
+    ) -> list[tuple[StressTest, Role]]:
+        """Those that must be passed come first. Some that earlier releases stored have no role."""
+        groups = {group.name: group for group in self.groups}
+        whole = [
+            t
+            for t in tests
+            if t.of_shortcuts and t.rows is None and t.group != REST and t.edit != "match"
+        ]
+        required = [test for test in whole if test.group == TOGETHER] or whole
+
+        def role(test: StressTest) -> Role | None:
+            group = groups.get(test.group)
+            if test.group == REST:
+                return "held" if group and group.holds_elsewhere else "required"
+            if not test.of_shortcuts:
+                how = {"paired": self.sample.paired, "has_new_rows": has_new_rows}
+                return suspect_role(group, self.language, **how) if group else None
+            is_required = any(test is each for each in required)
+            return "style" if test.edit == "match" else "required" if is_required else "alone"
+
+        found = [(test, each) for test in tests if (each := role(test))]
+        return sorted(
+            found, key=lambda pair: (pair[1] not in ("required", "held"), pair[1] != "alone")
+        )
 
     def save(self, path: Path) -> None:
         """The held-out rows, and then each edit with its control. One row's edits lie together,
@@ -81,22 +138,19 @@ class Suite:
             "sample": places,
             "rows": [t.rows for t in self.tests],
         }
-        about["tests"] = [(test.group, test.edit, test.is_suspect) for test in self.tests]
+        about["tests"] = [(test.group, test.edit, test.of_shortcuts) for test in self.tests]
         write_artifact(path, "stress tests", dict(zip(names, columns, strict=True)), **about)
 
     @classmethod
     def load(cls, path: Path, groups: Sequence[Group] = (), language: str = "en") -> "Suite":
         stored = read_artifact(path, "stress tests")
-        role_of, listed = roles(groups), stored.about["tests"]
+        listed = stored.about["tests"]
         listed = [(TOGETHER if name == _FIRST_TOGETHER else name, *rest) for name, *rest in listed]
         covered = stored.about.get("rows", [None] * len(listed))
         tests = [
-            StressTest(
-                group, edit, "shortcut" if suspect else role_of.get(group, "needed"), [], rows
-            )
-            for (group, edit, suspect), rows in zip(listed, covered, strict=True)
+            StressTest(group, edit, of_shortcuts, [], rows)
+            for (group, edit, of_shortcuts), rows in zip(listed, covered, strict=True)
         ]
-        tests = [t._replace(role="member") if t.is_suspect and t.rows else t for t in tests]
         in_sample = {row: place for place, row in enumerate(stored.about["sample"])}
         held = []
         for row, test, label, *texts in zip(*stored.table.to_pydict().values(), strict=True):
@@ -106,7 +160,7 @@ class Suite:
             else:
                 tests[test].cases.append(Case(in_sample[row], edited, control))
         ids, labels, *fields = map(list, zip(*held, strict=True))
-        held_out = Examples(ids, tuple([*map(tidy, own)] for own in fields), labels).with_saved(
+        held_out = Examples(ids, tuple([*map(tidy, texts)] for texts in fields), labels).with_saved(
             fields
         )
         for each in tests:
@@ -118,89 +172,21 @@ class Suite:
                 "This audit's stress tests lack the test of everything but the words, so it was "
                 "made now from the held-out rows. Run `huaslim audit` again to save it."
             )
-        own = (groups, stored.about.get("language", language), notes)
-        return cls(stored.about["classes"], held_out, sample, tests, *own)
+        more = (groups, stored.about.get("language", language), notes)
+        return cls(stored.about["classes"], held_out, sample, tests, *more)
 
-    def under(self, findings: Sequence[Group]) -> "Suite":
+    def under(self, groups: Sequence[Group]) -> "Suite":
         """With other marks. The tests that those change are made anew, from the held-out rows."""
-        if findings == self.groups:
+        if groups == self.groups:
             return self
-        old, new = ({g.name: g.features for g in each} for each in (self.groups, findings))
-        role_of, was = roles(findings), roles(self.groups)
-        kept = [
-            test if test.role == "member" else test._replace(role=role_of[test.group])
-            for test in self.tests
-            if test.group in new.keys() - {REST}
-            and old.get(test.group) == new[test.group]
-            and (test.role != "member" or role_of[test.group] == "shortcut")
-            and (
-                role_of[test.group] != "shortcut"
-                or was[test.group] == "shortcut"
-                or test.edit == "match"
-            )
-        ]
-        done = {test.group for test in kept}
-        made = [
-            t for t in stress_tests(findings, self.held_out, self.sample) if t.group not in done
-        ]
-        rest = rest_swap(findings, self.held_out, self.sample, self.language)
-        tests = sorted(rest + made + kept, key=lambda test: not test.decides)
-        return replace(self, tests=tests, groups=findings)
-
-    def run(
-        self, model: Predictor, max_drop: float = MAX_DROP, *, is_unseen: bool = True
-    ) -> StressResult:
-        shortcuts = names_of(testable_shortcuts(self.groups))
-        left_out = [name for name in shortcuts if all(test.group != name for test in self.tests)]
-        stress = run_tests(
-            model,
-            self.tests,
-            self.sample,
-            rows_to_score(self.held_out, model),
-            self.classes,
-            max_drop,
-            left_out,
+        same = {group.name for group in {*groups} & {*self.groups}}
+        kept = [test for test in self.tests if test.group in same - {REST}]
+        made = Edits(groups, self.held_out, self.sample).of_shortcuts()
+        # A shortcut's stored tests had better donors, and serve if they cover enough rows.
+        is_alike = any(test.group == TOGETHER for test in made) == any(
+            test.group == TOGETHER for test in self.tests
         )
-        stress = replace(stress, notes=[*stress.notes, *self.notes])
-        if stress.decision != "pass" or is_unseen:
-            return stress
-        why = (
-            "the model may have been trained on the held-out rows, and a model that has memorised "
-            "them survives any test. Audit with --dev and rows that it has not seen, or pass "
-            "--unseen if it has not seen these"
-        )
-        return replace(stress, decision="untested", why=why)
-
-
-def rows_to_score(held_out: Examples, model: Predictor | None) -> Examples:
-    most = model and model.budget and max(int(_FOR_ACCURACY * model.budget), 1)
-    return held_out.sample(most or None, 0)
-
-
-class ModelDifference(NamedTuple):
-    """The first model's figure less the second's, with a paired interval."""
-
-    accuracy: Interval
-    drops: dict[tuple[str, str], Interval]  # by group and edit, for the suspects
-
-
-def difference(
-    suite: Suite,
-    models: tuple[Predictor, Predictor],
-    results: tuple[StressResult, StressResult],
-) -> ModelDifference:
-    scored = rows_to_score(suite.held_out, models[0])
-    gold = scored.label_ids(suite.classes)
-    shares = np.bincount(gold, minlength=len(suite.classes)) / len(gold)
-    gains = models[0].is_right(scored).astype(int) - models[1].is_right(scored)
-    first, second = (
-        {(each.group, each.edit): each.losses for each in stress.outcomes if each.is_suspect}
-        for stress in results
-    )
-    labels, drops = suite.sample.label_ids(suite.classes), {}
-    for test in (test for test in first if test in second):
-        rows = min(len(first[test]), len(second[test]))
-        # Two models' losses can differ by 2, and an interval is for those from -1 to 1.
-        halves = (first[test][:rows] - second[test][:rows]) / 2
-        drops[test] = Interval(*(2 * end for end in paired_drop(halves, labels[:rows], shares)))
-    return ModelDifference(paired_drop(gains, gold, shares), drops)
+        kept = [test for test in kept if is_alike or not test.of_shortcuts]
+        made = [test for test in made if all(test.group != each.group for each in kept)]
+        rest = rest_swap(groups, self.held_out, self.sample, self.language)
+        return replace(self, tests=rest + made + kept, groups=groups)

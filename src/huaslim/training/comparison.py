@@ -1,5 +1,6 @@
 """What a training run came to: the new model against its control, on real rows first."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -15,14 +16,16 @@ from huaslim.output.sheets import rows_of
 from huaslim.predictors.predictor import Predictor
 from huaslim.predictors.tfidf import TfidfPredictor
 from huaslim.report.attention import Human, measure_attention
+from huaslim.report.bars import Bar
 from huaslim.report.html import Comparison, Outcome
 from huaslim.report.report import Report, report_of
 from huaslim.report.wording import percent, points
 from huaslim.stress.assessment import assess
 from huaslim.stress.decision import Interval, accuracy_of
 from huaslim.stress.options import StressOptions
-from huaslim.stress.reliance import reliance_on, to_review
-from huaslim.stress.result import StressResult
+from huaslim.stress.reliance import by_reliance, reliance_on
+from huaslim.stress.running import run_suite
+from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite
 from huaslim.training import scoreboard
 from huaslim.training.choice import Choice
@@ -44,8 +47,13 @@ class Compared:
 
     @property
     def summary(self) -> list[str]:
-        state = f"{self.report.stress.status.upper()}: {self.report.verdict}"
-        return [self.outcome.verdict, *self.outcome.worse, *self.outcome.notes, state]
+        state = f"{self.report.status.upper()}: {self.report.verdict}"
+        return [
+            f"{self.outcome.advice} {self.outcome.verdict}",
+            *self.outcome.worse,
+            *self.outcome.notes,
+            state,
+        ]
 
     @property
     def costs(self) -> pd.DataFrame:
@@ -67,17 +75,21 @@ def compare(
     finder: FinderSettings,
     options: StressOptions,
     human: Human,
-    private: str | None,
+    hidden_language: str | None,
 ) -> Compared:
     """`predictors` are the new model and its control, whose words both are tested on."""
     (new, old), tfidf, allowed = predictors, TfidfPredictor(task.train), options.allowed_drop
-    reviewed = to_review(groups, reliance_on(groups, task.train, task.held_out, old), options.top)
+    relied_on = by_reliance(groups, reliance_on(groups, task.train, task.held_out, old))
     suite = Suite.of(
-        groups, task.train, task.held_out, reviewed, options.stress_rows, finder.language
+        groups, task.train, task.held_out, relied_on, options.stress_rows, finder.language
     )
     models, before = {NEW: new, CONTROL: old, TFIDF: tfidf}, assess(old, suite, finder, allowed)
     after = before if new is old else assess(new, suite, finder, allowed)
-    results = {NEW: after.stress, CONTROL: before.stress, TFIDF: suite.run(tfidf, allowed)}
+    results = {
+        NEW: after.stress,
+        CONTROL: before.stress,
+        TFIDF: run_suite(suite, tfidf, allowed, with_words=False),
+    }
     sets = ({NEW_ROWS: other.labelled} if other.labelled else {}) | {
         HELD_OUT: task.held_out,
         **other.tests,
@@ -105,7 +117,10 @@ def compare(
         on: said for on, said in beaten.items() if on not in (HELD_OUT, scoreboard.STRESSED)
     }
     here = {on: said for on, said in beaten.items() if on not in elsewhere}
+    advice, is_better = _advice(choice, sets, answers, ahead, behind, elsewhere)
     outcome = Outcome(
+        advice,
+        is_better,
         " ".join(
             [
                 *scoreboard.is_better(TFIDF, elsewhere),
@@ -113,7 +128,16 @@ def compare(
                 *lines,
             ]
         ),
-        bool(ahead.keys() - {HELD_OUT, scoreboard.STRESSED}) and behind.keys() <= {HELD_OUT},
+        [
+            Bar(
+                f"{on.capitalize() if on in (HELD_OUT, NEW_ROWS) else on}: {name}",
+                len(rows),
+                accuracy_of(scoreboard.is_right(shares, rows), rows.label_ids()),
+                "new" * (name == NEW),
+            )
+            for on, rows in sets.items()
+            for name, shares in answers[on].items()
+        ],
         list(scoreboard.what_got_worse(before, after)),
         Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores, None)),
         [
@@ -129,14 +153,44 @@ def compare(
         groups,
         after,
         model=f"{new.name}, trained by {method}",
-        reviewed=reviewed,
+        relied_on=relied_on,
         top=options.top,
-        private=private,
+        hidden_language=hidden_language,
         attention=measure_attention(groups, task.train, new, human),
     )
     helps = not choice.learned or choice.learned.candidate.weight is not None
     counts = scoreboard.label_counts(answers, sets, task.label)
     return Compared(report, outcome, choice.remark, before.stress, scores, counts, helps)
+
+
+def _advice(
+    choice: Choice,
+    sets: Mapping[str, Examples],
+    answers: Answers,
+    ahead: Collection[str],
+    behind: Collection[str],
+    beaten: Collection[str],
+) -> tuple[str, bool]:
+    """Whether to use the new model. The last three name the sets of rows on which it is
+    significantly ahead of its control, behind it, and behind TF-IDF."""
+    real = [on for on in sets if on != HELD_OUT]
+    if beaten:
+        return "Do not use the new model yet, since TF-IDF beats it.", False
+    if choice.model is choice.control:
+        return "There is no better model than the control.", False
+    if any(on in behind for on in real):
+        return "Do not use the new model.", False
+    if any(on in ahead for on in real):
+        split = " for the new texts, and keep the control for the old" * (HELD_OUT in behind)
+        return f"Use the new model{split}.", True
+    if HELD_OUT in behind:
+        return "Use the new model only if the shortcuts will not hold where it runs.", False
+    gains = [scoreboard.gain(answers[on], sets[on], NEW, CONTROL).value for on in real]
+    if choice.removed and scoreboard.STRESSED in ahead:
+        return "Use the new model, which leans less on the shortcuts at no significant cost.", True
+    if gains and min(gains) > 0:
+        return "Use the new model, though its gain is not significant.", True
+    return "Use either model: these rows cannot tell them apart.", False
 
 
 def _on_new_rows(new: Examples, answers: Answers) -> Interval:

@@ -14,7 +14,6 @@ from huaslim.report.result import Block, Result
 from huaslim.training import scoreboard
 from huaslim.training.comparison import Compared
 
-_HEADLINE = ("status", "accuracy", "stressed_accuracy")
 _NOTE = "In percent. Each label is scored on rows that neither chose nor trained its own head."
 
 
@@ -35,7 +34,14 @@ class Training(Result):
         cls, folder: Path, report: Path, found: Compared, steps: Sequence[NextStep], page: str
     ) -> "Training":
         both = (found.control_stress, found.report.stress)
-        before, after = ({name: getattr(stress, name) for name in _HEADLINE} for stress in both)
+        before, after = (
+            {
+                "status": s.status.value,
+                "accuracy": s.accuracy,
+                "stressed_accuracy": s.stressed_accuracy,
+            }
+            for s in both
+        )
         return cls(
             folder, report, found.summary, found.costs, before, after, found.scores, steps, page
         )

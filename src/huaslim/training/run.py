@@ -7,7 +7,7 @@ from typing import Any
 from huaslim.attention.frequencies import language_warnings
 from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
-from huaslim.audits.finding import saved_findings, search, with_later_evidence
+from huaslim.audits.evidence import saved_findings, search, with_later_evidence
 from huaslim.audits.saved import MODEL_FOLDER, Audit
 from huaslim.audits.seen_rows import write_seen
 from huaslim.core.files import write_text
@@ -97,10 +97,10 @@ def run_training(
         if several and task.label:
             choice = several_labels.for_f1(choice, task.label, other.labelled or task.train)
             heads[task.label] = several_labels.head_of(choice.model, task.label)
-        control = predictor_of(inputs, choice.control, is_limited=not stress.stress_rows)
+        control = predictor_of(inputs, choice.control)
         model = control
         if choice.model is not choice.control:
-            model = predictor_of(inputs, choice.model, is_limited=not stress.stress_rows)
+            model = predictor_of(inputs, choice.model)
         say("Testing on held-out rows")
         human = human_for(task.train, attention, compute, model)
         compared[task.label or ""] = compare(
@@ -169,6 +169,9 @@ def _findings(
                 with_private_names(groups, private),
             )
         found.append(groups)
+    found = [
+        marks.with_their_words(g, task.whole_file) for g, task in zip(found, tasks, strict=True)
+    ]
     marks.check_names(found, tasks[0].all_labels)
     return list(map(marks.applied, found)), marks
 

@@ -12,7 +12,7 @@ from huaslim.data.scores import auc_by_row, balanced_accuracy, chosen_labels
 from huaslim.report.wording import points
 from huaslim.stress.assessment import Assessment
 from huaslim.stress.decision import Interval, paired_drop
-from huaslim.stress.result import StressResult
+from huaslim.stress.status import StressResult
 
 NEW, CONTROL, TFIDF = "the new model", "the control", "TF-IDF"
 HELD_OUT, STRESSED, NEW_ROWS = "held out", "under stress", "new rows"
@@ -140,11 +140,11 @@ def what_got_worse(before: Assessment, after: Assessment) -> Iterator[str]:
         if old - new >= _NOTABLY:
             shares = f"{new:.0%} of the held-out {label} rows"
             yield f"It is right on {shares}, and the control on {old:.0%}."
-    earlier, unsettled = before.stress.by_group(), after.stress.to_settle
+    earlier, unsettled = before.stress.by_group(), after.stress.to_mark
     more = [
         f"{name} ({100 * now.judged.value:.0f} points, against {100 * was.judged.value:.0f})"
         for name, now in after.stress.by_group().items()
-        if (now.is_suspect or now in unsettled)
+        if (now.can_fail or name in unsettled)
         and (was := earlier.get(name))
         and now.judged.low > max(was.judged.value, 0)
     ]
@@ -163,6 +163,6 @@ def costs_before_and_after(before: StressResult, after: StressResult) -> pd.Data
     rows = [
         [name, *(points(each[name].judged, "") for each in (old, new))]
         for name in old
-        if name in new
+        if name in new and not old[name].share
     ]
     return pd.DataFrame(rows, columns=["group", CONTROL, NEW])

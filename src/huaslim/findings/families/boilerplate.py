@@ -54,7 +54,8 @@ _LAST_KEY = regex.compile(r"(?<=\s)\p{L}+:$")
 _RULE = regex.compile(r"[ \t]*[-_=*~]{2,}[ \t]*")
 _SEGMENT = regex.compile(
     r"\([^()\n]{1,40}\)|\[[^\[\]\n]{1,40}\]"
-    r"|\w(?:[^.!?:|()\[\]\n\u3002\uff01\uff1f\uff1a\uff0c-]|(?<=\S)-(?=\S))*"
+    # In a script without spaces, a space sets off as much as punctuation does.
+    rf"|\w(?:(?! +[{UNSPACED}])[^.!?:|()\[\]\n\u3002\uff01\uff1f\uff1a\uff0c-]|(?<=\S)-(?=\S))*"
 )
 _CONTENT = regex.compile(rf"[{UNSPACED}]|\w+")
 
@@ -92,7 +93,7 @@ class Boilerplate(Family):
             return "pattern" if is_sure else "sentence"
 
         found = [Proposal(Feature(name, "lines", pattern=p), group) for group, name, p in blocks]
-        set_off = _set_off(rest)
+        set_off = _recurring_segments(rest)
         run_on = _run_on(without([pattern for *_, pattern in set_off], rest))
         found += [
             Proposal(Feature(name, kind(group, name), pattern=pattern), group)
@@ -202,7 +203,7 @@ def _signatures(
             yield "Signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
 
 
-def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
+def _recurring_segments(texts: list[str]) -> list[tuple[str, str, str]]:
     """Stretches between punctuation that recur: in brackets, at one end, or at length."""
     whole, begun = defaultdict[str, list[_Seen]](list), defaultdict[str, list[_Seen]](list)
     spelled = dict[str, str]()
@@ -227,7 +228,7 @@ def _set_off(texts: list[str]) -> list[tuple[str, str, str]]:
     for key, times, is_whole in sorted(candidates, key=lambda each: -len(each[1])):
         if len(times) < MIN_ROWS or len(found) == _MOST_PATTERNS or not regex.search(r"\p{L}", key):
             continue
-        placed = _placed(key, times, is_whole, is_long)
+        placed = _group_and_pattern(key, times, is_whole, is_long)
         # Common words start sentences anywhere. Boilerplate is nearly always in its place.
         in_place = key[0] in "([" or len(times) >= _USUALLY * lowered.count(key)
         if (
@@ -272,7 +273,7 @@ def _added_to_forms(whole: dict[str, list[_Seen]], rows: int) -> list[tuple[str,
     starts = Counter(key.split()[0] for key in whole)
     found, covered = [], defaultdict[str, set[int]](set)
     for key, seen in whole.items():
-        placed = _placed(key, seen, is_whole=True, is_long=False)
+        placed = _group_and_pattern(key, seen, is_whole=True, is_long=False)
         is_alone = starts[key.split()[0]] == 1 and regex.search(r"\p{L}", key)
         if placed and placed[0] != STOCK and is_alone:
             found.append((placed[0], key, placed[1]))
@@ -292,7 +293,9 @@ def _within(patterns: list[str], seen: list[_Seen], texts: list[str]) -> bool:
     )
 
 
-def _placed(key: str, seen: list[_Seen], is_whole: bool, is_long: bool) -> tuple[str, str] | None:
+def _group_and_pattern(
+    key: str, seen: list[_Seen], is_whole: bool, is_long: bool
+) -> tuple[str, str] | None:
     """Its group and its pattern. In long texts it takes in what stands between it and the end."""
     opening, closing = (_OPENING, _CLOSING) if is_long else (0, 3)
     text = (rf"(?<![^\W{UNSPACED}])" if key[0].isalnum() else "") + f"(?i:{literal(key)})"

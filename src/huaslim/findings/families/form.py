@@ -42,10 +42,34 @@ CODE = (
     rf"(?<!{_IN_A_CODE}[-./:]?)(?:[^\W\d{UNSPACED}]++[-./:]?+)*+\d"
     rf"{_IN_A_CODE}*+(?:[-./:]{_IN_A_CODE}++|,\d++)*+"
 )
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\p{Ll}{0,6}+\.?"
+DATE = (
+    r"\b(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?/\d\d?/\d\d"
+    rf"|\d\d? {_MONTH} \d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})\b"
+)
+_WORD_START = r"(?<![\w'\u2019/@#.-])"
+_TO_SENTENCE_CASE = _Rewrite(
+    rf"(?<=[^.!?\s]\W*\s\W?){_WORD_START}(?!I\b)\p{{Lu}}(?!\p{{Lu}})", str.lower
+)
+
+
+def _title_case(shortest: int) -> _Form:
+    """Several words have capitals, and none of that many letters lacks one."""
+    lower = rf"{_WORD_START}\p{{Ll}}(?=\p{{L}}{{{shortest - 1}}})"
+    pattern = rf"\A(?=(?:.*?{_WORD_START}\p{{Lu}}\p{{Ll}}){{3}})(?!(?s:.*?){lower})"
+    return _Form(rf"\A(?=.{{0,300}}+\Z){pattern}.+", _TO_SENTENCE_CASE, _Rewrite(lower, str.upper))
+
+
 _FORMS = {
     "[links]": _Form(LINK),
     "[mail addresses]": _Form(MAIL),
     "[handles]": _Form(r"(?<![\w.])@\w+"),
+    "[hashtags]": _Form(
+        r"(?<![\w&/#])#(?=\p{L})",
+        _Rewrite(r"(?<![\w&/#])#(?=\p{L})", lambda _: ""),
+        _Rewrite(r"(?<!\S)\p{L}++(?=[^\p{L}]*+\Z)", "#{}".format),
+    ),
+    "[dates]": _Form(DATE),
     "[markup]": _Form(r"</?\p{L}[^<>\n]{0,200}>|\*\*|&lt;.{1,200}?&gt;"),
     "[encoding debris]": _Form(
         r"&?#x?\d+;|(?:&|\b)(?:quot|amp|nbsp|apos);|&[lg]t;|\u00e2\u20ac.?|\u00c3[\x80-\xbf]|\ufffd"
@@ -55,6 +79,8 @@ _FORMS = {
     "[words in capitals]": _Form(
         _CAPITALS, _Rewrite(_CAPITALS, str.lower), _Rewrite(r"\b\p{L}{3,}\b", str.upper)
     ),
+    "[Title Case]": _title_case(1),
+    "[Title Case but for short words]": _title_case(5),
     "[no capitals]": _Form(
         r"\A(?=\P{Ll}*+\p{Ll})\P{Lu}*+\Z",
         _Rewrite(r"(?:\A\W*+|[.!?] )\K\p{Ll}", str.upper),
@@ -182,22 +208,34 @@ class Form(Family):
         things = {name: _FORMS[name].pattern for name in names if name in _FORMS}
         things = {name: pattern for name, pattern in things.items() if not _FORMS[name].undo}
         things.pop("[digits]", None)  # a number may be the evidence, as in "1 star"
+        if "[hashtags]" in names:  # its sign, and not its word, which may say something
+            things["[hashtags]"] = PATTERNS["[hashtags]"]
         if "[lost apostrophes]" in names:
             things["[lost apostrophes]"] = rf"\b\p{{L}}++ {_ENDINGS}\p{{L}}+(?: \p{{L}}+)?"
-        claims = mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
-        return list(np.where([word.name in _FORMS for word in words], "", claims))
+        claims = map(
+            str, mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
+        )
+        pairs = zip(words, claims, strict=True)  # one form is no piece of another, but for digits
+        return [
+            c
+            * (
+                w.name not in _FORMS
+                or (w.name == "[digits]" and "[dates]" in names and c == "Dates")
+            )
+            for w, c in pairs
+        ]
 
 
 def _group(feature: str) -> str:
     if feature in _FORMS:
-        return feature.strip("[]").capitalize()
+        return "Title Case" if "Title" in feature else feature.strip("[]").capitalize()
     return PUNCTUATION if _MARK.match(feature) else character_name(feature)
 
 
 class _SpacingEditor(Editor):
     """A tidy text has nothing to change. Whoever saves it again gives it other ends."""
 
-    redresses = True
+    is_outer_spacing = True
 
     def found(self, text: str) -> list[Span]:
         return []

@@ -18,7 +18,7 @@ RUN_ON = r"(?<=\S\s)"  # starts the pattern of a closing that no punctuation set
 _STOP = "[.!?\u3002\uff01\uff1f]"
 _REST_OF_SENTENCE = regex.compile(rf"[^\n]*?(?:{_STOP}+(?=\s|\Z)|(?=\n)|\Z)")
 _CLOSING_MARKS = regex.compile(rf"(?:[ \t]*[-:|\u2013\u2014]+|{_STOP}+|,)?")
-_IN_A_SENTENCE = regex.compile(rf"(?<=[^\W{UNSPACED}],?[ \t]{{0,9}})")
+_IN_A_SENTENCE = regex.compile(rf"(?<=[^\W{UNSPACED}],?[ \t]{{0,9}})(?![{UNSPACED}])")
 
 
 class BoilerplateEditor(Editor):

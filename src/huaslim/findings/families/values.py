@@ -20,7 +20,7 @@ from huaslim.data.splits import first_alike
 from huaslim.data.words import split_words
 from huaslim.findings.editor import Editor, compiled
 from huaslim.findings.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Family, Proposal
-from huaslim.findings.families.form import CODE
+from huaslim.findings.families.form import CODE, DATE
 from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Kind
 from huaslim.methods.linear import class_prior, out_of_fold
@@ -85,6 +85,11 @@ def _places(texts: list[str]) -> Iterator[tuple[str, str]]:
         held[best if is_usual else None].append(code)
     for place, own_codes in held.items():
         what = "code" if 2 * sum(map(has_letters, own_codes)) > len(own_codes) else "number"
+        what = (
+            "date"
+            if 2 * sum(bool(compiled(DATE).match(c)) for c in own_codes) > len(own_codes)
+            else what
+        )
         if len(own_codes) >= MIN_ROWS:
             yield (
                 (f"The {what} {place[0]}", place[1]) if place else (f"The {what}s in a text", CODE)

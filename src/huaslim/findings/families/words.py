@@ -10,6 +10,7 @@ from huaslim.data.editing import Change, Row, cased_like
 from huaslim.data.words import split_words
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Family
+from huaslim.findings.families.form import PATTERNS
 from huaslim.findings.groups import Feature, Group
 
 
@@ -112,6 +113,7 @@ class Identity(Family):
 
 
 _AFTER_A_WORD = regex.compile(r"(?<=\p{Ll},? )\p{L}[\p{L}'\u2019-]*")  # so not a sentence's first
+_IS_HEADLINE = regex.compile(PATTERNS["[Title Case but for short words]"])
 _YEAR = regex.compile(r"(19|20)\d\d")
 _LISTED = {*MONTHS, *WEEKDAYS, *COUNTRIES, *FIRST_NAMES}
 
@@ -139,6 +141,7 @@ class Names(Family):
 def names_in(texts: list[str]) -> set[str]:
     """What these texts capitalise within a sentence. Lists serve uncased text."""
     texts = texts[:: len(texts) // SAMPLE_ROWS + 1]
+    texts = [text for text in texts if not _IS_HEADLINE.search(text)]  # capitals say nothing there
     every, capitalised = Counter[str](), Counter[str]()
     for word, count in Counter(w for text in texts for w in _AFTER_A_WORD.findall(text)).items():
         every[word.lower()] += count

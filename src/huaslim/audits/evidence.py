@@ -8,7 +8,7 @@ from huaslim.core.messages import HuaslimError
 from huaslim.data.examples import Examples
 from huaslim.findings.causes import LEANED_ON, with_causes
 from huaslim.findings.elsewhere import with_sources
-from huaslim.findings.groups import REST, Group, names_of, ranked, with_features, with_rest
+from huaslim.findings.groups import REST, UNCLEAR, Group, names_of, ranked, with_features, with_rest
 from huaslim.findings.holding import with_holding
 from huaslim.findings.marks import with_word_lists
 from huaslim.findings.matching import presence
@@ -59,8 +59,12 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     groups = with_causes(groups, causes, train)
     groups = with_rest(groups, train.classes[0]) if REST in stored else groups
     groups = [g.with_evidence(holds_in=stored.get(g.name, g).evidence.holds_in) for g in groups]
-    verdicts = {group.name: group.verdict.value for group in audit.marks.applied(groups)}
-    if verdicts != {name: group.verdict.value for name, group in stored.items()}:
+    groups = audit.marks.with_their_words(groups, train)
+    now, then = (
+        {g.name: g.verdict.value for g in each if g.verdict.value != UNCLEAR or g.holds_elsewhere}
+        for each in (audit.marks.applied(groups), stored.values())
+    )
+    if now != then:
         raise HuaslimError(
             f"the audit in {audit.folder} was made with --no-examples, and its search now finds "
             "something else. Run `huaslim audit` again."

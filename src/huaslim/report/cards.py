@@ -10,15 +10,16 @@ from huaslim.findings.groups import Feature, Group
 from huaslim.report import wording
 from huaslim.report.examples import Excerpt, Stretch, contrast
 from huaslim.report.groups import REVIEW, GroupSummary
-from huaslim.stress.result import EditResult, StressResult, Tried
+from huaslim.stress.costs import Cost, Tried
+from huaslim.stress.status import StressResult
 
 
 @dataclass(frozen=True)
-class Item:
+class Card:
     group: GroupSummary
     what: str
     cost: str
-    outcome: EditResult | None
+    outcome: Cost | None
     needs_a_mark: bool
     excerpts: list[Excerpt]
     tried: Tried | None
@@ -37,15 +38,15 @@ class Item:
         return contrast(before, after)
 
 
-def items_of(
+def cards_of(
     groups: Sequence[Group],
     summaries: Sequence[GroupSummary],
     stress: StressResult,
     excerpts: Mapping[Feature, list[Excerpt]] | None,
-) -> list[Item]:
+) -> list[Card]:
     """Of the groups that are on a list. Without `excerpts`, no text is shown."""
     used, items, by_name = set[Row](), [], {group.name: group for group in groups}
-    outcomes, unsettled = stress.by_group(), {each.group for each in stress.to_settle}
+    outcomes, unsettled = stress.by_group(), stress.to_mark
     for summary in (each for each in summaries if each.list):
         group, outcome = by_name[summary.name], outcomes.get(summary.name)
         tried = outcome.examples if outcome and excerpts is not None else []
@@ -56,10 +57,13 @@ def items_of(
         texts = [(excerpts or {}).get(each, []) for each in strongest if each in distinct][:2]
         texts = [texts[0][:1], texts[1][:1], texts[0][2:]] if len(texts) > 1 else texts
         cost = wording.group_cost(group, outcome, has_model=stress.accuracy is not None)
+        cost = cost or "It is one of the few words that carry the model." * (
+            group.name in unsettled
+        )
         flat = list(dict.fromkeys(each for part in texts for each in part))
         what, needs_a_mark = _what(summary, strongest), group.name in unsettled
         items.append(
-            Item(summary, what, cost, outcome, needs_a_mark, flat, shown, group.holds_elsewhere)
+            Card(summary, what, cost, outcome, needs_a_mark, flat, shown, group.holds_elsewhere)
         )
     return items
 

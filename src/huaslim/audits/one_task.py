@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from huaslim.core.messages import say, warn
+from huaslim.data.checks import new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
@@ -13,13 +14,14 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.labelling.new_texts import labelled
 from huaslim.predictors.predictor import Predictor
 from huaslim.report.attention import Human, measure_attention, words_by_degree
-from huaslim.report.elsewhere import about_new_texts
+from huaslim.report.elsewhere import about_new_texts, rows_to_score_there
 from huaslim.report.report import Report, report_of
 from huaslim.stress.assessment import assess
-from huaslim.stress.narrowing import with_narrowed_causes
+from huaslim.stress.narrowing import causes_of, has_unnamed_cause, with_named_causes
 from huaslim.stress.options import StressOptions
-from huaslim.stress.reliance import reliance_on, to_review
-from huaslim.stress.suite import Suite, rows_to_score
+from huaslim.stress.reliance import by_reliance, reliance_on
+from huaslim.stress.running import rows_to_score, run_suite
+from huaslim.stress.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -44,32 +46,34 @@ def audit_task(
     is_unseen: bool,
     by_degree: bool,
     examples: bool,
+    to_label: int = 0,
 ) -> Audited:
     """`is_unseen` is the user's word that the model was not trained on the held-out rows."""
-    train, private = task.train, None if examples else finder.language
+    train, hidden_language = task.train, None if examples else finder.language
     is_unseen |= task.has_unseen_dev or bool(model and model.was_trained_on(train.checksum))
 
-    def planned(groups: list[Group]) -> tuple[dict[Feature, float], list[str], Suite]:
+    def planned(groups: list[Group]) -> tuple[dict[Feature, float], Suite]:
         reliance = reliance_on(groups, train, rows_to_score(task.held_out, model), model)
-        reviewed = to_review(groups, reliance, options.top)
-        suite = Suite.of(
-            groups, train, task.held_out, reviewed, options.stress_rows, finder.language
-        )
-        return reliance, reviewed, suite
+        relied_on, rows = by_reliance(groups, reliance), options.stress_rows
+        return reliance, Suite.of(groups, train, task.held_out, relied_on, rows, finder.language)
 
     listing = (
         words_by_degree(train, model, human, marks.applied(found)) if model and by_degree else None
     )
     say("Testing the model on held-out rows" if model else "Making the stress tests")
-    reliance, reviewed, suite = planned(groups := marks.applied(found))
-    if model:
-        first = suite.run(model, options.allowed_drop)
-        if (narrow := with_narrowed_causes(found, suite, first, model, train, reliance)) != found:
-            found = with_holding(narrow, train, labelled(new))
-            reliance, reviewed, suite = planned(groups := marks.applied(found))
-    assessment = assess(model, suite, finder, options.allowed_drop, is_unseen=is_unseen)
+    reliance, suite = planned(groups := marks.applied(found))
+    if model and (known := labelled(new)):  # before the tests, which may use up a budget
+        model.is_right(new_rows(train, known).sample(rows_to_score_there(model), 0))
+    allowed = options.allowed_drop
+    if model and has_unnamed_cause(first := run_suite(suite, model, allowed, with_words=False)):
+        causes = causes_of(suite, model.with_share(0.5), train, reliance, allowed)
+        found = with_holding(with_named_causes(found, first, causes, train), train, labelled(new))
+        reliance, suite = planned(groups := marks.applied(found))
+    assessment = assess(model, suite, finder, allowed, is_unseen=is_unseen)
     news = (
-        about_new_texts(new, train, groups, reliance, model, assessment, private) if new else None
+        about_new_texts(new, train, groups, reliance, model, assessment, hidden_language, to_label)
+        if new
+        else None
     )
     refusals = model.refusal_warnings() if model else []
     for warning in assessment.warnings + refusals:
@@ -79,9 +83,9 @@ def audit_task(
         groups,
         assessment,
         model=model.name if model else "none",
-        reviewed=reviewed,
+        relied_on=by_reliance(groups, reliance),
         top=options.top,
-        private=private,
+        hidden_language=hidden_language,
         attention=measure_attention(listing or groups, train, model, human),
         new_texts=news,
         by_degree=listing,

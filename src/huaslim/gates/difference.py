@@ -1,0 +1,40 @@
+"""Two models on the same stress tests."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from huaslim.predictors.predictor import Predictor
+from huaslim.stress.decision import Interval, paired_drop
+from huaslim.stress.running import rows_to_score
+from huaslim.stress.status import StressResult
+from huaslim.stress.suite import Suite
+
+
+class ModelDifference(NamedTuple):
+    """The first model's figure less the second's, with a paired interval."""
+
+    accuracy: Interval
+    drops: dict[tuple[str, str], Interval]  # by group and edit, for the suspects
+
+
+def difference(
+    suite: Suite,
+    models: tuple[Predictor, Predictor],
+    results: tuple[StressResult, StressResult],
+) -> ModelDifference:
+    scored = rows_to_score(suite.held_out, models[0])
+    gold = scored.label_ids(suite.classes)
+    shares = np.bincount(gold, minlength=len(suite.classes)) / len(gold)
+    gains = models[0].is_right(scored).astype(int) - models[1].is_right(scored)
+    first, second = (
+        {(each.group, each.edit): each.losses for each in stress.costs if each.can_fail}
+        for stress in results
+    )
+    labels, drops = suite.sample.label_ids(suite.classes), {}
+    for test in (test for test in first if test in second):
+        rows = min(len(first[test]), len(second[test]))
+        # Two models' losses can differ by 2, and an interval is for those from -1 to 1.
+        halves = (first[test][:rows] - second[test][:rows]) / 2
+        drops[test] = Interval(*(2 * end for end in paired_drop(halves, labels[:rows], shares)))
+    return ModelDifference(paired_drop(gains, gold, shares), drops)

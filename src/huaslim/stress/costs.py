@@ -1,0 +1,165 @@
+"""What a stress test costs a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os.path import commonprefix
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from huaslim.core.arrays import Array
+from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.editing import Row
+from huaslim.data.examples import Examples
+from huaslim.predictors.predictor import Predictor
+from huaslim.stress.decision import ALARM, Decision, Interval, Measured, Plan, looks_up_to, measure
+from huaslim.stress.edits import ROWS_ALONE, Case, StressTest
+
+# What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
+Role = Literal[
+    "required",  # all the shortcuts, or everything but the words: it must be passed
+    "alone",  # one shortcut of several
+    "held",  # everything but the words, where that holds in other rows too
+    "weak",  # a weak shortcut, or one that holds in other rows too
+    "suspect",  # names, rare words, or words that the new texts lack
+    "style",  # it is only observed, since no edit can change it
+    "handful",  # the model's top words, taken out together
+    "word",  # one word, put into other texts
+]
+_EXAMPLES = 12
+_FIRST_CHARACTERS = 15_000  # of a first look at one shortcut, which long texts fill with fewer rows
+
+
+class Tried(NamedTuple):
+    """A held-out row and its edit, with the model's answer to each."""
+
+    label: str
+    before: Row
+    after: Row
+    first_answer: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Cost:
+    group: str
+    edit: str
+    role: Role
+    decision: Decision
+    drop: Interval  # in accuracy on all the held-out rows, net of the control edit's
+    balanced: Interval  # the same in balanced accuracy
+    examples: list[Tried]  # those that the edit made wrong come first
+    losses: Array = field(compare=False)  # for each row that was tried: 1, 0 or -1
+    share: Interval | None = None  # of its lead that a handful carries, or of answers a word turns
+    words: Sequence[str] = ()  # of a handful
+
+    @property
+    def can_fail(self) -> bool:
+        return self.role in ("required", "alone")
+
+    @property
+    def needs_a_mark(self) -> bool:
+        return self.decision == "fail" and not self.can_fail
+
+    @property
+    def drops(self) -> list[Interval]:
+        return [self.drop, self.balanced]
+
+    @property
+    def judged(self) -> Interval:
+        """Its one figure: the balanced drop if that is significant and a point larger."""
+        is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
+        return self.balanced if is_larger else self.drop
+
+
+def edit_costs(
+    model: Predictor,
+    tests: Sequence[tuple[StressTest, Role]],
+    sample: Examples,
+    classes: list[str],
+    shares: Array,
+    max_drop: float,
+) -> list[Cost]:
+    """`shares` are the labels'. A test for which the budget has too few rows is left out."""
+    labels, rows = sample.label_ids(classes), sample.rows
+    length = np.mean([sum(map(len, row)) for row in rows])
+
+    def plan(test: StressTest, role: Role) -> Plan:
+        most = min(test.rows or len(rows), len(rows))
+        if role in ("required", "held"):
+            return Plan(looks_up_to(most), max_drop, must_pass=True, can_fail=role == "required")
+        first = int(np.clip(_FIRST_CHARACTERS / length, SMALLEST_GROUP, 100))
+        looks = looks_up_to(
+            min(most, ROWS_ALONE), (first if role == "alone" else SMALLEST_GROUP, 100)
+        )
+        if role == "style":  # it asks about no other texts than the held-out ones
+            looks = [most]
+        limit = max(ALARM, max_drop) if role == "suspect" else max_drop
+        return Plan(looks, limit, must_pass=False, can_fail=role == "alone")
+
+    def losses_of(number: int, count: int) -> Array:
+        test = tests[number][0]
+        while count and not model.affords(_texts_of(test, count) + rows[:count]):
+            count = int(0.9 * count)
+        if count < SMALLEST_GROUP:
+            return np.zeros(0)
+        places = [case.row for case in test.cases if case.row < count]
+        answers = model.predict(_texts_of(test, count)).reshape(-1, 2)
+        right, losses = answers == np.array(sample.labels)[places, None], np.zeros(count)
+        losses[places] = right[:, 1].astype(int) - right[:, 0]
+        return losses
+
+    results = measure(losses_of, [plan(*each) for each in tests], labels, shares, max_drop)
+    return [
+        cost_of(model, test, role, result, sample)
+        for (test, role), result in zip(tests, results, strict=True)
+        if result
+    ]
+
+
+def _texts_of(test: StressTest, rows: int) -> list[Row]:
+    return [text for case in test.cases if case.row < rows for text in (case.edited, case.control)]
+
+
+def cost_of(
+    model: Predictor, test: StressTest, role: Role, result: Measured, sample: Examples
+) -> Cost:
+    rows, cases = sample.rows, [case for case in test.cases if case.row < len(result.losses)]
+    shown = sorted(cases, key=lambda case: (-result.losses[case.row], sum(map(len, case.edited))))
+    examples = [
+        Tried(sample.labels[c.row], rows[c.row], c.edited, *model.predict([rows[c.row], c.edited]))
+        for c in shown[:_EXAMPLES]
+        if model.affords([rows[c.row]])
+    ]
+    examples.sort(key=lambda each: not each.label == each.first_answer != each.answer)
+    figures = (result.decision, result.accuracy, result.balanced)
+    return Cost(test.group, test.edit, role, *figures, examples, result.losses)
+
+
+def where_it_reads(
+    model: Predictor, tests: list[StressTest], sample: Examples
+) -> tuple[list[StressTest], list[str]]:
+    """An edit past a model's token limit tests nothing, so some of the text before it goes."""
+    rows = sample.rows
+    reach = model.reach(sample)
+    if not reach:
+        return tests, []
+
+    def moved(case: Case) -> Case:
+        edited, control = list(case.edited), list(case.control)
+        for side, end in enumerate(reach.get(case.row, ())):
+            first = len(commonprefix([rows[case.row][side], edited[side], control[side]]))  # noqa: RUF071
+            if (
+                edited[side] != control[side]
+                and end < len(rows[case.row][side])
+                and first > 0.75 * end
+            ):
+                for texts in (edited, control):
+                    texts[side] = f"{texts[side][: end // 2]} {texts[side][first - end // 8 :]}"
+        return Case(case.row, tuple(edited), tuple(control))
+
+    note = (
+        f"The model reads {model.max_tokens:,} tokens, which cuts {len(reach):,} of "
+        f"{len(rows):,} texts. Edits that lay past the cut were moved before it."
+    )
+    return [test._replace(cases=list(map(moved, test.cases))) for test in tests], [note]

@@ -1,0 +1,132 @@
+"""A model put to a suite's tests, and to the tests of its own words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from huaslim.core.messages import listed
+from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.examples import Examples
+from huaslim.data.scores import balanced_accuracy, label_mix_up
+from huaslim.findings.groups import REST
+from huaslim.predictors.predictor import OverBudget, Predictor
+from huaslim.stress.costs import Cost, edit_costs, where_it_reads
+from huaslim.stress.decision import MAX_DROP, accuracy_of, rows_to_settle
+from huaslim.stress.edits import MOST_ROWS, StressTest, testable_shortcuts
+from huaslim.stress.status import StressResult, status_of
+from huaslim.stress.suite import Suite
+from huaslim.stress.words import word_costs
+
+_FOR_ACCURACY = 0.25  # of the budget
+_FOR_EDITS = 0.6  # of what is then left. The words and the probes get the rest.
+_MAY_BE_SEEN = (
+    "the model may have been trained on the held-out rows, and a model that has memorised them "
+    "survives any test. Audit with --dev and rows that it has not seen, or pass --unseen if it "
+    "has not seen these"
+)
+
+
+def rows_to_score(held_out: Examples, model: Predictor | None) -> Examples:
+    most = model and model.budget and max(int(_FOR_ACCURACY * model.budget), 1)
+    return held_out.sample(most or None, 0)
+
+
+def run_suite(
+    suite: Suite,
+    model: Predictor,
+    max_drop: float = MAX_DROP,
+    *,
+    is_unseen: bool = True,
+    with_words: bool = True,
+) -> StressResult:
+    """`is_unseen` says that the model was not trained on the held-out rows."""
+    scored, sample, classes = rows_to_score(suite.held_out, model), suite.sample, suite.classes
+    answers, gold = model.predict(scored.rows), scored.label_ids(classes)
+    right, shares = (
+        answers == np.array(scored.labels),
+        np.bincount(gold, minlength=len(classes)) / len(gold),
+    )
+    balanced = accuracy_of(right, gold)
+    lead = balanced.value - 1 / len(scored.classes)
+    doubts = list(filter(None, [mix_up := label_mix_up(answers, scored.labels)]))
+    if len(sample) < SMALLEST_GROUP:
+        status = status_of([], [*doubts, f"{len(sample)} held-out rows are too few"])
+        return StressResult(status, float(right.mean()), balanced, max_drop=max_drop)
+    if lead <= 1 / np.sqrt(len(gold)):
+        doubts.append("the model is no better than guessing, so it has nothing to lose")
+    is_sensible = not doubts
+
+    tests, notes = where_it_reads(model, suite.tests, sample)
+    planned = suite.with_roles(tests, has_new_rows="learned_from" in model.about)
+    costs = edit_costs(model.with_share(_FOR_EDITS), planned, sample, classes, shares, max_drop)
+    wanted = [test.group for test, _ in planned] + [
+        g.name for g in testable_shortcuts(suite.groups)
+    ]
+    not_tested = [name for name in dict.fromkeys(wanted) if all(c.group != name for c in costs)]
+    if not_tested and not costs:
+        doubts.append("the budget is too small. Raise --budget")
+    elif not_tested:
+        mend = "Mark those that are evidence as genuine" + ", or raise --budget" * bool(
+            model.budget
+        )
+        doubts.append(f"these groups were not tested: {listed(not_tested, 8)}. {mend}")
+    if status_of(costs, ()).gate == "fail":
+        notes += [f"Also, {mix_up}."] * bool(mix_up)
+    elif is_sensible:
+        doubts += _broken_by_control(model, tests, costs, sample, lead)
+        try:  # to take "not" out of a pair would change its label
+            if with_words and not sample.paired:
+                costs += word_costs(model, sample, scored, suite.groups, classes, shares)
+        except OverBudget:
+            doubts.append("the budget did not reach the tests of the model's words. Raise --budget")
+    if not costs:
+        doubts.append("every test is marked genuine, so nothing is left to pass")
+    status = status_of(costs, doubts)
+    if status.gate == "pass" and not is_unseen:
+        status = status_of(costs, [_MAY_BE_SEEN])
+    result = StressResult(
+        status,
+        float(right.mean()),
+        balanced,
+        costs,
+        max_drop,
+        not_tested=not_tested,
+        notes=[*notes, *suite.notes],
+    )
+    if (
+        status.value != "untested"
+        or not status.cause
+        or status.cause.role not in ("required", "held")
+    ):
+        return result
+    has_more = len(sample) < min(len(scored), MOST_ROWS) and not model.budget
+    losses = [
+        c.losses
+        for c in costs
+        if c.role in ("required", "held") and len(c.losses) == len(status.cause.losses)
+    ]
+    needed = rows_to_settle(losses, sample.label_ids(classes), shares, max_drop)
+    return replace(result, rows_needed=needed, rows_available=len(scored) if has_more else None)
+
+
+def _broken_by_control(
+    model: Predictor,
+    tests: Sequence[StressTest],
+    costs: Sequence[Cost],
+    sample: Examples,
+    lead: float,
+) -> Iterator[str]:
+    """Then the edit has little left to take, and a small drop says nothing."""
+    rows = max((len(each.losses) for each in costs if each.group == REST), default=0)
+    if cases := [
+        case for test in tests if test.group == REST for case in test.cases if case.row < rows
+    ]:
+        labels = np.array(sample.labels)[[case.row for case in cases]]
+        right = model.predict([case.control for case in cases]) == labels
+        if balanced_accuracy(right, labels) - 1 / len(set(labels)) <= lead / 2:
+            yield (
+                "the model loses over half of its lead over guessing when a text keeps its words "
+                "and takes all else from another text of the same label, so it leans on more than "
+                "the words"
+            )

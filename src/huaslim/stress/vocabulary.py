@@ -1,0 +1,133 @@
+"""The held-out rows' words beside a model's answers, which say what is worth asking about."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from huaslim.core.arrays import Array
+from huaslim.data.editing import Change, Phrases, Row, Span, changed, merged
+from huaslim.data.examples import Examples, like_saved, tidy
+from huaslim.data.features import excess, label_counts
+from huaslim.data.words import Words, dictionary_words
+from huaslim.findings.families.values import has_letters
+from huaslim.findings.groups import MEASURED, Group, features_of
+from huaslim.findings.matching import editors
+from huaslim.predictors.predictor import Predictor
+
+_MOST_ROWS = 2_000
+_COMMONEST, _PLACE_ERRORS, _MOST_PLACED = 50, 3.5, 4  # words, standard errors, and words again
+_AGREEING = 0.8  # of the answers where a word is, if the model obeys it; other such words may clash
+Pointer = tuple[str, str]  # a word, and the answer that it goes with
+
+
+class Vocabulary:
+    """It leaves out what has a mark or a test of its own, and a word that names its label."""
+
+    def __init__(self, rows: Examples, model: Predictor, groups: Sequence[Group]) -> None:
+        spoken_for = [g for g in groups if g.mark or g.is_shortcut or g.holds_elsewhere]
+        finders = editors((g for g in spoken_for if g.kind not in MEASURED), groups).values()
+        self._finders = [editor for editor in finders if not editor.rewrites]
+        rows = rows.sample(_MOST_ROWS, 0)
+        self.rows, self.answers = rows.rows, model.predict(rows.rows)
+        self._labels, self._ids = np.unique(self.answers, return_inverse=True)
+        self._words = Words.of(
+            [tidy(self.without_spoken(row)[0]) for row in self.rows], dictionary_words
+        )
+        self._columns = {word: column for column, word in enumerate(self._words.vocabulary)}
+        self._presence = self._words.presence().tocsc()
+        self._counts = label_counts(self._presence, self._ids, len(self._labels))
+        names = {group.name for group in spoken_for}
+        found = features_of(group for group in groups if group.name not in names)
+        found = [each for each in found if each.kind in ("word", "phrase", "sentence", "pattern")]
+        self._from_training = [(f.name, f.label) for f in sorted(found, key=lambda f: -f.score)]
+
+    def spoken(self, text: str) -> list[Span]:
+        return merged(text, (span for editor in self._finders for span in editor.found(text)))
+
+    def without_spoken(self, row: Row) -> Row:
+        return _cut(row, self.spoken(tidy(row[0])))
+
+    def without(self, words: Phrases, row: Row) -> Row:
+        if not (spans := words.spans(text := tidy(row[0]))):
+            return row
+        kept = self.spoken(text)
+        return _cut(row, [(a, b) for a, b in spans if not any(a < y and x < b for x, y in kept)])
+
+    def rows_with(self, word: str, answer: str) -> list[Row]:
+        if word in self._columns:
+            places = self._presence[:, [self._columns[word]]].indices
+        else:
+            places = Phrases([word]).presence([row[0] for row in self.rows]).indices
+        return [self.rows[place] for place in places if self.answers[place] == answer]
+
+    def telling(self, most: int) -> list[Pointer]:
+        """Single words that go with a label in training, or with the model's answers here."""
+        in_training = [each for each in self._from_training if each[0] in self._columns]
+        return _in_turn(
+            most, self.placed(), in_training, self._by_answers(), self._by_answers(_AGREEING)
+        )
+
+    def never_crossed(self, most: int) -> list[Pointer]:
+        """Words and phrases that the model may obey, since it seldom answers against them."""
+
+        def agrees(word: str, label: str) -> bool:
+            counts = self._counts[self._columns[word]] if word in self._columns else np.zeros(1)
+            return (
+                not counts.any()
+                or counts[self._labels == label].sum() >= _AGREEING * counts.sum() - 1
+            )
+
+        in_training = [each for each in self._from_training if agrees(*each)]
+        singles = [each for each in in_training if len(dictionary_words(each[0])) == 1]
+        return _in_turn(most, self.placed(), singles, in_training, self._by_answers(_AGREEING))
+
+    def _by_answers(self, least_share: float = 0) -> list[Pointer]:
+        rows = self._counts.sum(1, keepdims=True)
+        scores = excess(self._counts, rows, np.bincount(self._ids) / len(self._ids))
+        scores = np.where((self._counts >= least_share * rows) & (rows > 1), scores, 0)
+        order = np.argsort(-scores.max(1), kind="stable")[: (scores.max(1) > 0).sum()]
+        return [(self._words.vocabulary[n], str(self._labels[scores[n].argmax()])) for n in order]
+
+    def placed(self) -> list[Pointer]:
+        """Common words whose place in a text goes with the answer."""
+        words, found = self._words, list[tuple[float, Pointer]]()
+        for column in np.argsort(-self._counts.sum(1), kind="stable")[:_COMMONEST]:
+            spots = np.flatnonzero(words.ids == column)
+            rows, firsts = np.unique(np.searchsorted(words.bounds, spots, "right") - 1, True)
+            prior = np.bincount(self._ids[rows], minlength=len(self._labels)) / len(rows)
+            for distance in (
+                spots[firsts] - words.bounds[rows],
+                words.bounds[rows + 1] - spots[firsts],
+            ):
+                for side in _halves(distance):
+                    hits = np.bincount(self._ids[rows[side]], minlength=len(prior))
+                    scores = excess(hits, hits.sum(), prior) / np.sqrt(max(1 - side.mean(), 0.1))
+                    pointer = (words.vocabulary[column], str(self._labels[scores.argmax()]))
+                    found.append((float(scores.max()), pointer))
+        strong = (
+            pointer for score, pointer in sorted(found, reverse=True) if score > _PLACE_ERRORS
+        )
+        return list(dict.fromkeys(each for each in strong if has_letters(each[0])))[:_MOST_PLACED]
+
+
+def _halves(distance: Array) -> list[Array]:
+    is_near = distance <= np.median(distance)
+    is_near = distance < np.median(distance) if is_near.all() else is_near
+    return [is_near, ~is_near]
+
+
+def _in_turn(most: int, *lists: Iterable[Pointer]) -> list[Pointer]:
+    found: dict[Pointer, None] = {}
+    for word, label in filter(None, chain.from_iterable(zip_longest(*lists))):
+        name = dictionary_words(label.removeprefix("not ").replace("_", " "))
+        if label and has_letters(word) and word not in name and len(found) < most:
+            found[word, label] = None
+    return list(found)
+
+
+def _cut(row: Row, spans: Sequence[Span]) -> Row:
+    if not spans:
+        return row
+    (text,) = changed((tidy(row[0]),), (Change(0, *span, "") for span in spans))
+    return (like_saved(text, row[0]),)
