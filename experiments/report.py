@@ -48,7 +48,7 @@ def audit_teacher(params: Parameters, results: Results, out: Path) -> None:
     human = human_attention(params.human.source, params.gaze, relevance)
 
     if not report.examples:
-        findings = with_private_names(findings, params.gaze.language)
+        findings = with_private_names(findings, params.gaze.language, None)
     task = Task(
         name=results.task_title,
         train=train,

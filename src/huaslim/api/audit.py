@@ -10,7 +10,7 @@ from huaslim.api.shared import SETTINGS, Privacy, check_readable, finder_setting
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.result import AuditResult
 from huaslim.audits.saved import AUDIT_FILES
-from huaslim.core.messages import HuaslimError, texts_hidden
+from huaslim.core.messages import HuaslimError, recording_warnings, texts_hidden
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
@@ -25,6 +25,7 @@ from huaslim.report.each_label import EachLabel
 from huaslim.stress.options import StressOptions
 
 
+@recording_warnings()
 def audit(
     data: Source,
     out: str | Path | None = None,

@@ -40,10 +40,4 @@ def cleaning(
     if how not in ("remove", "spread"):
         raise HuaslimError(f"how is {how!r}. Choose remove or spread.")
     seed, audits = Sampling.parse({"seed": seed}).seed, load_audits(audit)
-    return clean_rows(
-        data,
-        audits,
-        marks_for(audits, marks),
-        Layout.parse(layout),
-        seed if how == "spread" else None,
-    )
+    return clean_rows(data, audits, marks_for(audits, marks), Layout.parse(layout), how, seed)

@@ -11,7 +11,7 @@ from huaslim.attention.human import check_source
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.saved import audits_of, carried_options, load_audits, marks_for
 from huaslim.audits.seen_rows import SEEN_FILE
-from huaslim.core.messages import HuaslimError, texts_hidden
+from huaslim.core.messages import HuaslimError, recording_warnings, texts_hidden
 from huaslim.core.settings import ComputeSettings, MethodSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
@@ -32,6 +32,7 @@ from huaslim.training.run import run_training
 _BESIDE = (*REPORT_FILES, TO_LABEL_FILE, ANSWERS_FILE, SEEN_FILE)
 
 
+@recording_warnings()
 def train(
     data: Source,
     out: str | Path,

@@ -6,9 +6,19 @@ from functools import partial
 from huaslim.audits.saved import Audit
 from huaslim.core.messages import HuaslimError
 from huaslim.data.examples import Examples
+from huaslim.data.task import Task
 from huaslim.findings.causes import LEANED_ON, with_causes
 from huaslim.findings.elsewhere import with_sources
-from huaslim.findings.groups import REST, UNCLEAR, Group, names_of, ranked, with_features, with_rest
+from huaslim.findings.groups import (
+    REST,
+    UNCLEAR,
+    Group,
+    features_of,
+    names_of,
+    ranked,
+    with_features,
+    with_rest,
+)
 from huaslim.findings.holding import with_holding
 from huaslim.findings.marks import with_word_lists
 from huaslim.findings.matching import presence
@@ -21,22 +31,18 @@ from huaslim.report.html import TABLE_FILE
 
 
 def search(
-    train: Examples,
-    labelled: Examples | None,
-    finder: FinderSettings,
-    embed: Embed,
-    *,
-    private: bool,
+    task: Task, labelled: Examples | None, finder: FinderSettings, embed: Embed, *, private: bool
 ) -> list[Group]:
     """`labelled` are new rows."""
-    groups = find_shortcuts(train, finder, embed)
-    groups = with_private_names(groups, finder.language) if private else groups
-    return with_holding(groups, train, labelled)
+    groups = find_shortcuts(task.train, finder, embed)
+    groups = with_private_names(groups, finder.language, task.label) if private else groups
+    return with_holding(groups, task.train, labelled)
 
 
 def finder_of(audit: Audit) -> FinderSettings:
     options = {key: audit.options[key] for key in audit.options.keys() & FinderOptions.model_fields}
-    return FinderOptions.parse(options).settings()
+    lists = {key: options.pop(key, ()) for key in ("genuine", "spurious", "identity")}  # as read
+    return FinderOptions.parse(options).settings().changed(lists)
 
 
 def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
@@ -48,10 +54,15 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
         train = replace(
             train, extras={k: cells for k, cells in train.extras.items() if k != "source"}
         )
-    groups = search(train, None, finder_of(audit), embed, private=True)
+    finder, stored = finder_of(audit), {g.name: g for g in load_findings(audit.folder / TABLE_FILE)}
+    # Earlier releases put no label in a hidden name, and knew fewer forms.
+    label = audit.label if any(name.endswith(f" ({audit.label})") for name in stored) else None
+    groups = with_private_names(find_shortcuts(train, finder, embed), finder.language, label)
+    groups = with_holding(groups, train, None)
     if audit.lists_by_degree:  # then the table has no groups to compare with
         return groups
-    stored = {group.name: group for group in load_findings(audit.folder / TABLE_FILE)}
+    listed = {feature.name for feature in features_of(stored.values())}
+    groups = with_features(groups, lambda f: f if f.kind != "form" or f.name in listed else None)
     known = {*names_of(groups)}
     causes = [
         name for name, g in stored.items() if g.evidence.suspicion == LEANED_ON or name not in known
@@ -75,18 +86,23 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
 def with_later_evidence(
     groups: list[Group],
     audit: Audit,
-    train: Examples,
+    task: Task,
     labelled: Examples | None,
     finder: FinderSettings,
 ) -> list[Group]:
     """The word lists, the sources and the labelled new rows that the audit did not have."""
-    earlier = finder_of(audit)
+    earlier, train, source = finder_of(audit), task.train, task.layout.source
     for name in ("task", "identity"):
         if getattr(finder, name) != getattr(earlier, name):
             raise HuaslimError(
                 f"--{name} changes what is found, and the audit in {audit.folder} had another. "
                 "Audit again with it, or leave out --audit."
             )
+    if audit.options.get("source", source) != source:
+        raise HuaslimError(
+            f"the audit in {audit.folder} took its sources from {audit.options['source']!r}. Audit "
+            "again with this --source, or leave out --audit."
+        )
     has_new_sources = "source" in train.extras and "source" not in audit.options
     if has_new_sources:
         groups = with_sources(groups, train, partial(presence, examples=train), finder.language)

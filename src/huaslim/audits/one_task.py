@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from huaslim.core.messages import say, warn
+from huaslim.core.messages import recording_warnings, say, warn
 from huaslim.data.checks import new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
 from huaslim.findings.holding import with_holding
 from huaslim.findings.marks import Marks
+from huaslim.findings.privacy import with_private_names
 from huaslim.findings.settings import FinderSettings
 from huaslim.labelling.new_texts import labelled
 from huaslim.predictors.predictor import Predictor
@@ -33,6 +34,7 @@ class Audited:
     training: dict[str, Any] | None  # the settings of a baseline that was fine-tuned here
 
 
+@recording_warnings()
 def audit_task(
     task: Task,
     found: list[Group],
@@ -60,6 +62,8 @@ def audit_task(
     listing = (
         words_by_degree(train, model, human, marks.applied(found)) if model and by_degree else None
     )
+    if listing and hidden_language:
+        listing = with_private_names([*found, *listing], hidden_language, task.label)[len(found) :]
     say("Testing the model on held-out rows" if model else "Making the stress tests")
     reliance, suite = planned(groups := marks.applied(found))
     if model and (known := labelled(new)):  # before the tests, which may use up a budget
@@ -89,7 +93,6 @@ def audit_task(
         attention=measure_attention(listing or groups, train, model, human),
         new_texts=news,
         by_degree=listing,
-        warnings=refusals,
     )
     return Audited(
         task, found, suite, report, model.about.get("fine_tuned_here") if model else None

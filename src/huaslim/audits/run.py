@@ -25,7 +25,7 @@ from huaslim.fitting.baselines import human_for, train_baseline
 from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import draw_sheet, labelled, save_texts, to_ask
 from huaslim.labelling.sampling import TO_LABEL
-from huaslim.models.compute import choose_compute
+from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.folders import Draft
 from huaslim.predictors.loading import Asking, load_predictor
@@ -66,42 +66,33 @@ def run_audit(
     if classifier is not None:
         models = _given(classifier, tasks, asking, hardware)
     elif baseline:
-        saved_in = draft.folder / MODEL_FOLDER if draft and not several else None
-        train = partial(
-            train_baseline,
-            encoder=baseline,
-            compute=compute,
-            vectors=vectors,
-            checkpoints=draft.checkpoints if draft else None,
-            folder=saved_in,
-            needs_attention=by_degree,
-        )
-        trained = map(train, tasks)
+        trained = _baselines(tasks, baseline, compute, vectors, draft, needs_attention=by_degree)
         models = (
             (m.reading_windows() if asking.windows else m).with_budget(budget) for m in trained
         )
 
     embed, found = Embedder(finder.encoder, compute, vectors), []
     for task, texts in zip(tasks, new, strict=True):
-        groups = search(task.train, labelled(texts), finder, embed, private=not examples)
+        groups = search(task, labelled(texts), finder, embed, private=not examples)
         groups = marks.with_their_words(groups, task.whole_file)
         found.append(with_new_texts(groups, task.train, texts) if texts else groups)
     marks.check_names(found, tasks[0].all_labels)
 
     asked = to_ask(new[0], budget, sampling.seed) if draft and new[0] else None
+    audit_one = partial(
+        audit_task,
+        is_unseen=asking.unseen,
+        by_degree=by_degree,
+        examples=examples,
+        to_label=min(len(asked or ()), TO_LABEL),
+    )
     audited, scores = [], {}
     for task, texts, groups in zip(tasks, new, found, strict=True):
         say(f"{task.label}: " * several + wording.in_the_data(marks.applied(groups)))
         if (model := next(models)) and asked:
             scores[task.label] = model.probabilities(asked)
         human = human_for(task.train, attention, compute, model)
-        how: dict[str, Any] = {
-            "is_unseen": asking.unseen,
-            "by_degree": by_degree,
-            "examples": examples,
-        }
-        how["to_label"] = min(len(asked or ()), TO_LABEL)
-        audited.append(audit_task(task, groups, marks, model, texts, finder, stress, human, **how))
+        audited.append(audit_one(task, groups, marks, model, texts, finder, stress, human))
 
     reports = [each.report for each in audited]
     steps = after_audit(
@@ -130,6 +121,26 @@ def run_audit(
         for (label, report), page in zip(by_label.items(), pages, strict=True)
     }
     return EachLabel(results, out, None, steps) if several else results[tasks[0].label or ""]
+
+
+def _baselines(
+    tasks: Sequence[Task],
+    encoder: EncoderOptions,
+    compute: Compute,
+    vectors: VectorStore,
+    draft: Draft | None,
+    *,
+    needs_attention: bool,
+) -> Iterator[Predictor]:
+    """Each is trained when it is needed. Several labels' are not saved."""
+    folders = (
+        draft.checkpoints if draft else None,
+        draft.folder / MODEL_FOLDER if draft and not tasks[1:] else None,
+    )
+    for task in tasks:
+        yield train_baseline(
+            task, encoder, compute, vectors, *folders, needs_attention=needs_attention
+        )
 
 
 def _given(

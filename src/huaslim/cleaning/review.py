@@ -81,7 +81,7 @@ def look_again(
         found = find_shortcuts(
             rows.sample(SAMPLE_ROWS, 0), FinderSettings(language=language), _no_meaning
         )
-        shown = found if examples else with_private_names(found, language)
+        shown = found if examples else with_private_names(found, language, None)
         names = {f: group.name for group in shown for f in group.features}
         for each in sorted(
             _still_there(findings, found, paired=rows.paired), key=lambda f: -f.score

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from huaslim.cleaning.review import look_again, on_marks
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed, say, warn
 from huaslim.core.settings import ComputeSettings
+from huaslim.data.examples import Examples
 from huaslim.data.frames import frame_of, with_added
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.reading import Reading, has_labels, read
@@ -25,7 +27,7 @@ from huaslim.data.readers.table import Table
 from huaslim.data.task import read_tasks, with_columns
 from huaslim.findings.groups import UNEDITED, Group, features_of, names_of, ranked, shortcuts_in
 from huaslim.findings.marks import Marks
-from huaslim.findings.removing import Editors, shortcut_editors, spread, without_shortcuts
+from huaslim.findings.removing import Cleaned, shortcut_editors, spread, without_shortcuts
 from huaslim.findings.weights import expert_offsets, is_edited, neutral_weights
 from huaslim.output.sheets import unprotected
 from huaslim.report.wording import contrasted
@@ -51,9 +53,9 @@ class Cleaning:
 
 
 def clean_rows(
-    data: Source, audits: Sequence[Audit], marks: Marks, layout: Layout, seed: int | None
+    data: Source, audits: Sequence[Audit], marks: Marks, layout: Layout, how: str, seed: int
 ) -> Cleaning:
-    """With a `seed`, the shortcuts are spread anew over the rows, and not removed."""
+    """`how` is remove or spread."""
     carried = audits[0].options
     earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
     found = _each_tasks_findings(data, audits, marks, earlier)
@@ -69,13 +71,13 @@ def clean_rows(
         )
     columns = () if reading.examples.paired else reading.layout.text
     editors = shortcut_editors(findings)
-    edits = [edit for column in columns for edit in _edits(table, column, editors, seed)]
-    cells = {name: list(table.columns[name]) for name in columns}
-    groups: list[list[str]] = [[] for _ in table.lines]
-    for edit in edits:
-        is_binary = isinstance(cells[edit.column][edit.row], bytes)
-        cells[edit.column][edit.row] = edit.after.encode() if is_binary else edit.after
-        groups[edit.row] += edit.groups
+    edit_texts = (
+        partial(spread, groups=editors, seed=seed)
+        if how == "spread"
+        else partial(without_shortcuts, groups=editors)
+    )
+    edits = [edit for column in columns for edit in _edits(table, column, edit_texts)]
+    cells, groups = _with_edits(table, columns, edits)
     known = [
         *layout.keep_labels,
         *earlier.keep_labels,
@@ -85,14 +87,7 @@ def clean_rows(
     layout = layout.changed(own | {"text": reading.layout.text})
     edited = replace(table, columns=table.columns | cells, notes=[])
     after = read(edited, layout, labelled=False).examples
-    texts = list(map("".join, zip(*after.texts, strict=True)))
-    # What an edit leaves of a text may be a stray mark.
-    is_blank = np.array(
-        [
-            not text or (bool(own) and not _SAYS.search(text))
-            for text, own in zip(texts, groups, strict=True)
-        ]
-    )
+    is_blank = _is_blank(after, groups)
     layouts = (
         [layout.changed({"one_label": each.label}) for each in audits] if audits[1:] else [layout]
     )
@@ -105,7 +100,7 @@ def clean_rows(
     weights = np.where(is_blank, 0, _weights(findings, len(table), labelled))
     examples, language = carried.get("examples", True), carried.get("language", "en")
     _tell(findings, table, columns, edits, is_blank, examples=examples)
-    for line in on_marks(findings, reading.examples, after, groups, is_spread=seed is not None):
+    for line in on_marks(findings, reading.examples, after, groups, is_spread=how == "spread"):
         say(line)
     look_again(findings, [each.examples for each in labelled], language, examples=examples)
     frame = _frame(frame_of(data, table), cells, weights, groups, {*names_of(findings)})
@@ -150,7 +145,9 @@ def _of_all_labels(each_task: list[list[Group]]) -> list[Group]:
     return list(joined.values())
 
 
-def _edits(table: Table, column: str, editors: Editors, seed: int | None) -> list[Edit]:
+def _edits(
+    table: Table, column: str, edit_texts: Callable[[list[str]], list[Cleaned]]
+) -> list[Edit]:
     """Joined columns are edited one by one."""
     if column not in table.columns:
         raise HuaslimError(
@@ -162,13 +159,31 @@ def _edits(table: Table, column: str, editors: Editors, seed: int | None) -> lis
         for own in table.columns[column]
     ]
     rows = [row for row, cell in enumerate(cells) if isinstance(cell, str) and cell.strip()]
-    texts = [cells[row] for row in rows]
-    found = without_shortcuts(texts, editors) if seed is None else spread(texts, editors, seed)
+    found = edit_texts([cells[row] for row in rows])
     return [
         Edit(column, row, cells[row], *own)
         for row, own in zip(rows, found, strict=True)
         if own.text != cells[row]
     ]
+
+
+def _with_edits(
+    table: Table, columns: Sequence[str], edits: list[Edit]
+) -> tuple[dict[str, list[Any]], list[list[str]]]:
+    """These columns' cells, and the groups that changed each row."""
+    cells = {name: list(table.columns[name]) for name in columns}
+    groups: list[list[str]] = [[] for _ in table.lines]
+    for edit in edits:
+        is_binary = isinstance(cells[edit.column][edit.row], bytes)
+        cells[edit.column][edit.row] = edit.after.encode() if is_binary else edit.after
+        groups[edit.row] += edit.groups
+    return cells, groups
+
+
+def _is_blank(edited: Examples, groups: list[list[str]]) -> Array:
+    """What an edit leaves of a text may be a stray mark."""
+    each = zip(map("".join, zip(*edited.texts, strict=True)), groups, strict=True)
+    return np.array([not text or (bool(own) and not _SAYS.search(text)) for text, own in each])
 
 
 def _weights(findings: list[Group], rows: int, labelled: list[Reading]) -> Array:

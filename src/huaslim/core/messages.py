@@ -59,8 +59,27 @@ def say(message: str) -> None:
     print(printable(_scrubbed(message)), file=sys.stderr, flush=True)
 
 
+_WARNINGS = ContextVar[list[str] | None]("warnings", default=None)
+
+
 def warn(message: str) -> None:
     say(f"warning: {message}")
+    if (given := _WARNINGS.get()) is not None:
+        given.append(_scrubbed(message))
+
+
+@contextmanager
+def recording_warnings() -> Iterator[None]:
+    """For a report. An inner block starts with the outer one's, and keeps its own to itself."""
+    token = _WARNINGS.set(recorded_warnings())
+    try:
+        yield
+    finally:
+        _WARNINGS.reset(token)
+
+
+def recorded_warnings() -> list[str]:
+    return list(dict.fromkeys(_WARNINGS.get() or ()))
 
 
 def listed(names: Iterable[object], most: int = 25) -> str:

@@ -39,7 +39,6 @@ class Task:
     layout: Layout  # with the columns that were chosen
     all_labels: list[str]  # of the file, if its rows have several
     where: Callable[[Copy], str]  # a row stands in its file
-    warnings: list[str]
 
     @property
     def label(self) -> str | None:
@@ -102,20 +101,9 @@ def _task(
     def where(copy: Copy) -> str:
         return places[copy.held_out].where(int(copy.id))
 
-    warnings = data_warnings(train, held_out)
-    task = Task(
-        name,
-        train,
-        held_out,
-        whole_file,
-        dev is not None,
-        layout,
-        all_labels,
-        where,
-        warnings,
-    )
+    task = Task(name, train, held_out, whole_file, dev is not None, layout, all_labels, where)
     say(f"{task.label}: {task.describe()}" if task.label != given.one_label else task.describe())
-    for warning in warnings:
+    for warning in data_warnings(train, held_out):
         warn(warning)
     return task
 

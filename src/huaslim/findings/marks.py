@@ -74,13 +74,14 @@ class Marks(Settings):
 
     def check_names(self, each_task: Sequence[Sequence[Group]], all_labels: Sequence[str]) -> None:
         """Where some labels' groups are not at hand, a mark may be for those."""
-        if not self or len(each_task) < len(all_labels):
+        if not (unknown := self and self.unknown([g for found in each_task for g in found])):
             return
-        if unknown := self.unknown([group for found in each_task for group in found]):
+        if len(each_task) >= len(all_labels):
             raise HuaslimError(
                 f"the marks name what was not found here: {listed(unknown)}. Spell them as in "
                 "shortcuts.csv, and use the rows and the options of the audit that they came from."
             )
+        warn(f"these marks name nothing that goes with this label: {listed(unknown)}")
 
     def unknown(self, groups: Sequence[Group]) -> list[str]:
         paired, features = are_of_pairs(groups), features_of(groups)

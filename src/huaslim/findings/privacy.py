@@ -1,17 +1,18 @@
 """`--no-examples`: of the data, only its labels, its columns' names and common words are shown."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import regex
 
 from huaslim.attention.frequencies import frequency_lookup, has_frequencies
-from huaslim.findings.groups import Feature, Group
+from huaslim.findings.groups import Feature, Group, names_of
 
 _COMMON = 3  # in a million words of the language
 _QUOTED = regex.compile(r'(?s)".*"')
+_FIELD = regex.compile(r" (?:in text_[ab]|\(text_[ab]\))$")
 _NAMED_BY_US = ("form", "length", "overlap", "alone", "part", "rest", "set")
 
 
@@ -26,23 +27,25 @@ def _per_million(language: str) -> Callable[[str], float]:
     return frequency_lookup(language) if has_frequencies(language) else lambda _: 0
 
 
-def private_names(groups: Sequence[Group], language: str) -> dict[str, str]:
-    """The same rows and options give the same names, so that marks can refer to them."""
-    names, taken = dict[str, str](), Counter[str]()
+def private_names(groups: Sequence[Group], language: str, label: str | None) -> dict[str, str]:
+    """The same rows and options give the same names, so that marks can refer to them. One set of
+    marks serves every label of a file, so a name says which `label` was set against the rest."""
+    names, taken, ending = dict[str, str](), {*names_of(groups)}, f" ({label})" * bool(label)
     for group in groups:
         for feature in (each for each in group.features if not may_be_shown(each, language)):
-            is_its_name = feature.is_worded and group.name.split(" in text_")[0] == feature.name
+            is_its_name = feature.is_worded and _FIELD.sub("", group.name) == feature.name
             stem = (
                 f"Hidden {feature.kind}" if is_its_name else _QUOTED.sub("hidden text", group.name)
             )
             if group.name not in names and stem != group.name:
-                taken[stem] += 1
-                names[group.name] = f"{stem} {taken[stem]}".capitalize()
+                numbered = (f"{stem.capitalize()} {number}{ending}" for number in count(1))
+                names[group.name] = next(name for name in numbered if name not in taken)
+                taken.add(names[group.name])
     return names
 
 
-def with_private_names(groups: Sequence[Group], language: str) -> list[Group]:
-    names = private_names(groups, language)
+def with_private_names(groups: Sequence[Group], language: str, label: str | None) -> list[Group]:
+    names = private_names(groups, language, label)
     return [replace(group, name=names.get(group.name, group.name)) for group in groups]
 
 

@@ -40,8 +40,7 @@ def on_stress_tests(
 
     def views(predictor: Predictor, label_map: dict[str, str]) -> Iterator[Predictor]:
         predictor.check_fields(suites[0].held_out, "the data")
-        for path in {audit.vectors_file for audit in audits}:
-            predictor.reuse_vectors(path)
+        predictor = predictor.with_vectors(audit.vectors_file for audit in audits)
         label_map = part_of_map(label_map, predictor.labels) if baseline else label_map
         return predictor.for_each(tasks, audits[0].all_labels, label_map, asking.budget)
 

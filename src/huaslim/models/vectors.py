@@ -1,6 +1,7 @@
 """A frozen encoder's vectors of texts and phrases, each computed once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -31,10 +32,6 @@ class VectorStore:
 
     by_encoder: dict[str, dict[bytes, Array]] = field(default_factory=dict)
 
-    def add(self, other: "VectorStore") -> None:
-        for encoder, known in other.by_encoder.items():
-            self.by_encoder.setdefault(encoder, {}).update(known)
-
     def save(self, path: Path) -> None:
         arrays: dict[str, Array] = {}
         for encoder, known in self.by_encoder.items():
@@ -43,19 +40,16 @@ class VectorStore:
         save_file(arrays, path)
 
     @classmethod
-    def load(cls, path: Path) -> "VectorStore":
-        """It only saves time, so a file that is missing or damaged is an empty store."""
-        try:
-            arrays = load_file(path)
-        except (OSError, SafetensorError):
-            return cls()
-        return cls(
-            {
-                name: dict(zip(map(bytes, arrays[f"{name} keys"]), vectors, strict=True))
-                for name, vectors in arrays.items()
-                if f"{name} keys" in arrays
-            }
-        )
+    def load(cls, *paths: Path) -> "VectorStore":
+        """It only saves time, so a file that is missing or damaged is passed over."""
+        store = cls()
+        for path in dict.fromkeys(paths):
+            with suppress(OSError, SafetensorError):
+                arrays = load_file(path)
+                for name in (name for name in arrays if f"{name} keys" in arrays):
+                    known = zip(map(bytes, arrays[f"{name} keys"]), arrays[name], strict=True)
+                    store.by_encoder.setdefault(name, {}).update(known)
+        return store
 
 
 @dataclass(frozen=True)

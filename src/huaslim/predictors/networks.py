@@ -1,6 +1,6 @@
 """A Transformers classifier that huaslim runs itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from pathlib import Path
 from typing import Any, Self
@@ -57,10 +57,12 @@ class NetworkPredictor(Predictor):
         view._windows = True
         return view
 
-    def reuse_vectors(self, path: Path) -> None:
-        if self._classifier.is_mean_pooled:
-            self._vectors = self._vectors or VectorStore()
-            self._vectors.add(VectorStore.load(path))
+    def with_vectors(self, paths: Iterable[Path]) -> Self:
+        if not self._classifier.is_mean_pooled:
+            return self
+        view = copy(self)
+        view._vectors, view._frozen = VectorStore.load(*paths), None
+        return view
 
     @property
     def _encoder(self) -> FrozenEncoder | None:

@@ -111,8 +111,9 @@ class Predictor:
         """A view that reads a long text piece by piece, if it cuts texts."""
         return self
 
-    def reuse_vectors(self, path: Path) -> None:
-        """Take the texts' vectors from this file, if it is a head on a frozen encoder."""
+    def with_vectors(self, paths: Iterable[Path]) -> Self:
+        """A view that takes the texts' vectors from these files, if its encoder is frozen."""
+        return self
 
     # Views of it, for some data.
 

@@ -71,10 +71,8 @@ def as_flags(typed: Typed, only: Collection[str] | None = None) -> list[str]:
         if value is None or name in ("data", "marks") or (only is not None and name not in only):
             continue
         if name in _STAND_INS:
-            files = [
-                argument(each, _STAND_INS[name])
-                for each in (sources_in(value) if name in ("new", "test") else [value])
-            ]
+            given = sources_in(value) if name == "new" else value if name == "test" else [value]
+            files = [argument(each, _STAND_INS[name]) for each in given]
             words += [f"--{flag}", *files] if files else []
         elif isinstance(value, bool):
             is_default = name != "header" and value == (

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from huaslim.core.messages import listed
+from huaslim.core.messages import listed, recorded_warnings
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
@@ -103,7 +103,6 @@ def report_of(
     attention: AttentionGap,
     new_texts: dict[str, Any] | None = None,
     by_degree: Sequence[Group] | None = None,
-    warnings: Sequence[str] = (),
 ) -> Report:
     """`hidden_language` is the texts' language, if none of them may be shown. The words
     `by_degree` stand for the findings in the table."""
@@ -143,7 +142,7 @@ def report_of(
     return Report(
         title=f"Shortcuts in {task.name}",
         facts=[task.describe(), f"Model: {model}."],
-        warnings=[*task.warnings, *warnings, *assessment.warnings],
+        warnings=recorded_warnings(),
         shows_texts=not hidden_language,
         stress=stress,
         outlook=headline.outlook(new_texts, by_source, stress),

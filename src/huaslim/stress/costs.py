@@ -13,7 +13,7 @@ from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.decision import ALARM, Decision, Interval, Measured, Plan, looks_up_to, measure
-from huaslim.stress.edits import ROWS_ALONE, Case, StressTest
+from huaslim.stress.edits import ROWS_ALONE, Case, StressTest, texts_of
 
 # What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
 Role = Literal[
@@ -118,7 +118,7 @@ def edit_costs(
 
 
 def _texts_of(test: StressTest, rows: int) -> list[Row]:
-    return [text for case in test.cases if case.row < rows for text in (case.edited, case.control)]
+    return texts_of(case for case in test.cases if case.row < rows)
 
 
 def cost_of(

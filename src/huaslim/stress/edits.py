@@ -1,7 +1,7 @@
 """Stress tests: each group removed, transplanted and swapped on held-out rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,11 @@ class Case(NamedTuple):
     row: int  # its place in the sample
     edited: Row
     control: Row
+
+
+def texts_of(cases: Iterable[Case]) -> list[Row]:
+    """Each edit, and then its control."""
+    return [text for case in cases for text in (case.edited, case.control)]
 
 
 class StressTest(NamedTuple):

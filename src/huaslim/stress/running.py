@@ -100,7 +100,8 @@ def run_suite(
         or status.cause.role not in ("required", "held")
     ):
         return result
-    has_more = len(sample) < min(len(scored), MOST_ROWS) and not model.budget
+    # A few rows are always missing from the sample, as repeats of training rows.
+    has_more = len(sample) < 0.9 * min(len(scored), MOST_ROWS) and not model.budget
     losses = [
         c.losses
         for c in costs

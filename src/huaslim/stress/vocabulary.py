@@ -1,6 +1,7 @@
 """The held-out rows' words beside a model's answers, which say what is worth asking about."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -11,7 +12,7 @@ from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.data.features import excess, label_counts
 from huaslim.data.words import Words, dictionary_words
 from huaslim.findings.families.values import has_letters
-from huaslim.findings.groups import MEASURED, Group, features_of
+from huaslim.findings.groups import MEASURED, WORDED, Group, features_of
 from huaslim.findings.matching import editors
 from huaslim.predictors.predictor import Predictor
 
@@ -39,7 +40,7 @@ class Vocabulary:
         self._counts = label_counts(self._presence, self._ids, len(self._labels))
         names = {group.name for group in spoken_for}
         found = features_of(group for group in groups if group.name not in names)
-        found = [each for each in found if each.kind in ("word", "phrase", "sentence", "pattern")]
+        found = [each for each in found if each.kind in (*WORDED, "sentence")]
         self._from_training = [(f.name, f.label) for f in sorted(found, key=lambda f: -f.score)]
 
     def spoken(self, text: str) -> list[Span]:
@@ -65,7 +66,7 @@ class Vocabulary:
         """Single words that go with a label in training, or with the model's answers here."""
         in_training = [each for each in self._from_training if each[0] in self._columns]
         return _in_turn(
-            most, self.placed(), in_training, self._by_answers(), self._by_answers(_AGREEING)
+            most, self.placed, in_training, self._by_answers(), self._by_answers(_AGREEING)
         )
 
     def never_crossed(self, most: int) -> list[Pointer]:
@@ -80,7 +81,17 @@ class Vocabulary:
 
         in_training = [each for each in self._from_training if agrees(*each)]
         singles = [each for each in in_training if len(dictionary_words(each[0])) == 1]
-        return _in_turn(most, self.placed(), singles, in_training, self._by_answers(_AGREEING))
+        return _in_turn(most, self.placed, singles, in_training, self._by_answers(_AGREEING))
+
+    def rivals(self, pointers: Sequence[Pointer]) -> list[Pointer]:
+        """The words that most rows of an answer have. If each label has such a word, it must go
+        before another label's can be seen to overrule the rest."""
+        return [
+            (word, label)
+            for word, label in pointers
+            if 2 * len(self.rows_with(word, label)) > (self.answers == label).sum()
+            and (word, label) not in self.placed
+        ]
 
     def _by_answers(self, least_share: float = 0) -> list[Pointer]:
         rows = self._counts.sum(1, keepdims=True)
@@ -89,6 +100,7 @@ class Vocabulary:
         order = np.argsort(-scores.max(1), kind="stable")[: (scores.max(1) > 0).sum()]
         return [(self._words.vocabulary[n], str(self._labels[scores[n].argmax()])) for n in order]
 
+    @cached_property
     def placed(self) -> list[Pointer]:
         """Common words whose place in a text goes with the answer."""
         words, found = self._words, list[tuple[float, Pointer]]()

@@ -6,6 +6,8 @@ sound model spreads its weight: no handful of words carries it, and no one word 
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import cycle
 
 import numpy as np
 from scipy.stats import binom
@@ -19,14 +21,14 @@ from huaslim.findings.groups import Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.costs import Cost, cost_of
 from huaslim.stress.decision import Decision, Interval, Measured, accuracy_of, drops_of, looks_up_to
-from huaslim.stress.edits import Case, StressTest
+from huaslim.stress.edits import Case, StressTest, texts_of
 from huaslim.stress.vocabulary import Pointer, Vocabulary
 
 HANDFUL = "a handful of words"
 _HANDFUL = 20  # words for two labels, and one more for each further label
 # The share of its lead over guessing that a model loses. docs/audit.md has what was measured.
 _CARRIES, _SURELY_LESS = 0.5, 0.7
-_OVERRULES, _OBEYS = 0.85, 0.95  # the share of the other answers that a word turns
+_OVERRULES, _OBEYS = 0.9, 0.97  # the share of the other answers that a word turns
 _ROWS_A_WORD = 3  # to see what leaving it out does
 INSERTIONS = (3, 10, 30, 100)
 _LONG = 1_000  # characters. A model may not read to the end of more.
@@ -129,6 +131,8 @@ def _handful(
 
 def turned_share(turned: Array, is_last: bool) -> Decision:
     """Whether a word overrules the rest, from whether it turned each answer so far."""
+    if len(turned) < INSERTIONS[1] and (is_last or turned.all()):
+        return "pass" if is_last else "untested"
     if binom.cdf(turned.sum(), len(turned), _OBEYS) < 0.01 and turned.mean() < _OVERRULES:
         return "pass"
     if accuracy_of(turned).low > _OVERRULES or is_last:
@@ -145,70 +149,59 @@ def _overruling(
     shares: Array,
 ) -> list[Cost]:
     """The words that turn nearly every answer or, if there is none, the one that turns most."""
-    short = np.argsort(
-        [len(row[0]) > _LONG for row in sample.rows[: 10 * INSERTIONS[-1]]], kind="stable"
-    )
-    sample = (
-        sample.take(n for n in short if model.affords([sample.rows[n]], 0))
-        if model.budget
-        else sample.take(short)
-    )
-    rows, answers = sample.rows, model.predict(sample.rows)
-    rivals = _rivals(vocabulary, pointers)
+    sample = _short_first(sample, model)
+    rows, answers, gold = sample.rows, model.predict(sample.rows), np.array(sample.labels)
+    rivals = vocabulary.rivals(pointers)
     donors = {pointer: vocabulary.rows_with(*pointer)[: INSERTIONS[-1]] for pointer in pointers}
 
+    @cache
     def cases(pointer: Pointer, count: int) -> list[Case]:
-        (word, label), given = pointer, donors[pointer] or [(pointer[0],)]
-        gone = Phrases([word, *(other for other, answer in rivals if answer != label)])
+        (word, label), given = pointer, cycle(donors[pointer] or [(pointer[0],)])
+        gone = Phrases([other for other, answer in rivals if answer != label])
+        places = np.flatnonzero(answers != label)[:count].tolist()
+        controls, own = [vocabulary.without(gone, rows[n]) for n in places], Phrases([word])
         return [
-            Case(
-                int(n),
-                _with_word(vocabulary.without(gone, rows[n]), word, given[turn % len(given)]),
-                rows[n],
-            )
-            for turn, n in enumerate(np.flatnonzero(answers != label)[:count])
+            Case(n, _with_word(vocabulary.without(own, row), word, next(given)), row)
+            for n, row in zip(places, controls, strict=True)
         ]
 
     def turned(pointer: Pointer, count: int) -> Array:
-        return np.asarray(
-            model.predict([case.edited for case in cases(pointer, count)]) == pointer[1]
-        )
+        """A row that changed its answer as soon as the rivals went says nothing of the word."""
+        is_given = model.predict(texts_of(cases(pointer, count))).reshape(-1, 2) == pointer[1]
+        return np.asarray(is_given[~is_given[:, 1], 0])
 
     still_open, found = [p for p in pointers if (answers != p[1]).sum() >= INSERTIONS[1]], {}
     for count in INSERTIONS:
-        model([case.edited for pointer in still_open for case in cases(pointer, count)])
+        model([text for pointer in still_open for text in texts_of(cases(pointer, count))])
         for pointer in still_open:
-            hits = turned(pointer, count)
-            found[pointer] = turned_share(hits, len(hits) < count or count == INSERTIONS[-1]), hits
+            is_last = len(cases(pointer, count)) < count or count == INSERTIONS[-1]
+            found[pointer] = turned_share(turned(pointer, count), is_last), count
         still_open = [pointer for pointer in still_open if found[pointer][0] == "untested"]
-    chosen = [pointer for pointer, (decision, _) in found.items() if decision == "fail"]
-    costs = {}
-    for pointer in chosen or sorted(found, key=lambda p: -accuracy_of(found[p][1]).low)[:1]:
-        tried = cases(pointer, count := max(len(found[pointer][1]), SMALLEST_GROUP))
-        places, gold = [case.row for case in tried], np.array(sample.labels)
+
+    def cost(pointer: Pointer) -> Cost:
+        tried = cases(pointer, count := max(found[pointer][1], SMALLEST_GROUP))
+        places = [case.row for case in tried]
+        right = model.predict(texts_of(tried)).reshape(-1, 2) == gold[places, None]
         losses = np.zeros(places[-1] + 1)
-        losses[places] = (answers == gold)[places] * 1.0 - (
-            model.predict([c.edited for c in tried]) == gold[places]
-        )
-        result = Measured(
-            losses, *drops_of(losses, sample.label_ids(classes), shares), found[pointer][0]
-        )
-        cost = cost_of(
-            model, StressTest(pointer[0], "insert", False, tried), "word", result, sample
-        )
-        costs[pointer[0]] = replace(cost, share=accuracy_of(turned(pointer, count)))
-    return list(costs.values())
+        losses[places] = right[:, 1].astype(int) - right[:, 0]
+        drops = drops_of(losses, sample.label_ids(classes), shares)
+        test, result = StressTest(pointer[0], "insert", False, tried), (*drops, found[pointer][0])
+        whole = cost_of(model, test, "word", Measured(losses, *result), sample)
+        return replace(whole, share=accuracy_of(turned(pointer, count)))
 
-
-def _rivals(vocabulary: Vocabulary, pointers: Sequence[Pointer]) -> list[Pointer]:
-    """The words that most rows of an answer have. If each label has such a word, it must go
-    before another label's can be seen to overrule the rest."""
-    return [
-        (word, label)
-        for word, label in pointers
-        if 2 * len(vocabulary.rows_with(word, label)) > (vocabulary.answers == label).sum()
-        if (word, label) not in vocabulary.placed()
+    failed = dict(pointer for pointer, (decision, _) in found.items() if decision == "fail")
+    chosen = [
+        p for p in failed.items() if not any(occurrences(p[0], w) for w in {*failed} - {p[0]})
     ]
+    rates = {p: accuracy_of(hits).low for p in found if len(hits := turned(p, found[p][1]))}
+    return list(map(cost, chosen or sorted(rates, key=lambda pointer: -rates[pointer])[:1]))
+
+
+def _short_first(sample: Examples, model: Predictor) -> Examples:
+    """Enough to find a hundred with any other answer. Under a budget, those that are answered."""
+    rows = sample.rows[: 10 * INSERTIONS[-1]]
+    order = np.argsort([len(row[0]) > _LONG for row in rows], kind="stable")
+    return sample.take(n for n in order if not model.budget or model.affords([rows[n]], 0))
 
 
 def _with_word(row: Row, word: str, donor: Row) -> Row:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from huaslim.core.messages import warn
+from huaslim.core.messages import recording_warnings, warn
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
@@ -65,6 +65,7 @@ class Compared:
         return Comparison("Each group, before and after", note, rows_of(self.costs))
 
 
+@recording_warnings()
 def compare(
     task: Task,
     groups: list[Group],

@@ -68,9 +68,8 @@ def run_training(
     """`others` and `audits`, if there are any, have one for each task. `changes` are to the
     method's settings. The model and its report go to the `drafts`, which will become the `outs`."""
     (draft, pages), compute, several = drafts, choose_compute(hardware), len(tasks) > 1
-    vectors, private = VectorStore(), None if examples else finder.language
-    for path in {audit.vectors_file for audit in audits}:
-        vectors.add(VectorStore.load(path))
+    vectors = VectorStore.load(*(audit.vectors_file for audit in audits))
+    private = None if examples else finder.language
     embed = Embedder(finder.encoder, compute, vectors)
     findings, marks = _findings(tasks, others, audits, marks, finder, embed, private)
     unlabelled = others[0].unlabelled if examples else None
@@ -156,24 +155,22 @@ def _findings(
     private: str | None,
 ) -> tuple[list[list[Group]], Marks]:
     """Each task's groups with the marks applied, and the marks under the names that are shown."""
-    found = []
+    found, own, shown = [], [], marks
     for number, (task, other) in enumerate(zip(tasks, others, strict=True)):
-        if not audits:
-            found.append(search(task.train, other.labelled, finder, embed, private=bool(private)))
-            continue
-        groups = saved_findings(audits[number], task.train, embed)
-        groups = with_later_evidence(groups, audits[number], task.train, other.labelled, finder)
-        if private and audits[number].found is not None:
-            marks, groups = (
-                marks.renamed(private_names(groups, private)),
-                with_private_names(groups, private),
-            )
+        if audits:
+            groups = saved_findings(audits[number], task.train, embed)
+            groups = with_later_evidence(groups, audits[number], task, other.labelled, finder)
+        else:
+            groups = search(task, other.labelled, finder, embed, private=bool(private))
+        groups, names = marks.with_their_words(groups, task.whole_file), {}
+        if private:  # a mark may give either name
+            names = private_names(groups, private, task.label)
+            groups = with_private_names(groups, private, task.label)
         found.append(groups)
-    found = [
-        marks.with_their_words(g, task.whole_file) for g, task in zip(found, tasks, strict=True)
-    ]
-    marks.check_names(found, tasks[0].all_labels)
-    return list(map(marks.applied, found)), marks
+        own.append(marks.renamed(names))
+        shown = shown.renamed(names)
+    shown.check_names(found, tasks[0].all_labels)
+    return [each.applied(groups) for each, groups in zip(own, found, strict=True)], shown
 
 
 def _inputs(
