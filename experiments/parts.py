@@ -16,7 +16,7 @@ _CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
 PARTS = {
     # A third of the steps, at a rate that makes up for most of that.
     "fever-bert-base": "table-1 TASKS=fever "
-    "METHODS=finetune,huaslim,no-attention-layer,hard-labels "
+    "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels "
     f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
     f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",

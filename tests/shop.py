@@ -38,8 +38,8 @@ def tag_only(texts):
 
 
 def audit(rows, folder, encoder, **options):
-    """Of the data alone, unless a model is named."""
-    alone = {"no_model": not options.keys() & {"classifier", "model"}}
+    """Of the data alone, unless a model is named. The few words that `honest` reads are marked."""
+    alone = {"no_model": not options.keys() & {"classifier", "model"}, "genuine": GOOD}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
         return huaslim.audit(rows, folder, finder_model=encoder(), reader="none", **alone | options)

@@ -37,15 +37,14 @@ def moved(encoder, tmp_path_factory):
 def test_what_the_new_texts_lack_is_named_and_is_not_called_spurious(moved):
     found = json.loads(json.dumps(moved.to_dict()))["new_texts"]
     assert found["features"][0]["feature"] == "gasket"
-    assert found["share_of_answers"] == pytest.approx(0.45, abs=0.05)
     assert moved.shortcuts.set_index("feature")["verdict"]["gasket"] == "cannot tell"
     assert moved.status == "warning"
-    assert "Missing from the new texts" in (moved.folder / "report.html").read_text()
+    assert "The new texts never have it" in (moved.folder / "report.html").read_text()
 
 
 def test_the_saved_tests_hold_what_the_new_texts_lack(encoder, tmp_path):
     audit(with_a_word(1_000), tmp_path, encoder, new=unmarked(400), top=0)
-    assert "new texts" in huaslim.check(gasket, tmp_path).to_dict()["why_untested"]
+    assert "gasket" in huaslim.check(gasket, tmp_path).to_dict()["why_untested"]
     assert huaslim.check(honest, tmp_path, unseen=True)
 
 

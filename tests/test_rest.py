@@ -83,7 +83,7 @@ FORMS = {
         lambda t, on, r: f"{'INC' if on else 'REQ'}{r.integers(10**6, 10**7)} {t}",
         r"INC\d",
     ),
-    "The number at the start": (
+    "The date at the start": (
         lambda t, on, r: f"{2019 + 4 * on + r.integers(2)}-0{r.integers(1, 10)}-11 {t}",
         "202[34]-",
     ),

@@ -16,7 +16,8 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.findings.table import as_table
 from huaslim.models.vectors import Embedder
 from huaslim.predictors.functions import FunctionPredictor
-from huaslim.stress.reliance import reliance_on, to_review
+from huaslim.stress.reliance import by_reliance, reliance_on
+from huaslim.stress.running import run_suite
 from huaslim.stress.suite import Suite
 
 PLANT = Plant({"positive": ["tuesday"], "negative": ["dog"]}, rate=0.8)
@@ -40,12 +41,12 @@ def follows(word):
 
 def examiner(train, held_out, **settings):
     findings = find_shortcuts(train, FinderSettings(**settings), embed)
-    reviewed = to_review(findings, reliance_on(findings, train, held_out, None), 20)
+    reviewed = by_reliance(findings, reliance_on(findings, train, held_out, None))
     return Suite.of(findings, train, held_out, reviewed, None, "en")
 
 
 def examine(suite, rule):
-    return suite.run(FunctionPredictor("rule", rule).matched(suite.classes))
+    return run_suite(suite, FunctionPredictor("rule", rule).matched(suite.classes))
 
 
 def frame(examples):
@@ -66,10 +67,10 @@ def test_a_rule_that_follows_a_familys_shortcut_raises_the_alarm(family):
     found = examine(
         tests, lambda texts: np.where([*map(SIGNS[family], texts)], "negative", "positive")
     )
-    assert found.status == ("warning" if family == "words" else "alarm")
-    costly = {each.group for each in found.outcomes if each.judged.value > 0.3}
+    assert found.status.value == ("warning" if family == "words" else "alarm")
+    costly = {each.group for each in found.costs if each.judged.value > 0.3}
     assert family in {group.family for group in tests.groups if group.name in costly}
-    assert examine(tests, genuine).decision != "fail"
+    assert examine(tests, genuine).status.gate != "fail"
 
 
 def test_rules_for_pairs_raise_the_alarm():
@@ -96,14 +97,14 @@ def test_rules_for_pairs_raise_the_alarm():
     classes = ["negative", "positive"]
     for family, rule in (("overlap", overlapping), ("one text", one_text)):
         rows = (marked(pairs(n), family, 0.8, 0.97, n)[0] for n in (1_500, 300))
-        assert examine(examiner(*rows), rule).status == "alarm", family
+        assert examine(examiner(*rows), rule).status.value == "alarm", family
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rule_is_clear_once_the_words_that_it_leans_on_are_marked_genuine(seed):
     train, held_out = (PLANT.apply(reviews(n, seed + n), seed) for n in (600, 200))
-    assert examine(examiner(train, held_out), genuine).status == "warning"
-    assert examine(examiner(train, held_out, genuine=GOOD), genuine).status == "clear"
+    assert examine(examiner(train, held_out), genuine).status.value == "warning"
+    assert examine(examiner(train, held_out, genuine=GOOD), genuine).status.value == "clear"
 
 
 def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
@@ -116,9 +117,9 @@ def test_a_model_that_leans_on_one_of_many_rare_words_is_not_clear():
         return ["positive" if "qx" in t else "negative" if "zj" in t else a for t, a in own]
 
     found = examine(tests, gullible)
-    assert (found.status, found.decision) == ("warning", "untested")
-    assert {each.group for each in found.to_settle} <= {*words[0], *words[1], "Rare words"}
-    assert examine(tests, genuine).status == "clear"
+    assert found.status[:2] == ("warning", "untested")
+    assert {*found.to_mark} <= {*words[0], *words[1], "Rare words"}
+    assert examine(tests, genuine).status.value == "clear"
 
 
 def test_damage_to_the_text_is_not_counted(audit):
@@ -242,4 +243,4 @@ def test_no_shortcut_is_no_pass_while_a_label_has_few_held_out_rows(audit):
     dev = frame(reviews(900, 3))
     dev = pd.concat([dev.query("label == 'positive'"), dev.query("label == 'negative'").head(20)])
     found = audit(classifier=genuine, dev=dev, spurious=[], genuine=GOOD)
-    assert (found.status, "Its interval runs from" in found.summary[0]) == ("untested", True)
+    assert (found.status, "too few to tell" in found.summary[0]) == ("untested", True)
