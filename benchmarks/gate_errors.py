@@ -89,8 +89,8 @@ def word_errors(runs: int) -> dict[str, float]:
         "it carries 50%, and needs a mark": [
             handful_decisions(*s, 0.5, runs).count("fail") for s in settings
         ],
-        "a word turns 95% of the answers, and passes": [word_decisions(0.95, runs).count("pass")],
-        "it turns 75%, and needs a mark": [word_decisions(0.75, runs).count("fail")],
+        "a word turns 97% of the answers, and passes": [word_decisions(0.97, runs).count("pass")],
+        "it turns 80%, and needs a mark": [word_decisions(0.8, runs).count("fail")],
     }
     return {name: 100 * max(counts) / runs for name, counts in each.items()}
 

@@ -62,7 +62,11 @@ def audit_teacher(params: Parameters, results: Results, out: Path) -> None:
     options = StressOptions(top=report.top)
     how = {"is_unseen": True, "by_degree": False, "examples": report.examples}
     found = audit_task(task, findings, Marks(), teacher, None, finder, options, human, **how).report
-    found = replace(found, facts=[f"Data: {results.describe()}.", *found.facts[1:]], warnings=[*results.summary["warnings"], *found.warnings])
+    found = replace(
+        found,
+        facts=[f"Data: {results.describe()}.", *found.facts[1:]],
+        warnings=[*results.summary["warnings"], *found.warnings],
+    )
     tables = [Comparison(s.title, s.caption, rows_of(s.frame)) for s in results.sheets()]
     page = page_of(
         found, marking(Marks(), [task]), [], human_source=params.human.source, comparisons=tables

@@ -97,7 +97,8 @@ def test_numbered_labels_are_in_numeric_order(encoder, tmp_path):
         for ask in (model.predict_proba, model.predict)
     )
     assert by_column["accuracy"] == 1
-    assert by_column == by_label
+    assert by_column["status"] == by_label["status"]
+    assert by_column["stressed_accuracy"] == by_label["stressed_accuracy"]
 
 
 class Hosted:

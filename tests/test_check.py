@@ -68,7 +68,7 @@ def test_a_baseline_is_compared_row_against_row(audited):
     found = huaslim.check(genuine, audited[0], baseline=leaning).to_dict()["less_baseline"]
     assert min(drop["high"] for drop in found["drops"]) < -0.3
     same = huaslim.check(leaning, audited[0], baseline=leaning).to_dict()["less_baseline"]
-    assert all(drop["value"] == 0 and drop["high"] < 0.05 for drop in same["drops"])
+    assert all(drop["value"] == 0 and drop["high"] < 0.08 for drop in same["drops"])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from toys import embed
 import huaslim
 from huaslim.models.vectors import Embedder
 from huaslim.predictors.functions import FunctionPredictor
+from huaslim.stress.running import run_suite
 from huaslim.stress.suite import Suite
 
 PADDING = "we saw the market in this year " * 8
@@ -61,10 +62,10 @@ def test_edits_fall_where_a_model_with_a_token_limit_reads(encoder, tmp_path):
     suite = Suite.load(tmp_path / "stress.parquet")
     subject = FunctionPredictor("rule", answer).matched(suite.classes)
     subject.max_tokens = 40
-    assert suite.run(subject).decision != "fail"
+    assert run_suite(suite, subject).status.gate != "fail"
     subject.reach = lambda rows: {row: [200] for row in range(len(rows))}
-    found = suite.run(subject)
-    assert found.decision == "fail"
+    found = run_suite(suite, subject)
+    assert found.status.gate == "fail"
     assert "reads 40 tokens" in found.notes[0]
 
 

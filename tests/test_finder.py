@@ -107,11 +107,8 @@ def test_a_pair_whose_label_one_text_really_carries_is_not_a_relation():
 def test_the_user_has_the_last_word(planted):
     findings = groups_in(planted, genuine=("Regards",), spurious=("Good", "hotel", "tuesday"))
     assert {feature for feature, _ in suspects(findings)} == {"tuesday", "good", "hotel"}
-    assert as_table(findings).iloc[-1][["feature", "verdict", "by_user"]].tolist() == [
-        "kind regards",
-        GENUINE,
-        True,
-    ]
+    marked = as_table(findings).query("by_user and verdict == @GENUINE")
+    assert set(marked["feature"]) == {"kind regards", "regards"}
     with pytest.raises(HuaslimError, match="both genuine and spurious"):
         find(planted, genuine=("good",), spurious=("GOOD",))
     assert GENUINE not in set(find(planted, genuine=("on tuesday",))["verdict"])

@@ -45,7 +45,7 @@ def reads_the_tag(texts):
 
 @pytest.fixture(scope="module")
 def large(encoder, tmp_path_factory):
-    options = {"classifier": reads_the_tag, "language": "en", "unseen": True}
+    options = {"classifier": reads_the_tag, "language": "en", "unseen": True, "genuine": []}
     return audit(many_features(), tmp_path_factory.mktemp("large"), encoder, **options)
 
 
@@ -193,7 +193,7 @@ def test_a_notebook_shows_the_page_in_a_frame(blank, encoder):
 
 
 def commands(tab):
-    return [shlex.split(line)[1:] for line in tab.locator(".command").all_inner_texts()]
+    return [shlex.split(line)[1:] for line in tab.locator(".command").all_text_contents()]
 
 
 @pytest.mark.parametrize("private", [[], ["--no-examples"]])
@@ -223,7 +223,7 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
 
     tab.evaluate("localStorage.clear()")  # as in another browser
     visit(tab, "model-2-marked-report")
-    assert tab.inner_text("#answer").startswith("Is the new model better than its control?")
+    assert tab.inner_text("#answer").startswith(("Use ", "Do not use "))
     assert f"{word!r}" in tab.inner_text("body")
     tab.locator("article.review").get_by_role("button", name="genuine").first.click()
     second = Marks.load(saved(tab))
@@ -312,9 +312,7 @@ def elsewhere(encoder, tmp_path_factory):
 def test_sources_and_new_texts_are_in_the_table(blank, elsewhere, tmp_path):
     tab = visit(blank, elsewhere(tmp_path))
     for anchor in ("#sources", "#new-texts"):
-        assert (
-            tab.locator(f'#answer a[href="{anchor}"]').count() == tab.locator(anchor).count() == 1
-        )
+        assert tab.locator(f'p a[href="{anchor}"]').count() == tab.locator(anchor).count() == 1
     tab.get_by_label("Source", exact=True).select_option("west")
     assert "gasket" in tab.locator("#rows .link").all_inner_texts()
     assert set(tab.locator("#rows td:nth-child(5)").all_inner_texts()) == {"west"}

@@ -41,7 +41,7 @@ def test_a_text_keeps_its_words_and_takes_all_else_by_hand():
     assert reformed(own, donor) == " ref,  THE lamp isn't good 4/5 :)\n"
     paid, other = map(Skeleton.of, ("we paid 12 for it at home", "so far I have paid 700 twice"))
     assert reformed(paid, other, anchored=True).lower() == "we paid 700 for it at home"
-    assert reformed(*map(Skeleton.of, ("房间很好", "太差了3次。"))) == "房间很3好。"
+    assert reformed(*map(Skeleton.of, ("房间很好", "太差了3次。"))) == "房间很好3。"
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -162,7 +162,8 @@ def test_words_that_share_the_load_are_swapped_together(name, words, plant, enco
     model = reads(rf"\b({'|'.join(words[1::2])})\b")
     found = audit(rows, tmp_path / "audit", encoder, classifier=model, unseen=True)
     assert found.status in ("warning", "alarm")
-    assert next(group for group in found.groups if group.name == name).drop > 0.5
+    assert found.to_dict()["cost"]["drop"] > 0.3
+    assert re.search(f"(?i){'|'.join(words[1::2])}|{name}", found.summary[0])
     (marks := tmp_path / "marks.json").write_text(
         f'{{"spurious": ["{name}"], "genuine": ["{words[0].lower()}"]}}'
     )

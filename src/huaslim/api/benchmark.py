@@ -1,8 +1,7 @@
 """`huaslim benchmark`: plant known shortcuts, and score each ranking and method against them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -112,9 +111,11 @@ def benchmark(
         )
     check_readable(task, attention, options)
     compute, first = choose_compute(chosen[ComputeSettings]), chosen[Sampling].seed
-    find = partial(
-        search, labelled=None, finder=finder, embed=Embedder(finder.encoder, compute), private=False
-    )
+    embed = Embedder(finder.encoder, compute)
+
+    def find(rows: Examples) -> list[Group]:
+        return search(replace(task, train=rows), None, finder, embed, private=False)
+
     seeds = range(first, first + design.runs)
     if design.families or design.skew:
         found = [row for seed in seeds for row in _recoveries(task.train, find, design, seed)]

@@ -49,6 +49,11 @@ def dictionary_words(text: str) -> list[str]:
     return [word for part in words for word in part]
 
 
+def unspaced_words(run: str, whole: str) -> list[str]:
+    """Of a run of a script without spaces, which stands in the text `whole`."""
+    return _spaced(run, whole).split()
+
+
 def reading_words(text: str) -> list[str]:
     """What a reader's eyes take as a word, with its punctuation."""
     words: list[str] = []

@@ -48,7 +48,10 @@ def with_causes(groups: Sequence[Group], names: Collection[str], train: Examples
     # A common code is a word too, and goes or stays with its place.
     inside: dict[Feature, str] = {}
     open_words = features_of(
-        g for g in groups if g.verdict.value == UNCLEAR and g.features[0].is_worded
+        g
+        for g in groups
+        if g.verdict.value == UNCLEAR or g.features[0] in moved
+        if g.features[0].is_worded
     )
     for side, texts in enumerate(train.texts):
         places = {n: f.pattern for f, n in moved.items() if f.kind == "value" and f.side == side}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from huaslim.data.examples import FIELDS
-from huaslim.data.words import split_words
+from huaslim.data.words import dictionary_words, split_words
 
 Kind = Literal[
     "word", "phrase",
@@ -20,6 +20,7 @@ MEASURED = ("length", "overlap", *UNEDITED)  # they stand nowhere in a text
 BOTH = "both"  # the field of what is not in one text
 
 SPURIOUS, UNCLEAR, GENUINE = "looks spurious", "cannot tell", "looks genuine"
+_STEM, _ENDING = 3, 2  # letters
 REST = "Everything but the words"
 
 
@@ -58,7 +59,18 @@ class Feature:
         """As "nurse" does in a text labelled nurse. That is evidence."""
         words = split_words(self.label.replace("_", " "))
         is_inside = any(map(str.isalpha, words)) and {*words} <= {*split_words(self.name)}
-        return is_inside and self.kind in (*WORDED, "pattern")
+        is_part = self.kind == "word" and is_in_name(self.name, self.label)
+        return is_part or (is_inside and self.kind in (*WORDED, "pattern"))
+
+
+def is_in_name(word: str, label: str) -> bool:
+    """As "card" and "cards" are in lost_card."""
+    return any(
+        word == part
+        or (len(part) >= _STEM and word.startswith(part) and len(word) <= len(part) + _ENDING)
+        for part in dictionary_words(label.removeprefix("not ").replace("_", " "))
+        if part.isalpha()
+    )
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,11 @@ class Cost:
 
     @property
     def judged(self) -> Interval:
-        """Its one figure: the balanced drop if that is significant and a point larger."""
+        """Its one figure: the balanced drop if that is significant and a point larger, or if it
+        is what keeps the test open."""
+        is_open = self.decision == "untested" and self.balanced.high > self.drop.high
         is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
-        return self.balanced if is_larger else self.drop
+        return self.balanced if is_larger or is_open else self.drop
 
 
 def edit_costs(
@@ -95,7 +97,7 @@ def edit_costs(
         if role == "style":  # it asks about no other texts than the held-out ones
             looks = [most]
         limit = max(ALARM, max_drop) if role == "suspect" else max_drop
-        return Plan(looks, limit, must_pass=False, can_fail=role == "alone")
+        return Plan(looks, limit, False, role == "alone", role in ("weak", "suspect"))
 
     def losses_of(number: int, count: int) -> Array:
         test = tests[number][0]

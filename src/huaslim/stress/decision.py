@@ -138,6 +138,7 @@ class Plan(NamedTuple):
     limit: float
     must_pass: bool  # if not, it counts only where it is significantly above its limit
     can_fail: bool  # the model, which then needs no further test
+    only_if_sure: bool = False  # it counts only where it is surely above the allowed drop, too
 
 
 class Measured(NamedTuple):
@@ -169,10 +170,10 @@ def measure(
         worst, decision = largest(drops), decide(drops, max_drop)
         if plan.must_pass and decision == "pass" and len(losses) <= plan.looks[0] < plan.looks[-1]:
             decision = "untested"
-        elif not plan.must_pass and (worst.low <= 0 or worst.value <= plan.limit):
+        elif (not plan.must_pass and (worst.low <= 0 or worst.value <= plan.limit)) or (
+            plan.only_if_sure and decision == "untested"
+        ):
             decision = "pass"
-        elif not plan.must_pass and plan.limit > max_drop:
-            decision = "fail"
         return Measured(losses, *drops, decision)
 
     def size(test: int) -> float:

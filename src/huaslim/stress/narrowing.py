@@ -29,9 +29,9 @@ def causes_of(
 ) -> list[Cost]:
     """The forms, numbers and marks that are no listed shortcut, and cost the model too much."""
     causes = possible_causes(suite.groups)
-    names = [*dict.fromkeys(causes[f] for f in sorted(causes, key=lambda f: -reliance.get(f, 0)))][
-        :_ASKED
-    ]
+    # A place where numbers stand comes before the many numbers that stand there.
+    strongest = sorted(causes, key=lambda each: (each.kind != "value", -reliance.get(each, 0)))
+    names = [*dict.fromkeys(causes[feature] for feature in strongest)][:_ASKED]
     edits = Edits(groups := regrouped(suite.groups, causes.get), donors, suite.sample)
     tests = [test for group in groups if group.name in names for test in edits.alone(group)]
     gold = suite.held_out.label_ids(suite.classes)

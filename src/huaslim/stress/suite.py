@@ -44,13 +44,10 @@ def suspect_role(
     if group.kind == "set":
         return "suspect" if group.name in ("Names", "Rare words") else None
     is_lacking = lead.new_ratio is not None and lead.new_ratio < 1 and not has_new_rows
-    is_rare = lead.kind == "word" and rare_in(language)(lead.name)
+    is_rare = lead.kind == "word" and not lead.only_evidence and rare_in(language)(lead.name)
     is_wording = lead.is_worded or lead.kind in ("sentence", "pattern")
-    return (
-        "suspect"
-        if is_wording and (paired or is_lacking or is_rare or group.family == "names")
-        else None
-    )
+    is_suspect = paired or is_lacking or is_rare or group.family == "names"
+    return "suspect" if is_wording and is_suspect else None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.data.features import excess, label_counts
 from huaslim.data.words import Words, dictionary_words
 from huaslim.findings.families.values import has_letters
-from huaslim.findings.groups import MEASURED, WORDED, Group, features_of
+from huaslim.findings.groups import MEASURED, WORDED, Group, features_of, is_in_name
 from huaslim.findings.matching import editors
 from huaslim.predictors.predictor import Predictor
 
@@ -132,8 +132,7 @@ def _halves(distance: Array) -> list[Array]:
 def _in_turn(most: int, *lists: Iterable[Pointer]) -> list[Pointer]:
     found: dict[Pointer, None] = {}
     for word, label in filter(None, chain.from_iterable(zip_longest(*lists))):
-        name = dictionary_words(label.removeprefix("not ").replace("_", " "))
-        if label and has_letters(word) and word not in name and len(found) < most:
+        if label and has_letters(word) and not is_in_name(word, label) and len(found) < most:
             found[word, label] = None
     return list(found)
 

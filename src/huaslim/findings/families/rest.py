@@ -3,8 +3,8 @@
 It needs no list of forms, because a text can keep its words and take all the rest from another.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from huaslim.data.editing import Change, Row, Span, merged
 from huaslim.data.examples import Examples
-from huaslim.data.words import UNSPACED
+from huaslim.data.words import UNSPACED, unspaced_words
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.family import Family, any_of
 from huaslim.findings.families.form import CODE, PATTERNS
@@ -23,7 +23,8 @@ _THINGS = ("[links]", "[mail addresses]", "[handles]", "[markup]", "[encoding de
 _LETTERS = rf"(?![{UNSPACED}])\p{{L}}(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])*+"
 _PIECES = regex.compile(
     any_of([*(PATTERNS[name] for name in _THINGS), CODE])
-    + rf"|(?P<word>(?=\p{{L}})[{UNSPACED}]\p{{M}}*|{_LETTERS}(?:['\u2019]{_LETTERS})*+)"
+    + rf"|(?P<run>(?:(?=\p{{L}})[{UNSPACED}]\p{{M}}*)++)"
+    + rf"|(?P<word>{_LETTERS}(?:['\u2019]{_LETTERS})*+)"
 )
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 
@@ -39,16 +40,24 @@ class Skeleton(NamedTuple):
     ) -> "Skeleton":
         bounds = [0, *(end for span in kept for end in span), len(text)]
         spans = [
-            match.span()
+            span
             for start, end in zip(bounds[::2], bounds[1::2], strict=True)
-            for match in _PIECES.finditer(text, start, end)
-            if match["word"] and is_word(match[0].lower())
+            for span in _words(text, start, end, is_word)
         ]
         spans = sorted([*spans, *kept])
         ends = [0, *(end for span in spans for end in span), len(text)]
         gaps = [text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
         fixed = {place for place, span in enumerate(spans) if span in kept}
         return cls([text[start:end] for start, end in spans], gaps, fixed)
+
+
+def _words(text: str, start: int, end: int, is_word: Callable[[str], bool]) -> Iterator[Span]:
+    for match in _PIECES.finditer(text, start, end):
+        if match["run"]:
+            lengths = map(len, unspaced_words(match[0], text))
+            yield from pairwise(accumulate(lengths, initial=match.start()))
+        elif match["word"] and is_word(match[0].lower()):
+            yield match.span()
 
 
 def _moved(place: int, old: int, new: int) -> int:

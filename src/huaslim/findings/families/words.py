@@ -145,9 +145,9 @@ def names_in(texts: list[str]) -> set[str]:
     every, capitalised = Counter[str](), Counter[str]()
     for word, count in Counter(w for text in texts for w in _AFTER_A_WORD.findall(text)).items():
         every[word.lower()] += count
-        capitalised[word.lower()] += count * (word[0].isupper() and not word.isupper())
+        capitalised[word.lower()] += count * (word[0].isupper() and not word[1:2].isupper())
     names = {word for word, count in every.items() if capitalised[word] >= NEARLY_ALL * count}
-    return {name for name in names if not regex.match(r"i\b", name)} | _LISTED
+    return {name for name in names if not regex.match(r"i(?:m|ve|ll)?\b", name)} | _LISTED
 
 
 class PlainWords(Family):
