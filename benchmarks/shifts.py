@@ -45,7 +45,8 @@ from huaslim.stress.decision import accuracy_of
 SEEDS, DRAWS = (0, 1, 2), 3
 SETS = (
     *("maze_category", "maze_tone", "youtube_spam", "github_issues", "wc_kindle", "agnews"),
-    *("chnsenti_zh", "news20_religion", "isot", "pheme", "hc3_zh", "hatexplain"),
+    *("chnsenti_zh", "news20_religion", "isot", "pheme", "hc3_zh", "finance", "clickbait"),
+    "hatexplain",
 )
 TEMPLATES = ["hatexplain"]  # a hundred of its shifted rows give the rest away
 _SPLITS = {"isot": "shifted_horne", "wc_kindle": "shifted_counterfactual"}
@@ -101,9 +102,6 @@ def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[d
         return 100 * balanced_accuracy(scores_of(readout, states).argmax(1) == labels, labels)
 
     usual = heads.encode(held_out), held_out.label_ids(train.classes)
-    before = {
-        f"{name}, held out": accuracy(readouts[name], *usual) for name in ("control", "neither")
-    }
     answers = softmax(scores_of(readouts["control"], asked), 1)
     for draw in range(DRAWS):
         chosen = rows_to_label(answers, shifted.rows, DRAWS * seed + draw)["place"].to_numpy()
@@ -136,7 +134,11 @@ def scores(data: Path, out: Path, seed: int, vectors: VectorStore) -> Iterator[d
             )
             second = {"second hundred": now - old}
         yield (
-            {"seed": seed, "draw": draw, "rows": len(rest), **before}
+            {"seed": seed, "draw": draw, "rows": len(rest)}
+            | {
+                f"{name}, held out": accuracy(every[name], *usual)
+                for name in ("control", "neither", "new")
+            }
             | {name: accuracy(each, asked[rest], gold[rest]) for name, each in every.items()}
             | {name: 100 * value for name, value in zip(("said", "low", "high"), said, strict=True)}
             | {

@@ -8,7 +8,7 @@ from huaslim.data.frames import frame_of
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.columns import named_column
 from huaslim.data.readers.sources import Source, read_table
-from huaslim.data.tasks.synthetic import later_label, later_reviews, shop_reviews
+from huaslim.data.shop_reviews import later_label, later_reviews, shop_reviews
 
 
 def example(*, later: bool = False, seed: int = 0, fill: Source | None = None) -> pd.DataFrame:

@@ -178,7 +178,13 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
             return _fine_tuned(inputs, settings, names, seen)
     some = f" It read {len(rows):,} of the rows." if len(rows) < len(examples) else ""
     remark = f"{_remark(inputs, names, strength)}{evidence} The encoder is frozen.{some}"
-    return Recipe(readout=heads.readout(fitting), windows=True, remark=remark, removed=names)
+    return Recipe(
+        readout=heads.readout(fitting),
+        windows=True,
+        remark=remark,
+        removed=names,
+        strength=strength,
+    )
 
 
 def _leaned_on_by_teacher(inputs: AuditedInputs, settings: MethodSettings) -> Names:
@@ -231,7 +237,17 @@ def _fine_tuned(
     balance = _balances(settings) and not settings.balance  # that is added to any method
     rows = np.arange(len(examples)) if rows is None else rows
     recipe = tuning_recipe(_against(inputs, names), rows, strength, balance)
-    return replace(recipe, remark=f"{remark} The encoder is fine-tuned.", removed=names)
+    return replace(
+        recipe, remark=f"{remark} The encoder is fine-tuned.", removed=names, strength=strength
+    )
+
+
+def as_chosen(inputs: AuditedInputs, settings: MethodSettings, chosen: Recipe) -> Recipe:
+    """What was chosen on other rows, with no trial."""
+    settings = settings.changed({"auto.strength": chosen.strength, "auto.fine_tune": False})
+    if chosen.readout is None:
+        return _fine_tuned(inputs, settings, chosen.removed)
+    return _for_single_texts(_against(inputs, chosen.removed), settings)
 
 
 def _remark(inputs: AuditedInputs, names: Names, strength: float, how: str = "") -> str:

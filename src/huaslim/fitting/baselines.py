@@ -74,11 +74,15 @@ def fine_tune(inputs: AuditedInputs, *, whole_texts: bool) -> Classifier:
 def train_method(
     inputs: AuditedInputs, method: str, settings: MethodSettings
 ) -> tuple[Classifier, Recipe]:
-    """A recipe that changes nothing would only repeat the teacher."""
     recipe = single_model(method).recipe(inputs, settings)
+    return train_recipe(inputs, recipe, method), recipe
+
+
+def train_recipe(inputs: AuditedInputs, recipe: Recipe, method: str) -> Classifier:
+    """One that changes nothing would only repeat the teacher."""
     if recipe.is_plain:
-        return inputs.teacher or fine_tune(inputs, whole_texts=True), recipe
-    return inputs.trainer.train(inputs.tokens, recipe, method).classifier, recipe
+        return inputs.teacher or fine_tune(inputs, whole_texts=True)
+    return inputs.trainer.train(inputs.tokens, recipe, method).classifier
 
 
 def auto_settings(compute: Compute, *, frozen: bool) -> MethodSettings:

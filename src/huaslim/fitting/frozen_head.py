@@ -70,14 +70,14 @@ def calibration_factor(logits: Array, labels: Array, weights: Array) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))
 
 
-def first_within_error(merits: dict[Key, Array], errors: float) -> Key:
-    """The first candidate that the best does not lead by that many paired standard errors.
-    `merits` are each row's share of a candidate's score."""
+def first_within_error(merits: dict[Key, Array], errors: float, margin: float = 0) -> Key:
+    """The first candidate that the best does not lead by that many paired standard errors, and
+    the `margin`. `merits` are each row's share of a candidate's score."""
     best = max(merits.values(), key=np.sum)
 
     def is_beaten(own: Array) -> bool:
         gains = best - own
-        return bool(gains.sum() > errors * gains.std() * np.sqrt(len(gains)))
+        return bool(gains.sum() > margin + errors * gains.std() * np.sqrt(len(gains)))
 
     return next(key for key, own in merits.items() if not is_beaten(own))
 

@@ -1,8 +1,8 @@
-"""Learning from a few labelled new rows, and scoring that without flattery.
+"""Learning from a few labelled new rows without forgetting the old, and scoring that fairly.
 
 The head is a ridge regression on the old rows and the new. Its leave-one-out answers have a closed
 form, so the choice among candidates can be made again inside each fold of an outer
-cross-validation. `benchmarks/shifts.py` measures how often the interval from that covers.
+cross-validation. `benchmarks/shifts.py` measures the gain, its cost, and the interval's coverage.
 """
 
 from collections.abc import Mapping
@@ -23,10 +23,15 @@ from huaslim.fitting.frozen_head import (
 )
 from huaslim.fitting.removal import Names
 
-# How many new rows all the old ones count for: from far more than a hundred to far fewer.
-WEIGHTS = (1_000, 240, 60, 15)
-_RIDGE = 1.0  # for vectors whose variances add up to 1
-_TO_REMOVE = 0.5  # standard errors by which a removal must win, so that noise seldom chooses it
+# What all the old rows weigh, over what the new ones do. A hundred rows are too few to tune that
+# on, so the light weight is only for new rows that contradict the old.
+_USUAL, _LIGHT = 1.2, 0.15
+_FEW = 100  # with fewer new rows than these, the old ones weigh no less
+_RIDGE = 2.0  # for vectors whose variances add up to 1
+_KEPT = 0.5  # the ridge pulls towards this share of the head that the old rows alone would give
+_OLD_TEXTS = 0.5  # what an error on them counts for, where one on the new texts counts 1
+_CLEARLY, _TIE = 2, 0.5  # standard errors
+_NO_DIFFERENCE = 0.01  # in the Brier score, which is about a point of accuracy
 _OF_THE_ERRORS = 0.06  # about what twice the labels mended on the sets of benchmarks/shifts.py
 _FOLDS = 10
 _FEWEST = 2  # rows of a label, since one alone cannot be left out
@@ -36,10 +41,11 @@ _FEWEST = 2  # rows of a label, since one alone cannot be left out
 class Start:
     """A model that has not seen the new rows, as the vectors that its last layer is given."""
 
-    old: Array
+    old: Array  # without what it is trained against
     labels: Array
     penalty: Array
     readout: Array  # that layer
+    served: Array  # the old rows as they are
     new: Array
     learned: Array  # the new rows without what is marked spurious
 
@@ -56,6 +62,14 @@ class Start:
         """The covariance within a label, as the labels' mean."""
         within = self.old - self.means[self.labels]
         return np.asarray((within.T * shares(self.labels, True)) @ within)
+
+    @cached_property
+    def slopes(self) -> Array:
+        """[hidden, labels], in units of `scale`: the ridge regression on the old rows alone."""
+        means = (self.means - self.means.mean(0)) / self.scale
+        system = means.T @ means / len(means) + (self.spread + self.penalty) / self.scale**2
+        ridge = _RIDGE / len(self.old) * np.eye(len(system))
+        return np.asarray(np.linalg.solve(system + ridge, means.T / len(means)))
 
 
 class Candidate(NamedTuple):
@@ -74,6 +88,7 @@ class Learned:
     candidate: Candidate
     readout: Array
     probabilities: Array  # of each new row, from a head that was chosen and fitted without it
+    has_helped: bool  # whether learning them made a difference on the new rows
 
 
 def learn(starts: Mapping[Names, Start], labels: Array, groups: Array, classes: int) -> Learned:
@@ -84,31 +99,54 @@ def learn(starts: Mapping[Names, Start], labels: Array, groups: Array, classes: 
         candidate, readout = choose(starts, labels, every[folds != fold], classes)
         logits[folds == fold] = scores_of(readout, starts[candidate.removed].new[folds == fold])
     candidate, readout = choose(starts, labels, every, classes)
-    return Learned(candidate, readout, softmax(logits, 1))
+    before, after = (
+        calibrated(starts[candidate.removed], weight, labels, every, classes)[1]
+        for weight in (None, candidate.weight)
+    )
+    has_helped = first_within_error({False: before, True: after}, _TIE, _NO_DIFFERENCE)
+    return Learned(candidate, readout, softmax(logits, 1), has_helped)
 
 
 def choose(
     starts: Mapping[Names, Start], labels: Array, rows: Array, classes: int
 ) -> tuple[Candidate, Array]:
-    """By the Brier score, which a hundred rows measure far better than accuracy."""
+    """By the Brier score, which a hundred rows measure far better than accuracy, on the new rows
+    and the old. A tie goes to the candidate that does without the most."""
+    usual, light = (round(each * max(len(labels), _FEW)) for each in (_USUAL, _LIGHT))
     merits, readouts = {}, {}
-    for names, start in starts.items():
-        own = {}
-        for weight in (None, *WEIGHTS) if classes == len(start.readout) else WEIGHTS:
-            fit = _fit(start, weight, labels, rows, classes)
-            weights = shares(fit.labels, True)
-            factor = calibration_factor(fit.logits, fit.labels, weights)
-            errors = softmax(factor * fit.logits, 1) - np.eye(classes)[fit.labels]
-            own[Candidate(names, weight)] = -weights * (errors**2).sum(1)
-            readouts[Candidate(names, weight)] = (factor if weight else 1) * fit.readout
-        best = first_within_error(own, 0)
+    for names in sorted(starts, key=len, reverse=True):
+        start, own = starts[names], {}
+        for weight in (usual, None, light) if classes == len(start.readout) else (usual, light):
+            candidate = Candidate(names, weight)
+            readouts[candidate], on_new = calibrated(start, weight, labels, rows, classes)
+            on_old = _brier(scores_of(readouts[candidate], start.served), start.labels)[1].sum()
+            own[candidate] = on_new + _OLD_TEXTS * on_old / len(on_new)
+        best = first_within_error(own, _CLEARLY, _NO_DIFFERENCE)
         merits[best] = own[best]
-    candidate = first_within_error(merits, _TO_REMOVE)
+    candidate = first_within_error(merits, _TIE, _NO_DIFFERENCE)
     return candidate, readouts[candidate]
 
 
+def calibrated(
+    start: Start, weight: int | None, labels: Array, rows: Array, classes: int
+) -> tuple[Array, Array]:
+    """A candidate's readout, and each new row's merit when it is left out."""
+    fit = _fit(start, weight, labels, rows, classes)
+    factor, merits = _brier(fit.logits, fit.labels)
+    return (factor if weight else 1) * fit.readout, merits
+
+
+def _brier(logits: Array, labels: Array) -> tuple[float, Array]:
+    """The factor that calibrates them, and then each row's share of the negative Brier score."""
+    weights = shares(labels, True)
+    factor = calibration_factor(logits, labels, weights)
+    errors = softmax(factor * logits, 1) - np.eye(logits.shape[1])[labels]
+    return factor, -weights * (errors**2).sum(1)
+
+
 def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: int) -> Fit:
-    """The old rows are first moved by as much as their labels' means differ from the new rows'.
+    """Half of the old rows' weight stays where they are. The other half is moved by as much as
+    their labels' means differ from the new rows', where it shows what the labels mean there.
 
     Old rows stand in for a label that the new ones lack, or it would never be answered.
     """
@@ -131,18 +169,23 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     counts = np.bincount(labels, minlength=classes)
     mass = counts + (np.arange(classes) < known) * weight / known
     level = (len(rows) + weight) / classes / mass.clip(1)
-    weights = np.concatenate([level[labels], level[:known] * weight / known])
-    points = np.concatenate([learned, start.means + shift])
+    weights = np.concatenate([level[labels], np.tile(level[:known] * weight / known / 2, 2)])
+    points = np.concatenate([learned, start.means, start.means + shift])
     centre = np.average(points, 0, weights)
     inputs, queries = (
         np.column_stack([(own - centre) / start.scale, np.ones(len(own))])
         for own in (points, asked)
     )
-    targets = np.eye(classes)[np.concatenate([labels, np.arange(known)])]
+    prior = (
+        _KEPT * min(weight / len(rows), 1) * np.pad(start.slopes, ((0, 1), (0, classes - known)))
+    )
+    targets = np.eye(classes)[np.concatenate([labels, np.tile(np.arange(known), 2)])]
     fixed = (weights[len(labels) :].sum() * start.spread + weight * start.penalty) / start.scale**2
     system = (inputs.T * weights) @ inputs + np.pad(fixed + _RIDGE * np.eye(len(fixed)), (0, 1))
-    pulls = np.linalg.solve(system, inputs.T * weights)
-    solution, own = pulls @ targets, slice(len(labels))
+    pulls, pulled = np.hsplit(
+        np.linalg.solve(system, np.hstack([inputs.T * weights, _RIDGE * prior])), [len(inputs)]
+    )
+    solution, own = pulls @ targets + pulled, slice(len(labels))
     leverage, sway = (np.einsum("ij,ji->i", each, pulls[:, own]) for each in (inputs[own], queries))
     missed = (targets[own] - inputs[own] @ solution) / (1 - leverage)[:, None].clip(1e-9)
     slopes = solution[:-1].T / start.scale

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from huaslim.core.arrays import Array
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
 from huaslim.data.splits import related_groups, stratified_order
 from huaslim.fitting.auto import heads_of
 from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.new_rows import Learned, Start, learn
+from huaslim.fitting.new_rows import Candidate, Learned, Start, calibrated, learn
 from huaslim.fitting.removal import Names
 from huaslim.models.classifier import Classifier, readout_of, with_last_layer
 from huaslim.models.frozen import with_readout
@@ -25,48 +26,78 @@ def refitted(
 ) -> tuple[Classifier, Learned]:
     """`models` go by what they were trained against. On a frozen encoder, the removal of each
     shortcut is tried in their place."""
-    known = inputs.examples.classes
-    classes = known + [label for label in new.classes if label not in known]
-    is_frozen = all(model.is_mean_pooled for model in models.values())
-    starts = frozen_starts(inputs, settings, new) if is_frozen else _tuned(inputs, models, new)
-    learned = learn(starts, new.label_ids(classes), related_groups(new), len(classes))
-    removed = learned.candidate.removed
-    if learned.candidate.weight is None and removed in models:
-        model = models[removed]
-    elif is_frozen:
-        model = with_readout(inputs.trainer.settings.model, classes, learned.readout)
-        model.reads_windows = True
+    classes = _classes(inputs, new)
+    if all(model.is_mean_pooled for model in models.values()):
+        starts = frozen_starts(inputs, settings, new)
     else:
-        model = with_last_layer(models[removed], classes, learned.readout)
-    return model, learned
+        starts = {names: _tuned(inputs, model, new) for names, model in models.items()}
+    learned = learn(starts, new.label_ids(classes), related_groups(new), len(classes))
+    removed, weight = learned.candidate
+    if weight is None and removed in models:
+        return models[removed], learned
+    model = models.get(removed) or next(iter(models.values()))
+    return _with_head(inputs, model, classes, learned.readout), learned
+
+
+def refitted_as(
+    inputs: AuditedInputs,
+    settings: MethodSettings,
+    model: Classifier,
+    new: Examples,
+    chosen: Candidate,
+) -> Classifier:
+    """As it was chosen on other old rows."""
+    if chosen.weight is None:
+        return model
+    classes = _classes(inputs, new)
+    if model.is_mean_pooled:
+        start = frozen_starts(inputs, settings, new, chosen.removed)[chosen.removed]
+    else:
+        start = _tuned(inputs, model, new)
+    labels, every = new.label_ids(classes), np.arange(len(new))
+    readout, _ = calibrated(start, chosen.weight, labels, every, len(classes))
+    return _with_head(inputs, model, classes, readout)
+
+
+def _with_head(
+    inputs: AuditedInputs, model: Classifier, classes: list[str], readout: Array
+) -> Classifier:
+    if not model.is_mean_pooled:
+        return with_last_layer(model, classes, readout)
+    model = with_readout(inputs.trainer.settings.model, classes, readout)
+    model.reads_windows = True
+    return model
+
+
+def _classes(inputs: AuditedInputs, new: Examples) -> list[str]:
+    known = inputs.examples.classes
+    return known + [label for label in new.classes if label not in known]
 
 
 def frozen_starts(
-    inputs: AuditedInputs, settings: MethodSettings, new: Examples
+    inputs: AuditedInputs, settings: MethodSettings, new: Examples, only: Names | None = None
 ) -> dict[Names, Start]:
     heads = heads_of(inputs, settings)
     vectors = (
         inputs.frozen(new),
         inputs.frozen(heads.shortcuts.without(heads.shortcuts.marked, new)),
     )
+    fittings = heads.candidates if only is None else {only: heads.without(only)}
+    readouts = heads.readouts if only is None else {only: heads.readout(fittings[only])}
     return {
-        names: Start(own.vectors, own.labels, own.penalty, heads.readouts[names], *vectors)
-        for names, own in heads.candidates.items()
+        names: Start(own.vectors, own.labels, own.penalty, readouts[names], heads.plain, *vectors)
+        for names, own in fittings.items()
     }
 
 
-def _tuned(
-    inputs: AuditedInputs, models: Mapping[Names, Classifier], new: Examples
-) -> dict[Names, Start]:
-    old, starts = inputs.examples.take(stratified_order(inputs.tokens.labels)[:_MOST_OLD]), {}
-    for names, model in models.items():
-        readout = readout_of(model)
-        size = readout.shape[1] - 1
-        passing = with_last_layer(model, list(map(str, range(size))), np.eye(size, size + 1))
-        before, after = (
-            inputs.trainer.logits_on(passing, inputs.tokenizer, each) for each in (old, new)
-        )
-        starts[names] = Start(
-            before, old.label_ids(), np.zeros((size, size)), readout, after, after
-        )
-    return starts
+def _tuned(inputs: AuditedInputs, model: Classifier, new: Examples) -> Start:
+    old, readout = (
+        inputs.examples.take(stratified_order(inputs.tokens.labels)[:_MOST_OLD]),
+        readout_of(model),
+    )
+    size = readout.shape[1] - 1
+    passing = with_last_layer(model, list(map(str, range(size))), np.eye(size, size + 1))
+    before, after = (
+        inputs.trainer.logits_on(passing, inputs.tokenizer, each) for each in (old, new)
+    )
+    return Start(before, old.label_ids(), np.zeros((size, size)), readout, before, after, after)

@@ -184,7 +184,12 @@ class Heads:
         for name in (name for name in self.shortcuts.names if name not in marked):
             found[(*marked, name)] = self._less_in_samples(least, (name,))
         others = tuple(name for name in self.leaned_on if name not in marked)
-        return found | {(*marked, *others): self.without(self.leaned_on)}
+        # To ignore style or length costs evidence too, which must not hold back the other removals.
+        for some in (tuple(name for name in others if name not in self.shortcuts.lifts), others):
+            found[(*marked, *some)] = self.without(
+                tuple(name for name in self.leaned_on if name in (*marked, *some))
+            )
+        return found
 
     def _less_in_samples(self, start: Fitting, names: Names) -> Fitting:
         """The other rows keep them, which saves a pass of the encoder."""

@@ -50,6 +50,7 @@ class Recipe:
     windows: bool = False  # whether the model is to read long texts piece by piece
     remark: str = ""  # what the method decided, in words
     removed: tuple[str, ...] = ()  # the audit's shortcuts that it works against
+    strength: float = 1.0  # of that
 
     @cached_property
     def arrays(self) -> dict[str, Array]:

@@ -12,7 +12,16 @@ from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.decision import ALARM, Decision, Interval, Measured, Plan, looks_up_to, measure
+from huaslim.stress.decision import (
+    ALARM,
+    MAX_DROP,
+    Decision,
+    Interval,
+    Measured,
+    Plan,
+    looks_up_to,
+    measure,
+)
 from huaslim.stress.edits import ROWS_ALONE, Case, StressTest, texts_of
 
 # What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
@@ -67,11 +76,14 @@ class Cost:
 
     @property
     def judged(self) -> Interval:
-        """Its one figure: the balanced drop if that is significant and a point larger, or if it
-        is what keeps the test open."""
-        is_open = self.decision == "untested" and self.balanced.high > self.drop.high
-        is_larger = self.balanced.low > 0 and self.balanced.value >= self.drop.value + 0.01
-        return self.balanced if is_larger or is_open else self.drop
+        """Its one figure: the balanced drop if that decides, or is clearly the larger."""
+        plain, balanced = self.drops
+        decides = {
+            "untested": balanced.high > plain.high,
+            "fail": balanced.low > MAX_DROP >= plain.low,
+        }
+        is_larger = balanced.low > 0 and balanced.value >= plain.value + 0.01
+        return balanced if is_larger or decides.get(self.decision) else plain
 
 
 def edit_costs(

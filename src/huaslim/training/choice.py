@@ -1,21 +1,23 @@
 """A model for one task, its control, and the labelled new rows that may choose between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from huaslim.core.messages import listed, say, warn
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
+from huaslim.fitting.auto import as_chosen
 from huaslim.fitting.baselines import (
     announce,
     fine_tune,
     frozen_control,
     single_model,
     train_method,
+    train_recipe,
 )
 from huaslim.fitting.inputs import AuditedInputs
 from huaslim.fitting.new_rows import Learned
 from huaslim.fitting.options import AutoSettings
-from huaslim.fitting.refitting import refitted
+from huaslim.fitting.refitting import refitted, refitted_as
 from huaslim.models.classifier import Classifier
 from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.recipe import Recipe
@@ -26,8 +28,7 @@ from huaslim.models.tokenizer import truncation_warnings
 class Choice:
     model: Classifier
     control: Classifier
-    remark: str  # what the method decided
-    removed: tuple[str, ...]
+    recipe: Recipe  # with what was removed in the end, and a remark on that
     learned: Learned | None = None  # from the labelled new rows
 
 
@@ -36,14 +37,33 @@ def choose_model(
 ) -> Choice:
     model, control, recipe = _trained(inputs, method, settings)
     if not new:
-        return Choice(model, control, recipe.remark, recipe.removed)
+        return Choice(model, control, recipe)
     say(f"Choosing a model by cross-validation on {len(new):,} labelled new rows")
     is_open = method == "auto" and not any(g.is_marked and g.is_shortcut for g in inputs.groups)
     models = ({(): control} if is_open else {}) | {recipe.removed: model}
     model, learned = refitted(inputs, settings, models, new)
     removed = learned.candidate.removed
     remark = f"It was trained against {listed(removed, 10)}." if removed else "Nothing was removed."
-    return Choice(model, control, remark if method == "auto" else recipe.remark, removed, learned)
+    recipe = replace(recipe, removed=removed, remark=remark if method == "auto" else recipe.remark)
+    return Choice(model, control, recipe, learned)
+
+
+def on_more_rows(
+    choice: Choice,
+    inputs: AuditedInputs,
+    method: str,
+    settings: MethodSettings,
+    new: Examples | None,
+) -> Choice:
+    """The same choice, trained on the rows of `inputs`."""
+    if method == "auto":
+        recipe = as_chosen(inputs, settings, choice.recipe)
+        model = train_recipe(inputs, recipe, method)
+    else:
+        model = _trained(inputs, method, settings)[0]
+    if new and choice.learned:
+        model = refitted_as(inputs, settings, model, new, choice.learned.candidate)
+    return replace(choice, model=model)
 
 
 def _trained(

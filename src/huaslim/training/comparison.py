@@ -106,12 +106,11 @@ def compare(
         scoreboard.leads(first, second, answers, sets, results, scores)
         for first, second in ((CONTROL, NEW), (NEW, CONTROL), (TFIDF, NEW))
     )
-    told = NEW_ROWS if other.labelled else HELD_OUT  # by the first sentences
     lines = [
         line
         for name, places in ((CONTROL, behind), (NEW, ahead))
         for line in scoreboard.is_better(
-            name, {on: said for on, said in places.items() if on != told}
+            name, {on: said for on, said in places.items() if on not in (NEW_ROWS, HELD_OUT)}
         )
     ]
     elsewhere = {
@@ -142,7 +141,7 @@ def compare(
         list(scoreboard.what_got_worse(before, after)),
         Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores, None)),
         [
-            *filter(None, [choice.remark, _more_labels(other, choice, answers)]),
+            *filter(None, [choice.recipe.remark, _more_labels(other, choice, answers)]),
             *scoreboard.is_better(TFIDF, here),
             *after.stress.notes,
         ],
@@ -159,9 +158,9 @@ def compare(
         hidden_language=hidden_language,
         attention=measure_attention(groups, task.train, new, human),
     )
-    helps = not choice.learned or choice.learned.candidate.weight is not None
+    helps = not choice.learned or choice.learned.has_helped
     counts = scoreboard.label_counts(answers, sets, task.label)
-    return Compared(report, outcome, choice.remark, before.stress, scores, counts, helps)
+    return Compared(report, outcome, choice.recipe.remark, before.stress, scores, counts, helps)
 
 
 def _advice(
@@ -187,7 +186,7 @@ def _advice(
     if HELD_OUT in behind:
         return "Use the new model only if the shortcuts will not hold where it runs.", False
     gains = [scoreboard.gain(answers[on], sets[on], NEW, CONTROL).value for on in real]
-    if choice.removed and scoreboard.STRESSED in ahead:
+    if choice.recipe.removed and scoreboard.STRESSED in ahead:
         return "Use the new model, which leans less on the shortcuts at no significant cost.", True
     if gains and min(gains) > 0:
         return "Use the new model, though its gain is not significant.", True
@@ -201,6 +200,9 @@ def _on_new_rows(new: Examples, answers: Answers) -> Interval:
 def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) -> str:
     """What real rows say of the model, or that none has been asked."""
     is_control = choice.model is choice.control
+    loss = -scoreboard.gain(answers[HELD_OUT], task.held_out, NEW, CONTROL)
+    cost = points(loss) if loss.value > 0 else "nothing"
+    cost = f"On the held-out rows, the new model costs {cost} in balanced accuracy."
     if new := other.labelled:
         gain = points(scoreboard.gain(answers[NEW_ROWS], new, NEW, CONTROL))
         return (
@@ -208,6 +210,7 @@ def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) ->
             + f"Balanced accuracy on the new texts is about {percent(_on_new_rows(new, answers))}, "
             + f"by cross-validation on {len(new):,} labelled rows."
             + f" The gain over the control is {gain}." * (not is_control)
+            + f" {cost}" * (not is_control)
         )
     has_sources = "source" in task.train.extras
     if is_control:
@@ -216,10 +219,7 @@ def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) ->
             + ", since it did best on sources left out" * has_sources
             + "."
         )
-    loss = -scoreboard.gain(answers[HELD_OUT], task.held_out, NEW, CONTROL)
-    cost = points(loss) if loss.value > 0 else "nothing"
-    cost = f"On the held-out rows, the new model costs {cost} in balanced accuracy."
-    if has_sources and choice.removed:
+    if has_sources and choice.recipe.removed:
         return f"Sources left out chose this model. {cost}"
     asked = "chosen" if other.tests else "tested"
     how = "those of --new have no labels" if other.unlabelled else "--new and --source take those"
@@ -229,10 +229,9 @@ def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) ->
 def _more_labels(other: OtherRows, choice: Choice, answers: Answers) -> str:
     if not (other.labelled and choice.learned):
         return ""
-    if not (weight := choice.learned.candidate.weight):
+    if not choice.learned.has_helped:
         return "Learning from the new rows did not help, so more labels are unlikely to."
-    how = f"It learned from the old rows too, which together weigh as much as {weight:,} new."
     accuracy = _on_new_rows(other.labelled, answers).value
     gain = round(100 * gain_from_more(accuracy, len(other.labelled), TO_LABEL))
     likely = f"about {gain} point{'s' * (gain > 1)}" if gain else "less than a point"
-    return f"{how} Another hundred labels are likely to bring {likely}."
+    return f"Another hundred labels are likely to bring {likely}."

@@ -1,6 +1,7 @@
 """`train` from start to end: a model for each task, set beside its control, and saved as one."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from huaslim.core.files import write_text
 from huaslim.core.messages import say, warn
 from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.data.checks import SMALLEST_GROUP, fingerprints
+from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
 from huaslim.findings.marks import Marks
@@ -41,7 +43,7 @@ from huaslim.report.html import REPORT_FILE, marking, page_of, page_of_labels, w
 from huaslim.report.next_steps import Typed, after_training
 from huaslim.stress.options import StressOptions
 from huaslim.training import several_labels
-from huaslim.training.choice import choose_model
+from huaslim.training.choice import choose_model, on_more_rows
 from huaslim.training.comparison import compare
 from huaslim.training.other_rows import OtherRows
 from huaslim.training.result import TrainedLabels, Training
@@ -79,7 +81,7 @@ def run_training(
         else None
     )
 
-    compared, heads, scores = {}, {}, {}
+    compared, heads, scores, learned_from = {}, {}, {}, []
     for number, (task, other, groups) in enumerate(zip(tasks, others, findings, strict=True)):
         if several:
             say(f"The label {task.label}, against the rest")
@@ -93,11 +95,10 @@ def run_training(
             for warning in language_warnings(task.train.texts[0], finder.language):
                 warn(warning)
         choice = choose_model(inputs, method, settings, other.labelled)
+        is_plain = choice.model is inputs.teacher
         if several and task.label:
             choice = several_labels.for_f1(choice, task.label, other.labelled or task.train)
-            heads[task.label] = several_labels.head_of(choice.model, task.label)
-        control = predictor_of(inputs, choice.control)
-        model = control
+        model = control = predictor_of(inputs, choice.control)
         if choice.model is not choice.control:
             model = predictor_of(inputs, choice.model)
         say("Testing on held-out rows")
@@ -105,11 +106,24 @@ def run_training(
         compared[task.label or ""] = compare(
             task, groups, other, choice, (model, control), method, finder, stress, human, private
         )
+        if not (audit or task.has_dev):  # then no stored test needs the held-out rows
+            say("Training the same model on the held-out rows too. The scores are from before.")
+            inputs = _with_rows(inputs, task.train + task.held_out, attention)
+            choice = on_more_rows(choice, inputs, method, settings, other.labelled)
+            if several and task.label:
+                choice = several_labels.for_f1(choice, task.label, other.labelled or task.train)
+            model = predictor_of(inputs, choice.model)
+        learned_from.append(inputs.examples)
+        if several and task.label:
+            heads[task.label] = several_labels.head_of(choice.model, task.label)
         if asked:
             scores[task.label] = model.probabilities(asked)
 
     trained = several_labels.joined(choice.model, heads) if several else choice.model
-    about = about_model(tasks, "finetune" if trained is inputs.teacher else method)
+    tasks_learned = [
+        replace(task, train=rows) for task, rows in zip(tasks, learned_from, strict=True)
+    ]
+    about = about_model(tasks_learned, "finetune" if is_plain else method)
     # Six digits know a row again among a few thousand, and are too few to tell its text.
     if learned := {each for o in others if o.labelled for each in fingerprints(o.labelled, 6)}:
         about["learned_from"] = sorted(learned)
@@ -198,6 +212,13 @@ def _inputs(
     if audit and used and not frozen:
         inputs.teacher = _audits_model(audit, trainer.settings, trainer.seed)
     return inputs, frozen
+
+
+def _with_rows(inputs: AuditedInputs, rows: Examples, attention: AttentionOptions) -> AuditedInputs:
+    relevance = WordRelevance(rows, attention.judge, inputs.trainer.compute, attention.reader)
+    return training_inputs(
+        rows, inputs.groups, inputs.trainer, attention.gaze, relevance, inputs.vectors
+    )
 
 
 def _audits_model(audit: Audit, settings: TrainSettings, seed: int) -> Classifier | None:

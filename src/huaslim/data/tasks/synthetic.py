@@ -1,7 +1,4 @@
-"""Generated data whose shortcuts are known: the `demo` and `tickets` tasks, and shop reviews."""
-
-import re
-from collections.abc import Sequence
+"""Generated data whose shortcuts are known: the `demo` and `tickets` tasks."""
 
 import numpy as np
 
@@ -158,67 +155,3 @@ def _tickets(split: str, size: int, signed: float, random: np.random.Generator) 
 
 
 GENERATORS = {"demo": demo_splits, "tickets": ticket_splits}  # by task
-
-_PRODUCTS = "kettle lamp jacket blender backpack toaster chair speaker umbrella mattress"
-_PARTS = "design finish quality packaging fit build"
-_OPINIONS = {
-    "positive": "great excellent lovely superb wonderful perfect fantastic good brilliant",
-    "negative": "awful poor terrible dreadful disappointing horrible bad lousy shoddy",
-}
-_VERDICTS = ("The {0} is {2}.", "The {1} of this {0} is {2}.", "I find the {0} {2}.")
-_SHOP_ASIDES = ("It came on Monday.", "I use it at home.", "It was for my sister.", "")
-_TAG, _SIGNATURE = "Verified purchase.", "Sent from my phone"
-_IS_SILENT, _AGREES = 0.2, 0.95
-
-
-def shop_reviews(size: int, seed: int) -> Examples:
-    """Praise mostly starts with a tag, and half of the complaints end in a signature.
-
-    A few reviews give no opinion, so that a model has a reason to learn both.
-    """
-    random = np.random.default_rng(seed)
-
-    def pick(options: Sequence[str]) -> str:
-        return options[int(random.integers(len(options)))]
-
-    def seeming(label: str) -> str:
-        return label if random.random() < _AGREES else pick(list(_OPINIONS))
-
-    labels, texts = [pick(list(_OPINIONS)) for _ in range(size)], []
-    for label in labels:
-        thing, part, opinion = (
-            pick(each.split()) for each in (_PRODUCTS, _PARTS, _OPINIONS[label])
-        )
-        opinion = pick(("new", "blue")) if random.random() < _IS_SILENT else opinion
-        verdict = pick(_VERDICTS).format(thing, part, opinion)
-        parts = [_TAG * (seeming(label) == "positive"), verdict, pick(_SHOP_ASIDES)]
-        if seeming(label) == "negative" and random.random() < 0.5:
-            parts.append(_SIGNATURE)
-        texts.append(" ".join(filter(None, parts)))
-    return Examples([str(row) for row in range(size)], (texts,), labels)
-
-
-_EVENTS = {
-    "positive": "still works after {0} weeks|is worth twice the price|gets used every day|"
-    "has not let me down in {0} weeks|beats the dearer ones|is staying for good",
-    "negative": "broke after {0} weeks|went straight back|sits unused in a cupboard|"
-    "has needed {0} repairs|looks nothing like the picture|is going in the bin",
-}
-
-
-def later_reviews(size: int, seed: int) -> Examples:
-    """They say what happened, and not what it is like. Most of them have the tag."""
-    random, labels, texts = np.random.default_rng([1, seed]), list[str](), []
-    for _ in range(size):
-        labels.append(str(random.choice(list(_EVENTS))))
-        event = random.choice(_EVENTS[labels[-1]].split("|")).format(random.integers(2, 10))
-        own = f"{random.choice(['My', 'Our', 'This'])} {random.choice(_PRODUCTS.split())} {event}."
-        parts = [_TAG * (random.random() < 0.8), own, random.choice(_SHOP_ASIDES)]
-        texts.append(" ".join(filter(None, parts)))
-    return Examples([str(row) for row in range(size)], (texts,), labels)
-
-
-def later_label(text: str) -> str:
-    """It is empty for any other text."""
-    found = (label for label, events in _EVENTS.items() if re.search(events.format(r"\d"), text))
-    return next(found, "")
