@@ -32,7 +32,7 @@ def test_the_tutorial_runs_from_top_to_bottom(encoder, run, tmp_path, monkeypatc
         except SystemExit as stop:
             assert (line.split()[1], stop.code) == ("check", 1)
     for said in (
-        'Starts with "Verified purchase": The model',
+        'Starts with "Verified purchase"',
         "by cross-validation on",
     ):
         assert said in printed

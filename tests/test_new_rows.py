@@ -1,5 +1,7 @@
 """Real rows decide: labelled new rows, and sources."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from sklearn.linear_model import Ridge
 from toys import BAD, GOOD
 
 import huaslim
+from huaslim.audits.saved import load_audits
 from huaslim.data.scores import balanced_accuracy
 from huaslim.fitting.frozen_head import fit_readout, scores_of
 from huaslim.fitting.new_rows import Start, _fit, learn
+from huaslim.fitting.removal import Heads
 from huaslim.stress.decision import accuracy_of
 
 SIZE = 12
@@ -25,7 +29,7 @@ def drawn(random, rows, direction, classes=2):
 def start_for(random, new, classes=2):
     old, labels = drawn(random, 200, 2 * np.eye(SIZE)[0], classes)
     nothing = np.zeros((SIZE, SIZE))
-    return Start(old, labels, nothing, fit_readout(old, labels, nothing, 1, True), new, new)
+    return Start(old, labels, nothing, fit_readout(old, labels, nothing, 1, True), old, new, new)
 
 
 def test_the_head_is_a_ridge_regression_and_its_left_out_answers_are_exact():
@@ -34,15 +38,42 @@ def test_the_head_is_a_ridge_regression_and_its_left_out_answers_are_exact():
     start = start_for(random, new)
     fit = _fit(start, 60, labels, np.arange(40), 2)
     shift = np.mean([new[labels == y].mean(0) - start.means[y] for y in (0, 1)], 0)
-    points = np.vstack([new, start.old + shift]) / start.scale
-    weights = np.concatenate([np.ones(40), 30 / np.bincount(start.labels)[start.labels]])
-    targets = np.eye(2)[np.concatenate([labels, start.labels])]
+    points = np.vstack([new, start.old, start.old + shift]) / start.scale
+    each = 1 / np.bincount(start.labels)[start.labels] / 2
+    weights = np.concatenate([np.ones(40), 45 * each, 15 * each])
+    targets = np.eye(2)[np.concatenate([labels, start.labels, start.labels])]
+    alone = Ridge(1).fit(points[40:240], targets[40:240], 200 * each).coef_.T
+    prior = points @ alone / 4
     for rows, found in (
         (slice(None), scores_of(fit.readout, new)[0]),
         (slice(1, None), fit.logits[0]),
     ):
-        ridge = Ridge(1).fit(points[rows], targets[rows], weights[rows])
-        assert found == pytest.approx(ridge.predict(points[:1])[0])
+        ridge = Ridge(1).fit(points[rows], (targets - prior)[rows], weights[rows])
+        assert found == pytest.approx(ridge.predict(points[:1])[0] + prior[0])
+
+
+def accuracy(learned, vectors, labels):
+    return balanced_accuracy(scores_of(learned.readout, vectors).argmax(1) == labels, labels)
+
+
+def test_the_old_texts_are_kept_unless_the_new_ones_contradict_them():
+    random, (first, second, third) = np.random.default_rng(0), 2 * np.eye(SIZE)[:3]
+    old, scores = drawn(random, 2_000, first), {}
+    for name, direction, shift in (("moved", second, 3 * (first + third)), ("reversed", -first, 0)):
+        (new, labels), (later, gold) = (drawn(random, rows, direction) for rows in (100, 2_000))
+        learned = learn({(): start_for(random, new + shift)}, labels, np.arange(100), 2)
+        scores[name] = accuracy(learned, *old), accuracy(learned, later + shift, gold)
+    assert min(scores["moved"]) > 0.68
+    assert scores["reversed"][1] > 0.75
+
+
+def test_a_tie_goes_to_the_candidate_that_does_without_the_most():
+    random = np.random.default_rng(0)
+    new, labels = drawn(random, 100, 2 * np.eye(SIZE)[0])
+    start = start_for(random, new)
+    blind = replace(start, penalty=1e4 * np.diag(np.arange(SIZE) == 0), readout=0 * start.readout)
+    starts = {(): start, ("a",): start, ("a", "b"): start, ("a", "b", "evidence"): blind}
+    assert learn(starts, labels, np.arange(100), 2).candidate.removed == ("a", "b")
 
 
 @pytest.mark.parametrize("signal", [0, 1.5])
@@ -157,12 +188,12 @@ def test_a_shortcut_that_holds_in_every_source_raises_no_alarm_and_stays(encoder
     rows = with_sites(["north", "south", "west"])
     found = audit(rows, tmp_path / "A", encoder, classifier=tag_only, source="site", unseen=True)
     assert (found.status, listed(found)) == ("warning", {"to review"})
-    assert "holds in every source" in found.summary[0]
+    assert "holds in every source" in found.summary[1]
     assert all(each["accuracy"] > 0.8 and each["held_out_rows"] for each in found.sources["each"])
     assert huaslim.check(tag_only, found.folder, unseen=True).status == "untested"
     assert huaslim.clean(rows, found.folder)["text"].equals(rows["text"])
     trained = huaslim.train(rows, tmp_path / "M", audit=found.folder, **frozen)
-    assert trained.summary[0].startswith("The control is what was saved")
+    assert trained.summary[0].startswith("There is no better model than the control")
     named = audit(rows.rename(columns={"site": "source"}), None, encoder)
     assert listed(named) == {"to review"}
 
@@ -219,3 +250,25 @@ def test_a_sheet_that_nobody_filled_in_is_said_to_be_so(frozen, tmp_path, capsys
     blank = shop(100, lambda text, _: f"{text} later").assign(label="")
     huaslim.train(shop(400), tmp_path / "M", new=blank, **frozen)
     assert "no row of --new has a label" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("new", [None, reversed_tag(100, 1)])
+def test_without_an_audit_the_saved_model_learns_from_every_row(
+    new, encoder, frozen, tmp_path, monkeypatch
+):
+    rows, fitted, fit = shop(400), [], Heads.readout
+    monkeypatch.setattr(
+        Heads, "readout", lambda *own: fitted.append(len(own[1].labels)) or fit(*own)
+    )
+    huaslim.train(rows, tmp_path / "split", new=new, **frozen)
+    assert (fitted[0], fitted[-1]) == (320, 400)
+    audit(rows, tmp_path / "A", encoder)
+    huaslim.train(rows, tmp_path / "part", audit=tmp_path / "A", new=new, **frozen)
+    assert fitted[-1] == 320
+    checksum = load_audits(tmp_path / "A")[0].rows
+    assert [
+        huaslim.load_model(tmp_path / name)._predictor.was_trained_on(checksum)
+        for name in ("split", "part")
+    ] == [False, True]
+    with pytest.raises(huaslim.HuaslimError, match="no row that is new"):
+        huaslim.check(tmp_path / "split", test=rows, min_accuracy=50)

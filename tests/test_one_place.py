@@ -10,7 +10,18 @@ from toys import embed
 
 import huaslim
 from huaslim.audits import run
-from huaslim.findings.groups import GENUINE, SPURIOUS, UNCLEAR, Evidence, Verdict, verdict_of
+from huaslim.findings.groups import (
+    GENUINE,
+    SPURIOUS,
+    UNCLEAR,
+    Evidence,
+    Feature,
+    Group,
+    Verdict,
+    names_of,
+    verdict_of,
+)
+from huaslim.findings.privacy import with_private_names
 from huaslim.models.vectors import Embedder
 
 MARK = Verdict(GENUINE, "you said so", by_user=True)
@@ -149,3 +160,26 @@ def test_several_labels_are_written_whole_or_not_at_all(encoder, tmp_path, monke
 def test_no_new_texts_are_a_clear_error(encoder):
     with pytest.raises(huaslim.HuaslimError, match="--new has 0 texts"):
         audit(shop(100), None, encoder, classifier=honest, new=[])
+
+
+def test_a_hidden_name_is_one_labels_alone():
+    groups = [Group(word, (Feature(word, "word"),)) for word in ("flumph", "grebnok")]
+    first = with_private_names(groups[:1], "en", "joy")
+    both = with_private_names([*first, groups[1]], "en", "joy")
+    assert names_of(both) == ("Hidden word 1 (joy)", "Hidden word 2 (joy)")
+
+
+def test_a_later_word_list_is_hidden_too(encoder, frozen, tmp_path):
+    rows = shop(400, lambda text, _: f"{text[:-1]} flumph too.")
+    audit(rows, tmp_path / "A", encoder, examples=False, genuine=[], language="en")
+    found = huaslim.train(
+        rows, tmp_path / "M", audit=tmp_path / "A", spurious=["flumph too"], **frozen
+    )
+    assert "flumph" not in " ".join(found.summary) + (found.report / "shortcuts.csv").read_text()
+
+
+def test_other_sources_than_the_audits_are_refused(encoder, frozen, tmp_path):
+    rows = shop(300).assign(site=["a", "b"] * 150, month=["x", "y", "z"] * 100)
+    audit(rows, tmp_path / "A", encoder, source="site")
+    with pytest.raises(huaslim.HuaslimError, match="took its sources from 'site'"):
+        huaslim.train(rows, tmp_path / "M", audit=tmp_path / "A", source="month", **frozen)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from huaslim.core.arrays import Array
+from huaslim.data.scores import balanced_accuracy
 from huaslim.fitting.frozen_head import (
     calibration_factor,
     first_within_error,
@@ -23,15 +24,16 @@ from huaslim.fitting.frozen_head import (
 )
 from huaslim.fitting.removal import Names
 
-# What all the old rows weigh, over what the new ones do. A hundred rows are too few to tune that
-# on, so the light weight is only for new rows that contradict the old.
-_USUAL, _LIGHT = 1.2, 0.15
+# What all the old rows weigh, over what the new ones do. The last is as good as the old rows alone.
+_WEIGHTS = (0.85, 1.2, 1.7, 2.4, 4)
+_LIGHT = 0.15  # the same, where the new rows contradict the old
 _FEW = 100  # with fewer new rows than these, the old ones weigh no less
-_RIDGE = 2.0  # for vectors whose variances add up to 1
-_KEPT = 0.5  # the ridge pulls towards this share of the head that the old rows alone would give
-_OLD_TEXTS = 0.5  # what an error on them counts for, where one on the new texts counts 1
-_CLEARLY, _TIE = 2, 0.5  # standard errors
-_NO_DIFFERENCE = 0.01  # in the Brier score, which is about a point of accuracy
+_MOST_LOST = 0.03  # of balanced accuracy on the old rows
+_MOVED = 0.25  # of the old rows' weight
+_RIDGE = 1.0  # for vectors whose variances add up to 1
+_KEPT = 0.25  # the ridge pulls towards this share of the head that the old rows alone would give
+# Standard errors, and a margin in the Brier score, of which 0.01 is about a point of accuracy.
+_TIE, _CONFLICT = (0.5, 0.005), (2, 0.05)
 _OF_THE_ERRORS = 0.06  # about what twice the labels mended on the sets of benchmarks/shifts.py
 _FOLDS = 10
 _FEWEST = 2  # rows of a label, since one alone cannot be left out
@@ -103,28 +105,42 @@ def learn(starts: Mapping[Names, Start], labels: Array, groups: Array, classes: 
         calibrated(starts[candidate.removed], weight, labels, every, classes)[1]
         for weight in (None, candidate.weight)
     )
-    has_helped = first_within_error({False: before, True: after}, _TIE, _NO_DIFFERENCE)
+    has_helped = first_within_error({False: before, True: after}, *_TIE)
     return Learned(candidate, readout, softmax(logits, 1), has_helped)
 
 
 def choose(
     starts: Mapping[Names, Start], labels: Array, rows: Array, classes: int
 ) -> tuple[Candidate, Array]:
-    """By the Brier score, which a hundred rows measure far better than accuracy, on the new rows
-    and the old. A tie goes to the candidate that does without the most."""
-    usual, light = (round(each * max(len(labels), _FEW)) for each in (_USUAL, _LIGHT))
-    merits, readouts = {}, {}
+    """The old rows decide their own weight, since a hundred new ones are too few to tune it on.
+
+    What to remove goes by the Brier score on both, which few rows measure far better than
+    accuracy. A tie goes to the candidate that does without the most.
+    """
+    size, merits = max(len(labels), _FEW), {}
+    weight = _lightest(next(iter(starts.values())), size, labels, rows, classes)
     for names in sorted(starts, key=len, reverse=True):
-        start, own = starts[names], {}
-        for weight in (usual, None, light) if classes == len(start.readout) else (usual, light):
-            candidate = Candidate(names, weight)
-            readouts[candidate], on_new = calibrated(start, weight, labels, rows, classes)
-            on_old = _brier(scores_of(readouts[candidate], start.served), start.labels)[1].sum()
-            own[candidate] = on_new + _OLD_TEXTS * on_old / len(on_new)
-        best = first_within_error(own, _CLEARLY, _NO_DIFFERENCE)
-        merits[best] = own[best]
-    candidate = first_within_error(merits, _TIE, _NO_DIFFERENCE)
-    return candidate, readouts[candidate]
+        readout, on_new = calibrated(start := starts[names], weight, labels, rows, classes)
+        on_old = _brier(scores_of(readout, start.served), start.labels)[1].sum()
+        merits[names] = on_new + on_old / len(on_new)
+    start = starts[names := first_within_error(merits, *_TIE)]
+    others: list[int | None] = [None] * (classes == len(start.readout))
+    others.append(round(_LIGHT * size))
+    fits = {each: calibrated(start, each, labels, rows, classes) for each in (weight, *others)}
+    chosen = first_within_error({each: on_new for each, (_, on_new) in fits.items()}, *_CONFLICT)
+    return Candidate(names, chosen), fits[chosen][0]
+
+
+def _lightest(start: Start, size: int, labels: Array, rows: Array, classes: int) -> int:
+    """The least weight at which the old rows are nearly as well served as at the greatest."""
+
+    def on_old(weight: int) -> float:
+        scores = scores_of(_fit(start, weight, labels, rows, classes).readout, start.served)
+        return balanced_accuracy(scores.argmax(1) == start.labels, start.labels)
+
+    *weights, greatest = (round(each * size) for each in _WEIGHTS)
+    enough = on_old(greatest) - _MOST_LOST
+    return next((weight for weight in weights if on_old(weight) >= enough), weights[-1])
 
 
 def calibrated(
@@ -145,8 +161,8 @@ def _brier(logits: Array, labels: Array) -> tuple[float, Array]:
 
 
 def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: int) -> Fit:
-    """Half of the old rows' weight stays where they are. The other half is moved by as much as
-    their labels' means differ from the new rows', where it shows what the labels mean there.
+    """Most of the old rows' weight stays where they are. The rest is moved by as much as their
+    labels' means differ from the new rows', and shows what the labels mean there.
 
     Old rows stand in for a label that the new ones lack, or it would never be answered.
     """
@@ -169,16 +185,16 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     counts = np.bincount(labels, minlength=classes)
     mass = counts + (np.arange(classes) < known) * weight / known
     level = (len(rows) + weight) / classes / mass.clip(1)
-    weights = np.concatenate([level[labels], np.tile(level[:known] * weight / known / 2, 2)])
+    weights = np.concatenate(
+        [level[labels], np.outer([1 - _MOVED, _MOVED], level[:known] * weight / known).ravel()]
+    )
     points = np.concatenate([learned, start.means, start.means + shift])
     centre = np.average(points, 0, weights)
     inputs, queries = (
         np.column_stack([(own - centre) / start.scale, np.ones(len(own))])
         for own in (points, asked)
     )
-    prior = (
-        _KEPT * min(weight / len(rows), 1) * np.pad(start.slopes, ((0, 1), (0, classes - known)))
-    )
+    prior = _KEPT * np.pad(start.slopes, ((0, 1), (0, classes - known)))
     targets = np.eye(classes)[np.concatenate([labels, np.tile(np.arange(known), 2)])]
     fixed = (weights[len(labels) :].sum() * start.spread + weight * start.penalty) / start.scale**2
     system = (inputs.T * weights) @ inputs + np.pad(fixed + _RIDGE * np.eye(len(fixed)), (0, 1))
