@@ -21,7 +21,6 @@ class Claim:
     part: str
     split: str
     other: str = "finetune"
-    is_comparable: bool = True  # whether the run follows the paper's protocol, but for its size
 
     def row(self) -> list[str]:
         results = Kept(self.part).table("results")
@@ -39,7 +38,7 @@ class Claim:
             f"{task} {self.split}",
             f"{papers:+.1f}",
             f"{difference:+.1f} ({low:+.1f} to {high:+.1f})",
-            said if self.is_comparable else "cannot be judged: another protocol",
+            said,
         ]
 
 
@@ -63,9 +62,6 @@ HUASLIM = [
     *(Claim("HuaSLIM gains out of distribution", "fever", split) for split in ("sym1", "sym2")),
     Claim("HuaSLIM gains in distribution", "fever", "dev"),
     *(Claim("It beats a product of experts", "fever", split, "poe") for split in ("sym1", "sym2")),
-    Claim("HuaSLIM gains out of distribution", "mnli", "hans", is_comparable=False),
-    Claim("HuaSLIM gains in distribution", "mnli", "dev", is_comparable=False),
-    Claim("It beats a product of experts", "mnli", "hans", "poe", is_comparable=False),
 ]
 
 

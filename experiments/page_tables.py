@@ -66,8 +66,8 @@ def top_tokens(part: str, label: str) -> list[str]:
     return str(table["top tokens"][label, "degree"]).split()
 
 
-_SHIFT_COLUMNS = {"control": "Control", "neither": "No real rows", "source": "Sources"}
-_SHIFT_COLUMNS |= {"added": "Added", "new": "100 labels", "setfit": "SetFit"}
+_SHIFT_COLUMNS = {"control": "New texts: control", "neither": "no real rows", "new": "100 labels"}
+_SHIFT_COLUMNS |= {"control, held out": "Old texts: control", "new, held out": "with 100 labels"}
 
 
 def _shift_runs() -> pd.DataFrame:
@@ -78,9 +78,8 @@ def _shift_runs() -> pd.DataFrame:
 
 def shifts(changes: Mapping[str, str]) -> str:
     means = _shift_runs().groupby("set").mean().loc[list(changes), list(_SHIFT_COLUMNS)]
-    means.loc["Mean"] = means.mean(skipna=False)
-    cells = means.map(lambda value: "" if pd.isna(value) else f"{value:.1f}")
-    cells = cells.rename(
+    means.loc["Mean"] = means.mean()
+    cells = means.map("{:.1f}".format).rename(
         columns=_SHIFT_COLUMNS, index=lambda n: f"{n}: {changes[n]}" if n in changes else n
     )
     return _markdown(cells, "Set")
@@ -93,6 +92,9 @@ def shift_means() -> dict[str, str]:
     return {
         "template_gain": f"{template['new'] - template['control']:.1f}",
         "gain": f"{over['control'].mean():.1f}",
+        "loss": f"{(means['control, held out'] - means['new, held out']).mean():.1f}",
+        "sources": f"{(means['source'] - means['control']).mean():+.1f}",
+        "over_setfit": f"{(means['new'] - means['setfit']).mean():.1f}",
         "over_added": f"{over['added'].mean():.1f}",
         "worst": f"{(means['control'] - means['neither']).max():.1f}",
         "covered": f"{means['covered'].mean():.0f}%",

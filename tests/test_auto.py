@@ -246,4 +246,6 @@ def test_the_report_sets_the_model_beside_its_baselines_on_every_file(trained):
     assert set(scores.index) == {"the new model", "the control", "TF-IDF"}
     assert set(scores.columns) == {"held out", "under stress", "other.csv"}
     assert scores["other.csv"]["TF-IDF"] > scores["other.csv"]["the new model"]
-    assert trained.summary[0].startswith("TF-IDF is better on other.csv")
+    assert trained.summary[0].startswith(
+        "Do not use the new model yet. TF-IDF is better on other.csv"
+    )

@@ -79,7 +79,9 @@ def test_auto_obeys_the_user_reuses_the_audit_and_removes_the_reliance(
     printed = run("train", folder / "train.csv", "--out", folder / "auto", *arguments)
     assert "Reusing the baseline model" in printed.err
     assert "trained against 'tuesday', 'dog'" in printed.out
-    assert re.match("On the held-out rows, the new model costs .* No real rows", printed.out)
+    assert re.match(
+        "Use the new model.* On the held-out rows, the new model costs .* No real rows", printed.out
+    )
     stressed = re.search(r"under stress \((\S+) against (\S+)\)", printed.out)
     assert float(stressed[1]) > float(stressed[2]) + 40
     path = folder / "misleading.csv"
@@ -96,7 +98,7 @@ def test_with_nothing_to_train_against_auto_returns_its_control(options, tmp_pat
     result = huaslim.train(
         rows, tmp_path, genuine=list(set(" ".join(rows["review"]).split())), **options
     )
-    assert result.summary[0] == "The control is what was saved."
+    assert result.summary[0] == "No better model was found. The control is what was saved."
 
 
 @pytest.mark.parametrize("method", ["huaslim", "stacey-heads"])

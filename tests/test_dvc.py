@@ -78,7 +78,7 @@ def test_dvc_trains_only_what_a_change_reaches_also_in_another_clone(encoder, tm
         shell("git add -A && git commit -qm first && dvc push && git clone -q . ../second", first)
         shell("dvc pull")
 
-        append(second / "src/huaslim/shortcuts/finder/families/form.py", "\nPATTERNS = {}\n")
+        append(second / "src/huaslim/findings/families/form.py", "\nPATTERNS = {}\n")
         # The new clone has not yet linked the local encoder.
         stale = {"tokenize@demo-toy", "targets@demo-toy-1"}
         assert json.loads(shell("dvc status --json")).keys() == stale

@@ -43,16 +43,13 @@ def test_the_data_alone_gets_one_plain_sentence(encoder):
 
 
 def test_check_names_what_is_not_a_word(encoder, tmp_path):
-    def hashtags(texts):
-        return ["positive" if "#" in text else "negative" for text in texts]
+    def model(texts):
+        return np.where(["#" in text for text in texts], "positive", honest(texts))
 
     def tagged(text, random):
-        return (
-            f"{text} #{random.choice(['deal', 'home', 'new'])}" if random.random() < 0.2 else text
-        )
+        return text.replace(" and ", " and #") if random.random() < 0.3 else text
 
-    audit(shop(2_500, tagged), tmp_path, encoder)
-    model = lambda texts: np.where(np.equal(hashtags(texts), "positive"), "positive", honest(texts))  # noqa: E731
+    audit(shop(1_500, tagged), tmp_path, encoder)
     assert "Hashtags" in str(huaslim.check(model, tmp_path, unseen=True)).splitlines()[0]
 
 

@@ -66,7 +66,9 @@ def test_a_modules_checksum_covers_what_it_imports_in_any_way(line, tmp_path, mo
 
 
 def test_imports_point_one_way():
-    order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+    order = re.findall(
+        r"\w+", re.search("`core`, .*", (ROOT / "docs/architecture.md").read_text())[0]
+    )
     packages = [path.parent for path in (ROOT / "src/huaslim").glob("*/__init__.py")]
     assert sorted(order) == sorted(package.name for package in packages)
     for package in packages:

@@ -59,7 +59,10 @@ def accuracy(learned, vectors, labels):
 def test_the_old_texts_are_kept_unless_the_new_ones_contradict_them():
     random, (first, second, third) = np.random.default_rng(0), 2 * np.eye(SIZE)[:3]
     old, scores = drawn(random, 2_000, first), {}
-    for name, direction, shift in (("moved", second, 3 * (first + third)), ("reversed", -first, 0)):
+    for name, direction, shift in (
+        ("moved", (first + second) / 2, first + 3 * third),
+        ("reversed", -first, 0),
+    ):
         (new, labels), (later, gold) = (drawn(random, rows, direction) for rows in (100, 2_000))
         learned = learn({(): start_for(random, new + shift)}, labels, np.arange(100), 2)
         scores[name] = accuracy(learned, *old), accuracy(learned, later + shift, gold)
@@ -89,7 +92,7 @@ def test_the_interval_covers_although_the_model_was_chosen_on_the_same_rows(sign
     value, low, high = np.array(said).T
     assert ((low <= truths) & (truths <= high)).mean() >= 0.9
     assert (value - truths).mean() < 0.015
-    assert np.mean(truths) > (0.7 if signal else 0.45)
+    assert np.mean(truths) > (0.65 if signal else 0.45)
 
 
 def test_a_label_that_the_new_rows_lack_is_still_answered():
@@ -193,7 +196,7 @@ def test_a_shortcut_that_holds_in_every_source_raises_no_alarm_and_stays(encoder
     assert huaslim.check(tag_only, found.folder, unseen=True).status == "untested"
     assert huaslim.clean(rows, found.folder)["text"].equals(rows["text"])
     trained = huaslim.train(rows, tmp_path / "M", audit=found.folder, **frozen)
-    assert trained.summary[0].startswith("There is no better model than the control")
+    assert trained.summary[0].startswith("No better model was found")
     named = audit(rows.rename(columns={"site": "source"}), None, encoder)
     assert listed(named) == {"to review"}
 

@@ -96,7 +96,7 @@ def inside_the_graph(monkeypatch):
             "gaze",
             "rank",
         ):  # they ask `auto` what it needs, which is nothing of theirs
-            declared += ["src/huaslim/shortcuts"]
+            declared += ["src/huaslim/fitting"]
         if stage.name in ("student", "evaluate") and row in ("focal", "lirex"):
             declared += ["src/huaslim/methods", "src/huaslim/data", RUN / "teacher"]
         if not (stage.name == "student" and row in ORDERED):

@@ -219,11 +219,11 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
         except SystemExit as stop:
             assert (command[0], stop.code) == ("check", 1)
     assert Path("model/huaslim.json").read_text() == manifest
-    assert not pd.read_csv("clean-marked.csv")["my words"].str.contains(rf"\b{word}\b").any()
+    assert not pd.read_csv("model-clean-marked.csv")["my words"].str.contains(rf"\b{word}\b").any()
 
     tab.evaluate("localStorage.clear()")  # as in another browser
-    visit(tab, "model-2-marked-report")
-    assert tab.inner_text("#answer").startswith(("Use ", "Do not use "))
+    visit(tab, "model-model-marked-report")
+    assert tab.inner_text("#answer").startswith(("Use ", "Do not use ", "No better"))
     assert f"{word!r}" in tab.inner_text("body")
     tab.locator("article.review").get_by_role("button", name="genuine").first.click()
     second = Marks.load(saved(tab))

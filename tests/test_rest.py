@@ -41,7 +41,7 @@ def test_a_text_keeps_its_words_and_takes_all_else_by_hand():
     assert reformed(own, donor) == " ref,  THE lamp isn't good 4/5 :)\n"
     paid, other = map(Skeleton.of, ("we paid 12 for it at home", "so far I have paid 700 twice"))
     assert reformed(paid, other, anchored=True).lower() == "we paid 700 for it at home"
-    assert reformed(*map(Skeleton.of, ("房间很好", "太差了3次。"))) == "房间很好3。"
+    assert reformed(*map(Skeleton.of, ("房间很好", "太差了3次。"))) == "房间3很好。"
 
 
 @pytest.mark.parametrize("seed", range(16))

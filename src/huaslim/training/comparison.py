@@ -175,9 +175,9 @@ def _advice(
     significantly ahead of its control, behind it, and behind TF-IDF."""
     real = [on for on in sets if on != HELD_OUT]
     if beaten:
-        return "Do not use the new model yet, since TF-IDF beats it.", False
+        return "Do not use the new model yet.", False
     if choice.model is choice.control:
-        return "There is no better model than the control.", False
+        return "No better model was found.", False
     if any(on in behind for on in real):
         return "Do not use the new model.", False
     if any(on in ahead for on in real):
