@@ -16,6 +16,7 @@ from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import FIELDS, OTHER_COLUMN, Examples
 from huaslim.data.features import MIN_ROWS, Features, label_counts
 from huaslim.data.words import count_words
+from huaslim.findings.families.boilerplate import without
 from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.families.form import PATTERNS
 from huaslim.findings.groups import (
@@ -132,7 +133,7 @@ def only_in_new(train: Examples, new: Examples) -> list[Feature]:
     """Words, phrases and forms that many new texts have, and the training rows all but lack."""
     found, new = list[Feature](), new.sample(SAMPLE_ROWS, 0)
     for side, field in enumerate(FIELDS[: len(new.texts)]):
-        names = Features.of(new.texts[side]).names
+        names = Features.of(without([PATTERNS["[links]"]], new.texts[side])).names  # no "https"
         features = [Feature(n, "phrase" if " " in n else "word", field=field) for n in names]
         features += [Feature(n, "form", "form", field, pattern) for n, pattern in PATTERNS.items()]
         rows, seen = (presence(features, each).sum(axis=0) for each in (train, new))

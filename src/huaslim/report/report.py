@@ -81,14 +81,14 @@ class Report:
     def brief(self) -> list[str]:
         """The first screen, for a terminal."""
         names = [item.group.name for item in self.lists[REVIEW]]
-        review = f"To review: {listed(names, 2 * _IN_BRIEF)}." if names else ""
+        review = f"To review: {listed(names, _IN_BRIEF + 2)}." if names else ""
         lines = [
             self.outlook,
             f"{self.status.upper()}: {self.verdict}",
             self.cost,
             self.in_the_data,
         ]
-        return [*filter(None, [*lines, review]), *self.elsewhere, *self.stress.notes]
+        return [*filter(None, [*lines, review]), *self.elsewhere[:2], *self.stress.notes]
 
 
 def report_of(

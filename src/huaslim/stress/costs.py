@@ -123,7 +123,15 @@ def edit_costs(
         losses[places] = right[:, 1].astype(int) - right[:, 0]
         return losses
 
-    results = measure(losses_of, [plan(*each) for each in tests], labels, shares, max_drop)
+    plans = [plan(*each) for each in tests]
+    first_looks = [
+        text
+        for (test, _), its in zip(tests, plans, strict=True)
+        for text in _texts_of(test, its.looks[0])
+    ]
+    if model.affords(first_looks):
+        model(first_looks)  # in one batch, which is faster
+    results = measure(losses_of, plans, labels, shares, max_drop)
     return [
         cost_of(model, test, role, result, sample)
         for (test, role), result in zip(tests, results, strict=True)
