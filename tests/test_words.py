@@ -8,6 +8,7 @@ import pytest
 from shop import FILLER, audit
 
 import huaslim
+from huaslim.findings.groups import is_in_name
 from huaslim.stress.words import lost_lead, turned_share
 
 STEMS = "time year day way thing world life hand part child eye place work week case point".split()  # noqa: SIM905
@@ -53,6 +54,12 @@ PLANTED = {
         lambda words, on, r: put(words, "indeed" if on else "anyway", r.integers(1, 9)),
         lambda words: (
             "positive" if "indeed" in words else "negative" if "anyway" in words else None
+        ),
+    ),
+    "three words for each label": (
+        lambda words, on, r: put(words, r.choice(CUES[:3] if on else CUES[3:6]), r.integers(1, 9)),
+        lambda words: {1: "positive", -1: "negative"}.get(
+            np.sign(len({*CUES[:3]} & {*words}) - len({*CUES[3:6]} & {*words}))
         ),
     ),
     "a word's place": (
@@ -152,3 +159,20 @@ def test_a_labels_own_name_needs_no_mark(encoder):
 def test_a_budget_that_cannot_pay_for_them_gives_no_pass(encoder):
     found = audited(rows(), None, encoder, sound, budget=900)
     assert (found.status, "--budget" in found.summary[0]) == ("untested", True)
+
+
+@pytest.mark.parametrize(
+    ("word", "label", "expected"),
+    [("cards", "lost_card", True), ("really", "real", False), ("not", "not_spam", False)],
+)
+def test_a_labels_name_is_its_words_and_their_plurals(word, label, expected):
+    assert is_in_name(word, label) == expected
+
+
+def test_a_name_that_only_the_model_leans_on_is_hidden(encoder, tmp_path):
+    table = rows(lambda words, _, r: put(words, "Campbell", 4) if r.random() < 0.2 else words)
+    model = obeying(lambda words: "positive" if "Campbell" in words else None, sound)
+    found = audited(table, tmp_path, encoder, model, examples=False)
+    assert (found.status, "--no-examples hides" in found.summary[0]) == ("warning", True)
+    for path in tmp_path.glob("*.*"):
+        assert b"campbell" not in path.read_bytes().lower()

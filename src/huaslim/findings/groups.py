@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 from huaslim.data.examples import FIELDS
 from huaslim.data.words import dictionary_words, split_words
 
@@ -20,7 +22,6 @@ MEASURED = ("length", "overlap", *UNEDITED)  # they stand nowhere in a text
 BOTH = "both"  # the field of what is not in one text
 
 SPURIOUS, UNCLEAR, GENUINE = "looks spurious", "cannot tell", "looks genuine"
-_STEM, _ENDING = 3, 2  # letters
 REST = "Everything but the words"
 
 
@@ -64,13 +65,9 @@ class Feature:
 
 
 def is_in_name(word: str, label: str) -> bool:
-    """As "card" and "cards" are in lost_card."""
-    return any(
-        word == part
-        or (len(part) >= _STEM and word.startswith(part) and len(word) <= len(part) + _ENDING)
-        for part in dictionary_words(label.removeprefix("not ").replace("_", " "))
-        if part.isalpha()
-    )
+    """As "card" and "cards" are in lost_card, and "not" is not in not_spam."""
+    parts = {*dictionary_words(label.replace("_", " "))} - ENGLISH_STOP_WORDS
+    return any(word in (part, f"{part}s", f"{part}es") for part in parts if part.isalpha())
 
 
 @dataclass(frozen=True)

@@ -47,12 +47,12 @@ def stress_bars(stress: StressResult) -> list[Bar]:
     usual, cause = stress.balanced.value if stress.balanced else 0, stress.status.cause
     worst: dict[str, Cost] = {}
     for each in sorted(stress.costs, key=lambda each: -each.balanced.value):
-        if each.role in ("required", "held", "handful", "word") or each is cause:
+        if each.role in ("required", "held", "handful", "word") or each == cause:
             worst.setdefault(each.role if each.role == "word" else each.group, each)
 
     def bar(cost: Cost) -> Bar:
         titles = {
-            "handful": f"Without its top {len(cost.words)} words",
+            "handful": "Without its top words",
             "word": f'With "{cost.group}" put in',
         }
         title = "Everything but the words" if cost.group == REST else cost.group

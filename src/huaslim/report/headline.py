@@ -70,12 +70,12 @@ def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
         )
         return f"No model was tested, and the data has {found}."
     if status.value == "clear":
-        tested = ["the shortcuts found"] * bool(shortcuts) + [_NOT_A_WORD]
-        tested += ["a few words"] * any(each.role == "handful" for each in stress.costs)
-        return (
-            f"The model does not lean on {', nor on '.join(tested)}; only new rows can speak for "
-            "its other words."
-        )
+        tested = ["the shortcuts found"] * bool(shortcuts)
+        tested += [_NOT_A_WORD] * any(each.group == REST for each in stress.costs)
+        few = f"a few {'unmarked ' * any(group.is_genuine for group in groups)}words"
+        tested += [few] * any(each.role == "handful" for each in stress.costs)
+        what = ", nor on ".join(tested) or "what was tested"
+        return f"The model does not lean on {what}; only new rows can speak for its other words."
     if not cause:
         return f"This is no all-clear: {status.doubt}."
     if status.gate == "fail":
@@ -112,7 +112,9 @@ def _needs_a_mark(stress: StressResult, cause: Cost, group: Group | None) -> str
         what = _NOT_A_WORD if cause.group == REST else name
         return f"The model leans on {what}, but {group.verdict.reason}."
     what = ""
-    if group and cause.role == "weak":
+    if group and group.kind == "set":
+        name = group.name.lower()
+    elif group and cause.role == "weak":
         what = "a weak shortcut, "
     elif group and group.family == "names":
         what = "a name, "
@@ -133,6 +135,8 @@ def _still_open(stress: StressResult, cause: Cost) -> str:
     if cause.role == "handful":
         return f"{rows} a handful of words carries the model."
     what = {REST: _NOT_A_WORD, TOGETHER: "the shortcuts"}.get(cause.group, listed([cause.group]))
+    if cause.judged.low > 0:
+        return f"The model leans on {what}, but {rows} it costs too much."
     return f"{rows} the model leans on {what}."
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from huaslim.core.messages import listed, recorded_warnings
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.data.task import Task
+from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
 from huaslim.findings.marks import are_of_pairs, counted, mark_name
 from huaslim.findings.privacy import may_be_shown
@@ -178,15 +179,17 @@ def with_the_models_words(
     """Each word that a test names gets a group, so that it can be shown and marked, and the test
     then calls it by that group's name. One that may not be shown gets none."""
     words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
-    shown = {
-        w for w in words if not hidden_language or may_be_shown(Feature(w, "word"), hidden_language)
-    }
+    shown = words
+    if hidden_language:
+        known = {each.name: each for each in features_of(groups) if each.is_worded}
+        as_features = (known.get(w, Feature(w, "word")) for w in words - names_in(rows.texts[0]))
+        shown = {each.name for each in as_features if may_be_shown(each, hidden_language)}
     groups = [*groups, *counted([*shown - {each.name for each in features_of(groups)}], rows)]
     shared = {*features_of(group for group in groups if len(group.features) > 1)}
     groups = regrouped(
         groups, lambda f: f.name if f.name in shown and f.is_worded and f in shared else None
     )
-    names = dict.fromkeys(words - shown, "a hidden word") | {w: w for w in shown}
+    names = dict.fromkeys(words - shown, "a word that --no-examples hides") | {w: w for w in shown}
     names |= {g.features[0].name: g.name for g in groups if len(g.features) == 1}
 
     def named(cost: Cost) -> Cost:

@@ -167,7 +167,7 @@ def sources_lines(found: Mapping[str, Any]) -> list[str]:
         low, high = (
             f"{accuracy:.0%} in {listed([name])}" for accuracy, name in (scored[0], scored[-1])
         )
-        lines.insert(0, f"The model's accuracy on held-out rows runs from {low} to {high}.")
+        lines.insert(0, f"The model's plain accuracy by source runs from {low} to {high}.")
     return lines
 
 

@@ -31,7 +31,8 @@ def status_of(costs: Sequence[Cost], doubts: Sequence[str]) -> Status:
         cause = min(to_mark, key=lambda each: (_SUREST_FIRST.index(each.role), -each.judged.value))
         return Status("warning", "untested", cause)
     still_open = sorted(
-        (c for c in costs if c.decision != "pass"), key=lambda c: (c.decision, -len(c.losses))
+        (c for c in costs if c.decision != "pass"),
+        key=lambda c: (c.decision, -len(c.losses), -c.judged.low),
     )
     if doubts:
         return Status("untested", "untested", doubt=doubts[0])

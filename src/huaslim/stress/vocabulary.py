@@ -19,6 +19,7 @@ from huaslim.predictors.predictor import Predictor
 _MOST_ROWS = 2_000
 _COMMONEST, _PLACE_ERRORS, _MOST_PLACED = 50, 3.5, 4  # words, standard errors, and words again
 _AGREEING = 0.8  # of the answers where a word is, if the model obeys it; other such words may clash
+_MANY = 0.2
 Pointer = tuple[str, str]  # a word, and the answer that it goes with
 
 
@@ -84,12 +85,12 @@ class Vocabulary:
         return _in_turn(most, self.placed, singles, in_training, self._by_answers(_AGREEING))
 
     def rivals(self, pointers: Sequence[Pointer]) -> list[Pointer]:
-        """The words that most rows of an answer have. If each label has such a word, it must go
+        """The words that many rows of an answer have. If each label has such words, they must go
         before another label's can be seen to overrule the rest."""
         return [
             (word, label)
             for word, label in pointers
-            if 2 * len(self.rows_with(word, label)) > (self.answers == label).sum()
+            if len(self.rows_with(word, label)) > _MANY * (self.answers == label).sum()
             and (word, label) not in self.placed
         ]
 

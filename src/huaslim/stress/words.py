@@ -29,8 +29,9 @@ _HANDFUL = 20  # words for two labels, and one more for each further label
 # The share of its lead over guessing that a model loses. docs/audit.md has what was measured.
 _CARRIES, _SURELY_LESS = 0.5, 0.7
 _OVERRULES, _OBEYS = 0.9, 0.97  # the share of the other answers that a word turns
+_MOST_TRIED = 60  # words, beyond a handful
 _ROWS_A_WORD = 3  # to see what leaving it out does
-INSERTIONS = (3, 10, 30, 100)
+INSERTIONS, _FEWEST = (2, 4, 10, 30, 100), 10  # most words are ruled out by the first two
 _LONG = 1_000  # characters. A model may not read to the end of more.
 
 
@@ -59,7 +60,9 @@ def word_costs(
     handful = replace(
         handful, words=[w for w in words if w in moving] or (words if handful.losses.any() else [])
     )
-    pointers = [p for p in strongest[:size] if effects[p] > 0] + vocabulary.never_crossed(2 * size)
+    pointers = [p for p in strongest[:size] if effects[p] > 0] + vocabulary.never_crossed(
+        _MOST_TRIED + size
+    )
     return [
         handful,
         *_overruling(model, vocabulary, list(dict.fromkeys(pointers)), sample, classes, shares),
@@ -131,7 +134,7 @@ def _handful(
 
 def turned_share(turned: Array, is_last: bool) -> Decision:
     """Whether a word overrules the rest, from whether it turned each answer so far."""
-    if len(turned) < INSERTIONS[1] and (is_last or turned.all()):
+    if len(turned) < _FEWEST and (is_last or turned.all()):
         return "pass" if is_last else "untested"
     if binom.cdf(turned.sum(), len(turned), _OBEYS) < 0.01 and turned.mean() < _OVERRULES:
         return "pass"
@@ -170,7 +173,7 @@ def _overruling(
         is_given = model.predict(texts_of(cases(pointer, count))).reshape(-1, 2) == pointer[1]
         return np.asarray(is_given[~is_given[:, 1], 0])
 
-    still_open, found = [p for p in pointers if (answers != p[1]).sum() >= INSERTIONS[1]], {}
+    still_open, found = [p for p in pointers if (answers != p[1]).sum() >= _FEWEST], {}
     for count in INSERTIONS:
         model([text for pointer in still_open for text in texts_of(cases(pointer, count))])
         for pointer in still_open:

@@ -44,7 +44,9 @@ def choose_model(
     model, learned = refitted(inputs, settings, models, new)
     removed = learned.candidate.removed
     remark = f"It was trained against {listed(removed, 10)}." if removed else "Nothing was removed."
-    recipe = replace(recipe, removed=removed, remark=remark if method == "auto" else recipe.remark)
+    if removed != recipe.removed:
+        recipe = replace(recipe, removed=removed, strength=1)
+    recipe = replace(recipe, remark=remark) if method == "auto" else recipe
     return Choice(model, control, recipe, learned)
 
 
@@ -56,7 +58,9 @@ def on_more_rows(
     new: Examples | None,
 ) -> Choice:
     """The same choice, trained on the rows of `inputs`."""
-    if method == "auto":
+    if choice.model is choice.control and not choice.model.is_mean_pooled:
+        model = fine_tune(inputs, whole_texts=True)
+    elif method == "auto":
         recipe = as_chosen(inputs, settings, choice.recipe)
         model = train_recipe(inputs, recipe, method)
     else:

@@ -1,7 +1,7 @@
 """What a training run came to: the new model against its control, on real rows first."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -44,6 +44,9 @@ class Compared:
     scores: pd.DataFrame
     counts: pd.DataFrame
     labels_would_help: bool
+
+    def with_note(self, note: str) -> "Compared":
+        return replace(self, outcome=replace(self.outcome, notes=[*self.outcome.notes, note]))
 
     @property
     def summary(self) -> list[str]:

@@ -41,12 +41,20 @@ from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.folders import Draft
 from huaslim.report.html import REPORT_FILE, marking, page_of, page_of_labels, write_report
 from huaslim.report.next_steps import Typed, after_training
+from huaslim.stress.decision import ALARM
 from huaslim.stress.options import StressOptions
 from huaslim.training import several_labels
 from huaslim.training.choice import choose_model, on_more_rows
 from huaslim.training.comparison import compare
 from huaslim.training.other_rows import OtherRows
 from huaslim.training.result import TrainedLabels, Training
+
+_TRAINED_AGAIN = (
+    "After it was scored, the same model was trained on the held-out rows too, and saved."
+)
+_KEPT_AS_SCORED = (
+    "Training it again with the held-out rows made it worse, so it is saved as scored."
+)
 
 
 def run_training(
@@ -103,16 +111,21 @@ def run_training(
             model = predictor_of(inputs, choice.model)
         say("Testing on held-out rows")
         human = human_for(task.train, attention, compute, model)
-        compared[task.label or ""] = compare(
+        found = compare(
             task, groups, other, choice, (model, control), method, finder, stress, human, private
         )
         if not (audit or task.has_dev):  # then no stored test needs the held-out rows
-            say("Training the same model on the held-out rows too. The scores are from before.")
-            inputs = _with_rows(inputs, task.train + task.held_out, attention)
-            choice = on_more_rows(choice, inputs, method, settings, other.labelled)
+            say("Training the same model on the held-out rows too")
+            every = _with_rows(inputs, task.train + task.held_out, attention)
+            final = on_more_rows(choice, every, method, settings, other.labelled)
             if several and task.label:
-                choice = several_labels.for_f1(choice, task.label, other.labelled or task.train)
-            model = predictor_of(inputs, choice.model)
+                final = several_labels.for_f1(final, task.label, other.labelled or task.train)
+            again, note = predictor_of(every, final.model), _KEPT_AS_SCORED
+            before, after = (each.is_right(task.held_out).mean() for each in (model, again))
+            if after >= before - ALARM / 2:  # a fresh run of fine-tuning can fail to learn
+                inputs, choice, model, note = every, final, again, _TRAINED_AGAIN
+            found = found.with_note(note)
+        compared[task.label or ""] = found
         learned_from.append(inputs.examples)
         if several and task.label:
             heads[task.label] = several_labels.head_of(choice.model, task.label)

@@ -144,7 +144,7 @@ def what_got_worse(before: Assessment, after: Assessment) -> Iterator[str]:
     more = [
         f"{name} ({100 * now.judged.value:.0f} points, against {100 * was.judged.value:.0f})"
         for name, now in after.stress.by_group().items()
-        if (now.can_fail or name in unsettled)
+        if (now.can_fail or (name in unsettled and not now.share))
         and (was := earlier.get(name))
         and now.judged.low > max(was.judged.value, 0)
     ]
