@@ -1,7 +1,7 @@
 """What the commands cost on one thread: python -m benchmarks.commands STEP ARGUMENT (Linux only)
 
 `readme CHECKOUT` times the README's commands, with the source in that folder.
-`audit FILE [CHECKOUT]` times an audit of that file.
+`audit FILE NEW` times an audit of that file with new texts, and one pass of the encoder over both.
 """
 
 import os
@@ -9,10 +9,11 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-HERE = Path(__file__).parents[1]
+from huaslim.core.process import claim_process
 
 
 def cost(command: str, checkout: Path, folder: str) -> tuple[float, float]:
@@ -33,10 +34,27 @@ def readme(checkout: Path) -> None:
     print(f"{sum(seconds):.0f} s, of {[round(each) for each in seconds]}")
 
 
-def audit(path: Path, checkout: Path = HERE) -> None:
+def audit(path: Path, new: Path) -> None:
+    """The audit is called from Python, so that neither figure has the imports."""
+    import huaslim.audits.run
+    from huaslim.core.settings import ComputeSettings
+    from huaslim.data.layout import Layout
+    from huaslim.data.readers.reading import read
+    from huaslim.findings.settings import FinderSettings
+    from huaslim.models.compute import choose_compute
+    from huaslim.models.vectors import FrozenEncoder, VectorStore
+
+    claim_process()
+    old, later = (read(each, Layout()).examples for each in (path, new))
+    compute = choose_compute(ComputeSettings())
+    encoder = FrozenEncoder.load(FinderSettings().encoder, 128, compute, VectorStore())
+    start = time.process_time()
+    encoder(old + later)
+    one_pass = time.process_time() - start
     with tempfile.TemporaryDirectory() as folder:
-        seconds, memory = cost(f"audit {path.resolve()} --out audit", checkout, folder)
-    print(f"{path}: {seconds:.0f} s, {memory:.1f} GB")
+        huaslim.audit(path, Path(folder, "audit"), new=later.texts[0])
+    seconds = time.process_time() - start - one_pass
+    print(f"{path}: {seconds:.0f} s, which is {seconds / one_pass:.2f} passes of {one_pass:.0f} s")
 
 
 if __name__ == "__main__":

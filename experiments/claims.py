@@ -59,21 +59,14 @@ def at_chance(scores: pd.Series) -> bool:
 
 
 HUASLIM = [
-    *(Claim("HuaSLIM gains out of distribution", "fever", split) for split in ("sym1", "sym2")),
-    Claim("HuaSLIM gains in distribution", "fever", "dev"),
+    *(Claim("HuaSLIM gains", "fever", split) for split in ("sym1", "sym2")),
+    Claim("HuaSLIM gains", "fever", "dev"),
     *(Claim("It beats a product of experts", "fever", split, "poe") for split in ("sym1", "sym2")),
 ]
 
 
 _RIVALS = ["finetune", "reweight", "poe", "confidence"]  # those of the paper's figure
-_ATTENTION = {
-    "premise": "More attention to the premise",
-    "noun": "More to nouns",
-    "verb": "More to verbs",
-    "adjective": "More to adjectives",
-    "determiner": "Less to determiners",
-    "punctuation": "Less to punctuation",
-}
+_ATTENTION = ("premise", "noun", "verb", "adjective", "determiner", "punctuation")
 
 
 def _direction(papers: float, ours: float) -> str:
@@ -110,9 +103,8 @@ def attention_claims(part: str) -> list[list[str]]:
     """The supervised heads, against the same heads of the baseline model."""
     table = Kept(part).table("supervised-heads").rename(columns={"first text": "premise"})
     shares, rows = table[table["method"] == "stacey-heads"].set_index("attention"), []
-    for name, words in _ATTENTION.items():
+    for name in _ATTENTION:
         before, after = ATTENTION_SHARES[name]
         plain, ours, target = shares[name][["plain model", "supervised", "target"]]
-        changes = f"{before} to {after}", f"{plain} to {ours} (target {target})"
-        rows.append([words, "esnli dev", *changes, _direction(after - before, ours - plain)])
+        rows.append([name, f"{before} to {after}", f"{plain} to {ours}", str(target)])
     return rows

@@ -60,6 +60,10 @@ def claims(listed: Sequence[Claim], described: Sequence[list[str]]) -> str:
     return as_markdown([["Claim", "Split", "The paper's", "Here", "At this scale"], *rows])
 
 
+def attention_shares(rows: Sequence[list[str]]) -> str:
+    return as_markdown([["Attention to", "The paper's", "Here", "Our target"], *rows])
+
+
 def top_tokens(part: str, label: str) -> list[str]:
     """By degree, from the first seed's teacher."""
     table = Kept(part).table("top-tokens").set_index(["label", "ranking"])

@@ -31,6 +31,13 @@ def test_labelled_new_rows_lead_and_drift_makes_no_forecast(model, new, start, e
     assert ("huaslim estimate" in str(found)) == (new is not None and not has_labels)
 
 
+def test_new_rows_of_one_label_give_no_all_clear(encoder):
+    new = untagged(200).query("label == 'negative'")
+    found = audit(shop(600), None, encoder, classifier=tag_only, new=new)
+    assert found.summary[0].startswith("Whether the model holds on the new texts is not known")
+    assert any("have one label" in each for each in found.to_dict()["warnings"])
+
+
 def test_sources_lead_where_no_new_row_has_a_label(encoder):
     rows = shop(600).assign(site=np.resize(["north", "south", "west"], 600))
     found = audit(rows, None, encoder, classifier=honest, source="site", new=[TAG] * 40)

@@ -127,12 +127,10 @@ def test_the_flattest_curve_is_the_one_with_most_entropy(monkeypatch):
     assert flattest[3:] == ["entropy 1.50 bits; poe 2.00", "not the same direction"]
 
 
-def test_a_rise_in_attention_agrees_only_with_claims_of_more(monkeypatch):
+def test_the_shares_of_attention_stand_beside_the_papers(monkeypatch):
     columns = ["first text", "noun", "verb", "adjective", "determiner", "punctuation"]
     table = pd.DataFrame(dict.fromkeys(columns, (10, 20, 5)))
     table = table.assign(method="stacey-heads", attention=["plain model", "supervised", "target"])
     monkeypatch.setattr(Kept, "table", lambda *_: table)
     rows = attention_claims("esnli")
-    assert [row[-1] == "same direction" for row in rows] == [
-        row[0].startswith("More") for row in rows
-    ]
+    assert rows[0] == ["premise", "22.9 to 50.9", "10 to 20", "5"]

@@ -75,7 +75,7 @@ class AuditResult(Result):
         return f"{self.status.upper()}: {self._found.verdict}"
 
     def _verdict(self) -> str:
-        cause = self._found.stress.status.cause
+        cause = self._found.stress.status.cause if self.status != "untested" else None
         lines = [
             self._found.outlook if "not known yet" not in self._found.outlook else "",
             self._status,

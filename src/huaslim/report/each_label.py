@@ -1,5 +1,6 @@
 """The audits, or the checks, of rows with several labels as one result."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,11 +44,11 @@ class EachLabel(Result):
         return joined_junit({label: each.to_junit() for label, each in self._parts.items()})
 
     def _blocks(self) -> list[Block]:
-        lines = [
-            f"{label}: {line}"
-            for label, each in self._parts.items()
-            for line in each._verdict().split("\n")
-        ]
+        labels_of = defaultdict[str, list[str]](list)
+        for label, each in self._parts.items():
+            for line in each._verdict().split("\n"):
+                labels_of[line].append(label)
+        lines = [f"{', '.join(labels)}: {line}" for line, labels in labels_of.items()]
         where = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
         return [
             f"{self.status.upper()}, for the worst of {len(self.labels)} labels.",

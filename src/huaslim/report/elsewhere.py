@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from huaslim.core.messages import warn
 from huaslim.data.checks import SMALLEST_GROUP, new_rows
 from huaslim.data.examples import Examples
+from huaslim.data.features import MIN_ROWS
 from huaslim.data.task import Task
 from huaslim.findings.elsewhere import only_in_new
 from huaslim.findings.groups import Feature, Group
@@ -71,6 +73,9 @@ def _on_labelled(
 ) -> dict[str, Any]:
     names = ("accuracy", "accuracy_interval", "balanced_accuracy", "balanced_interval")
     rows = rows and new_rows(train, rows).sample(rows_to_score_there(model), 0)
+    if rows and len(rows) - max(Counter(rows.labels).values()) < MIN_ROWS:
+        warn("nearly all the labelled new rows have one label, so they cannot score a model")
+        rows = None
     comparable = np.isin(assessment.rows.labels, rows.classes if rows else [])
     if (
         not (model and rows and assessment.right is not None and comparable.any())

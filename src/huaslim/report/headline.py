@@ -137,7 +137,7 @@ def _still_open(stress: StressResult, cause: Cost) -> str:
     what = {REST: _NOT_A_WORD, TOGETHER: "the shortcuts"}.get(cause.group, listed([cause.group]))
     if cause.judged.low > 0:
         return f"The model leans on {what}, but {rows} it costs too much."
-    return f"{rows} the model leans on {what}."
+    return f"No test found a fault, but {rows} the model leans on {what}."
 
 
 def cost(stress: StressResult) -> str:

@@ -81,13 +81,15 @@ class Report:
     @property
     def brief(self) -> list[str]:
         """The first screen, for a terminal."""
-        names = [item.group.name for item in self.lists[REVIEW]]
+        shortcuts, names = (
+            [card.group.name for card in self.lists[n]] for n in (SHORTCUTS, REVIEW)
+        )
         review = f"To review: {listed(names, _IN_BRIEF + 2)}." if names else ""
         lines = [
             self.outlook,
             f"{self.status.upper()}: {self.verdict}",
             self.cost,
-            self.in_the_data,
+            self.in_the_data * (listed(shortcuts, _IN_BRIEF) not in self.verdict),
         ]
         return [*filter(None, [*lines, review]), *self.elsewhere[:2], *self.stress.notes]
 

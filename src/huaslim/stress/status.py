@@ -57,7 +57,9 @@ class StressResult:
 
     @property
     def largest_drop(self) -> Interval:
-        return largest([drop for each in self.costs if each.can_fail for drop in each.drops])
+        """One shortcut that showed no cost was not tested further, so its interval is left out."""
+        judged = (c for c in self.costs if c.can_fail and (c.role, c.decision) != ("alone", "pass"))
+        return largest([drop for each in judged for drop in each.drops])
 
     @property
     def stressed_accuracy(self) -> float | None:

@@ -16,7 +16,7 @@ from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Phrases, Row, occurrences, spaced
 from huaslim.data.examples import Examples, like_saved, tidy
-from huaslim.data.words import reading_words
+from huaslim.data.words import dictionary_words, reading_words
 from huaslim.findings.groups import Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.costs import Cost, cost_of
@@ -132,14 +132,14 @@ def _handful(
     )
 
 
-def turned_share(turned: Array, is_last: bool) -> Decision:
+def turned_share(turned: Array, is_last: bool, limit: float = _OVERRULES) -> Decision:
     """Whether a word overrules the rest, from whether it turned each answer so far."""
     if len(turned) < _FEWEST and (is_last or turned.all()):
         return "pass" if is_last else "untested"
-    if binom.cdf(turned.sum(), len(turned), _OBEYS) < 0.01 and turned.mean() < _OVERRULES:
+    if binom.cdf(turned.sum(), len(turned), _OBEYS) < 0.01 and turned.mean() < limit:
         return "pass"
-    if accuracy_of(turned).low > _OVERRULES or is_last:
-        return "fail" if turned.mean() >= _OVERRULES else "pass"
+    if accuracy_of(turned).low > limit or is_last:
+        return "fail" if turned.mean() >= limit else "pass"
     return "untested"
 
 
@@ -178,7 +178,9 @@ def _overruling(
         model([text for pointer in still_open for text in texts_of(cases(pointer, count))])
         for pointer in still_open:
             is_last = len(cases(pointer, count)) < count or count == INSERTIONS[-1]
-            found[pointer] = turned_share(turned(pointer, count), is_last), count
+            # Several words, such as "up from last year", can be all the evidence that a text needs.
+            limit = _OBEYS if dictionary_words(pointer[0])[1:] else _OVERRULES
+            found[pointer] = turned_share(turned(pointer, count), is_last, limit), count
         still_open = [pointer for pointer in still_open if found[pointer][0] == "untested"]
 
     def cost(pointer: Pointer) -> Cost:
