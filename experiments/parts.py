@@ -12,12 +12,16 @@ _STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 _ONE_EPOCH = "-S data.max_rows=10000 -S data.eval_rows=3000 -S encoder.{}.epochs=1"
 _DEFAULT = "finetune,reweight,poe,confidence,huaslim,huaslim-expert,$(TABLE_2)"
 _CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
+# A third of the steps, at a rate that makes up for most of that.
+_BERT = (
+    "table-1 TASKS=fever "
+    f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'"
+)
 
 PARTS = {
-    # A third of the steps, at a rate that makes up for most of that.
-    "fever-bert-base": "table-1 TASKS=fever "
-    "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels "
-    f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'",
+    "fever-bert-base": f"{_BERT} "
+    "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels",
+    "fever-bert-base-again": f"{_BERT} SEEDS=2 METHODS=finetune,huaslim,no-attention-layer",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
     f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
     "fever": f"{_FEVER} METHODS='{_DEFAULT},{_CONTROLS}'",
