@@ -83,8 +83,8 @@ def clean_rows(
         *earlier.keep_labels,
         *{each.label for each in features_of(findings)},
     ]
-    own = {"keep_labels": known, "drop_labels": [*layout.drop_labels, *earlier.drop_labels]}
-    layout = layout.changed(own | {"text": reading.layout.text})
+    labels = {"keep_labels": known, "drop_labels": [*layout.drop_labels, *earlier.drop_labels]}
+    layout = layout.changed(labels | {"text": reading.layout.text})
     edited = replace(table, columns=table.columns | cells, notes=[])
     after = read(edited, layout, labelled=False).examples
     is_blank = _is_blank(after, groups)
@@ -155,15 +155,15 @@ def _edits(
             "`huaslim inspect FILE --jsonl` prints the rows flat; clean those."
         )
     cells = [
-        own.decode(errors="replace") if isinstance(own, bytes) else own
-        for own in table.columns[column]
+        cell.decode(errors="replace") if isinstance(cell, bytes) else cell
+        for cell in table.columns[column]
     ]
     rows = [row for row, cell in enumerate(cells) if isinstance(cell, str) and cell.strip()]
     found = edit_texts([cells[row] for row in rows])
     return [
-        Edit(column, row, cells[row], *own)
-        for row, own in zip(rows, found, strict=True)
-        if own.text != cells[row]
+        Edit(column, row, cells[row], *cleaned)
+        for row, cleaned in zip(rows, found, strict=True)
+        if cleaned.text != cells[row]
     ]
 
 
@@ -183,7 +183,7 @@ def _with_edits(
 def _is_blank(edited: Examples, groups: list[list[str]]) -> Array:
     """What an edit leaves of a text may be a stray mark."""
     each = zip(map("".join, zip(*edited.texts, strict=True)), groups, strict=True)
-    return np.array([not text or (bool(own) and not _SAYS.search(text)) for text, own in each])
+    return np.array([not text or (bool(names) and not _SAYS.search(text)) for text, names in each])
 
 
 def _weights(findings: list[Group], rows: int, labelled: list[Reading]) -> Array:
@@ -222,20 +222,20 @@ def _frame(
     known: set[str],
 ) -> pd.DataFrame:
     rows = rows.copy()
-    for column, own in cells.items():
+    for column, edited in cells.items():
         place = list(map(str, rows.columns)).index(column)
         given = rows.iloc[:, place]
         # The table has None for every kind of missing value, and a category cannot take new texts.
         kept = [
             new if isinstance(new, str | bytes) else old
-            for old, new in zip(given, own, strict=True)
+            for old, new in zip(given, edited, strict=True)
         ]
         kind = object if isinstance(given.dtype, pd.CategoricalDtype) else given.dtype
         rows.isetitem(place, pd.Series(kept, rows.index, dtype=kind))
     if earlier := _cleaned_before(rows, known):
         groups = [[*old, *new] for old, new in zip(earlier, groups, strict=True)]
         rows = rows.iloc[:, :-2]
-    changed = ["; ".join(dict.fromkeys(own)) for own in groups]
+    changed = ["; ".join(dict.fromkeys(names)) for names in groups]
     return with_added(rows, dict(zip(_ADDED, (weights.round(4), changed), strict=True)))
 
 

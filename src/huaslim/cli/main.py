@@ -34,8 +34,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = vars(build_parser().parse_args(argv))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or a pipe has no console to suit
-            own: dict[str, Any] = {} if stream.isatty() else {"encoding": "utf-8", "newline": ""}
-            stream.reconfigure(errors="backslashreplace", **own)
+            piped: dict[str, Any] = {} if stream.isatty() else {"encoding": "utf-8", "newline": ""}
+            stream.reconfigure(errors="backslashreplace", **piped)
     for name in arguments.keys() & {"label_map", "min_recall"}:
         arguments[name] = dict(arguments[name])
     if "new" in arguments:  # a list of plain strings could be the texts themselves

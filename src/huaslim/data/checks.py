@@ -58,11 +58,15 @@ def repeat_rows(
         for row, key in enumerate(text_keys(split)):
             start = " // ".join(field[row] for field in split.texts)[:_SHOWN]
             alike[key].append((Copy(split is held_out, split.ids[row], split.labels[row]), start))
-    found = [(CONFLICT, own) for own in alike.values() if len({c.label for c, _ in own}) > 1]
-    found += [(ACROSS, own) for own in alike.values() if len({c.held_out for c, _ in own}) > 1]
+    found = [
+        (CONFLICT, copies) for copies in alike.values() if len({c.label for c, _ in copies}) > 1
+    ]
+    found += [
+        (ACROSS, copies) for copies in alike.values() if len({c.held_out for c, _ in copies}) > 1
+    ]
     lines = [["case", "problem", "where", "label", "its start"]] if found else []
-    for number, (problem, own) in enumerate(found, 1):
-        lines += [[str(number), problem, where(copy), copy.label, start] for copy, start in own]
+    for number, (problem, copies) in enumerate(found, 1):
+        lines += [[str(number), problem, where(copy), copy.label, start] for copy, start in copies]
     return lines if with_texts else [line[:-1] for line in lines]
 
 

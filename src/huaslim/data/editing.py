@@ -93,7 +93,9 @@ def changed(row: Row, changes: Iterable[Change]) -> Row:
         starts_a_word = not text[start - 1 : start].strip() or start == 0
         closes_a_gap = start < end and not new and starts_a_word and text[end : end + 1] == " "
         reached[side] = max(reached[side], start, end + closes_a_gap)
-    texts = ("".join(own) + text[end:] for own, text, end in zip(parts, row, reached, strict=True))
+    texts = (
+        "".join(pieces) + text[end:] for pieces, text, end in zip(parts, row, reached, strict=True)
+    )
     return tuple(new.strip() or "." for new in texts)  # some models cannot read nothing
 
 

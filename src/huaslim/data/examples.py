@@ -71,15 +71,17 @@ class Examples:
     def with_saved(self, texts: Sequence[list[str]]) -> "Examples":
         pairs = zip(SAVED, texts, self.texts, strict=False)
         return replace(
-            self, extras=self.extras | {name: own for name, own, plain in pairs if own != plain}
+            self,
+            extras=self.extras
+            | {name: as_saved for name, as_saved, plain in pairs if as_saved != plain},
         )
 
     @cached_property
     def as_saved(self) -> tuple[list[str], ...]:
         """What a user's model is given, since it may read even a trailing line break."""
         return tuple(
-            list(map(like_saved, own, self.extras[name])) if name in self.extras else own
-            for name, own in zip(SAVED, self.texts, strict=False)
+            list(map(like_saved, texts, self.extras[name])) if name in self.extras else texts
+            for name, texts in zip(SAVED, self.texts, strict=False)
         )
 
     @property

@@ -139,7 +139,7 @@ def label_set_scores(predicted: Sequence[set[str]], gold: Sequence[set[str]]) ->
     """For several labels a row. Accuracy is the share of rows with all their labels right."""
     sets = {"hits": map(set.intersection, predicted, gold), "rows": gold, "predicted": predicted}
     counts = pd.DataFrame(
-        {name: pd.Series(Counter(chain(*own)), dtype=float) for name, own in sets.items()}
+        {name: pd.Series(Counter(chain(*by_row)), dtype=float) for name, by_row in sets.items()}
     )
     counts = counts.fillna(0).astype(int).sort_index()
     per_class = {

@@ -61,8 +61,10 @@ def later_reviews(size: int, seed: int) -> Examples:
     for _ in range(size):
         labels.append(str(random.choice(list(_EVENTS))))
         event = random.choice(_EVENTS[labels[-1]].split("|")).format(random.integers(2, 10))
-        own = f"{random.choice(['My', 'Our', 'This'])} {random.choice(_PRODUCTS.split())} {event}."
-        parts = [_TAG * (random.random() < 0.8), own, random.choice(_SHOP_ASIDES)]
+        story = (
+            f"{random.choice(['My', 'Our', 'This'])} {random.choice(_PRODUCTS.split())} {event}."
+        )
+        parts = [_TAG * (random.random() < 0.8), story, random.choice(_SHOP_ASIDES)]
         texts.append(" ".join(filter(None, parts)))
     return Examples([str(row) for row in range(size)], (texts,), labels)
 

@@ -27,7 +27,7 @@ def related_groups(examples: Examples) -> Array:
     Pairs are related by either text. Where templated text would chain into one large group,
     the rule is loosened for those rows, at last to identical ones.
     """
-    given, own = examples.extras.get("group", [""] * len(examples)), np.arange(len(examples))
+    given, places = examples.extras.get("group", [""] * len(examples)), np.arange(len(examples))
     required = [
         first_alike(group or row for row, group in enumerate(given)),
         first_alike(zip(*examples.texts, strict=True)),
@@ -37,7 +37,7 @@ def related_groups(examples: Examples) -> Array:
     for links in reversed(wanted):
         groups = _components(required + wanted)
         chained = np.bincount(groups)[groups] > floor
-        links[chained] = own[chained]
+        links[chained] = places[chained]
     return _components(required + wanted)
 
 

@@ -91,8 +91,8 @@ class Analysis:
         yield self._sheet("teacher", "On its own training rows.", self.teachers)
         notes = pd.DataFrame(
             {"method": row, "seed": seed} | run.notes
-            for row, own in runs.rows.items()
-            for seed, run in own.items()
+            for row, by_seed in runs.rows.items()
+            for seed, run in by_seed.items()
         )
         if BIAS_LEFT in notes:
             left = notes[["method", "seed", BIAS_LEFT, "remark"]].dropna()

@@ -110,9 +110,9 @@ def score_split(
     comparisons = []
     for method, measure in zip(results["method"], results["measure"], strict=True):
         reference = references[method]
-        own, theirs = (by_row.get((name, measure), {}) for name in (method, reference))
-        if reference != method and (shared := [seed for seed in own if seed in theirs]):
-            differences = np.stack([own[seed] - theirs[seed] for seed in shared])
+        ours, theirs = (by_row.get((name, measure), {}) for name in (method, reference))
+        if reference != method and (shared := [seed for seed in ours if seed in theirs]):
+            differences = np.stack([ours[seed] - theirs[seed] for seed in shared])
             comparisons.append(
                 {"reference": reference, **compare(100 * differences, clusters)._asdict()}
             )
@@ -142,8 +142,8 @@ def against_each(
     clusters, rows = _clusters(examples), []
     for other in (name for name in logits if name != method):
         for measure in (name for name in scores.MAIN_MEASURES if name in by_row[method][0]):
-            own, theirs = ([seed[measure] for seed in by_row[name]] for name in (method, other))
-            found = compare(100 * (np.stack(own) - np.stack(theirs)), clusters)
+            ours, theirs = ([seed[measure] for seed in by_row[name]] for name in (method, other))
+            found = compare(100 * (np.stack(ours) - np.stack(theirs)), clusters)
             rows.append({"other": other, "measure": measure, **found._asdict()})
     return pd.DataFrame(rows)
 

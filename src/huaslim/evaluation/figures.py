@@ -45,14 +45,14 @@ def attention_figure(
     rows: WordAttention, row: int, attention: Mapping[str, Array], where: str
 ) -> Figure:
     """One row, under each method's attention on the tokens of all the `rows`."""
-    shaded = {method: rows.row(row, own) for method, own in attention.items()}
+    shaded = {method: rows.row(row, shares) for method, shares in attention.items()}
     words, examples = [word[:20] for word, _ in next(iter(shaded.values()))], rows.examples
     with matplotlib.rc_context({"text.parse_math": False}):  # a user's $ is not mathematics
         figure = Figure(
             figsize=(max(0.4 * len(words), 5) + 3, 0.5 * len(shaded) + 2), layout="constrained"
         )
         axes = figure.subplots()
-        weights = [[weight for _, weight in own] for own in shaded.values()]
+        weights = [[weight for _, weight in words] for words in shaded.values()]
         image = axes.imshow(weights, cmap="Oranges", vmin=0, aspect="auto")
         axes.set_xticks(range(len(words)), words, rotation=50, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(shaded)), list(shaded))

@@ -43,15 +43,16 @@ class Runs:
 
     def logits(self, split: str) -> dict[str, dict[int, Array]]:
         return {
-            row: {seed: run.logits[split] for seed, run in own.items()}
-            for row, own in self.rows.items()
+            row: {seed: run.logits[split] for seed, run in by_seed.items()}
+            for row, by_seed in self.rows.items()
         }
 
     @cached_property
     def scores(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each run's scores, and each method's beside the row that it is compared with."""
         wanted = {
-            row: next(iter(own.values())).notes["reference"] for row, own in self.rows.items()
+            row: next(iter(by_seed.values())).notes["reference"]
+            for row, by_seed in self.rows.items()
         }
         references = {row: name if name in wanted else "finetune" for row, name in wanted.items()}
         scored = {}
@@ -64,15 +65,15 @@ class Runs:
             )
         left = [
             (row, seed, BIAS_LEFT, 100 * run.notes[BIAS_LEFT])
-            for row, own in self.rows.items()
-            for seed, run in own.items()
+            for row, by_seed in self.rows.items()
+            for seed, run in by_seed.items()
             if BIAS_LEFT in run.notes
         ]
         if left:
             scored["train"] = over_seeds(left)
         runs, results = (
             pd.concat(
-                {(self.task, self.encoder, split): own[n] for split, own in scored.items()},
+                {(self.task, self.encoder, split): by_seed[n] for split, by_seed in scored.items()},
                 names=_PLACE,
             )
             .reset_index(_PLACE)
@@ -97,7 +98,7 @@ class _Row(NamedTuple):
             (run, other.seeds[seed]) for seed, run in self.seeds.items() if seed in other.seeds
         )
         return all(
-            np.array_equal(own.logits["dev"], theirs.logits["dev"]) for own, theirs in shared
+            np.array_equal(ours.logits["dev"], theirs.logits["dev"]) for ours, theirs in shared
         )
 
 
@@ -119,9 +120,9 @@ def _named(method: str, rows: list[_Row]) -> dict[str, _Row]:
     keys = [
         key
         for key in sorted(set().union(*every))
-        if any(own.get(key) != every[0].get(key) for own in every)
+        if any(values.get(key) != every[0].get(key) for values in every)
     ]
-    names = [", ".join(f"{key}={json.dumps(own.get(key))}" for key in keys) for own in every]
+    names = [", ".join(f"{key}={json.dumps(values.get(key))}" for key in keys) for values in every]
     names = names if len(set(names)) == len(rows) else [row.source.name for row in rows]
     return {f"{method} ({name})": row for name, row in zip(names, rows, strict=True)}
 
@@ -154,8 +155,8 @@ def gathered(experiments: Sequence[Experiment]) -> Runs:
 
     merged = {
         name: {seed: compared(row, run) for seed, run in sorted(row.seeds.items())}
-        for own in named.values()
-        for name, row in own.items()
+        for by_seed in named.values()
+        for name, row in by_seed.items()
     }
     summary = first.runs.summary
     if any(each.runs.summary["checksum"] != summary["checksum"] for each in experiments):

@@ -68,9 +68,11 @@ def method_groups(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
         named = (group for prefix, group in prefixes.items() if str(method).startswith(prefix))
         group = next(named, "controls" if reference.startswith("huaslim") else "methods")
         members[group] |= {method, reference, methods.get(reference, "")} - {""}
-    for group, own in members.items():
-        if len(own) > 1 or (own and len(methods) == 1):  # a lone row is in the other tables too
-            yield group, [method for method in methods.index if method in own]
+    for group, listing in members.items():
+        if len(listing) > 1 or (
+            listing and len(methods) == 1
+        ):  # a lone row is in the other tables too
+            yield group, [method for method in methods.index if method in listing]
 
 
 def _cell(result: Mapping[Any, Any]) -> str:

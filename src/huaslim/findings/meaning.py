@@ -61,8 +61,8 @@ class Meaning:
     def of_own_words(self, phrases: list[str]) -> Array:
         """The log odds that each phrase's most telling word has in other places."""
         trusted = self.odds * self.trust[:, None]
-        own = (np.isin(self.words, dictionary_words(phrase)) for phrase in phrases)
-        return np.array([trusted[each].max(0, initial=0) for each in own])
+        in_phrase = (np.isin(self.words, dictionary_words(phrase)) for phrase in phrases)
+        return np.array([trusted[each].max(0, initial=0) for each in in_phrase])
 
     @cached_property
     def of_words(self) -> Array:

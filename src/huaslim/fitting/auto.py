@@ -59,8 +59,8 @@ def _spread(groups: list[Group], rows: Examples, seed: int, share: float) -> Exa
     """A share of the rows give up their shortcuts, and take those of a random row."""
     texts, random = rows.texts[0], np.random.default_rng(seed)
     edited = zip(texts, spread(texts, shortcut_editors(groups), seed), strict=True)
-    own = [new.text or "." if random.random() < share else old for old, new in edited]
-    return replace(rows, texts=(own,))
+    mixed = [new.text or "." if random.random() < share else old for old, new in edited]
+    return replace(rows, texts=(mixed,))
 
 
 def tuning_recipe(inputs: AuditedInputs, rows: Array, strength: float, balance: bool) -> Recipe:
@@ -143,11 +143,11 @@ def by_sources(heads: Heads) -> BySources:
 
 
 def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
-    examples, own, strength = inputs.examples, AutoSettings.read(settings), _strength(settings)
+    examples, auto, strength = inputs.examples, AutoSettings.read(settings), _strength(settings)
     if load_config(inputs.trainer.settings.model).model_type not in MEAN_POOLED:
         return _fine_tuned(inputs, settings, _leaned_on_by_teacher(inputs, settings))
     heads, evidence = heads_of(inputs, settings), ""
-    if own.strength is not None:
+    if auto.strength is not None:
         names, fitting = heads.shortcuts.names if strength else (), None
     elif len({*heads.shortcuts.examples.extras.get("source", ())}) > 1:
         names, accuracy, of_control = by_sources(heads)
@@ -159,7 +159,7 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
     else:
         names, fitting = heads.leaned_on, None
     fitting, rows = fitting or heads.without(names, strength), heads.shortcuts.examples
-    seen, held = _trial_rows(inputs) if own.fine_tune else (None, np.arange(0))
+    seen, held = _trial_rows(inputs) if auto.fine_tune else (None, np.arange(0))
     judges = np.isin(rows.ids, np.array(examples.ids)[held])
     if judges.sum() >= SMALLEST_GROUP:
         narrow, asked = _against(inputs, names), rows.take(np.flatnonzero(judges))

@@ -50,12 +50,12 @@ def explained_within_labels(vectors: Array, scores: Array, labels: Array) -> Arr
 
     A head that is blind to it answers alike for formal and casual texts of one label, say.
     """
-    own, scores = (
+    centred, scores = (
         pd.DataFrame(each).sub(pd.DataFrame(each).groupby(labels).transform("mean")).to_numpy()
         for each in (vectors, scores)
     )
     scores = scores / scores.std(0).clip(1e-9)
-    return np.asarray(Ridge(fit_intercept=False).fit(scores, own).predict(scores))
+    return np.asarray(Ridge(fit_intercept=False).fit(scores, centred).predict(scores))
 
 
 def calibration_factor(logits: Array, labels: Array, weights: Array) -> float:
@@ -75,11 +75,11 @@ def first_within_error(merits: dict[Key, Array], errors: float, margin: float = 
     the `margin`. `merits` are each row's share of a candidate's score."""
     best = max(merits.values(), key=np.sum)
 
-    def is_beaten(own: Array) -> bool:
-        gains = best - own
+    def is_beaten(merit: Array) -> bool:
+        gains = best - merit
         return bool(gains.sum() > margin + errors * gains.std() * np.sqrt(len(gains)))
 
-    return next(key for key, own in merits.items() if not is_beaten(own))
+    return next(key for key, merit in merits.items() if not is_beaten(merit))
 
 
 def shares(labels: Array, balance: bool) -> Array:
@@ -120,7 +120,7 @@ class Fitting:
     def without_each(self, folds: Array) -> list[Array]:
         """A readout for each fold. A label that no other fold has stays in."""
         outside = (folds != fold for fold in range(folds.max() + 1))
-        return [self.readout(own | ~np.isin(self.labels, self.labels[own])) for own in outside]
+        return [self.readout(rows | ~np.isin(self.labels, self.labels[rows])) for rows in outside]
 
     def tuned(self, folds: Array) -> "Fitting":
         """With the strongest regularisation that cross-validation does not speak against."""

@@ -175,7 +175,7 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
         shift = np.average(gaps, 0, counts[:known][counts[:known] > 0])
     lacking, usual = np.flatnonzero(counts[:known] < _FEWEST), int(counts[counts > 0].mean())
     more = np.concatenate([rows[:0], *(np.flatnonzero(start.labels == y)[:usual] for y in lacking)])
-    learned, asked = (np.concatenate([own, start.old[more] + shift]) for own in (learned, asked))
+    learned, asked = (np.concatenate([part, start.old[more] + shift]) for part in (learned, asked))
     labels = np.concatenate([labels, start.labels[more]])
     if not weight:
         readout = np.pad(start.readout, ((0, classes - known), (0, 0)))
@@ -191,8 +191,8 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     points = np.concatenate([learned, start.means, start.means + shift])
     centre = np.average(points, 0, weights)
     inputs, queries = (
-        np.column_stack([(own - centre) / start.scale, np.ones(len(own))])
-        for own in (points, asked)
+        np.column_stack([(part - centre) / start.scale, np.ones(len(part))])
+        for part in (points, asked)
     )
     prior = _KEPT * np.pad(start.slopes, ((0, 1), (0, classes - known)))
     targets = np.eye(classes)[np.concatenate([labels, np.tile(np.arange(known), 2)])]
@@ -201,9 +201,9 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     pulls, pulled = np.hsplit(
         np.linalg.solve(system, np.hstack([inputs.T * weights, _RIDGE * prior])), [len(inputs)]
     )
-    solution, own = pulls @ targets + pulled, slice(len(labels))
-    leverage, sway = (np.einsum("ij,ji->i", each, pulls[:, own]) for each in (inputs[own], queries))
-    missed = (targets[own] - inputs[own] @ solution) / (1 - leverage)[:, None].clip(1e-9)
+    solution, new = pulls @ targets + pulled, slice(len(labels))
+    leverage, sway = (np.einsum("ij,ji->i", each, pulls[:, new]) for each in (inputs[new], queries))
+    missed = (targets[new] - inputs[new] @ solution) / (1 - leverage)[:, None].clip(1e-9)
     slopes = solution[:-1].T / start.scale
     readout = np.column_stack([slopes, solution[-1] - slopes @ centre])
     return Fit(readout, queries @ solution - sway[:, None] * missed, labels)

@@ -65,10 +65,14 @@ def planted_scores(
         if name == "never planted":
             model = predictor_of(clean, fine_tune(clean, whole_texts=False))
         else:
-            own, chosen = set_up(name, inputs)
-            model = predictor_of(own, trained := train_method(own, name, chosen)[0])
+            its_inputs, chosen = set_up(name, inputs)
+            model = predictor_of(its_inputs, trained := train_method(its_inputs, name, chosen)[0])
             if trained.is_mean_pooled:
-                control = {f"{name}'s control": predictor_of(own, frozen_control(own, chosen))}
+                control = {
+                    f"{name}'s control": predictor_of(
+                        its_inputs, frozen_control(its_inputs, chosen)
+                    )
+                }
         for title, each in ({name: model} | control).items():
             scores = {test: 100 * each.is_right(rows).mean() for test, rows in tests.items()}
             accuracies.append({"seed": seed, "method": title, **scores})

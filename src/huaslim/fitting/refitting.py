@@ -85,8 +85,10 @@ def frozen_starts(
     fittings = heads.candidates if only is None else {only: heads.without(only)}
     readouts = heads.readouts if only is None else {only: heads.readout(fittings[only])}
     return {
-        names: Start(own.vectors, own.labels, own.penalty, readouts[names], heads.plain, *vectors)
-        for names, own in fittings.items()
+        names: Start(
+            fitting.vectors, fitting.labels, fitting.penalty, readouts[names], heads.plain, *vectors
+        )
+        for names, fitting in fittings.items()
     }
 
 

@@ -117,8 +117,8 @@ class Shortcuts:
             adds = np.zeros_like(logits)
             adds[sample.rows] = logits[sample.rows] - after(name)
             centred = adds - np.average(adds, 0, sample.rate)
-            own = ((gold - gold.mean(0)) * centred).sum(1)
-            errors[name] = _errors((sample.rate * own)[sample.rate > 0])
+            towards_label = ((gold - gold.mean(0)) * centred).sum(1)
+            errors[name] = _errors((sample.rate * towards_label)[sample.rate > 0])
         for name, lift in self.lifts.items():
             margins = (((gold - gold.mean(1, keepdims=True)) * x).sum(1) for x in (logits, lift))
             first, second = (x - pd.Series(x).groupby(labels).transform("mean") for x in margins)
@@ -157,7 +157,9 @@ class Heads:
 
     @cached_property
     def _sampled(self) -> dict[str, Array]:
-        return {name: self.encode(own.without) for name, own in self.shortcuts.samples.items()}
+        return {
+            name: self.encode(sample.without) for name, sample in self.shortcuts.samples.items()
+        }
 
     def _leaned_on_by(self, fitting: Fitting) -> Names:
         readouts, samples = fitting.without_each(self.folds), self.shortcuts.samples
@@ -171,10 +173,10 @@ class Heads:
         """By the control. If a head without those turns to the others, they stand in for one
         another, and taking only some away would do harm."""
         every = self.shortcuts.names
-        if not (own := self._leaned_on_by(self.control) if every else ()) or own == every:
-            return own
-        then = self._leaned_on_by(self._less_in_samples(self.control, own))
-        return own if {*then} <= {*own} else every
+        if not (leaned := self._leaned_on_by(self.control) if every else ()) or leaned == every:
+            return leaned
+        then = self._leaned_on_by(self._less_in_samples(self.control, leaned))
+        return leaned if {*then} <= {*leaned} else every
 
     @cached_property
     def candidates(self) -> dict[Names, Fitting]:
@@ -241,7 +243,7 @@ class Heads:
 
     @cached_property
     def readouts(self) -> dict[Names, Array]:
-        return {names: self.readout(own) for names, own in self.candidates.items()}
+        return {names: self.readout(fitting) for names, fitting in self.candidates.items()}
 
     def readout(self, fitting: Fitting) -> Array:
         """Fitted to every row, and calibrated."""

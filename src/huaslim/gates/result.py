@@ -59,12 +59,12 @@ class Stressed:
         return f"{self.decision.upper()}: {self.cause} {drop} Accuracy is {stress.accuracy:.1%}."
 
     def _table(self) -> list[Block]:
-        own = _by_cost(self._stress)[:_PRINTED]
+        costliest = _by_cost(self._stress)[:_PRINTED]
         rows = [["group", "edit", "drop in points"]]
         if not (self._baseline and self._difference):
             rows[0].append("in balanced accuracy")
-            rows += [[e.group, e.edit, *(points(drop, "") for drop in e.drops)] for e in own]
-            return [rows] if own else []
+            rows += [[e.group, e.edit, *(points(drop, "") for drop in e.drops)] for e in costliest]
+            return [rows] if costliest else []
         rows[0] += ["baseline's", "difference"]
         ours, theirs = (
             {(each.group, each.edit): each.drop for each in _by_cost(stress)}

@@ -63,9 +63,9 @@ def minority(log_probabilities: Array, labels: Array) -> Array:
 
 
 def _interpoll(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    own = InterpollSettings.read(settings)
-    weak = bias_log_probabilities(inputs, own.model)
-    return Recipe(Objective(mixing=own.ratio), minority=minority(weak, inputs.tokens.labels))
+    interpoll = InterpollSettings.read(settings)
+    weak = bias_log_probabilities(inputs, interpoll.model)
+    return Recipe(Objective(mixing=interpoll.ratio), minority=minority(weak, inputs.tokens.labels))
 
 
 _FINETUNE = Method(lambda inputs, settings: Recipe())
@@ -76,6 +76,6 @@ METHODS = {
     "poe": Method(_product_of_experts, needs_bias),
     "confidence": Method(_confidence, needs_bias),
     "interpoll": Method(
-        _interpoll, lambda own: Needs(bias=InterpollSettings.read(own).model, passes=2)
+        _interpoll, lambda settings: Needs(bias=InterpollSettings.read(settings).model, passes=2)
     ),
 }

@@ -27,7 +27,7 @@ def _own_pull(recipe: Recipe, targets: Array) -> Array:
     assert recipe.loss
     offsets = np.zeros(targets.shape) + recipe.arrays.get("offsets", 0)
     logits = torch.tensor(offsets, requires_grad=True)
-    values = {name: torch.tensor(own) for name, own in recipe.values.items()}
+    values = {name: torch.tensor(array) for name, array in recipe.values.items()}
     loss = recipe.loss(logits, torch.tensor(targets, dtype=logits.dtype), **values).sum()
     return -torch.autograd.grad(loss, logits)[0].numpy()
 
@@ -42,6 +42,6 @@ def bias_left(recipe: Recipe, bias: Array, labels: Array) -> float:
 def _auc(scores: Array, positive: Array, weights: Array) -> float:
     """NaN where one side has no weight at all."""
     ranks = np.unique(scores, return_inverse=True)[1]
-    own, others = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
-    pairs = own.sum() * others.sum()
-    return float(own @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan
+    positives, others = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
+    pairs = positives.sum() * others.sum()
+    return float(positives @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan

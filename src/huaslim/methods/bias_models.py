@@ -60,10 +60,12 @@ def linear_bias(
     """
     rows, labels, classes = train + asked if asked else train, train.label_ids(), train.classes
 
-    def predicted(features: Any, labels: Array, count: int, side: int, **own: Any) -> list[Array]:
+    def predicted(
+        features: Any, labels: Array, count: int, side: int, **options: Any
+    ) -> list[Array]:
         seen, unseen = features[: len(train)], features[len(train) :]
-        found = [out_of_fold(seen, labels, first_alike(train.texts[side]), count, **own)]
-        return [*found, fit_predict(seen, labels, unseen, count, **own)] if asked else found
+        found = [out_of_fold(seen, labels, first_alike(train.texts[side]), count, **options)]
+        return [*found, fit_predict(seen, labels, unseen, count, **options)] if asked else found
 
     if not overlap:
         words = Features.of(rows.texts[-1]).presence

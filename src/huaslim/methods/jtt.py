@@ -25,12 +25,12 @@ def error_weights(wrong: Array, weight: float) -> Array:
 
 
 def _build(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    own, trainer, tokens = JttSettings.read(settings), inputs.trainer, inputs.tokens
-    brief = replace(trainer, settings=trainer.settings.changed({"epochs": own.epochs}))
+    jtt, trainer, tokens = JttSettings.read(settings), inputs.trainer, inputs.tokens
+    brief = replace(trainer, settings=trainer.settings.changed({"epochs": jtt.epochs}))
     first = brief.train(tokens, Recipe(), "the first model of jtt").classifier
     wrong = trainer.logits(first, tokens).argmax(1) != tokens.labels
     remark = f"The first model was wrong on {wrong.sum():,} rows."
-    return Recipe(weights=error_weights(wrong, own.weight), remark=remark)
+    return Recipe(weights=error_weights(wrong, jtt.weight), remark=remark)
 
 
 METHODS = {"jtt": Method(_build, lambda _: Needs(passes=2), trains=True)}

@@ -74,7 +74,9 @@ class Rationalizer:
     def trained(cls, inputs: TrainingInputs) -> "Rationalizer":
         rows, trainer = highlighted_rows(inputs.examples), inputs.trainer
         tokens = _asked(inputs.tokenizer, rows, rows.labels, inputs.tokens.classes)
-        tags = Spans.of_marks([None, own] for own in rows.extras["highlights_b"]).touched(tokens)
+        tags = Spans.of_marks(
+            [None, highlights] for highlights in rows.extras["highlights_b"]
+        ).touched(tokens)
         objective = Objective(head="tagger", attention_loss="tags", attention_weight=1)
         recipe = Recipe(objective, weights=np.zeros(len(rows)), attention=tags)
         tagger = trainer.train(tokens, recipe, "a rationalizer").classifier

@@ -40,12 +40,12 @@ def first_occurrences(places: Array, budget: int, seed: int) -> Array:
 def _build(
     ranking: Ranking, at_random: bool, inputs: TrainingInputs, settings: MethodSettings
 ) -> Recipe:
-    tokens, mask_id, own = inputs.tokens, inputs.tokenizer.mask_id, MaskSettings.read(settings)
+    tokens, mask_id, masking = inputs.tokens, inputs.tokenizer.mask_id, MaskSettings.read(settings)
     if mask_id is None:
         raise HuaslimError("this tokenizer has no mask token. Choose another encoder or method.")
     source, rank = settings.human.source, settings.rank
     mass = inputs.cached(token_mass, source)
-    types, by_types = math.ceil(own.share * len(mass.ids)), own.of == "types"
+    types, by_types = math.ceil(masking.share * len(mass.ids)), masking.of == "types"
     rank = rank.changed({"candidates": 2 * types}) if by_types else rank
     # Where too few types have a degree, the neural ALMI fills the remaining places.
     scores = [inputs.scores(name, source, rank).max(1) for name in ("neural-almi", ranking)]
@@ -55,7 +55,7 @@ def _build(
     place_of, text = np.zeros(tokens.ids.max() + 1, dtype=int), np.flatnonzero(tokens.in_text)
     place_of[mass.ids[order]] = np.arange(len(order))
     places, ids = place_of[tokens.ids[text]], tokens.ids.copy()
-    budget = (places < types).sum() if by_types else round(own.share * len(text))
+    budget = (places < types).sum() if by_types else round(masking.share * len(text))
     ids[text[first_occurrences(places, int(budget), inputs.trainer.seed)]] = mask_id
     recipe = Recipe(inputs=replace(tokens, ids=ids))
     # A model that has lost evidence falls back on the class prior, which would hide the effect.

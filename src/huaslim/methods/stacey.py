@@ -38,9 +38,9 @@ def supervising_heads(heads: tuple[int, ...], target: Array, weight: float) -> R
 
 
 def _existing(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    own = StaceySettings.read(settings)
-    heads = own.heads or inputs.cached(selected_heads, own.source, own.weight)
-    return supervising_heads(heads, inputs.people.weights(own.source), own.weight)
+    stacey = StaceySettings.read(settings)
+    heads = stacey.heads or inputs.cached(selected_heads, stacey.source, stacey.weight)
+    return supervising_heads(heads, inputs.people.weights(stacey.source), stacey.weight)
 
 
 def _shuffled(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
@@ -51,12 +51,12 @@ def _shuffled(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
 
 
 def _extra_layer(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
-    own = StaceySettings.read(settings)
-    weight = 1.4 * _BATCH * own.weight
+    stacey = StaceySettings.read(settings)
+    weight = 1.4 * _BATCH * stacey.weight
     objective = Objective(
         head="sigmoid-layer", attention_loss="summed-squared", attention_weight=weight
     )
-    return Recipe(objective, attention=inputs.people.weights(own.source))
+    return Recipe(objective, attention=inputs.people.weights(stacey.source))
 
 
 def _pruthi_source(settings: MethodSettings) -> HumanSource:
@@ -71,8 +71,8 @@ def _pruthi(inputs: TrainingInputs, settings: MethodSettings) -> Recipe:
 
 
 def _needs_heads(settings: MethodSettings) -> Needs:
-    own = StaceySettings.read(settings)
-    return Needs(own.source, heads=None if own.heads else (own.source, own.weight))
+    stacey = StaceySettings.read(settings)
+    return Needs(stacey.source, heads=None if stacey.heads else (stacey.source, stacey.weight))
 
 
 _HEADS = Method(_existing, _needs_heads)
@@ -81,7 +81,8 @@ METHODS = {
     "stacey-explanations": _HEADS.variant({"stacey.source": "explanations"}),
     "stacey-highlights": _HEADS.variant({"stacey.source": "highlights"}),
     "stacey-layer": Method(
-        _extra_layer, lambda own: Needs(StaceySettings.read(own).source, attention_layer=True)
+        _extra_layer,
+        lambda settings: Needs(StaceySettings.read(settings).source, attention_layer=True),
     ),
     "stacey-pruthi": Method(_pruthi, lambda settings: Needs(_pruthi_source(settings))),
     "stacey-shuffled": Method(_shuffled, _needs_heads, reference="stacey-heads"),

@@ -248,8 +248,11 @@ def readout_of(model: Classifier) -> Array:
 def with_last_layer(model: Classifier, classes: Sequence[str], readout: Array) -> Classifier:
     """A copy with other classes, and a row of `readout` for each."""
     layer = last_layer(model := deepcopy(model))
-    own = torch.tensor(readout, dtype=torch.float32, device=layer.weight.device)
-    layer.weight, layer.bias = nn.Parameter(own[:, :-1].clone()), nn.Parameter(own[:, -1].clone())
+    weights = torch.tensor(readout, dtype=torch.float32, device=layer.weight.device)
+    layer.weight, layer.bias = (
+        nn.Parameter(weights[:, :-1].clone()),
+        nn.Parameter(weights[:, -1].clone()),
+    )
     layer.out_features = model.network.num_labels = len(classes)
     model.config.id2label = dict(enumerate(classes))
     model.config.label2id = {name: place for place, name in enumerate(classes)}

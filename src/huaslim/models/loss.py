@@ -29,8 +29,8 @@ def interpolated(logits: Tensor, ratios: Tensor) -> Tensor:
 
     The last layer is linear, so to mix the logits is to mix the pooled vectors.
     """
-    own, partners = logits.chunk(2)
-    return torch.lerp(own, partners, ratios.unsqueeze(1))
+    originals, partners = logits.chunk(2)
+    return torch.lerp(originals, partners, ratios.unsqueeze(1))
 
 
 def mean_squared(attention: Tensor, target: Tensor, mask: Tensor) -> Tensor:
@@ -75,15 +75,15 @@ class Feed:
 
     def tensors(self, rows: Array, part: Array, counted: bool = True) -> dict[str, Tensor]:
         """For `rows[part]`. Shares are of the whole batch, so that its parts add up to it."""
-        recipe, own = self.recipe, rows[part]
-        read, values = own, {"shares": np.full(len(own), counted / len(rows))}
+        recipe, places = self.recipe, rows[part]
+        read, values = places, {"shares": np.full(len(places), counted / len(rows))}
         if recipe.minority is not None:
             partners, ratios = self.partners(rows)
-            read, values["ratios"] = np.concatenate([own, partners[part]]), ratios[part]
-        gold = self.tokens.labels[own, None] == np.arange(len(self.tokens.classes))
-        values["targets"] = gold if recipe.targets is None else recipe.targets[own]
+            read, values["ratios"] = np.concatenate([places, partners[part]]), ratios[part]
+        gold = self.tokens.labels[places, None] == np.arange(len(self.tokens.classes))
+        values["targets"] = gold if recipe.targets is None else recipe.targets[places]
         for name in {"offsets", "weights", *recipe.values} & recipe.arrays.keys():
-            values[name] = recipe.arrays[name][own]
+            values[name] = recipe.arrays[name][places]
         padding = Padding.of(self.tokens, read, self._width(read))
         if recipe.attention is not None:
             values["attention"] = padding.padded(recipe.attention)
@@ -163,8 +163,8 @@ class Gradient:
                 output = self.model(batch, int(target is not None and objective.head == "standard"))
                 logits = output.logits
         given = (logits + fed.get("offsets", 0), fed["targets"])
-        own = {name: fed[name] for name in recipe.values}
-        task = recipe.loss(*given, **own) if recipe.loss else soft_cross_entropy(*given)
+        values = {name: fed[name] for name in recipe.values}
+        task = recipe.loss(*given, **values) if recipe.loss else soft_cross_entropy(*given)
         if target is None:
             return task, torch.zeros_like(task)
         if objective.attention_heads:

@@ -56,7 +56,9 @@ class Recipe:
     def arrays(self) -> dict[str, Array]:
         """In float32, as they are stored and trained on."""
         given = {name: getattr(self, name) for name in _ARRAYS} | dict(self.values)
-        return {name: own.astype(np.float32) for name, own in given.items() if own is not None}
+        return {
+            name: array.astype(np.float32) for name, array in given.items() if array is not None
+        }
 
     @property
     def is_plain(self) -> bool:
@@ -70,7 +72,7 @@ class Recipe:
 
     def _about(self) -> dict[str, Any]:
         about: dict[str, Any] = {"objective": self.objective.model_dump(), "windows": self.windows}
-        about["arrays"] = [[name, own.ndim] for name, own in self.arrays.items()]
+        about["arrays"] = [[name, array.ndim] for name, array in self.arrays.items()]
         about["readout"] = None if self.readout is None else self.readout.tolist()
         if self.loss:  # with its code, so that an edit to that makes the file differ
             module, name = self.loss.func.__module__, self.loss.func.__name__
@@ -80,11 +82,11 @@ class Recipe:
     def save(self, path: Path, tokens: Tokens, **about: Any) -> None:
         """A row for each training row. The same recipe gives the same bytes."""
         columns = self.inputs.columns() if self.inputs else {"id": tokens.example_ids}
-        for name, own in self.arrays.items():
+        for name, array in self.arrays.items():
             if name == "attention":
-                columns[name] = list_column(own, (self.inputs or tokens).bounds)
+                columns[name] = list_column(array, (self.inputs or tokens).bounds)
             else:
-                columns[name] = matrix_column(own) if own.ndim > 1 else own
+                columns[name] = matrix_column(array) if array.ndim > 1 else array
         write_artifact(
             path, KIND, columns, rows=tokens.rows, classes=tokens.classes, **self._about(), **about
         )
@@ -92,15 +94,17 @@ class Recipe:
     @classmethod
     def load(cls, path: Path, tokens: Tokens) -> "Recipe":
         stored = read_artifact(path, KIND, rows=tokens.rows, classes=tokens.classes)
-        about, own, values = stored.about, dict[str, Any](), dict[str, Array]()
+        about, arrays, values = stored.about, dict[str, Any](), dict[str, Array]()
         for name, axes in about["arrays"]:
             read = stored.flat if name == "attention" else stored.column
-            (own if name in _ARRAYS else values)[name] = (stored.matrix if axes > 1 else read)(name)
+            (arrays if name in _ARRAYS else values)[name] = (stored.matrix if axes > 1 else read)(
+                name
+            )
         if "loss" in about:
             module, name, keywords, _ = about["loss"]
-            own["loss"] = partial(getattr(import_module(module), name), **keywords)
-        own["readout"] = about["readout"] and np.array(about["readout"])
-        own["inputs"] = Tokens.of(stored) if stored.has("ids") else None
+            arrays["loss"] = partial(getattr(import_module(module), name), **keywords)
+        arrays["readout"] = about["readout"] and np.array(about["readout"])
+        arrays["inputs"] = Tokens.of(stored) if stored.has("ids") else None
         return cls(
-            Objective.parse(about["objective"]), values=values, windows=about["windows"], **own
+            Objective.parse(about["objective"]), values=values, windows=about["windows"], **arrays
         )

@@ -169,10 +169,10 @@ def load_adapter(name: str) -> tuple[Any, Any] | None:
             "they would be random. Train it with that module in modules_to_save, or merge it into "
             "the model that it was trained in, and save that."
         )
-    own = name if model_file(name, "tokenizer_config.json") else base
+    with_tokenizer = name if model_file(name, "tokenizer_config.json") else base
     with loading(name):
         model = PeftModel.from_pretrained(network, name)
-    return model, load_tokenizer(own, min(position_limit(config), 512), config)
+    return model, load_tokenizer(with_tokenizer, min(position_limit(config), 512), config)
 
 
 def _as_classifier(network: Any, name: str) -> Classifier:

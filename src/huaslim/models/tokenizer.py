@@ -42,8 +42,8 @@ class Tokenizer:
         return cls.wrap(load_tokenizer(name, max_tokens), max_tokens)
 
     def save(self, path: Path) -> None:
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        write_json(path, own | {"backend": self.backend.to_str()})
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        write_json(path, state | {"backend": self.backend.to_str()})
 
     @classmethod
     def load(cls, path: Path) -> "Tokenizer":

@@ -105,8 +105,8 @@ class Windows:
             [np.arange(length)] if length <= most else _places(whole, row, most)
             for row, length in enumerate(whole.lengths)
         ]
-        owners = np.repeat(np.arange(len(whole)), [len(own) for own in parts])
-        pieces = [whole.bounds[row] + each for row, own in enumerate(parts) for each in own]
+        owners = np.repeat(np.arange(len(whole)), [len(spans) for spans in parts])
+        pieces = [whole.bounds[row] + each for row, spans in enumerate(parts) for each in spans]
         places = np.concatenate([np.arange(0), *pieces])
         tokens = whole.gathered(owners, places, bounds_of(np.array(list(map(len, pieces)), int)))
         return cls(replace(tokens, truncated=np.zeros(len(owners), dtype=bool)), owners)

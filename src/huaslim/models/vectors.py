@@ -72,8 +72,8 @@ class FrozenEncoder:
     def known(self) -> dict[bytes, Array]:
         """Shared by every model with the same weights under its head."""
         weights = self.model.network.base_model.named_parameters()
-        own = (each.detach().cpu().numpy() for name, each in weights if "pooler" not in name)
-        return self.store.by_encoder.setdefault(digest(self.compute.precision, *own), {})
+        arrays = (each.detach().cpu().numpy() for name, each in weights if "pooler" not in name)
+        return self.store.by_encoder.setdefault(digest(self.compute.precision, *arrays), {})
 
     def __call__(self, examples: Examples, most: int | None = None) -> Array:
         """Of a long text, only `most` windows are read."""

@@ -23,8 +23,10 @@ def write_changed_workbook(content: bytes, sheet: str, cells: Cells, out: Path) 
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(out, "w") as new:
         part = _part_of(old, sheet)
         for entry in old.infolist():
-            own = old.read(entry)
-            new.writestr(entry, _changed(own, sheet, cells) if entry.filename == part else own)
+            stored = old.read(entry)
+            new.writestr(
+                entry, _changed(stored, sheet, cells) if entry.filename == part else stored
+            )
 
 
 def _all(node: Any, name: str) -> list[Any]:
@@ -43,8 +45,8 @@ def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
 
     book = next(path for kind, path in links("").items() if kind.endswith("/officeDocument"))
     sheets = _all(minidom.parseString(archive.read(book)), "sheet")
-    own = next(each for each in sheets if each.getAttribute("name") == sheet)
-    return links(book)[next(v for (_, name), v in own.attributes.itemsNS() if name == "id")]
+    chosen = next(each for each in sheets if each.getAttribute("name") == sheet)
+    return links(book)[next(v for (_, name), v in chosen.attributes.itemsNS() if name == "id")]
 
 
 def _changed(xml: bytes, sheet: str, cells: Cells) -> bytes:
@@ -57,7 +59,7 @@ def _changed(xml: bytes, sheet: str, cells: Cells) -> bytes:
         for cell in _all(row, "c"):
             name = cell.getAttribute("r")
             held[number][place := coordinate_to_tuple(name)[1] - 1 if name else place + 1] = cell
-    last = max(place for own in held.values() for place, cell in own.items() if cell.childNodes)
+    last = max(place for cells in held.values() for place, cell in cells.items() if cell.childNodes)
     names = dict.fromkeys(column for _, column in cells if isinstance(column, str))
     added = {name: place for place, name in enumerate(names, last + 1)}
     for (number, column), value in cells.items():

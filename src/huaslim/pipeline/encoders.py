@@ -24,7 +24,7 @@ def link_local_encoders(params: Parameters) -> None:
     """dvc.yaml cannot name `encoder.NAME.model` as a dependency, so it names these links."""
     shutil.rmtree(_LINKS, ignore_errors=True)
     for name, encoder in params.encoder.items():
-        models = {task: own.get("model", "") for task, own in encoder.tasks.items()}
+        models = {task: changes.get("model", "") for task, changes in encoder.tasks.items()}
         for task, model in (models | {"": encoder.model}).items():
             for path in _files(model) if model else ():
                 (folder := _LINKS / name / task).mkdir(parents=True, exist_ok=True)

@@ -36,7 +36,9 @@ def save_attention(
         "token": pa.array(tokenizer.names(types)).dictionary_encode().take(places),
         "text": tokens.fields,
     }
-    columns |= {name: matrix_column(own) if own.ndim > 1 else own for name, own in values.items()}
+    columns |= {
+        name: matrix_column(array) if array.ndim > 1 else array for name, array in values.items()
+    }
     write_artifact(path, "attention", columns, rows=tokens.rows, origin=origin)
 
 

@@ -34,12 +34,12 @@ def load_runs(params: Grid, local: Local = Path) -> Iterator[Runs]:
         runs: dict[str, dict[int, Run]] = {row: {} for row in params.methods}
         classes: list[str] = []
         for row, seed in product(params.methods, params.seeds):
-            own = Paths(task, encoder, seed, row)
-            files = {name: local(own.predictions / f"{name}.parquet") for name in splits}
+            of_run = Paths(task, encoder, seed, row)
+            files = {name: local(of_run.predictions / f"{name}.parquet") for name in splits}
             classes = classes or read_about(files["dev"])["classes"]
             logits = {
-                n: load_logits(files[n], splits[n].checksum, classes, own.origin) for n in splits
+                n: load_logits(files[n], splits[n].checksum, classes, of_run.origin) for n in splits
             }
-            runs[row][seed] = Run(logits, load_notes(own, local))
+            runs[row][seed] = Run(logits, load_notes(of_run, local))
         bias = load_bias(local(paths.bias / "dev.parquet"))
         yield Runs(task, encoder, summary, classes, splits, bias, runs)

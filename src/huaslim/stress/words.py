@@ -162,9 +162,9 @@ def _overruling(
         (word, label), given = pointer, cycle(donors[pointer] or [(pointer[0],)])
         gone = Phrases([other for other, answer in rivals if answer != label])
         places = np.flatnonzero(answers != label)[:count].tolist()
-        controls, own = [vocabulary.without(gone, rows[n]) for n in places], Phrases([word])
+        controls, itself = [vocabulary.without(gone, rows[n]) for n in places], Phrases([word])
         return [
-            Case(n, _with_word(vocabulary.without(own, row), word, next(given)), row)
+            Case(n, _with_word(vocabulary.without(itself, row), word, next(given)), row)
             for n, row in zip(places, controls, strict=True)
         ]
 

@@ -182,7 +182,7 @@ def _findings(
     private: str | None,
 ) -> tuple[list[list[Group]], Marks]:
     """Each task's groups with the marks applied, and the marks under the names that are shown."""
-    found, own, shown = [], [], marks
+    found, each_task, shown = [], [], marks
     for number, (task, other) in enumerate(zip(tasks, others, strict=True)):
         if audits:
             groups = saved_findings(audits[number], task.train, embed)
@@ -194,10 +194,10 @@ def _findings(
             names = private_names(groups, private, task.label)
             groups = with_private_names(groups, private, task.label)
         found.append(groups)
-        own.append(marks.renamed(names))
+        each_task.append(marks.renamed(names))
         shown = shown.renamed(names)
     shown.check_names(found, tasks[0].all_labels)
-    return [each.applied(groups) for each, groups in zip(own, found, strict=True)], shown
+    return [each.applied(groups) for each, groups in zip(each_task, found, strict=True)], shown
 
 
 def _inputs(

@@ -32,10 +32,12 @@ def is_right(shares: pd.DataFrame, rows: Examples) -> np.ndarray:
 
 def _auc(shares: pd.DataFrame, rows: Examples) -> float | None:
     """Of each label against the rest, as their mean."""
-    own, gold = shares.reindex(columns=rows.classes, fill_value=0), np.array(rows.labels)
+    scores, gold = shares.reindex(columns=rows.classes, fill_value=0), np.array(rows.labels)
     if len(rows.classes) < 2:
         return None
-    return float(np.mean([auc_by_row(own[name].to_numpy(), gold == name).mean() for name in own]))
+    return float(
+        np.mean([auc_by_row(scores[name].to_numpy(), gold == name).mean() for name in scores])
+    )
 
 
 def scoreboard(
@@ -56,8 +58,8 @@ def scoreboard(
             )
         if on == HELD_OUT:
             rows += [
-                (name, STRESSED, own.rows, own.stressed_accuracy, None, None, {})
-                for name, own in results.items()
+                (name, STRESSED, stress.rows, stress.stressed_accuracy, None, None, {})
+                for name, stress in results.items()
             ]
     columns = ["model", "on", "rows", "accuracy", "balanced_accuracy", "auc", "predicted_shares"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:6], float))
@@ -73,8 +75,8 @@ def score_rows(scores: pd.DataFrame, most: int | None = _MOST_LABELS) -> list[li
     figures = scores[["accuracy", "balanced_accuracy", "auc"]].to_numpy(), shares[labels].to_numpy()
     firsts = scores["on"].mask(scores["on"].duplicated(), "")
     return [["", "", "accuracy", "balanced", "AUC", *labels, *more]] + [
-        [on, model, *("" if np.isnan(x) else f"{100 * x:.1f}" for x in own), *[""] * len(more)]
-        for on, model, own in zip(firsts, scores["model"], np.hstack(figures), strict=True)
+        [on, model, *("" if np.isnan(x) else f"{100 * x:.1f}" for x in row), *[""] * len(more)]
+        for on, model, row in zip(firsts, scores["model"], np.hstack(figures), strict=True)
     ]
 
 
@@ -96,16 +98,18 @@ def leads(
     figures = scores["balanced_accuracy"].fillna(scores["accuracy"])
     figures = figures.set_axis(pd.MultiIndex.from_frame(scores[["model", "on"]]))
     places = {}
-    for name, own in figures[first].items():
+    for name, score in figures[first].items():
         other = figures[second][name]
         if name == STRESSED:  # the two drops' intervals must not reach across the gap
             ahead, behind = (results[each].largest_drop for each in (first, second))
-            is_better = own - other > np.hypot(ahead.high - ahead.value, behind.value - behind.low)
+            is_better = score - other > np.hypot(
+                ahead.high - ahead.value, behind.value - behind.low
+            )
         else:
             is_better = gain(answers[str(name)], sets[str(name)], first, second).low > 0
         place = _PLACES.get(str(name), f"on {name}")
         if is_better:
-            places[str(name)] = f"{place} ({100 * own:.1f} against {100 * other:.1f})"
+            places[str(name)] = f"{place} ({100 * score:.1f} against {100 * other:.1f})"
     return places
 
 

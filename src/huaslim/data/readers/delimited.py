@@ -134,8 +134,12 @@ def _verbatim(records: list[Record], text: str, separator: str) -> list[Record]:
             saved[line], line = cells, reader.line_num + 1
 
     def exact(line: int, cells: Sequence[str]) -> Sequence[str]:
-        own = saved.get(line, cells)
-        return own if own == cells or [*map(cell_text, own)] == [*map(cell_text, cells)] else cells
+        verbatim = saved.get(line, cells)
+        return (
+            verbatim
+            if verbatim == cells or [*map(cell_text, verbatim)] == [*map(cell_text, cells)]
+            else cells
+        )
 
     return [(line, exact(line, cells)) for line, cells in records]
 

@@ -91,8 +91,8 @@ def read(
     label_column = each[0] if each else columns.choose_label(table, layout.label, text_columns)
     if label_column in text_columns:
         raise HuaslimError(f"{label_column!r} is both text and label. Check --text and --label.")
-    own = {"label": None, "label_columns": each} if each else {"label": label_column}
-    chosen = layout.changed({"text": text_columns, **own})
+    label_flags = {"label": None, "label_columns": each} if each else {"label": label_column}
+    chosen = layout.changed({"text": text_columns, **label_flags})
     labels, left_out, kept = _labels(table, label_column, texts, chosen)
     extras = {} if layout.join or not annotated else read_annotations(table, text_columns, texts)
     if layout.group:
@@ -175,7 +175,7 @@ def _label_cells(table: Table, column: str, layout: Layout) -> list[str]:
     if not (label := layout.one_label):
         return _one_each(table, column, is_label=True)
     sets = label_sets(table, layout)
-    has = [label_key(label) in map(label_key, own) for own in sets]
+    has = [label_key(label) in map(label_key, row_labels) for row_labels in sets]
     if not any(has) and label not in layout.keep_labels:
         found = listed(sorted(set().union(*sets)))
         raise HuaslimError(
@@ -213,7 +213,7 @@ def _texts(table: Table, names: Sequence[str], *, join: bool) -> tuple[list[str]
 
 
 def _as_saved(table: Table, column: str, texts: list[str]) -> list[str]:
-    cells = (next(iter(own), None) for own in columns.values_in(table, column))
+    cells = (next(iter(values), None) for values in columns.values_in(table, column))
     cells = (cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in cells)
     return [
         encodable(cell)

@@ -57,8 +57,8 @@ class Plant:
     def found_among(self, findings: Sequence[tuple[str, str]]) -> int:
         """A finding counts if it has the right label and is the feature, or part of it."""
         return sum(
-            any(label == own_label and f" {name} " in f" {own} " for name, label in findings)
-            for own, own_label in self.truth
+            any(label == own_label and f" {name} " in f" {planted} " for name, label in findings)
+            for planted, own_label in self.truth
         )
 
     def misleading(self) -> "Plant":

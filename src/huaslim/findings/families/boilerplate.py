@@ -129,13 +129,13 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
     places, shares, endings = defaultdict(list), defaultdict(list), Counter[str]()
     rows_of: defaultdict[str, set[int]] = defaultdict(set)
     for row, lines in enumerate(texts):
-        size, own = sum(map(len, lines)), Counter[str]()
+        size, lengths = sum(map(len, lines)), Counter[str]()
         for number, line in enumerate(lines):
             rows_of[spelling(line.lstrip(" \t>|:#%"))].add(row)
             if key := _LINE_KEY.match(line):
-                own[key[1]] += len(line)
+                lengths[key[1]] += len(line)
                 places[key[1]].append((row, number, line[key.end() :]))
-        for key, length in own.items():
+        for key, length in lengths.items():
             shares[key].append(length / size)
         endings.update({end[0] for line in lines if (end := _LAST_KEY.search(line.rstrip()))})
 
@@ -143,7 +143,11 @@ def _line_blocks(texts: list[list[str]]) -> Iterator[tuple[str, str, str]]:
         return len(line.split()) > 3 and len(rows_of[spelling(line.lstrip(" \t>|:#%"))]) > 1
 
     # A line that is most of its text is the text, whatever it starts with.
-    keys = [key for key, own in shares.items() if len(own) >= enough and median(own) < 0.5]
+    keys = [
+        key
+        for key, its_shares in shares.items()
+        if len(its_shares) >= enough and median(its_shares) < 0.5
+    ]
     labels = [key for key in keys if key[0].isalpha()]
     if labels:
         keyed = {(row, number) for key in labels for row, number, _ in places[key]}
@@ -191,8 +195,8 @@ def _signatures(
     starts = [line for line, rows in counts.most_common(2_000) if rows >= 3]
     recurring = set(starts)
     signed = sum(
-        bool(own & recurring) or any(map(_RULE.fullmatch, lines))
-        for own, lines in zip(unkeyed, last, strict=True)
+        bool(spellings & recurring) or any(map(_RULE.fullmatch, lines))
+        for spellings, lines in zip(unkeyed, last, strict=True)
     )
     if signed >= enough:
         first = any_of([_RULE.pattern, *map(literal, starts)])
@@ -245,7 +249,7 @@ def _run_on(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     endings = [
         [*map(spelling, text.rstrip(".!? ").split()[-_RUN_ON_WORDS.stop :])] for text in texts
     ]
-    counts = Counter(tuple(own[-n:]) for own in endings for n in range(1, len(own) + 1))
+    counts = Counter(tuple(words[-n:]) for words in endings for n in range(1, len(words) + 1))
     common = [end for end, rows in counts.items() if rows >= max(2 * MIN_ROWS, len(texts) / 50)]
     for end in (end for end in common if len(end) in _RUN_ON_WORDS):
         before = [n for other, n in counts.items() if other[1:] == end and other[0][-1].isalnum()]

@@ -32,10 +32,10 @@ def _recurring(finder: Any, texts: list[str]) -> dict[str, bool]:
                 answers[spelled.setdefault(spelling(key), key)].append(spelling(answer))
     return {
         key: 2
-        * sum(count for answer, count in Counter(own).items() if answer and count >= MIN_ROWS)
-        > len(own)
-        for key, own in sorted(answers.items(), key=lambda item: -len(item[1]))
-        if len(own) >= max(MIN_ROWS, len(texts) / 100)
+        * sum(count for answer, count in Counter(given).items() if answer and count >= MIN_ROWS)
+        > len(given)
+        for key, given in sorted(answers.items(), key=lambda item: -len(item[1]))
+        if len(given) >= max(MIN_ROWS, len(texts) / 100)
     }
 
 
@@ -50,7 +50,7 @@ def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
         _recurring(_IN_A_LIST, lined),
         _recurring(_IN_A_LINE, plain),
     )
-    closed, choices = ([key for key in own if own[key]] for own in (headings, inline))
+    closed, choices = ([key for key in keys if keys[key]] for keys in (headings, inline))
     # A question with an answer in prose may be the writer's own, unless it is marked as a heading.
     free = [key for key in headings if key not in closed and (key[0] in "#*" or key[-1] == ":")]
 

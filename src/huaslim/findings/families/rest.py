@@ -74,14 +74,14 @@ def _cased(word: str, model: str) -> str:
 
 
 def reformed(
-    own: Skeleton, donor: Skeleton, *, anchored: bool = False, recased: bool = True
+    kept: Skeleton, donor: Skeleton, *, anchored: bool = False, recased: bool = True
 ) -> str:
     """The words of one text with all else of another, at the same places.
 
     If `anchored`, what follows a word that both texts have stays behind that word.
     """
-    size, gaps = len(own.words), [""] * len(own.gaps)
-    after = {word.lower(): place for place, word in enumerate(own.words, 1)} if anchored else {}
+    size, gaps = len(kept.words), [""] * len(kept.gaps)
+    after = {word.lower(): place for place, word in enumerate(kept.words, 1)} if anchored else {}
     models = dict[int, str]()
     for place, gap in enumerate(donor.gaps):
         target = _moved(place, len(donor.words), size)
@@ -92,9 +92,9 @@ def reformed(
         if place not in donor.fixed:
             models[target] = min(models.get(target, word), word, key=str.islower)
     parts = [gaps[0]]
-    for place, (word, gap) in enumerate(zip(own.words, gaps[1:], strict=True)):
+    for place, (word, gap) in enumerate(zip(kept.words, gaps[1:], strict=True)):
         parts += [
-            word if place in own.fixed or not recased else _cased(word, models.get(place, " ")),
+            word if place in kept.fixed or not recased else _cased(word, models.get(place, " ")),
             gap,
         ]
     text = ""
@@ -114,8 +114,8 @@ class _RestEditor(Editor):
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
         text = row[self.side]
-        own = Skeleton.of(text, kept=merged(text, self.kept(text)))
-        new = reformed(own, Skeleton.of(donor[self.side]))
+        skeleton = Skeleton.of(text, kept=merged(text, self.kept(text)))
+        new = reformed(skeleton, Skeleton.of(donor[self.side]))
         return [Change(self.side, 0, len(text), new, control="none")] if new != text else []
 
 

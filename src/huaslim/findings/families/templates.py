@@ -63,10 +63,14 @@ def templates(texts: list[str]) -> list[Template]:
                 frame = regex.sub(rf"{SLOT}(?: {SLOT})+", SLOT, frame)
                 seen[frame].append((sentence, holds_names))
     found = []
-    for frame, own in sorted(seen.items(), key=lambda item: -len(item[1])):
+    for frame, filled in sorted(seen.items(), key=lambda item: -len(item[1])):
         fixed = [word for word in split_words(frame) if word[0].isalpha()]
-        if len(own) >= enough and len(set(own)) >= _FEWEST_FILLINGS and len(fixed) >= _FEWEST_FIXED:
-            holds_names = np.mean([is_name for _, is_name in own]) > 0.5
+        if (
+            len(filled) >= enough
+            and len(set(filled)) >= _FEWEST_FILLINGS
+            and len(fixed) >= _FEWEST_FIXED
+        ):
+            holds_names = np.mean([is_name for _, is_name in filled]) > 0.5
             found.append(Template(frame, _pattern(frame, bool(holds_names)), bool(holds_names)))
     return found[:_MOST_TEMPLATES]
 

@@ -68,19 +68,19 @@ def _places(texts: list[str]) -> Iterator[tuple[str, str]]:
     codes: list[tuple[str, list[tuple[str, str]]]] = []
     for text in texts:
         for code in islice(compiled(CODE).finditer(text), _MOST_PLACES):
-            before, own = text[max(code.start() - 40, 0) : code.start()], []
+            before, places = text[max(code.start() - 40, 0) : code.start()], []
             if word := _WORD_BEFORE.search(before):
-                own.append(
+                places.append(
                     (f'after "{word[0].lower()}"', rf"(?<=\b(?i:{word[0].lower()})\W{{1,3}}){CODE}")
                 )
             if code.start() < 10 and not regex.search(r"\w", before):
-                own.append(("at the start", rf"(?<=\A\W{{0,9}}){CODE}"))
+                places.append(("at the start", rf"(?<=\A\W{{0,9}}){CODE}"))
             if compiled(r"\W*+\Z").match(text, code.end()):
-                own.append(("at the end", rf"{CODE}(?=\W*+\Z)"))
-            codes.append((code[0], own))
-    counts, held = Counter(place for _, own in codes for place in own), defaultdict(list)
-    for code, own in codes:
-        best = max(own, key=counts.__getitem__, default=None)
+                places.append(("at the end", rf"{CODE}(?=\W*+\Z)"))
+            codes.append((code[0], places))
+    counts, held = Counter(place for _, places in codes for place in places), defaultdict(list)
+    for code, places in codes:
+        best = max(places, key=counts.__getitem__, default=None)
         is_usual = best and counts[best] >= max(MIN_ROWS, len(codes) / _MOST_PLACES)
         held[best if is_usual else None].append(code)
     for place, own_codes in held.items():
@@ -103,11 +103,11 @@ def has_letters(text: str) -> bool:
 def _sets(texts: list[str], corpus: Corpus) -> Iterator[tuple[str, str]]:
     """Words of a kind that is seldom what a label is about."""
     words = [[word for word in split_words(text) if word.isalpha()] for text in texts]
-    rows = Counter(word for own in words for word in set(own))
+    rows = Counter(word for row in words for word in set(row))
     taken = {
         word for label in corpus.examples.classes for word in split_words(label.replace("_", " "))
     }
-    firsts, lasts = (Counter(own[end] for own in words if own) for end in (0, -1))
+    firsts, lasts = (Counter(row[end] for row in words if row) for end in (0, -1))
     names, is_rare = names_in(texts), rare_in(corpus.settings.language)
     kinds: dict[str, Callable[[str], bool]] = {
         "The last word": lambda word: lasts[word] >= max(NEARLY_ALL * rows[word], MIN_ROWS),
@@ -116,12 +116,12 @@ def _sets(texts: list[str], corpus: Corpus) -> Iterator[tuple[str, str]]:
         "Rare words": lambda word: len(word) > 1 and is_rare(word),
     }
     for name in sorted(kinds, key=lambda name: name != "Names"):
-        own = [
+        members = [
             w for w, count in rows.most_common() if count > 1 and w not in taken and kinds[name](w)
         ]
-        if len(own) >= _FEWEST_WORDS:
-            taken.update(own)
-            yield name, rf"(?i:\b(?:{'|'.join(own[:_MOST_WORDS])})\b)"
+        if len(members) >= _FEWEST_WORDS:
+            taken.update(members)
+            yield name, rf"(?i:\b(?:{'|'.join(members[:_MOST_WORDS])})\b)"
 
 
 class _ValueEditor(Editor):
@@ -132,11 +132,11 @@ class _ValueEditor(Editor):
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
         text, given, changes = row[self.side], donor[self.side], []
-        for own, theirs in zip_longest(self.spans(text), self.spans(given)):
+        for ours, theirs in zip_longest(self.spans(text), self.spans(given)):
             new = given[slice(*theirs)] if theirs else ""
             changes.append(
-                Change(self.side, own[0], own[1], new)
-                if own
+                Change(self.side, ours[0], ours[1], new)
+                if ours
                 else placed_like(self.side, text, given, theirs, new)
             )
         return changes
