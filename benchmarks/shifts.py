@@ -21,6 +21,7 @@ from benchmarks.natural import language_of
 from huaslim.core.process import claim_process
 from huaslim.core.settings import ComputeSettings, GazeSettings, MethodSettings, TrainSettings
 from huaslim.data.examples import Examples
+from huaslim.data.intervals import accuracy_of
 from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
@@ -40,7 +41,6 @@ from huaslim.labelling.sampling import TO_LABEL, rows_to_label
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
 from huaslim.models.vectors import Embedder, VectorStore
-from huaslim.stress.decision import accuracy_of
 
 SEEDS, DRAWS = (0, 1, 2), 3
 SETS = (

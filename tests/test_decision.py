@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.gate_errors import decisions
-from huaslim.stress.decision import Interval, decide, paired_drop
+from huaslim.data.intervals import Interval, paired_drop
+from huaslim.stress.decision import decide
 
 ONE_LABEL = np.array([1.0])
 

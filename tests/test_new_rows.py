@@ -12,11 +12,11 @@ from toys import BAD, GOOD
 
 import huaslim
 from huaslim.audits.saved import load_audits
+from huaslim.data.intervals import accuracy_of
 from huaslim.data.scores import balanced_accuracy
 from huaslim.fitting.frozen_head import fit_readout, scores_of
 from huaslim.fitting.new_rows import Start, _fit, learn
 from huaslim.fitting.removal import Heads
-from huaslim.stress.decision import accuracy_of
 
 SIZE = 12
 

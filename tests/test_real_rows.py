@@ -11,7 +11,7 @@ from toys import labelled
 
 import huaslim
 from huaslim.data.checks import is_among, new_rows
-from huaslim.stress.decision import macro_f1_of
+from huaslim.data.intervals import macro_f1_of
 
 
 def right_on(share):
@@ -106,6 +106,7 @@ def test_no_gate_passes_a_model_that_gives_one_answer(limit):
         {"min_macro_f1": 20},
         {"min_recall": {"positive": 20}},
         {"baseline": honest},
+        {"baseline": honest, "max_regression": 40},
     ],
 )
 def test_too_few_rows_are_untested_for_every_gate(limit):

@@ -56,19 +56,11 @@ def audit(
     `marks` is a file saved from an earlier report. With `out`, the table, the report, the stress
     tests and the trained model are written there.
     """
-    asking: dict[str, Any] = {
-        "label_map": label_map,
-        "budget": budget,
-        "windows": windows,
-        "unseen": unseen,
-    }
-    asking |= {"model_version": model_version}
+    asking: dict[str, Any] = {"label_map": label_map, "budget": budget, "windows": windows}
+    asking |= {"unseen": unseen, "model_version": model_version}
     given = Keywords(options | asking, *SETTINGS, Asking)
-    encoder, examples, is_given = (
-        given[EncoderOptions],
-        given[Privacy].examples,
-        classifier is not None,
-    )
+    encoder, examples = given[EncoderOptions], given[Privacy].examples
+    is_given = classifier is not None
     if ranking not in ("finder", "degree"):
         raise HuaslimError(f"ranking is {ranking!r}. Choose finder or degree.")
     if is_given and encoder.model:
@@ -80,15 +72,8 @@ def audit(
     folder = None if out is None else Path(out)
     if force and folder and not examples:
         refuse_edited(folder)
-    read = [
-        data,
-        dev,
-        classifier,
-        marks,
-        encoder.model,
-        *sources_in(new),
-        *given[FinderOptions].files,
-    ]
+    read = [data, dev, classifier, marks, encoder.model, *sources_in(new)]
+    read += given[FinderOptions].files
     writing = folder and output_folder(folder, force=force, inputs=read, names=AUDIT_FILES)
     typed = {"data": data, "dev": dev, **options, "classifier": classifier, **asking, "new": new}
     with texts_hidden(not examples), writing or nullcontext() as draft:

@@ -134,10 +134,8 @@ def _scores(
     attention: AttentionOptions,
     compute: Compute,
 ) -> tuple[Any, Any]:
-    relevance, vectors = (
-        WordRelevance(task.train, attention.judge, compute, attention.reader),
-        VectorStore(),
-    )
+    relevance = WordRelevance(task.train, attention.judge, compute, attention.reader)
+    vectors = VectorStore()
 
     def inputs_for(rows: Examples, groups: list[Group], frozen: bool = False) -> AuditedInputs:
         trainer = trainer_for(task.train, encoder, compute, frozen=frozen)

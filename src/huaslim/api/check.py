@@ -4,21 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from huaslim.api.options import Keywords
 from huaslim.audits.saved import carried_options, load_audits, marks_for
-from huaslim.audits.seen_rows import stored_fingerprints
 from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout
 from huaslim.data.readers.sources import Source
-from huaslim.gates.evaluation import load_for_scoring
+from huaslim.findings.marks import Marks
 from huaslim.gates.limits import Limits
-from huaslim.gates.real_rows import on_real_rows
 from huaslim.gates.result import Check
-from huaslim.gates.stress_gate import on_stress_tests
+from huaslim.gates.run import run_check
 from huaslim.output.folders import MANIFEST, atomic_output_file, owned_files, refuse_inputs
-from huaslim.predictors.loading import Asking, load_predictor
+from huaslim.predictors.loading import Asking
 from huaslim.report.each_label import EachLabel
+
+_OF_THE_LABELS = ("one_label", "multi_label")  # the audit's options that hold for a test file too
 
 
 def check(
@@ -52,21 +51,15 @@ def check(
     are anything that `huaslim.audit` takes as a classifier. `junit` and `markdown` name files to
     write. In a test: `assert huaslim.check(...)`.
     """
-    given: dict[str, Any] = {"max_drop": max_drop, "max_regression": max_regression}
-    given |= {
-        "min_accuracy": min_accuracy,
-        "min_macro_f1": min_macro_f1,
-        "min_recall": min_recall or {},
-    }
-    given |= {"label_map": label_map, "budget": budget, "windows": windows, "unseen": unseen}
-    parsed = Keywords(
-        given | {"max_tokens": max_tokens, "model_version": model_version}, Limits, Asking
+    limits = Limits.parse(
+        {"max_drop": max_drop, "max_regression": max_regression, "min_accuracy": min_accuracy}
+        | {"min_macro_f1": min_macro_f1, "min_recall": min_recall or {}}
     )
-    limits, asking, hardware = (
-        parsed[Limits],
-        parsed[Asking],
-        ComputeSettings.parse({"device": device}),
+    asking = Asking.parse(
+        {"label_map": label_map, "budget": budget, "windows": windows, "unseen": unseen}
+        | {"max_tokens": max_tokens, "model_version": model_version}
     )
+    hardware = ComputeSettings.parse({"device": device})
     Layout.parse(layout)
     limits.refuse_idle(
         has_audit=audit is not None, has_test=test is not None, has_baseline=baseline is not None
@@ -79,32 +72,11 @@ def check(
         [model, baseline, marks, test, *(p for m in manifests for p in owned_files(m.parent))],
         outputs,
     )
-    audits, unversioned = load_audits(audit), asking.changed({"model_version": None})
-    models = [(model, asking), *([] if baseline is None else [(baseline, unversioned)])]
-
-    real = behind = None
-    if test is not None:
-        carried = {
-            k: v for k, v in carried_options(audits).items() if k in ("one_label", "multi_label")
-        }
-        scored = [load_for_scoring(each, how, device) for each, how in models]
-        seen = stored_fingerprints([model, baseline, *(each.folder for each in audits[:1])])
-        real, behind = on_real_rows(
-            scored, asking, test, Layout.parse(carried | layout), limits, seen
-        )
-        asking = asking.changed({"budget": budget and max(budget - real.rows, 1)})
-    checks = [Check(None, real, behind)]
-    if audits:
-        judged, *others = (load_predictor(each, how, hardware) for each, how in models)
-        allowed = (limits.max_drop, limits.max_regression if test is None else None)
-        found = on_stress_tests(
-            judged, next(iter(others), None), audits, marks_for(audits, marks), asking, *allowed
-        )
-        checks = [Check(stressed, None, regression) for stressed, regression in found]
-    result: Check | EachLabel = Check(checks[0]._stressed, real, behind or checks[0]._regression)
-    if audits[1:]:
-        each_label = {str(each.label): check for each, check in zip(audits, checks, strict=True)}
-        result = EachLabel(each_label, None, real and Check(None, real, behind))
+    audits = load_audits(audit)
+    marked = marks_for(audits, marks) if audits else Marks()
+    carried = {k: v for k, v in carried_options(audits).items() if k in _OF_THE_LABELS}
+    columns = Layout.parse(carried | layout)
+    result = run_check(model, baseline, audits, marked, test, columns, limits, asking, hardware)
     for path, how in outputs.items():
         with atomic_output_file(path) as scratch:
             scratch.write_text(getattr(result, how)(), encoding="utf-8")

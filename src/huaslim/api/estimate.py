@@ -27,22 +27,20 @@ class Estimate(Result):
 
     def _blocks(self) -> list[Block]:
         low, high = self.interval
-        left = (
-            f"{self.unlabelled} rows have no label. If those were the hard ones, this is too high."
-        )
-        return [
+        lines: list[Block] = [
             f"Accuracy on the new texts is about {self.accuracy:.0%} (95% CI {low:.0%} to "
-            f"{high:.0%}), from {self.rows} labels.",
-            *(
-                []
-                if self.micro_f1 is None
-                else [
-                    f"That counts a row with all its labels right. Micro-F1 is "
-                    f"{self.micro_f1:.0%}, and macro-F1 {self.macro_f1:.0%}."
-                ]
-            ),
-            *([left] if self.unlabelled else []),
+            f"{high:.0%}), from {self.rows} labels."
         ]
+        if self.micro_f1 is not None:
+            lines.append(
+                f"That counts a row with all its labels right. Micro-F1 is {self.micro_f1:.0%}, "
+                f"and macro-F1 {self.macro_f1:.0%}."
+            )
+        if left := self.unlabelled:
+            lines.append(
+                f"{left} rows have no label. If those were the hard ones, this is too high."
+            )
+        return lines
 
 
 def estimate(labelled: Source | Sequence[Source], audit: str | Path, **options: Any) -> Estimate:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from huaslim.core.messages import recording_warnings, say, warn
-from huaslim.data.checks import new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
@@ -15,7 +14,7 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.labelling.new_texts import labelled
 from huaslim.predictors.predictor import Predictor
 from huaslim.report.attention import Human, measure_attention, words_by_degree
-from huaslim.report.elsewhere import about_new_texts, rows_to_score_there
+from huaslim.report.new_texts import about_new_texts, labelled_score, labelled_to_score
 from huaslim.report.report import Report, report_of
 from huaslim.stress.assessment import assess
 from huaslim.stress.narrowing import causes_of, has_unnamed_cause, with_named_causes
@@ -66,19 +65,19 @@ def audit_task(
         listing = with_private_names([*found, *listing], hidden_language, task.label)[len(found) :]
     say("Testing the model on held-out rows" if model else "Making the stress tests")
     reliance, suite = planned(groups := marks.applied(found))
-    if model and (known := labelled(new)):  # before the tests, which may use up a budget
-        model.is_right(new_rows(train, known).sample(rows_to_score_there(model), 0))
+    to_score = labelled_to_score(new, train, model) if model else None
+    if model and to_score:
+        model.is_right(to_score)  # before the tests, which may use up a budget
     allowed = options.allowed_drop
     if model and has_unnamed_cause(first := run_suite(suite, model, allowed, with_words=False)):
         causes = causes_of(suite, model.with_share(0.5), train, reliance, allowed)
         found = with_holding(with_named_causes(found, first, causes, train), train, labelled(new))
         reliance, suite = planned(groups := marks.applied(found))
     assessment = assess(model, suite, finder, allowed, is_unseen=is_unseen)
-    news = (
-        about_new_texts(new, train, groups, reliance, model, assessment, hidden_language, to_label)
-        if new
-        else None
-    )
+    new_texts = None
+    if new:
+        score = labelled_score(to_score, model, assessment) if model and to_score else None
+        new_texts = about_new_texts(new, train, groups, reliance, score, hidden_language, to_label)
     refusals = model.refusal_warnings() if model else []
     for warning in assessment.warnings + refusals:
         warn(warning)
@@ -91,7 +90,7 @@ def audit_task(
         top=options.top,
         hidden_language=hidden_language,
         attention=measure_attention(listing or groups, train, model, human),
-        new_texts=news,
+        new_texts=new_texts,
         by_degree=listing,
     )
     return Audited(

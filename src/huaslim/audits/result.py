@@ -57,11 +57,11 @@ class AuditResult(Result):
 
     @property
     def new_texts(self) -> dict[str, Any] | None:
-        return self._found.new_texts
+        return self._found.new_texts.to_dict() if self._found.new_texts else None
 
     @property
     def sources(self) -> dict[str, Any] | None:
-        return self._found.sources
+        return self._found.sources.to_dict() if self._found.sources else None
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -76,11 +76,10 @@ class AuditResult(Result):
 
     def _verdict(self) -> str:
         cause = self._found.stress.status.cause if self.status != "untested" else None
-        lines = [
-            self._found.outlook if "not known yet" not in self._found.outlook else "",
-            self._status,
-        ]
-        return " ".join(filter(None, [*lines, wording.cost_sentence(cause) if cause else ""]))
+        new_texts = self._found.new_texts
+        has_forecast = self._found.sources or (new_texts and new_texts.score)
+        lines = [self._found.outlook] if has_forecast else []
+        return " ".join([*lines, self._status, *([wording.cost_sentence(cause)] if cause else [])])
 
     def _blocks(self) -> list[Block]:
         steps = [f"{step.purpose}: {step.command}" for step in self._steps[:_STEPS]]

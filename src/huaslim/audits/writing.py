@@ -36,10 +36,8 @@ def write_audit(
     sampling: Sampling,
     vectors: VectorStore,
 ) -> None:
-    folders, examples = (
-        label_folders([each.task for each in audited]),
-        audited[0].report.shows_texts,
-    )
+    folders = label_folders([each.task for each in audited])
+    examples = audited[0].report.shows_texts
     for each, page in zip(audited, pages, strict=True):
         task = each.task
         (folder := draft.folder / folders.get(task.label or "", "")).mkdir(exist_ok=True)

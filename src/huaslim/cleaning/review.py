@@ -35,10 +35,8 @@ def on_marks(
 ) -> Iterator[str]:
     """`groups` are those that changed each row."""
     marked = [group for group in findings if group.is_marked]
-    changed, cutters = (
-        Counter(name for names in groups for name in {*names}),
-        editors(marked, findings),
-    )
+    changed = Counter(name for names in groups for name in {*names})
+    cutters = editors(marked, findings)
     for group in marked:
         kind, start = group.kind, f"{listed([group.name])} is marked"
         if kind in _UNCUT or before.paired:

@@ -214,10 +214,8 @@ class _HelpAll(argparse.Action):
 
 def _add(group: Any, flags: Flags, shown: list[str]) -> None:
     for usage, entry in flags.items():
-        (name, *value), (text, more) = (
-            usage.split(),
-            (entry, {}) if isinstance(entry, str) else entry,
-        )
+        (name, *value) = usage.split()
+        (text, more) = (entry, {}) if isinstance(entry, str) else entry
         options: dict[str, Any] = {}
         if value:
             options = {"metavar": value[0], "type": _TYPES.get(value[0], str)}

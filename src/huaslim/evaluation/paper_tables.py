@@ -65,10 +65,8 @@ def _columns(results: Results, methods: list[str]) -> dict[str, list[str]]:
                 if method not in ours:
                     cells.append("-")
                     continue
-                cell, figure = (
-                    plus_minus(*scores.loc[(method, split, measure), ["mean", "sd"]]),
-                    theirs[method],
-                )
+                cell = plus_minus(*scores.loc[(method, split, measure), ["mean", "sd"]])
+                figure = theirs[method]
                 if results.is_papers_setting:
                     cell += "" if math.isnan(figure) else f" ({figure})"
                 elif method != "finetune" and "finetune" in ours:

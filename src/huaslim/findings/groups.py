@@ -56,6 +56,11 @@ class Feature:
         return self.kind in WORDED
 
     @property
+    def is_lacking(self) -> bool:
+        """Whether the new texts have far less of it."""
+        return self.new_ratio is not None and self.new_ratio < 1
+
+    @property
     def names_its_label(self) -> bool:
         """As "nurse" does in a text labelled nurse. That is evidence."""
         words = split_words(self.label.replace("_", " "))

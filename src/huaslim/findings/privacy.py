@@ -30,7 +30,8 @@ def _per_million(language: str) -> Callable[[str], float]:
 def private_names(groups: Sequence[Group], language: str, label: str | None) -> dict[str, str]:
     """The same rows and options give the same names, so that marks can refer to them. One set of
     marks serves every label of a file, so a name says which `label` was set against the rest."""
-    names, taken, ending = dict[str, str](), {*names_of(groups)}, f" ({label})" * bool(label)
+    names, taken = dict[str, str](), {*names_of(groups)}
+    ending = f" ({label})" if label else ""
     for group in groups:
         for feature in (each for each in group.features if not may_be_shown(each, language)):
             is_its_name = feature.is_worded and _FIELD.sub("", group.name) == feature.name
@@ -49,16 +50,19 @@ def with_private_names(groups: Sequence[Group], language: str, label: str | None
     return [replace(group, name=names.get(group.name, group.name)) for group in groups]
 
 
-def redacted(group: Group, language: str, sources: Mapping[str, str]) -> dict[Feature, Feature]:
-    """Its features as they may be shown. The first hidden one stands for all, under its name."""
+def shown_features(
+    group: Group, language: str | None, sources: Mapping[str, str]
+) -> dict[Feature, Feature]:
+    """Its features as they may be shown. `language` is the texts', if they are to be hidden. The
+    first hidden feature then stands for all, under the group's name."""
+    if not language:
+        return {feature: feature for feature in group.features}
     shown, has_hidden = {}, False
     for feature in group.features:
         is_hidden = not may_be_shown(feature, language)
         if not (is_hidden and has_hidden):
-            name, source = (
-                group.name if is_hidden else feature.name,
-                sources.get(feature.source, ""),
-            )
+            name = group.name if is_hidden else feature.name
+            source = sources.get(feature.source, "")
             shown[feature] = replace(feature, name=name, pattern="", source=source)
         has_hidden |= is_hidden
     return shown

@@ -164,10 +164,8 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
     if judges.sum() >= SMALLEST_GROUP:
         narrow, asked = _against(inputs, names), rows.take(np.flatnonzero(judges))
         asked = _spread(narrow.groups, asked, inputs.trainer.seed, strength)
-        readouts, weights = (
-            fitting.without_each(heads.folds),
-            shares(heads.labels[judges], heads.balance),
-        )
+        readouts = fitting.without_each(heads.folds)
+        weights = shares(heads.labels[judges], heads.balance)
         logits = fold_logits(readouts, heads.folds[judges], heads.encode(asked))
         tuned = _trial(narrow, strength, heads.balance, asked)
         merits = {

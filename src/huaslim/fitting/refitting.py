@@ -93,10 +93,8 @@ def frozen_starts(
 
 
 def _tuned(inputs: AuditedInputs, model: Classifier, new: Examples) -> Start:
-    old, readout = (
-        inputs.examples.take(stratified_order(inputs.tokens.labels)[:_MOST_OLD]),
-        readout_of(model),
-    )
+    old = inputs.examples.take(stratified_order(inputs.tokens.labels)[:_MOST_OLD])
+    readout = readout_of(model)
     size = readout.shape[1] - 1
     passing = with_last_layer(model, list(map(str, range(size))), np.eye(size, size + 1))
     before, after = (

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from huaslim.data.intervals import Interval, paired_drop
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.decision import Interval, paired_drop
 from huaslim.stress.running import rows_to_score
 from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite

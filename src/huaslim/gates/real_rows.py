@@ -11,6 +11,7 @@ from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.data.checks import SMALLEST_GROUP, is_among, text_keys
 from huaslim.data.examples import Examples
+from huaslim.data.intervals import Interval, accuracy_of, largest, macro_f1_of, paired_drop
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.sources import Source
@@ -21,15 +22,7 @@ from huaslim.predictors.labels import part_of_map
 from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
 from huaslim.report.wording import percent, points
-from huaslim.stress.decision import (
-    ALARM,
-    Decision,
-    Interval,
-    accuracy_of,
-    largest,
-    macro_f1_of,
-    paired_drop,
-)
+from huaslim.stress.decision import ALARM, Decision
 
 _NAMES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 
@@ -108,31 +101,34 @@ class RealRows:
 class Regression:
     """How far a model is behind its baseline, in accuracy or balanced accuracy."""
 
-    rows: str
+    name: str  # of the rows
+    rows: int
     loss: Interval
     allowed: float
     worst_case: float  # in accuracy alone, since one rare label leaves the other wide open
 
     @classmethod
     def of(
-        cls, rows: str, judged: Array, other: Array, labels: Array, allowed: float
+        cls, name: str, judged: Array, other: Array, labels: Array, allowed: float
     ) -> "Regression":
         kinds = np.unique(labels, return_inverse=True)[1]
         counts, losses = np.bincount(kinds), other.astype(int) - judged
         shares = (counts / counts.sum(), np.full(len(counts), 1 / len(counts)))
         plain, balanced = (paired_drop(losses, kinds, each, 2) for each in shares)
-        return cls(rows, largest([plain, balanced]), allowed, plain.high)
+        return cls(name, len(losses), largest([plain, balanced]), allowed, plain.high)
 
     @property
     def decision(self) -> Decision:
         """No rows can show that two models are equal, so a pass rules out an alarming loss."""
         if self.loss.low > self.allowed:
             return "fail"
-        return "pass" if self.worst_case <= self.allowed + ALARM else "untested"
+        is_settled = self.rows >= SMALLEST_GROUP and self.worst_case <= self.allowed + ALARM
+        return "pass" if is_settled else "untested"
 
     @property
     def verdict(self) -> str:
-        loss, beyond = self.loss, f" by over {100 * self.allowed:g} points" * bool(self.allowed)
+        loss = self.loss
+        beyond = f" by over {100 * self.allowed:g} points" if self.allowed else ""
         said = {
             "pass": f"it is not significantly worse than the baseline{beyond}",
             "fail": f"it is significantly worse than the baseline{beyond}",
@@ -140,7 +136,7 @@ class Regression:
             "which takes more rows to settle",
         }[self.decision]
         gap = f"ahead by {points(-loss)}" if loss.value < 0 else f"behind by {points(loss)}"
-        return f"{self.decision.upper()}: on {self.rows} {said}. It is {gap}."
+        return f"{self.decision.upper()}: on {self.name} {said}. It is {gap}."
 
     def to_dict(self) -> dict[str, Any]:
         return {"status": self.decision, "lead": (-self.loss)._asdict(), "allowed": self.allowed}
@@ -196,9 +192,8 @@ def on_real_rows(
             warn(f"{name}: left out rows that are no evidence: {counts}")
         return rows.take(np.flatnonzero(left_out == ""))
 
-    sampling = Sampling(
-        max_rows=asking.budget and max(asking.budget // 2, 1)
-    )  # half is for stress tests
+    # The other half of a budget is for the stress tests.
+    sampling = Sampling(max_rows=asking.budget and max(asking.budget // 2, 1))
     maps = [part_of_map(asking.label_map, each.labels if models[1:] else ()) for each in models]
     judged, *others = (
         evaluation(model, label_map, test, layout, sampling, partial(keep, aloud=not place))

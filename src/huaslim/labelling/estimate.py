@@ -9,6 +9,7 @@ import pandas as pd
 
 from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.data.checks import SMALLEST_GROUP
+from huaslim.data.intervals import Interval
 from huaslim.data.layout import Layout
 from huaslim.data.readers.columns import named_column
 from huaslim.data.readers.label_sets import NONE, label_sets
@@ -20,7 +21,6 @@ from huaslim.labelling.sampling import (
     estimated_accuracy,
 )
 from huaslim.labelling.sheet import ANSWERS_FILE, TO_LABEL_FILE, agreed, places_in, sent_rows
-from huaslim.stress.decision import Interval
 
 _BETWEEN = "\t"  # no label's key has one
 

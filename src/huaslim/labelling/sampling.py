@@ -14,8 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Row
+from huaslim.data.intervals import ALPHA, Interval
 from huaslim.predictors.tfidf import word_tfidf
-from huaslim.stress.decision import ALPHA, Interval
 
 TO_LABEL, _STRATA = 100, 10
 _DIRECTIONS = 20  # of TF-IDF, which tell one kind of text from another

@@ -164,10 +164,8 @@ def agreed(
         f"{quoted(name)} ({private(' / '.join(sorted(map(str, votes[key].elements()))))})"
         for name, key in disputed[:_SHOWN]
     )
-    twice, ties = (
-        sum(counts.total() > 1 for counts in votes.values()),
-        sum(winners[key] is None for _, key in disputed),
-    )
+    twice = sum(counts.total() > 1 for counts in votes.values())
+    ties = sum(winners[key] is None for _, key in disputed)
     warning = (
         f"the labels disagree on {len(disputed):,} of the {twice:,} texts that have several. The "
         f"majority decides, and {ties:,} ties are left out. For example: {shown}"

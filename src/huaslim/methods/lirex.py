@@ -130,10 +130,8 @@ def _explained(
 def _train(inputs: TrainingInputs, settings: MethodSettings, folder: Path) -> Trained:
     """The selector is the baseline model."""
     trainer, beliefs = inputs.trainer, softmax(inputs.teacher_logits, 1)
-    rationalize, write = (
-        Rationalizer.trained(inputs),
-        _generator(inputs, LirexSettings.read(settings)),
-    )
+    rationalize = Rationalizer.trained(inputs)
+    write = _generator(inputs, LirexSettings.read(settings))
     if trainer.compute.is_main:
         trainer.save(folder / "rationalizer", rationalize.tagger, inputs.tokens, method="lirex")
         write.save(folder / "generator")

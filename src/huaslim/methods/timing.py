@@ -51,10 +51,8 @@ def seconds_to_train(trainer: Trainer, tokens: Tokens, head: Head = "standard") 
 
 def seconds_per_token(trainer: Trainer, tokens: Tokens) -> float:
     """For predicting, on as many rows as fill a batch or two."""
-    most, model = (
-        4_000 if trainer.compute.device.type == "cpu" else 64_000,
-        trainer.untrained(tokens),
-    )
+    most = 4_000 if trainer.compute.device.type == "cpu" else 64_000
+    model = trainer.untrained(tokens)
     count = min(max(int(most / tokens.lengths.mean()), 1), len(tokens))
     sample = tokens.take(np.random.default_rng(0).permutation(len(tokens))[:count])
     return _seconds(lambda: trainer.logits(model, sample), trainer.compute) / len(sample.ids)

@@ -249,10 +249,8 @@ def with_last_layer(model: Classifier, classes: Sequence[str], readout: Array) -
     """A copy with other classes, and a row of `readout` for each."""
     layer = last_layer(model := deepcopy(model))
     weights = torch.tensor(readout, dtype=torch.float32, device=layer.weight.device)
-    layer.weight, layer.bias = (
-        nn.Parameter(weights[:, :-1].clone()),
-        nn.Parameter(weights[:, -1].clone()),
-    )
+    layer.weight = nn.Parameter(weights[:, :-1].clone())
+    layer.bias = nn.Parameter(weights[:, -1].clone())
     layer.out_features = model.network.num_labels = len(classes)
     model.config.id2label = dict(enumerate(classes))
     model.config.label2id = {name: place for place, name in enumerate(classes)}

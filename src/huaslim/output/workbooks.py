@@ -64,11 +64,9 @@ def _changed(xml: bytes, sheet: str, cells: Cells) -> bytes:
     added = {name: place for place, name in enumerate(names, last + 1)}
     for (number, column), value in cells.items():
         place = added[column] if isinstance(column, str) else column
-        row, cell, name = (
-            rows[number],
-            held[number].get(place),
-            f"{get_column_letter(place + 1)}{number}",
-        )
+        row = rows[number]
+        cell = held[number].get(place)
+        name = f"{get_column_letter(place + 1)}{number}"
         if cell and _all(cell, "f"):
             raise HuaslimError(
                 f"the text in {sheet}!{name} is a formula, which cannot be cleaned and stay one. "

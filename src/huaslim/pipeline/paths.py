@@ -25,10 +25,8 @@ class Paths:
         self.packed_findings = ARTIFACTS / "packed-findings.parquet"
         run = ARTIFACTS / "runs" / self.origin
         self.teacher, self.logits = run / "teacher/model", run / "teacher/logits.parquet"
-        self.neural, self.attention = (
-            run / "teacher/attention.parquet",
-            run / "almi/attention.parquet",
-        )
+        self.neural = run / "teacher/attention.parquet"
+        self.attention = run / "almi/attention.parquet"
         self.almi, self.shortcuts = run / "almi/almi.parquet", run / "rank/shortcuts.parquet"
         self.targets, self.notes = run / f"targets/{row}.parquet", run / "targets/notes.json"
         self.student = run / "students" / row / "model"

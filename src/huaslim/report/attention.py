@@ -114,11 +114,9 @@ def words_by_degree(
     }
     listing, prior = [], np.bincount(tokens.labels) / len(tokens)
     for place in np.flatnonzero(np.isfinite(degree.max(1))):
-        (word, side), label, counts = (
-            divmod(mass.ids[place], 2),
-            degree[place].argmax(),
-            mass.counts[place],
-        )
+        (word, side) = divmod(mass.ids[place], 2)
+        label = degree[place].argmax()
+        counts = mass.counts[place]
         name, meant = vocabulary[word], examples.classes[label]
         unjudged = (
             Group(f"{name} ({FIELDS[side]})", ()),

@@ -1,11 +1,12 @@
 """The chart on a report's first screen: balanced accuracy on each set of rows, and in each test."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from huaslim.data.intervals import Interval
 from huaslim.findings.groups import REST
+from huaslim.report.new_texts import NewTexts
+from huaslim.report.sources import Sources
 from huaslim.stress.costs import Cost
-from huaslim.stress.decision import Interval
 from huaslim.stress.status import StressResult
 
 _MOST_SOURCES = 6
@@ -19,26 +20,17 @@ class Bar(NamedTuple):
 
 
 def real_bars(
-    stress: StressResult,
-    rows: int,
-    new_texts: Mapping[str, Any] | None,
-    sources: Mapping[str, Any] | None,
+    stress: StressResult, rows: int, new_texts: NewTexts | None, sources: Sources | None
 ) -> list[Bar]:
     bars = [Bar("Held-out rows", rows, stress.balanced)] if stress.balanced else []
-    if new_texts and new_texts["balanced_accuracy"] is not None:
-        score = Interval(new_texts["balanced_accuracy"], *new_texts["balanced_interval"])
-        bars.append(Bar("Labelled new rows", new_texts["scored_rows"], score))
+    if new_texts and new_texts.score:
+        bars.append(Bar("Labelled new rows", new_texts.score.rows, new_texts.score.balanced))
     if sources:
-        scored = sorted(
-            (s for s in sources["each"] if "accuracy" in s), key=lambda s: s["balanced_accuracy"]
-        )
-        for each in scored[:_MOST_SOURCES]:  # the worst
-            score = Interval(each["balanced_accuracy"], *each["balanced_interval"])
-            bars.append(Bar(f"Source: {each['source']}", each["held_out_rows"], score))
-        count = sum(each["rows"] for each in sources["each"])
-        for name, title in (("random_split", "random split"), ("left_out", "unseen source")):
-            score = Interval(sources[f"{name}_balanced_accuracy"], *sources[f"{name}_interval"])
-            bars.append(Bar(f"TF-IDF, {title}", count, score))
+        worst_first = sorted(sources.scored.items(), key=lambda each: each[1].balanced.value)
+        scores = {f"Source: {name}": score for name, score in worst_first[:_MOST_SOURCES]}
+        scores["TF-IDF, random split"] = sources.random_split
+        scores["TF-IDF, unseen source"] = sources.left_out
+        bars += [Bar(title, score.rows, score.balanced) for title, score in scores.items()]
     return bars
 
 
@@ -47,7 +39,7 @@ def stress_bars(stress: StressResult) -> list[Bar]:
     usual, cause = stress.balanced.value if stress.balanced else 0, stress.status.cause
     worst: dict[str, Cost] = {}
     for each in sorted(stress.costs, key=lambda each: -each.balanced.value):
-        if each.role in ("required", "held", "handful", "word") or each == cause:
+        if each.role in ("required", "holding", "handful", "word") or each == cause:
             worst.setdefault(each.role if each.role == "word" else each.group, each)
 
     def bar(cost: Cost) -> Bar:
@@ -64,7 +56,7 @@ def stress_bars(stress: StressResult) -> list[Bar]:
             cost.decision,
         )
 
-    order = ("required", "alone", "held", "handful", "word", "weak", "suspect", "style")
+    order = ("required", "alone", "holding", "handful", "word", "weak", "suspect", "style")
     return [
         bar(each)
         for each in sorted(worst.values(), key=lambda c: (c.group == REST) + order.index(c.role))

@@ -57,9 +57,8 @@ def cards_of(
         texts = [(excerpts or {}).get(each, []) for each in strongest if each in distinct][:2]
         texts = [texts[0][:1], texts[1][:1], texts[0][2:]] if len(texts) > 1 else texts
         cost = wording.group_cost(group, outcome, has_model=stress.accuracy is not None)
-        cost = cost or "It is one of the few words that carry the model." * (
-            group.name in unsettled
-        )
+        if not cost and group.name in unsettled:
+            cost = "It is one of the few words that carry the model."
         flat = list(dict.fromkeys(each for part in texts for each in part))
         what, needs_a_mark = _what(summary, strongest), group.name in unsettled
         items.append(

@@ -9,9 +9,9 @@ import pandas as pd
 from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
+from huaslim.data.intervals import accuracy_of
 from huaslim.findings.groups import Feature, Group, features_of, trained_against
 from huaslim.findings.matching import presence
-from huaslim.stress.decision import accuracy_of
 
 
 @dataclass(frozen=True)

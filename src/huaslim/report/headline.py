@@ -1,102 +1,99 @@
 """The first things that a user reads: will the model hold elsewhere, its status, and the cause."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from huaslim.core.messages import listed
+from huaslim.data.intervals import Interval
 from huaslim.findings.groups import REST, Group, names_of, shortcuts_in
+from huaslim.report.new_texts import NewTexts
+from huaslim.report.sources import Sources
 from huaslim.report.wording import cost_sentence, rough
 from huaslim.stress.costs import Cost
-from huaslim.stress.decision import ALARM, Interval
+from huaslim.stress.decision import ALARM
 from huaslim.stress.edits import MOST_ROWS, TOGETHER
 from huaslim.stress.status import StressResult
 
 _NOT_A_WORD = "what is not a word"
 
 
-def outlook(
-    new_texts: Mapping[str, Any] | None, sources: Mapping[str, Any] | None, stress: StressResult
-) -> str:
+def outlook(new_texts: NewTexts | None, sources: Sources | None, stress: StressResult) -> str:
     """From the best evidence at hand. Texts without labels give no forecast."""
-    if new_texts and new_texts["balanced_accuracy"] is not None:
-        new = Interval(new_texts["balanced_accuracy"], *new_texts["balanced_interval"])
-        usual = Interval(*new_texts["held_out_on_those_labels"])
+    has_model = stress.accuracy is not None
+    if new_texts and (score := new_texts.score):
+        usual, new = score.held_out, score.balanced
         return (
-            f"{_holds(usual, new, 'The model', 'on the new texts', stress.max_drop)}: its balanced "
-            f"accuracy is {rough(new)} on {new_texts['scored_rows']:,} labelled ones, against "
+            f"The model {_holds(usual, new, 'on the new texts', stress.max_drop)}: its balanced "
+            f"accuracy is {rough(new)} on {score.rows:,} labelled ones, against "
             f"{usual.value:.0%} on held-out rows."
         )
     if sources:
-        left_out, usual = (
-            Interval(sources[f"{name}_balanced_accuracy"], *sources[f"{name}_interval"])
-            for name in ("left_out", "random_split")
-        )
-        subject = "A TF-IDF model" + ", standing in for yours," * (stress.accuracy is not None)
+        usual, left_out = sources.random_split.balanced, sources.left_out.balanced
+        subject = "A TF-IDF model, standing in for yours," if has_model else "A TF-IDF model"
         return (
-            f"{_holds(usual, left_out, subject, 'on a new source', stress.max_drop)}: its balanced "
-            f"accuracy is {rough(left_out)} there, against {usual.value:.0%} on a random split."
+            f"{subject} {_holds(usual, left_out, 'on a new source', stress.max_drop)}: its "
+            f"balanced accuracy is {rough(left_out)} there, against {usual.value:.0%} on a random "
+            "split."
         )
-    if new_texts and stress.accuracy is not None:
-        rows = (
-            f"the {new_texts['to_label']} in to_label.csv"
-            if new_texts["to_label"]
-            else "100 of them"
-        )
+    if new_texts and has_model:
+        rows = f"the {new_texts.to_label} in to_label.csv" if new_texts.to_label else "100 of them"
         return f"Whether the model holds on the new texts is not known yet: label {rows}."
     return ""
 
 
-def _holds(usual: Interval, other: Interval, subject: str, where: str, max_drop: float) -> str:
+def _holds(usual: Interval, other: Interval, where: str, max_drop: float) -> str:
     loss = usual.value - other.value
     least = loss - np.hypot(usual.value - usual.low, other.high - other.value)
     most = loss + np.hypot(usual.high - usual.value, other.value - other.low)
     if least > 0 and loss > max_drop:
-        return f"{subject} loses {100 * loss:.0f} points {where}"
+        return f"loses {100 * loss:.0f} points {where}"
+    if most < 0.015:  # which would be printed as a point or less
+        return f"holds {where}"
     if most <= ALARM:
-        return f"{subject} holds {where}" + f", to within {100 * most:.0f} points" * bool(
-            most >= 0.015
-        )
-    return f"{subject} may or may not hold {where}"
+        return f"holds {where}, to within {100 * most:.0f} points"
+    return f"may or may not hold {where}"
 
 
 def verdict(stress: StressResult, groups: Sequence[Group]) -> str:
     """One sentence on the status and its cause."""
-    status, cause, shortcuts = stress.status, stress.status.cause, names_of(shortcuts_in(groups))
+    status, shortcuts = stress.status, names_of(shortcuts_in(groups))
     if stress.accuracy is None:
-        found = {0: "no known shortcut", 1: "one shortcut"}.get(
-            len(shortcuts), f"{len(shortcuts)} shortcuts"
-        )
+        few = {0: "no known shortcut", 1: "one shortcut"}
+        found = few.get(len(shortcuts), f"{len(shortcuts)} shortcuts")
         return f"No model was tested, and the data has {found}."
     if status.value == "clear":
-        tested = ["the shortcuts found"] * bool(shortcuts)
-        tested += [_NOT_A_WORD] * any(each.group == REST for each in stress.costs)
-        few = f"a few {'unmarked ' * any(group.is_genuine for group in groups)}words"
-        tested += [few] * any(each.role == "handful" for each in stress.costs)
-        what = ", nor on ".join(tested) or "what was tested"
-        return f"The model does not lean on {what}; only new rows can speak for its other words."
-    if not cause:
+        return _clear(stress, groups)
+    if not (cause := status.cause):
         return f"This is no all-clear: {status.doubt}."
     if status.gate == "fail":
-        if cause.group == TOGETHER:
-            return f"The model leans on the shortcuts together: {listed(shortcuts, 3)}."
-        if cause.group == REST and REST not in shortcuts:
-            return (
-                "The model leans on what is not a word, such as digits, codes, punctuation or case."
-            )
-        failed = [
-            name for name, c in stress.by_group().items() if c.can_fail and c.decision == "fail"
-        ]
-        names = [name for name in failed if name not in (TOGETHER, REST)][:3] or [cause.group]
-        return (
-            f"The model leans on {'shortcuts' if names[1:] else 'a shortcut'}: {'; '.join(names)}."
-        )
+        return _failed(stress, cause, shortcuts)
     if status.value == "warning":
         return _needs_a_mark(
-            stress, cause, {group.name: group for group in groups}.get(cause.group)
+            stress, cause, next((g for g in groups if g.name == cause.group), None)
         )
-    return _still_open(stress, cause)
+    return _still_open(cause)
+
+
+def _clear(stress: StressResult, groups: Sequence[Group]) -> str:
+    words = "a few unmarked words" if any(g.is_genuine for g in groups) else "a few words"
+    was_tested = {
+        "the shortcuts found": bool(shortcuts_in(groups)),
+        _NOT_A_WORD: any(each.group == REST for each in stress.costs),
+        words: any(each.role == "handful" for each in stress.costs),
+    }
+    what = ", nor on ".join(name for name in was_tested if was_tested[name]) or "what was tested"
+    return f"The model does not lean on {what}; only new rows can speak for its other words."
+
+
+def _failed(stress: StressResult, cause: Cost, shortcuts: Sequence[str]) -> str:
+    if cause.group == TOGETHER:
+        return f"The model leans on the shortcuts together: {listed(shortcuts, 3)}."
+    if cause.group == REST and REST not in shortcuts:
+        return f"The model leans on {_NOT_A_WORD}, such as digits, codes, punctuation or case."
+    failed = (c.group for c in stress.by_group().values() if c.can_fail and c.decision == "fail")
+    names = [name for name in failed if name not in (TOGETHER, REST)][:3] or [cause.group]
+    return f"The model leans on {'shortcuts' if names[1:] else 'a shortcut'}: {'; '.join(names)}."
 
 
 def _needs_a_mark(stress: StressResult, cause: Cost, group: Group | None) -> str:
@@ -118,12 +115,12 @@ def _needs_a_mark(stress: StressResult, cause: Cost, group: Group | None) -> str
         what = "a weak shortcut, "
     elif group and group.family == "names":
         what = "a name, "
-    elif group and group.features[0].is_worded and (group.features[0].new_ratio or 0) < 1:
-        what = "what the new texts lack, " * (group.features[0].new_ratio is not None)
+    elif group and group.features[0].is_worded and group.features[0].is_lacking:
+        what = "what the new texts lack, "
     return f"The model leans on {what}{name}, which may or may not be evidence, and needs a mark."
 
 
-def _still_open(stress: StressResult, cause: Cost) -> str:
+def _still_open(cause: Cost) -> str:
     if cause.role == "style":
         return (
             "The model is wrong more often where a text's style points to another label: it leans "
@@ -156,7 +153,7 @@ def cost(stress: StressResult) -> str:
         and every.judged.low > cause.judged.value
     ):
         said += f" All the shortcuts cost {100 * every.judged.value:.0f}."
-    if stress.status.value != "untested" or cause.role not in ("required", "held"):
+    if stress.status.value != "untested" or not cause.must_pass:
         return said
     said += f" A pass must rule out {100 * stress.max_drop:g}"
     if stress.rows_available:

@@ -13,7 +13,7 @@ from huaslim.data.task import Task
 from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
 from huaslim.findings.marks import are_of_pairs, counted, mark_name
-from huaslim.findings.privacy import may_be_shown
+from huaslim.findings.privacy import may_be_shown, shown_features
 from huaslim.findings.table import as_table
 from huaslim.report import headline, wording
 from huaslim.report.attention import AttentionGap, Specimen
@@ -21,9 +21,10 @@ from huaslim.report.attention_chart import attention_chart
 from huaslim.report.bars import Bar, real_bars, stress_bars
 from huaslim.report.cards import Card, cards_of
 from huaslim.report.counter_examples import Challenge
-from huaslim.report.elsewhere import about_sources, shown_features, source_names
 from huaslim.report.examples import Excerpt, excerpts
 from huaslim.report.groups import REVIEW, SHORTCUTS, GroupSummary, summaries_of
+from huaslim.report.new_texts import NewTexts
+from huaslim.report.sources import Sources, about_sources, source_names
 from huaslim.stress.assessment import Assessment
 from huaslim.stress.costs import Cost
 from huaslim.stress.status import StressResult
@@ -42,8 +43,8 @@ class Report:
     verdict: str
     real_bars: list[Bar]
     summary: list[str]
-    new_texts: dict[str, Any] | None
-    sources: dict[str, Any] | None
+    new_texts: NewTexts | None
+    sources: Sources | None
     groups: list[GroupSummary]
     lists: dict[str, list[Card]]
     features: list[dict[str, Any]]  # for the page's table
@@ -62,8 +63,7 @@ class Report:
 
     @property
     def elsewhere(self) -> list[str]:
-        lines = wording.new_texts_lines(self.new_texts) if self.new_texts else []
-        return lines + (wording.sources_lines(self.sources) if self.sources else [])
+        return [line for each in (self.new_texts, self.sources) if each for line in each.lines]
 
     @property
     def status(self) -> str:
@@ -81,17 +81,13 @@ class Report:
     @property
     def brief(self) -> list[str]:
         """The first screen, for a terminal."""
-        shortcuts, names = (
-            [card.group.name for card in self.lists[n]] for n in (SHORTCUTS, REVIEW)
-        )
-        review = f"To review: {listed(names, _IN_BRIEF + 2)}." if names else ""
-        lines = [
-            self.outlook,
-            f"{self.status.upper()}: {self.verdict}",
-            self.cost,
-            self.in_the_data * (listed(shortcuts, _IN_BRIEF) not in self.verdict),
-        ]
-        return [*filter(None, [*lines, review]), *self.elsewhere[:2], *self.stress.notes]
+        shortcuts = [card.group.name for card in self.lists[SHORTCUTS]]
+        lines = [self.outlook, f"{self.status.upper()}: {self.verdict}", self.cost]
+        if listed(shortcuts, _IN_BRIEF) not in self.verdict:
+            lines.append(self.in_the_data)
+        if to_review := [card.group.name for card in self.lists[REVIEW]]:
+            lines.append(f"To review: {listed(to_review, _IN_BRIEF + 2)}.")
+        return [*filter(None, lines), *self.elsewhere[:2], *self.stress.notes]
 
 
 def report_of(
@@ -104,7 +100,7 @@ def report_of(
     top: int,
     hidden_language: str | None,
     attention: AttentionGap,
-    new_texts: dict[str, Any] | None = None,
+    new_texts: NewTexts | None = None,
     by_degree: Sequence[Group] | None = None,
 ) -> Report:
     """`hidden_language` is the texts' language, if none of them may be shown. The words
@@ -113,7 +109,7 @@ def report_of(
     groups, stress = with_the_models_words(
         groups, assessment.stress, task.train + rows, hidden_language
     )
-    sources = source_names(task.whole_file + task.held_out, hidden_language)
+    sources = source_names(task, hidden_language)
 
     def as_shown(groups: Sequence[Group]) -> tuple[list[Group], list[Feature]]:
         """With the features that those stand for."""

@@ -1,15 +1,14 @@
 """An audit in plain words, for the terminal, notebooks and the report alike."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import listed
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
+from huaslim.data.intervals import Interval, accuracy_of
 from huaslim.findings.groups import REST, Group, names_of, shortcuts_in
 from huaslim.stress.costs import Cost
-from huaslim.stress.decision import Interval, accuracy_of
 from huaslim.stress.edits import TOGETHER
 from huaslim.stress.probes import Probed
 from huaslim.stress.status import StressResult
@@ -44,14 +43,12 @@ def rough(share: Interval) -> str:
 def in_the_data(groups: Sequence[Group]) -> str:
     names = names_of(shortcuts_in(groups))
     held = [group.name for group in groups if group.holds_elsewhere]
-    said = (
-        f"Shortcuts in the data: {listed(names, 4)}."
-        if names
-        else "No known shortcut is in the data."
-    )
-    return said + (
-        f" These hold elsewhere too, and may be evidence: {listed(held, 3)}." if held else ""
-    )
+    said = ["No known shortcut is in the data."]
+    if names:
+        said = [f"Shortcuts in the data: {listed(names, 4)}."]
+    if held:
+        said.append(f"These hold elsewhere too, and may be evidence: {listed(held, 3)}.")
+    return " ".join(said)
 
 
 def _loses(cost: Cost) -> str:
@@ -74,20 +71,19 @@ def cost_sentence(cost: Cost, family: str = "") -> str:
         word = listed([cost.group])
         return f"Put into a text, {word} turns {rough(cost.share)} of the other answers."
     edit = (_LENGTH_EDITS if family == "length" else _EDITS)[cost.edit]
-    edit = (
-        edit.replace("it is", "they are").replace("have it", "have them").replace("its", "their")
-        if cost.group == TOGETHER
-        else edit
-    )
+    if cost.group == TOGETHER:
+        edit = edit.replace("it is", "they are").replace("have it", "have them")
+        edit = edit.replace("its", "their")
     is_noise = cost.judged.low <= 0 < round(100 * cost.judged.value, 1)
-    return f"The model {_loses(cost)} {edit}{', which is not significant' * is_noise}."
+    doubt = ", which is not significant" if is_noise else ""
+    return f"The model {_loses(cost)} {edit}{doubt}."
 
 
 def group_cost(group: Group, cost: Cost | None, *, has_model: bool) -> str:
     if group.family == "column":
         return "A text model never sees it. Keep it out of any other model's input."
     if cost is None:
-        return "Its cost was not measured." * (has_model and group.is_shortcut)
+        return "Its cost was not measured." if has_model and group.is_shortcut else ""
     return cost_sentence(cost, group.family)
 
 
@@ -136,39 +132,6 @@ def in_new_texts(ratio: float) -> str:
         return "The new texts never have it."
     times = max(ratio, 1 / ratio)
     return f"It is {times:.0f} times {'rarer' if ratio < 1 else 'commoner'} in the new texts."
-
-
-def new_texts_lines(found: Mapping[str, Any]) -> list[str]:
-    """What differs. That is no forecast."""
-    lists = {
-        "The new texts have far less of": [f for f in found["features"] if f["new_ratio"] < 1],
-        "They have far more of": [f for f in found["features"] if f["new_ratio"] > 1]
-        + found["only_in_new"],
-    }
-    names = {
-        title: [*dict.fromkeys(each["feature"] for each in some)]
-        for title, some in lists.items()
-        if some
-    }
-    lines = [f"{title} {listed(some, 4)}." for title, some in names.items()]
-    if not lines:
-        return [
-            f"The {found['rows']:,} new texts differ in nothing that the model was seen to lean on."
-        ]
-    return [lines[0].replace("They", "The new texts", 1), *lines[1:]]
-
-
-def sources_lines(found: Mapping[str, Any]) -> list[str]:
-    names = [each["feature"] for each in found["features"]]
-    lines = [f"These belong to one source: {listed(names, 5)}."] if names else []
-    if scored := sorted(
-        (each["accuracy"], each["source"]) for each in found["each"] if "accuracy" in each
-    ):
-        low, high = (
-            f"{accuracy:.0%} in {listed([name])}" for accuracy, name in (scored[0], scored[-1])
-        )
-        lines.insert(0, f"The model's plain accuracy by source runs from {low} to {high}.")
-    return lines
 
 
 def summary(

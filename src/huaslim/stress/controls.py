@@ -48,10 +48,8 @@ class ControlEdits:
     @classmethod
     def of(cls, train: Examples, features: Sequence[Feature]) -> "ControlEdits":
         taken = frozenset(word for each in features for word in split_words(each.name))
-        sample, by_label = (
-            train.sample(_MOST_ROWS, 0),
-            {name: Counter[str]() for name in train.classes},
-        )
+        sample = train.sample(_MOST_ROWS, 0)
+        by_label = {name: Counter[str]() for name in train.classes}
         for text, label in zip(sample.texts[-1], sample.labels, strict=True):
             by_label[label].update(dict.fromkeys(dictionary_words(text[:2_000]), 1))
         counts = sum(by_label.values(), Counter[str]())

@@ -11,30 +11,23 @@ from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Row
 from huaslim.data.examples import Examples
+from huaslim.data.intervals import Interval
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.decision import (
-    ALARM,
-    MAX_DROP,
-    Decision,
-    Interval,
-    Measured,
-    Plan,
-    looks_up_to,
-    measure,
-)
+from huaslim.stress.decision import ALARM, MAX_DROP, Decision, Measured, Plan, looks_up_to, measure
 from huaslim.stress.edits import ROWS_ALONE, Case, StressTest, texts_of
 
 # What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
 Role = Literal[
     "required",  # all the shortcuts, or everything but the words: it must be passed
     "alone",  # one shortcut of several
-    "held",  # everything but the words, where that holds in other rows too
+    "holding",  # everything but the words, where that holds in other rows too
     "weak",  # a weak shortcut, or one that holds in other rows too
     "suspect",  # names, rare words, or words that the new texts lack
     "style",  # it is only observed, since no edit can change it
     "handful",  # the model's top words, taken out together
     "word",  # one word, put into other texts
 ]
+MUST_PASS = ("required", "holding")  # the others count only where they show a cost
 _EXAMPLES = 12
 _FIRST_CHARACTERS = 15_000  # of a first look at one shortcut, which long texts fill with fewer rows
 
@@ -65,6 +58,10 @@ class Cost:
     @property
     def can_fail(self) -> bool:
         return self.role in ("required", "alone")
+
+    @property
+    def must_pass(self) -> bool:
+        return self.role in MUST_PASS
 
     @property
     def needs_a_mark(self) -> bool:
@@ -100,7 +97,7 @@ def edit_costs(
 
     def plan(test: StressTest, role: Role) -> Plan:
         most = min(test.rows or len(rows), len(rows))
-        if role in ("required", "held"):
+        if role in MUST_PASS:
             return Plan(looks_up_to(most), max_drop, must_pass=True, can_fail=role == "required")
         first = int(np.clip(_FIRST_CHARACTERS / length, SMALLEST_GROUP, 100))
         looks = looks_up_to(

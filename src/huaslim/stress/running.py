@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from huaslim.core.arrays import Array
 from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
+from huaslim.data.intervals import accuracy_of
 from huaslim.data.scores import balanced_accuracy, label_mix_up
-from huaslim.findings.groups import REST
+from huaslim.findings.groups import REST, names_of
 from huaslim.predictors.predictor import OverBudget, Predictor
 from huaslim.stress.costs import Cost, edit_costs, where_it_reads
-from huaslim.stress.decision import MAX_DROP, accuracy_of, rows_to_settle
+from huaslim.stress.decision import MAX_DROP, rows_to_settle
 from huaslim.stress.edits import MOST_ROWS, StressTest, testable_shortcuts
 from huaslim.stress.status import StressResult, status_of
 from huaslim.stress.suite import Suite
@@ -43,16 +45,15 @@ def run_suite(
     """`is_unseen` says that the model was not trained on the held-out rows."""
     scored, sample, classes = rows_to_score(suite.held_out, model), suite.sample, suite.classes
     answers, gold = model.predict(scored.rows), scored.label_ids(classes)
-    right, shares = (
-        answers == np.array(scored.labels),
-        np.bincount(gold, minlength=len(classes)) / len(gold),
-    )
-    balanced = accuracy_of(right, gold)
+    right = answers == np.array(scored.labels)
+    shares = np.bincount(gold, minlength=len(classes)) / len(gold)
+    accuracy, balanced = float(right.mean()), accuracy_of(right, gold)
     lead = balanced.value - 1 / len(scored.classes)
-    doubts = list(filter(None, [mix_up := label_mix_up(answers, scored.labels)]))
+    mix_up = label_mix_up(answers, scored.labels)
+    doubts = [mix_up] if mix_up else []
     if len(sample) < SMALLEST_GROUP:
         status = status_of([], [*doubts, f"{len(sample)} held-out rows are too few"])
-        return StressResult(status, float(right.mean()), balanced, max_drop=max_drop)
+        return StressResult(status, accuracy, balanced, max_drop=max_drop)
     if lead <= 1 / np.sqrt(len(gold)):
         doubts.append("the model is no better than guessing, so it has nothing to lose")
     is_sensible = not doubts
@@ -60,20 +61,14 @@ def run_suite(
     tests, notes = where_it_reads(model, suite.tests, sample)
     planned = suite.with_roles(tests, has_new_rows="learned_from" in model.about)
     costs = edit_costs(model.with_share(_FOR_EDITS), planned, sample, classes, shares, max_drop)
-    wanted = [test.group for test, _ in planned] + [
-        g.name for g in testable_shortcuts(suite.groups)
-    ]
+    wanted = [*(test.group for test, _ in planned), *names_of(testable_shortcuts(suite.groups))]
     not_tested = [name for name in dict.fromkeys(wanted) if all(c.group != name for c in costs)]
-    if not_tested and not costs:
-        doubts.append("the budget is too small. Raise --budget")
-    elif not_tested:
-        mend = "Mark those that are evidence as genuine" + ", or raise --budget" * bool(
-            model.budget
-        )
-        doubts.append(f"these groups were not tested: {listed(not_tested, 8)}. {mend}")
-    if status_of(costs, ()).gate == "fail":
-        notes += [f"Also, {mix_up}."] * bool(mix_up)
-    elif is_sensible:
+    if not_tested:
+        doubts.append(_why_not_tested(not_tested, costs, model))
+    has_failed = status_of(costs, ()).gate == "fail"
+    if has_failed and mix_up:
+        notes.append(f"Also, {mix_up}.")
+    if is_sensible and not has_failed:
         doubts += _broken_by_control(model, tests, costs, sample, lead)
         try:  # to take "not" out of a pair would change its label
             if with_words and not sample.paired:
@@ -85,30 +80,32 @@ def run_suite(
     status = status_of(costs, doubts)
     if status.gate == "pass" and not is_unseen:
         status = status_of(costs, [_MAY_BE_SEEN])
-    result = StressResult(
-        status,
-        float(right.mean()),
-        balanced,
-        costs,
-        max_drop,
-        not_tested=not_tested,
-        notes=[*notes, *suite.notes],
-    )
-    if (
-        status.value != "untested"
-        or not status.cause
-        or status.cause.role not in ("required", "held")
-    ):
+    notes += suite.notes
+    result = StressResult(status, accuracy, balanced, costs, max_drop, not_tested, notes)
+    return _with_rows_needed(result, suite, shares, has_budget=bool(model.budget))
+
+
+def _why_not_tested(groups: Sequence[str], costs: Sequence[Cost], model: Predictor) -> str:
+    if not costs:
+        return "the budget is too small. Raise --budget"
+    mend = "Mark those that are evidence as genuine"
+    mend += ", or raise --budget" if model.budget else ""
+    return f"these groups were not tested: {listed(groups, 8)}. {mend}"
+
+
+def _with_rows_needed(
+    result: StressResult, suite: Suite, shares: Array, *, has_budget: bool
+) -> StressResult:
+    """Where a test that must be passed has run out of rows."""
+    cause = result.status.cause
+    if result.status.value != "untested" or not (cause and cause.must_pass):
         return result
+    losses = [c.losses for c in result.costs if c.must_pass and len(c.losses) == len(cause.losses)]
+    needed = rows_to_settle(losses, suite.sample.label_ids(suite.classes), shares, result.max_drop)
     # A few rows are always missing from the sample, as repeats of training rows.
-    has_more = len(sample) < 0.9 * min(len(scored), MOST_ROWS) and not model.budget
-    losses = [
-        c.losses
-        for c in costs
-        if c.role in ("required", "held") and len(c.losses) == len(status.cause.losses)
-    ]
-    needed = rows_to_settle(losses, sample.label_ids(classes), shares, max_drop)
-    return replace(result, rows_needed=needed, rows_available=len(scored) if has_more else None)
+    available = len(suite.held_out)
+    has_more = len(suite.sample) < 0.9 * min(available, MOST_ROWS) and not has_budget
+    return replace(result, rows_needed=needed, rows_available=available if has_more else None)
 
 
 def _broken_by_control(

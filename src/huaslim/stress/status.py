@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from huaslim.data.intervals import Interval, largest
 from huaslim.findings.groups import REST
 from huaslim.stress.costs import Cost
-from huaslim.stress.decision import ALARM, MAX_DROP, Decision, Interval, largest
+from huaslim.stress.decision import ALARM, MAX_DROP, Decision
 from huaslim.stress.edits import TOGETHER
 
-_SUREST_FIRST = ("held", "weak", "word", "handful", "suspect")
+_SUREST_FIRST = ("holding", "weak", "word", "handful", "suspect")
 
 
 class Status(NamedTuple):
@@ -46,10 +47,10 @@ class StressResult:
     balanced: Interval | None = None  # accuracy
     costs: Sequence[Cost] = ()
     max_drop: float = MAX_DROP
-    rows_needed: int | None = None  # to settle the test that is open
-    rows_available: int | None = None  # where a test is open, and held-out rows were not edited
     not_tested: Sequence[str] = ()  # groups
     notes: Sequence[str] = ()  # on how the model read and answered
+    rows_needed: int | None = None  # to settle the test that is open
+    rows_available: int | None = None  # where a test is open, and held-out rows were not edited
 
     @property
     def rows(self) -> int:

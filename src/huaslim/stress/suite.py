@@ -11,12 +11,14 @@ from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
 from huaslim.findings.groups import REST, Group
-from huaslim.stress.costs import Role
+from huaslim.stress.costs import MUST_PASS, Role
 from huaslim.stress.edits import MOST_ROWS, TOGETHER, Case, Edits, StressTest
 from huaslim.stress.rest_swap import rest_swap
 
 _MOST_SUSPECTS = 5  # of each role; twice that in pairs, whose words have no other test
 _FIRST_TOGETHER = "all the suspects together"  # as the first release stored it
+# The test of everything but the words covers the weak shortcuts of form.
+_TESTED_IF_WEAK = ("boilerplate", "identity", "length", "overlap")
 _HELD_OUT = -1  # in place of a test's number
 
 
@@ -32,18 +34,11 @@ def suspect_role(
         return None
     if group.kind == "part":
         return "style"
-    # The test of everything but the words covers the weak shortcuts of form.
-    is_weak = group.evidence.is_weak and group.family in (
-        "boilerplate",
-        "identity",
-        "length",
-        "overlap",
-    )
-    if group.holds_elsewhere or is_weak:
+    if group.holds_elsewhere or (group.evidence.is_weak and group.family in _TESTED_IF_WEAK):
         return "weak"
     if group.kind == "set":
         return "suspect" if group.name in ("Names", "Rare words") else None
-    is_lacking = lead.new_ratio is not None and lead.new_ratio < 1 and not has_new_rows
+    is_lacking = lead.is_lacking and not has_new_rows
     is_rare = lead.kind == "word" and not lead.only_evidence and rare_in(language)(lead.name)
     is_wording = lead.is_worded or lead.kind in ("sentence", "pattern")
     is_suspect = paired or is_lacking or is_rare or group.family == "names"
@@ -100,7 +95,7 @@ class Suite:
         def role(test: StressTest) -> Role | None:
             group = groups.get(test.group)
             if test.group == REST:
-                return "held" if group and group.holds_elsewhere else "required"
+                return "holding" if group and group.holds_elsewhere else "required"
             if not test.of_shortcuts:
                 how = {"paired": self.sample.paired, "has_new_rows": has_new_rows}
                 return suspect_role(group, self.language, **how) if group else None
@@ -108,9 +103,7 @@ class Suite:
             return "style" if test.edit == "match" else "required" if is_required else "alone"
 
         found = [(test, each) for test in tests if (each := role(test))]
-        return sorted(
-            found, key=lambda pair: (pair[1] not in ("required", "held"), pair[1] != "alone")
-        )
+        return sorted(found, key=lambda pair: (pair[1] not in MUST_PASS, pair[1] != "alone"))
 
     def save(self, path: Path) -> None:
         """The held-out rows, and then each edit with its control. One row's edits lie together,

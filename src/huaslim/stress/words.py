@@ -16,11 +16,12 @@ from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import Phrases, Row, occurrences, spaced
 from huaslim.data.examples import Examples, like_saved, tidy
+from huaslim.data.intervals import Interval, accuracy_of
 from huaslim.data.words import dictionary_words, reading_words
 from huaslim.findings.groups import Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.costs import Cost, cost_of
-from huaslim.stress.decision import Decision, Interval, Measured, accuracy_of, drops_of, looks_up_to
+from huaslim.stress.decision import Decision, Measured, drops_of, looks_up_to
 from huaslim.stress.edits import Case, StressTest, texts_of
 from huaslim.stress.vocabulary import Pointer, Vocabulary
 

@@ -1,12 +1,11 @@
 """What a training run came to: the new model against its control, on real rows first."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from huaslim.core.messages import recording_warnings, warn
-from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
 from huaslim.findings.settings import FinderSettings
@@ -21,16 +20,25 @@ from huaslim.report.html import Comparison, Outcome
 from huaslim.report.report import Report, report_of
 from huaslim.report.wording import percent, points
 from huaslim.stress.assessment import assess
-from huaslim.stress.decision import Interval, accuracy_of
 from huaslim.stress.options import StressOptions
 from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite
-from huaslim.training import scoreboard
 from huaslim.training.choice import Choice
 from huaslim.training.other_rows import OtherRows
-from huaslim.training.scoreboard import CONTROL, HELD_OUT, NEW, NEW_ROWS, TFIDF, Answers
+from huaslim.training.scoreboard import (
+    CONTROL,
+    HELD_OUT,
+    NEW,
+    NEW_ROWS,
+    NOTE,
+    STRESSED,
+    TFIDF,
+    Scoreboard,
+    score_rows,
+)
+from huaslim.training.side_effects import costs_before_and_after, what_got_worse
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Compared:
 
     @property
     def costs(self) -> pd.DataFrame:
-        return scoreboard.costs_before_and_after(self.control_stress, self.report.stress)
+        return costs_before_and_after(self.control_stress, self.report.stress)
 
     @property
     def costs_table(self) -> Comparison:
@@ -82,73 +90,26 @@ def compare(
     hidden_language: str | None,
 ) -> Compared:
     """`predictors` are the new model and its control, whose words both are tested on."""
-    (new, old), tfidf, allowed = predictors, TfidfPredictor(task.train), options.allowed_drop
+    (new, old), allowed = predictors, options.allowed_drop
     relied_on = by_reliance(groups, reliance_on(groups, task.train, task.held_out, old))
     suite = Suite.of(
         groups, task.train, task.held_out, relied_on, options.stress_rows, finder.language
     )
-    models, before = {NEW: new, CONTROL: old, TFIDF: tfidf}, assess(old, suite, finder, allowed)
+    before = assess(old, suite, finder, allowed)
     after = before if new is old else assess(new, suite, finder, allowed)
-    results = {
-        NEW: after.stress,
-        CONTROL: before.stress,
-        TFIDF: run_suite(suite, tfidf, allowed, with_words=False),
-    }
-    sets = ({NEW_ROWS: other.labelled} if other.labelled else {}) | {
-        HELD_OUT: task.held_out,
-        **other.tests,
-    }
+    models = {NEW: new, CONTROL: old, TFIDF: TfidfPredictor(task.train)}
+    results = {NEW: after.stress, CONTROL: before.stress}
+    results[TFIDF] = run_suite(suite, models[TFIDF], allowed, with_words=False)
+    sets = {NEW_ROWS: other.labelled} if other.labelled else {}
+    sets |= {HELD_OUT: task.held_out, **other.tests}
     answers = {
         on: {name: model.probabilities(rows) for name, model in models.items()}
         for on, rows in sets.items()
     }
     if choice.learned:  # the model itself has learned these rows
         answers[NEW_ROWS][NEW] = pd.DataFrame(choice.learned.probabilities, columns=new.classes)
-    scores = scoreboard.scoreboard(answers, sets, results)
-    behind, ahead, beaten = (
-        scoreboard.leads(first, second, answers, sets, results, scores)
-        for first, second in ((CONTROL, NEW), (NEW, CONTROL), (TFIDF, NEW))
-    )
-    lines = [
-        line
-        for name, places in ((CONTROL, behind), (NEW, ahead))
-        for line in scoreboard.is_better(
-            name, {on: said for on, said in places.items() if on not in (NEW_ROWS, HELD_OUT)}
-        )
-    ]
-    elsewhere = {
-        on: said for on, said in beaten.items() if on not in (HELD_OUT, scoreboard.STRESSED)
-    }
-    here = {on: said for on, said in beaten.items() if on not in elsewhere}
-    advice, is_better = _advice(choice, sets, answers, ahead, behind, elsewhere)
-    outcome = Outcome(
-        advice,
-        is_better,
-        " ".join(
-            [
-                *scoreboard.is_better(TFIDF, elsewhere),
-                _evidence(task, other, choice, answers),
-                *lines,
-            ]
-        ),
-        [
-            Bar(
-                f"{on.capitalize() if on in (HELD_OUT, NEW_ROWS) else on}: {name}",
-                len(rows),
-                accuracy_of(scoreboard.is_right(shares, rows), rows.label_ids()),
-                "new" * (name == NEW),
-            )
-            for on, rows in sets.items()
-            for name, shares in answers[on].items()
-        ],
-        list(scoreboard.what_got_worse(before, after)),
-        Comparison("Scores", scoreboard.NOTE, scoreboard.score_rows(scores, None)),
-        [
-            *filter(None, [choice.recipe.remark, _more_labels(other, choice, answers)]),
-            *scoreboard.is_better(TFIDF, here),
-            *after.stress.notes,
-        ],
-    )
+    board = Scoreboard(answers, sets, results)
+    outcome = _outcome(task, other, choice, board, list(what_got_worse(before, after)))
     for warning in after.warnings:
         warn(warning)
     report = report_of(
@@ -162,66 +123,87 @@ def compare(
         attention=measure_attention(groups, task.train, new, human),
     )
     helps = not choice.learned or choice.learned.has_helped
-    counts = scoreboard.label_counts(answers, sets, task.label)
-    return Compared(report, outcome, choice.recipe.remark, before.stress, scores, counts, helps)
+    counts = board.label_counts(task.label)
+    return Compared(
+        report, outcome, choice.recipe.remark, before.stress, board.scores, counts, helps
+    )
 
 
-def _advice(
-    choice: Choice,
-    sets: Mapping[str, Examples],
-    answers: Answers,
-    ahead: Collection[str],
-    behind: Collection[str],
-    beaten: Collection[str],
-) -> tuple[str, bool]:
-    """Whether to use the new model. The last three name the sets of rows on which it is
-    significantly ahead of its control, behind it, and behind TF-IDF."""
-    real = [on for on in sets if on != HELD_OUT]
-    if beaten:
+def _outcome(
+    task: Task, other: OtherRows, choice: Choice, board: Scoreboard, worse: list[str]
+) -> Outcome:
+    """Where TF-IDF is better on rows from elsewhere, that is said first."""
+    elsewhere = [on for on in board.sets if on != HELD_OUT]
+    tests = [STRESSED, *other.tests]
+    verdict = [
+        board.where_better(TFIDF, NEW, elsewhere),
+        _evidence(task, other, choice, board),
+        board.where_better(CONTROL, NEW, tests),
+        board.where_better(NEW, CONTROL, tests),
+    ]
+    notes = [
+        choice.recipe.remark,
+        _more_labels(other, choice, board),
+        board.where_better(TFIDF, NEW, [HELD_OUT, STRESSED]),
+        *board.stress[NEW].notes,
+    ]
+    bars = [
+        Bar(
+            f"{on.capitalize() if on in (HELD_OUT, NEW_ROWS) else on}: {name}",
+            len(rows),
+            board.balanced_accuracy(name, on),
+            "new" if name == NEW else "",
+        )
+        for on, rows in board.sets.items()
+        for name in board.answers[on]
+    ]
+    advice, is_better = _advice(choice, board, elsewhere)
+    scores = Comparison("Scores", NOTE, score_rows(board.scores, None))
+    said = " ".join(filter(None, verdict))
+    return Outcome(advice, is_better, said, bars, worse, scores, list(filter(None, notes)))
+
+
+def _advice(choice: Choice, board: Scoreboard, elsewhere: Sequence[str]) -> tuple[str, bool]:
+    """Whether to use the new model. `elsewhere` names the sets of real rows but the held-out."""
+    if any(board.is_better(TFIDF, NEW, on) for on in elsewhere):
         return "Do not use the new model yet.", False
     if choice.model is choice.control:
         return "No better model was found.", False
-    if any(on in behind for on in real):
+    if any(board.is_better(CONTROL, NEW, on) for on in elsewhere):
         return "Do not use the new model.", False
-    if any(on in ahead for on in real):
-        split = " for the new texts, and keep the control for the old" * (HELD_OUT in behind)
+    costs_old_rows = board.is_better(CONTROL, NEW, HELD_OUT)
+    if any(board.is_better(NEW, CONTROL, on) for on in elsewhere):
+        split = " for the new texts, and keep the control for the old" if costs_old_rows else ""
         return f"Use the new model{split}.", True
-    if HELD_OUT in behind:
+    if costs_old_rows:
         return "Use the new model only if the shortcuts will not hold where it runs.", False
-    gains = [scoreboard.gain(answers[on], sets[on], NEW, CONTROL).value for on in real]
-    if choice.recipe.removed and scoreboard.STRESSED in ahead:
+    if choice.recipe.removed and board.is_better(NEW, CONTROL, STRESSED):
         return "Use the new model, which leans less on the shortcuts at no significant cost.", True
-    if gains and min(gains) > 0:
+    if elsewhere and all(board.gain(NEW, CONTROL, on).value > 0 for on in elsewhere):
         return "Use the new model, though its gain is not significant.", True
     return "Use either model: these rows cannot tell them apart.", False
 
 
-def _on_new_rows(new: Examples, answers: Answers) -> Interval:
-    return accuracy_of(scoreboard.is_right(answers[NEW_ROWS][NEW], new), new.label_ids())
-
-
-def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) -> str:
+def _evidence(task: Task, other: OtherRows, choice: Choice, board: Scoreboard) -> str:
     """What real rows say of the model, or that none has been asked."""
     is_control = choice.model is choice.control
-    loss = -scoreboard.gain(answers[HELD_OUT], task.held_out, NEW, CONTROL)
+    loss = -board.gain(NEW, CONTROL, HELD_OUT)
     cost = points(loss) if loss.value > 0 else "nothing"
     cost = f"On the held-out rows, the new model costs {cost} in balanced accuracy."
     if new := other.labelled:
-        gain = points(scoreboard.gain(answers[NEW_ROWS], new, NEW, CONTROL))
-        return (
-            "The control did best on the new rows, so it is what was saved. " * is_control
-            + f"Balanced accuracy on the new texts is about {percent(_on_new_rows(new, answers))}, "
-            + f"by cross-validation on {len(new):,} labelled rows."
-            + f" The gain over the control is {gain}." * (not is_control)
-            + f" {cost}" * (not is_control)
+        score = (
+            "Balanced accuracy on the new texts is about "
+            f"{percent(board.balanced_accuracy(NEW, NEW_ROWS))}, by cross-validation on "
+            f"{len(new):,} labelled rows."
         )
+        if is_control:
+            return f"The control did best on the new rows, so it is what was saved. {score}"
+        gain = points(board.gain(NEW, CONTROL, NEW_ROWS))
+        return f"{score} The gain over the control is {gain}. {cost}"
     has_sources = "source" in task.train.extras
     if is_control:
-        return (
-            "The control is what was saved"
-            + ", since it did best on sources left out" * has_sources
-            + "."
-        )
+        why = ", since it did best on sources left out" if has_sources else ""
+        return f"The control is what was saved{why}."
     if has_sources and choice.recipe.removed:
         return f"Sources left out chose this model. {cost}"
     asked = "chosen" if other.tests else "tested"
@@ -229,12 +211,12 @@ def _evidence(task: Task, other: OtherRows, choice: Choice, answers: Answers) ->
     return f"{cost} No real rows from elsewhere have {asked} it: {how}."
 
 
-def _more_labels(other: OtherRows, choice: Choice, answers: Answers) -> str:
+def _more_labels(other: OtherRows, choice: Choice, board: Scoreboard) -> str:
     if not (other.labelled and choice.learned):
         return ""
     if not choice.learned.has_helped:
         return "Learning from the new rows did not help, so more labels are unlikely to."
-    accuracy = _on_new_rows(other.labelled, answers).value
+    accuracy = board.balanced_accuracy(NEW, NEW_ROWS).value
     gain = round(100 * gain_from_more(accuracy, len(other.labelled), TO_LABEL))
-    likely = f"about {gain} point{'s' * (gain > 1)}" if gain else "less than a point"
+    likely = {0: "less than a point", 1: "about 1 point"}.get(gain, f"about {gain} points")
     return f"Another hundred labels are likely to bring {likely}."

@@ -5,17 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from huaslim.attention.frequencies import language_warnings
 from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.evidence import saved_findings, search, with_later_evidence
 from huaslim.audits.saved import MODEL_FOLDER, Audit
 from huaslim.audits.seen_rows import write_seen
 from huaslim.core.files import write_text
-from huaslim.core.messages import say, warn
+from huaslim.core.messages import say
 from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.data.checks import SMALLEST_GROUP, fingerprints
-from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
 from huaslim.findings.marks import Marks
@@ -25,9 +23,6 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.baselines import (
     about_model,
     auto_settings,
-    human_for,
-    predictor_of,
-    single_model,
     training_inputs,
 )
 from huaslim.fitting.encoders import default_encoder, trainer_for
@@ -40,21 +35,13 @@ from huaslim.models.saving import load_saved
 from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.folders import Draft
 from huaslim.report.html import REPORT_FILE, marking, page_of, page_of_labels, write_report
-from huaslim.report.next_steps import Typed, after_training
-from huaslim.stress.decision import ALARM
+from huaslim.report.next_steps import NextStep, Typed, after_training
 from huaslim.stress.options import StressOptions
 from huaslim.training import several_labels
-from huaslim.training.choice import choose_model, on_more_rows
-from huaslim.training.comparison import compare
+from huaslim.training.comparison import Compared
+from huaslim.training.one_task import train_task
 from huaslim.training.other_rows import OtherRows
 from huaslim.training.result import TrainedLabels, Training
-
-_TRAINED_AGAIN = (
-    "After it was scored, the same model was trained on the held-out rows too, and saved."
-)
-_KEPT_AS_SCORED = (
-    "Training it again with the held-out rows made it worse, so it is saved as scored."
-)
 
 
 def run_training(
@@ -79,17 +66,14 @@ def run_training(
     method's settings. The model and its report go to the `drafts`, which will become the `outs`."""
     (draft, pages), compute, several = drafts, choose_compute(hardware), len(tasks) > 1
     vectors = VectorStore.load(*(audit.vectors_file for audit in audits))
-    private = None if examples else finder.language
+    hidden_language = None if examples else finder.language
     embed = Embedder(finder.encoder, compute, vectors)
-    findings, marks = _findings(tasks, others, audits, marks, finder, embed, private)
-    unlabelled = others[0].unlabelled if examples else None
-    asked = (
-        to_ask(unlabelled, None, encoder.seed)
-        if unlabelled and len(unlabelled) >= SMALLEST_GROUP
-        else None
-    )
+    findings, marks = _findings(tasks, others, audits, marks, finder, embed, hidden_language)
+    asked = None
+    if examples and (unlabelled := others[0].unlabelled) and len(unlabelled) >= SMALLEST_GROUP:
+        asked = to_ask(unlabelled, None, encoder.seed)
 
-    compared, heads, scores, learned_from = {}, {}, {}, []
+    compared, heads, scores, as_learned = {}, {}, {}, []
     for number, (task, other, groups) in enumerate(zip(tasks, others, findings, strict=True)):
         if several:
             say(f"The label {task.label}, against the rest")
@@ -99,48 +83,32 @@ def run_training(
         )
         settings = auto_settings(compute, frozen=frozen or several).changed(changes)
         settings = settings.changed({"auto.fine_tune": False}) if several else settings
-        if "gaze" in (single_model(method).needs_under(settings).source or ""):
-            for warning in language_warnings(task.train.texts[0], finder.language):
-                warn(warning)
-        choice = choose_model(inputs, method, settings, other.labelled)
-        is_plain = choice.model is inputs.teacher
-        if several and task.label:
-            choice = several_labels.for_f1(choice, task.label, other.labelled or task.train)
-        model = control = predictor_of(inputs, choice.control)
-        if choice.model is not choice.control:
-            model = predictor_of(inputs, choice.model)
-        say("Testing on held-out rows")
-        human = human_for(task.train, attention, compute, model)
-        found = compare(
-            task, groups, other, choice, (model, control), method, finder, stress, human, private
+        trained = train_task(
+            task,
+            other,
+            inputs,
+            method,
+            settings,
+            finder,
+            stress,
+            attention,
+            hidden_language,
+            is_one_of_several=several,
+            keeps_held_out=bool(audit or task.has_dev),
         )
-        if not (audit or task.has_dev):  # then no stored test needs the held-out rows
-            say("Training the same model on the held-out rows too")
-            every = _with_rows(inputs, task.train + task.held_out, attention)
-            final = on_more_rows(choice, every, method, settings, other.labelled)
-            if several and task.label:
-                final = several_labels.for_f1(final, task.label, other.labelled or task.train)
-            again, note = predictor_of(every, final.model), _KEPT_AS_SCORED
-            before, after = (each.is_right(task.held_out).mean() for each in (model, again))
-            if after >= before - ALARM / 2:  # a fresh run of fine-tuning can fail to learn
-                inputs, choice, model, note = every, final, again, _TRAINED_AGAIN
-            found = found.with_note(note)
-        compared[task.label or ""] = found
-        learned_from.append(inputs.examples)
+        compared[task.label or ""] = trained.compared
+        as_learned.append(replace(task, train=trained.inputs.examples))
         if several and task.label:
-            heads[task.label] = several_labels.head_of(choice.model, task.label)
+            heads[task.label] = several_labels.head_of(trained.model, task.label)
         if asked:
-            scores[task.label] = model.probabilities(asked)
+            scores[task.label] = trained.predictor.probabilities(asked)
 
-    trained = several_labels.joined(choice.model, heads) if several else choice.model
-    tasks_learned = [
-        replace(task, train=rows) for task, rows in zip(tasks, learned_from, strict=True)
-    ]
-    about = about_model(tasks_learned, "finetune" if is_plain else method)
+    model = several_labels.joined(trained.model, heads) if several else trained.model
+    about = about_model(as_learned, "finetune" if trained.is_plain else method)
     # Six digits know a row again among a few thousand, and are too few to tell its text.
     if learned := {each for o in others if o.labelled for each in fingerprints(o.labelled, 6)}:
         about["learned_from"] = sorted(learned)
-    inputs.trainer.save(draft.folder, trained, inputs.tokens, **about)
+    trained.inputs.trainer.save(draft.folder, model, trained.inputs.tokens, **about)
     draft.about.update(kind="model", method=method, settings=settings.model_dump())
     if examples:
         write_seen(pages.folder, tasks[0].whole_file)
@@ -148,28 +116,41 @@ def run_training(
         draw_sheet(pages.folder, asked, scores, encoder.seed, examples=examples)
 
     wants_labels = bool(asked) and any(each.labels_would_help for each in compared.values())
-    steps, shared = after_training(typed, *outs, wants_labels=wants_labels), marking(marks, tasks)
-    result: Training | TrainedLabels
-    if several:
+    steps = after_training(typed, *outs, wants_labels=wants_labels)
+    result = _reported(tasks, compared, marks, steps, attention.source, pages.folder, outs)
+    pages.about.update(kind="report", summary=result.summary)
+    return result
+
+
+def _reported(
+    tasks: Sequence[Task],
+    compared: Mapping[str, Compared],
+    marks: Marks,
+    steps: Sequence[NextStep],
+    human_source: str,
+    folder: Path,
+    outs: tuple[Path, Path],
+) -> Training | TrainedLabels:
+    """The result, once its page is written to `folder`."""
+    shared = marking(marks, tasks)
+    if tasks[1:]:
         result = TrainedLabels.of(*outs, compared)
         reports = {label: each.report for label, each in compared.items()}
         outcomes = {label: each.outcome for label, each in compared.items()}
         page = page_of_labels(reports, shared, steps, outcomes=outcomes, scores=result._table)
-        write_text(pages.folder / REPORT_FILE, page)
-    else:
-        (only,) = compared.values()
-        page = page_of(
-            only.report,
-            shared,
-            steps,
-            human_source=attention.source,
-            outcome=only.outcome,
-            comparisons=[only.costs_table],
-        )
-        write_report(pages.folder, only.report, page, tasks[0].train.checksum)
-        result = Training.of(*outs, only, steps, page)
-    pages.about.update(kind="report", summary=result.summary)
-    return result
+        write_text(folder / REPORT_FILE, page)
+        return result
+    (only,) = compared.values()
+    page = page_of(
+        only.report,
+        shared,
+        steps,
+        human_source=human_source,
+        outcome=only.outcome,
+        comparisons=[only.costs_table],
+    )
+    write_report(folder, only.report, page, tasks[0].train.checksum)
+    return Training.of(*outs, only, steps, page)
 
 
 def _findings(
@@ -179,7 +160,7 @@ def _findings(
     marks: Marks,
     finder: FinderSettings,
     embed: Embed,
-    private: str | None,
+    hidden_language: str | None,
 ) -> tuple[list[list[Group]], Marks]:
     """Each task's groups with the marks applied, and the marks under the names that are shown."""
     found, each_task, shown = [], [], marks
@@ -188,11 +169,11 @@ def _findings(
             groups = saved_findings(audits[number], task.train, embed)
             groups = with_later_evidence(groups, audits[number], task, other.labelled, finder)
         else:
-            groups = search(task, other.labelled, finder, embed, private=bool(private))
+            groups = search(task, other.labelled, finder, embed, private=bool(hidden_language))
         groups, names = marks.with_their_words(groups, task.whole_file), {}
-        if private:  # a mark may give either name
-            names = private_names(groups, private, task.label)
-            groups = with_private_names(groups, private, task.label)
+        if hidden_language:  # a mark may give either name
+            names = private_names(groups, hidden_language, task.label)
+            groups = with_private_names(groups, hidden_language, task.label)
         found.append(groups)
         each_task.append(marks.renamed(names))
         shown = shown.renamed(names)
@@ -225,13 +206,6 @@ def _inputs(
     if audit and used and not frozen:
         inputs.teacher = _audits_model(audit, trainer.settings, trainer.seed)
     return inputs, frozen
-
-
-def _with_rows(inputs: AuditedInputs, rows: Examples, attention: AttentionOptions) -> AuditedInputs:
-    relevance = WordRelevance(rows, attention.judge, inputs.trainer.compute, attention.reader)
-    return training_inputs(
-        rows, inputs.groups, inputs.trainer, attention.gaze, relevance, inputs.vectors
-    )
 
 
 def _audits_model(audit: Audit, settings: TrainSettings, seed: int) -> Classifier | None:

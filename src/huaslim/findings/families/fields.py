@@ -45,11 +45,9 @@ def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
         yield "Hidden comments", "<!-- ... -->", _COMMENT
         texts = [regex.sub(_COMMENT, "", text) for text in texts]
     lined, plain = ([text for text in texts if ("\n" in text) == side] for side in (True, False))
-    headings, listed, inline = (
-        _recurring(_HEADING, lined),
-        _recurring(_IN_A_LIST, lined),
-        _recurring(_IN_A_LINE, plain),
-    )
+    headings = _recurring(_HEADING, lined)
+    listed = _recurring(_IN_A_LIST, lined)
+    inline = _recurring(_IN_A_LINE, plain)
     closed, choices = ([key for key in keys if keys[key]] for keys in (headings, inline))
     # A question with an answer in prose may be the writer's own, unless it is marked as a heading.
     free = [key for key in headings if key not in closed and (key[0] in "#*" or key[-1] == ":")]

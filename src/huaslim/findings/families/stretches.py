@@ -72,10 +72,8 @@ def _signature(match: regex.Match[str], is_prose: _Prose) -> Iterator[Span]:
 
 def _stretch(match: regex.Match[str], feature: str, is_prose: _Prose) -> Iterator[Span]:
     """The recurring words where they stand alone, with a place before them or a credit after."""
-    text, core = (
-        match.string,
-        compiled(f"(?i:{literal(feature)})").search(match.string, *match.span()),
-    )
+    text = match.string
+    core = compiled(f"(?i:{literal(feature)})").search(match.string, *match.span())
     if core is None or match.re.pattern.startswith(RUN_ON):  # then the pattern is exact
         yield match.span()
         return

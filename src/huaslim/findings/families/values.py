@@ -52,10 +52,8 @@ def pointing(pattern: str, examples: Examples, side: int) -> Array:
         features = CountVectorizer(analyzer=_parts, binary=True).fit_transform(
             [values[n] for n in rows]
         )
-        labels, groups = (
-            examples.label_ids()[rows],
-            first_alike(examples.texts[side][n] for n in rows),
-        )
+        labels = examples.label_ids()[rows]
+        groups = first_alike(examples.texts[side][n] for n in rows)
         scores = out_of_fold(features, labels, groups, len(examples.classes))
         guessed[rows] = (
             scores - np.log(class_prior(examples.label_ids(), scores.shape[1]))
