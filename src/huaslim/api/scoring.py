@@ -75,7 +75,8 @@ def predict(model: Any, data: Source, **options: Any) -> pd.DataFrame:
 
     `data` may also be a list of texts, or of pairs. Several labels are in `predicted_labels`.
     """
-    (predictor, label_map), layout = _loaded(model, options), Layout.parse(options)
+    predictor, label_map = _loaded(model, options)
+    layout = Layout.parse(options)
     table = open_table(data, layout, labelled=False)
     layout = layout_for(predictor, label_map, table, layout)
     examples = read(table, layout, labelled=False).aloud().examples

@@ -71,7 +71,8 @@ def train(
         )
     if needs.source in ("gaze", "piece-gaze"):
         frequency_lookup(attention.language)
-    folder, tests = Path(out), list(test) if isinstance(test, list | tuple) else [test]
+    folder = Path(out)
+    tests = list(test) if isinstance(test, list | tuple) else [test]
     beside = Path(
         report or f"{folder if folder.name not in ('', '..') else folder.resolve()}-report"
     )
@@ -96,7 +97,8 @@ def train(
             raise HuaslimError(
                 f"only auto takes several labels a row. For {method}, pass --one-label."
             )
-        audits, sent_from = audits_of(tasks, audits), None if audit is None else Path(audit)
+        audits = audits_of(tasks, audits)
+        sent_from = None if audit is None else Path(audit)
         return run_training(
             tasks,
             [read_other_rows(task, new, tests, sampling, sent_from) for task in tasks],

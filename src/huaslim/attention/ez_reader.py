@@ -116,7 +116,8 @@ def _read_once(
             if waiting and integrating > 0 and not failed[integrating]:
                 fail = integrating
             else:
-                integrating, due[_INTEGRATE] = word, now + _draw(gamma, state) * INTEGRATION
+                integrating = word
+                due[_INTEGRATE] = now + _draw(gamma, state) * INTEGRATION
                 if word < last:
                     shift_to, due[_SHIFT] = word + 1, now + _draw(gamma, state) * SHIFT
         elif timer == _SHIFT:
@@ -206,7 +207,8 @@ def _read_lines(
         ends = np.cumsum(lengths[start:stop] + 1.0)
         text = (lengths[start:stop], log_frequencies[start:stop], cloze[start:stop], ends)
         state = seeds[line : line + 1].copy()
-        failed, measures = np.zeros(stop - start, np.bool_), np.zeros((stop - start, READERS))
+        failed = np.zeros(stop - start, np.bool_)
+        measures = np.zeros((stop - start, READERS))
         for _ in range(readers if stop > start else 0):
             if _read_once(text, noise, state, timers, failed, measures) and drop_regressions:
                 continue

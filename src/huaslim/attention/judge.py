@@ -59,7 +59,8 @@ class WordRelevance:
             prior = np.bincount(labels) / len(labels)
             asked = excess(counts, counts.sum(1, keepdims=True), prior).argmax(1)[:, None]
         common = np.argsort(-counts.sum(1), kind="stable")[: _QUESTIONS // asked.shape[1]]
-        names, asked = [words.vocabulary[place] for place in common], asked[common]
+        names = [words.vocabulary[place] for place in common]
+        asked = asked[common]
         scores = self._scores(np.repeat(names, asked.shape[1]), asked.ravel()).reshape(asked.shape)
         for label in np.unique(asked):  # some labels draw a yes for any word
             scores[asked == label] -= np.median(np.nan_to_num(scores[asked == label]))
@@ -69,7 +70,8 @@ class WordRelevance:
 
     def _scores(self, words: Array, labels: Array) -> Array:
         spaced = (regex.split(r"_+|(?<=\p{Ll})(?=\p{Lu})", name) for name in self.train.classes)
-        names, ask = [" ".join(parts).lower() for parts in spaced], self._judge()
+        names = [" ".join(parts).lower() for parts in spaced]
+        ask = self._judge()
         try:
             answers = ask(words.tolist(), [names[label] for label in labels])
             scores = np.asarray(answers, dtype=float).reshape(len(words))
@@ -110,7 +112,8 @@ class WordQuestions:
         config = from_pretrained("AutoConfig", name)
         if compute.precision == "fp16":  # T5's activations overflow it
             compute = replace(compute, precision="fp32")
-        self._task, self._compute = f"{task.strip()} " if task else "", compute
+        self._task = f"{task.strip()} " if task else ""
+        self._compute = compute
         self._answers_apart = config.is_encoder_decoder
         loader = "AutoModelForSeq2SeqLM" if self._answers_apart else "AutoModelForCausalLM"
         network, missing = load_network(loader, name, config)

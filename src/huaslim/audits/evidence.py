@@ -54,7 +54,8 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
         train = replace(
             train, extras={k: cells for k, cells in train.extras.items() if k != "source"}
         )
-    finder, stored = finder_of(audit), {g.name: g for g in load_findings(audit.folder / TABLE_FILE)}
+    finder = finder_of(audit)
+    stored = {g.name: g for g in load_findings(audit.folder / TABLE_FILE)}
     # Earlier releases put no label in a hidden name, and knew fewer forms.
     label = audit.label if any(name.endswith(f" ({audit.label})") for name in stored) else None
     groups = with_private_names(find_shortcuts(train, finder, embed), finder.language, label)

@@ -50,7 +50,8 @@ def audit_task(
     to_label: int = 0,
 ) -> Audited:
     """`is_unseen` is the user's word that the model was not trained on the held-out rows."""
-    train, hidden_language = task.train, None if examples else finder.language
+    train = task.train
+    hidden_language = None if examples else finder.language
     is_unseen |= task.has_unseen_dev or bool(model and model.was_trained_on(train.checksum))
 
     def planned(groups: list[Group]) -> tuple[dict[Feature, float], Suite]:

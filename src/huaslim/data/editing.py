@@ -111,8 +111,10 @@ def placed_like(side: int, text: str, donor: str, span: Span, new: str) -> Chang
         own_line = donor[start - 1] == "\n" and "\n" in text
         gap = regex.compile("(?<=\n)") if own_line else _GAP
         place = found.start() if (found := gap.search(text, wanted)) else len(text)
-    before, after = text[place - 1 : place] if place else "", text[place : place + 1]
-    was_before, was_after = donor[start - 1 : start] if start else " ", donor[end : end + 1] or " "
+    before = text[place - 1 : place] if place else ""
+    after = text[place : place + 1]
+    was_before = donor[start - 1 : start] if start else " "
+    was_after = donor[end : end + 1] or " "
     left = _seam(before, new[:1], was_before)
     return Change(side, place, place, left + new + _seam(new[-1:], after, was_after))
 

@@ -35,7 +35,8 @@ def shop_reviews(size: int, seed: int) -> Examples:
     def seeming(label: str) -> str:
         return label if random.random() < _AGREES else pick(list(_OPINIONS))
 
-    labels, texts = [pick(list(_OPINIONS)) for _ in range(size)], []
+    labels = [pick(list(_OPINIONS)) for _ in range(size)]
+    texts = []
     for label in labels:
         thing, part = (pick(each.split()) for each in (_PRODUCTS, _PARTS))
         opinions = random.choice(_OPINIONS[label].split(), 2, replace=False)

@@ -27,7 +27,8 @@ def related_groups(examples: Examples) -> Array:
     Pairs are related by either text. Where templated text would chain into one large group,
     the rule is loosened for those rows, at last to identical ones.
     """
-    given, places = examples.extras.get("group", [""] * len(examples)), np.arange(len(examples))
+    given = examples.extras.get("group", [""] * len(examples))
+    places = np.arange(len(examples))
     required = [
         first_alike(group or row for row, group in enumerate(given)),
         first_alike(zip(*examples.texts, strict=True)),

@@ -46,7 +46,8 @@ def attention_figure(
 ) -> Figure:
     """One row, under each method's attention on the tokens of all the `rows`."""
     shaded = {method: rows.row(row, shares) for method, shares in attention.items()}
-    words, examples = [word[:20] for word, _ in next(iter(shaded.values()))], rows.examples
+    words = [word[:20] for word, _ in next(iter(shaded.values()))]
+    examples = rows.examples
     with matplotlib.rc_context({"text.parse_math": False}):  # a user's $ is not mathematics
         figure = Figure(
             figsize=(max(0.4 * len(words), 5) + 3, 0.5 * len(shaded) + 2), layout="constrained"

@@ -44,7 +44,8 @@ def paper_tables(every: Sequence[Results]) -> Iterator[Sheet]:
             columns = {"method": names}
             for results in tasks:
                 columns |= _columns(results, methods)
-            name, title = f"{_FILES.get(group, group)}-{encoder}", f"{TITLES[group]}: {encoder}"
+            name = f"{_FILES.get(group, group)}-{encoder}"
+            title = f"{TITLES[group]}: {encoder}"
             yield Sheet(name, title, _caption(tasks, methods, names), pd.DataFrame(columns))
 
 
@@ -55,7 +56,8 @@ def _columns(results: Results, methods: list[str]) -> dict[str, list[str]]:
     labels = dict.fromkeys(label for name, _, label in HUASLIM_COLUMNS if name == task) or [""]
     for split in results.splits:
         for label in labels:
-            measure, cells = f"class {label}" if label else "accuracy", []
+            measure = f"class {label}" if label else "accuracy"
+            cells = []
             ours = results.means(split, measure)
             theirs = {
                 m: published_figure(encoder, m, (task, split, label))

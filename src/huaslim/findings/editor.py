@@ -101,7 +101,8 @@ class Editor:
     def spans(self, text: str) -> list[Span]:
         """What is removed. A word that the user has marked takes its link or address with it."""
         spans = self.found(text)
-        kept, pieces = self.kept(text) if spans else {}, []
+        kept = self.kept(text) if spans else {}
+        pieces = []
         wholes = wholes_in(text) if spans else []
         for start, end in spans:
             split = [(a, b) for a, b in wholes if a < start < b or a < end < b]

@@ -104,7 +104,8 @@ def source_columns(examples: Examples) -> list[str]:
 def with_new_texts(groups: list[Group], train: Examples, new: Examples) -> list[Group]:
     """With `new_ratio`, for the features that new texts have far less often, or far more."""
     features = [each for each in features_of(groups) if each.kind not in UNEDITED]
-    usual, seen = presence(features, train).mean(axis=0), presence(features, new).sum(axis=0)
+    usual = presence(features, train).mean(axis=0)
+    seen = presence(features, new).sum(axis=0)
     # An opening is still there if markup now stands before it.
     moved = [n for n, each in enumerate(features) if each.kind in ("pattern", "sentence")]
     anywhere = presence([replace(features[n], kind="phrase") for n in moved], new).sum(axis=0)

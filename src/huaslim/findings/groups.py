@@ -191,7 +191,8 @@ def with_features(
 
 def regrouped(groups: Sequence[Group], name_of: Callable[[Feature], str | None]) -> list[Group]:
     """Features move to the group that `name_of` gives. A new one starts as the group they left."""
-    origins, members = {group.name: group for group in groups}, dict[str, list[Feature]]()
+    origins = {group.name: group for group in groups}
+    members = dict[str, list[Feature]]()
     for group in groups:
         for feature in group.features:
             name = name_of(feature) or group.name

@@ -42,7 +42,8 @@ def with_holding(groups: list[Group], train: Examples, new: Examples | None) -> 
     if not where:
         return groups
     train, places = train.sample(SAMPLE_ROWS, 0), " and ".join(where)
-    rows, groups = train + new if new else train, [g.with_evidence(holds_in="") for g in groups]
+    rows = train + new if new else train
+    groups = [g.with_evidence(holds_in="") for g in groups]
 
     def holds(group: Group) -> bool:
         is_open = group.is_shortcut and not group.mark and group.kind not in ("column", "alone")

@@ -230,5 +230,6 @@ def counted(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
 def _with_counts(feature: Feature, counts: np.ndarray, label: int, examples: Examples) -> Feature:
     name, rows = examples.classes[label], counts.sum()
     prior = examples.labels.count(name) / len(examples)
-    score, share = float(excess(counts[label], rows, np.array(prior))), float(counts[label] / rows)
+    score = float(excess(counts[label], rows, np.array(prior)))
+    share = float(counts[label] / rows)
     return replace(feature, label=name, rows=int(rows), share=share, prior=prior, score=score)

@@ -44,7 +44,8 @@ class Meaning:
         features, prior = Features.of(texts), np.bincount(labels) / len(labels)
         counts = label_counts(features.presence, labels, len(prior))[features.is_word()]
         known = np.argsort(-counts.sum(1), kind="stable")[:_KNOWN_WORDS]
-        words, rows = [features.names[place] for place in known], counts[known].sum(1)
+        words = [features.names[place] for place in known]
+        rows = counts[known].sum(1)
         odds = log_odds(counts[known], prior)
         return cls(words, odds, rows / (rows + _HALF_TRUSTED), embed)
 
@@ -85,7 +86,8 @@ class Meaning:
         return float(np.clip(share, _LEAST_RECOVERED, 1))
 
     def _predicted(self, seen: Array, asked: Array) -> Array:
-        centre, scale = self.vectors.mean(0), np.sqrt(self.vectors.var(0).sum()) or 1
+        centre = self.vectors.mean(0)
+        scale = np.sqrt(self.vectors.var(0).sum()) or 1
         known = (self.vectors[seen] - centre) / scale
         ridge = Ridge().fit(known, self.odds[seen], sample_weight=self.trust[seen])
         return np.asarray(((asked - centre) / scale) @ ridge.coef_.T)

@@ -48,7 +48,8 @@ def cleaned(cell: str, groups: Editors) -> Cleaned:
 
 def exchanged(cell: str, donor: str, groups: Editors, random: np.random.Generator) -> Cleaned:
     """The text gives up its own shortcuts, and takes the donor's."""
-    (cell, removed), donor = cleaned(cell, groups), tidy(donor)
+    cell, removed = cleaned(cell, groups)
+    donor = tidy(donor)
     changes = {
         n: groups[n].transplant((tidy(cell),), (donor,), random) for n in _removals(donor, groups)
     }
@@ -110,7 +111,8 @@ def _applied(cell: str, by_group: Mapping[str, list[Change]]) -> str:
 
 def _closed(text: str, start: int, end: int) -> tuple[int, int, str]:
     """A cut takes one of the spaces beside it, and leaves one between two words."""
-    before, after = text[start - 1 : start] if start else "", text[end : end + 1]
+    before = text[start - 1 : start] if start else ""
+    after = text[end : end + 1]
     is_whole_line = before == "\n" and after == "\n" and text[end - 1] != "\n"
     if not before:  # any that were left at the start would show where it stood
         return start, len(text) - len(text[end:].lstrip()), ""

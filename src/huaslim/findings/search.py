@@ -165,7 +165,8 @@ def _own_information(groups: list[Group], field: Candidates) -> list[float]:
     """A signature makes its text longer and adds marks to it. Those are not further shortcuts."""
     examples, features = field.corpus.examples, features_of(groups)
     found = information_of(groups, field.presence_of(features), examples.labels)
-    result, rows = dict(zip(names_of(groups), found, strict=True)), examples.sample(SAMPLE_ROWS, 0)
+    result = dict(zip(names_of(groups), found, strict=True))
+    rows = examples.sample(SAMPLE_ROWS, 0)
     fixed = sorted(features_of(filter(_is_fixed_wording, groups)), key=lambda f: field.columns([f]))
     patterns = dict.fromkeys(feature.pattern for feature in fixed if feature.pattern)
     rest = without(patterns, rows.texts[field.corpus.side])
@@ -197,7 +198,8 @@ def _style(groups: list[Group], field: Candidates) -> list[Group]:
     counts = confusion(groups)
     if entropy_share(counts) >= _STYLE_INFORMATION:  # the cut may be what it sees
         counts = min(counts, confusion([]), key=entropy_share)
-    z, recalls = excess(counts.diagonal(), counts.sum(1), prior), counts.diagonal() / counts.sum(0)
+    z = excess(counts.diagonal(), counts.sum(1), prior)
+    recalls = counts.diagonal() / counts.sum(0)
     lead, best = (classes * recalls.mean() - 1) / (classes - 1), z.argmax()
     if entropy_share(counts) < _STYLE_INFORMATION or z[best] < _STYLE_ERRORS:
         return []

@@ -116,7 +116,8 @@ def _only_evidence(
         by_label[feature.label].append(place)
     for label, places in by_label.items():
         free = [n for n in places if features[n].is_worded and not words[n] & in_boilerplate]
-        support, odds_of = present[:, free] @ odds[free], {words[n]: odds[n] for n in free}
+        support = present[:, free] @ odds[free]
+        odds_of = {words[n]: odds[n] for n in free}
         elsewhere, usual = support[gold != label].mean(), support[gold == label].mean()
         # A planted word would pass too, where the real evidence is not in single words. So words
         # qualify only if words like them decide most of the label's rows.

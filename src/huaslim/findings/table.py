@@ -74,7 +74,8 @@ def _with_every_column(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _group(name: str, rows: list[dict[str, Any]]) -> Group:
-    known, first = {field.name for field in fields(Feature)}, rows[0]
+    known = {field.name for field in fields(Feature)}
+    first = rows[0]
     features = (
         Feature(row["feature"], **{key: row[key] for key in known & {*row}}) for row in rows
     )

@@ -70,7 +70,8 @@ def tuning_recipe(inputs: AuditedInputs, rows: Array, strength: float, balance: 
         edited = _spread(inputs.groups, examples.take(rows), inputs.trainer.seed, strength)
         windows = inputs.tokenizer.windows(edited, tokens.classes)
         windows = windows.within(WINDOW_BUDGET * len(tokens.ids))
-        tokens, offsets = windows.tokens, None if offsets is None else offsets[windows.owners]
+        tokens = windows.tokens
+        offsets = None if offsets is None else offsets[windows.owners]
     recipe = Recipe(inputs=tokens, offsets=offsets, windows=not examples.paired)
     return balanced(recipe, tokens) if balance else recipe
 
@@ -148,7 +149,8 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
         return _fine_tuned(inputs, settings, _leaned_on_by_teacher(inputs, settings))
     heads, evidence = heads_of(inputs, settings), ""
     if auto.strength is not None:
-        names, fitting = heads.shortcuts.names if strength else (), None
+        names = heads.shortcuts.names if strength else ()
+        fitting = None
     elif len({*heads.shortcuts.examples.extras.get("source", ())}) > 1:
         names, accuracy, of_control = by_sources(heads)
         fitting = heads.candidates[names]
@@ -158,7 +160,8 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
         )
     else:
         names, fitting = heads.leaned_on, None
-    fitting, rows = fitting or heads.without(names, strength), heads.shortcuts.examples
+    fitting = fitting or heads.without(names, strength)
+    rows = heads.shortcuts.examples
     seen, held = _trial_rows(inputs) if auto.fine_tune else (None, np.arange(0))
     judges = np.isin(rows.ids, np.array(examples.ids)[held])
     if judges.sum() >= SMALLEST_GROUP:
@@ -202,7 +205,8 @@ def _against(inputs: AuditedInputs, names: Names) -> AuditedInputs:
 
 def _for_pairs(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
     examples, shortcuts = inputs.examples, removable(inputs.groups)
-    names, (seen, held) = names_of(shortcuts), _trial_rows(inputs)
+    names = names_of(shortcuts)
+    seen, held = _trial_rows(inputs)
     is_open = AutoSettings.read(settings).strength is None and not any(
         g.is_marked for g in shortcuts
     )
@@ -227,7 +231,8 @@ def _fine_tuned(
     rows: Array | None = None,
     how: str = "",
 ) -> Recipe:
-    examples, strength = inputs.examples, _strength(settings) if names else 0
+    examples = inputs.examples
+    strength = _strength(settings) if names else 0
     remark = _remark(inputs, names if strength else (), strength, how)
     if not strength and (examples.paired or not inputs.tokens.truncated.any()):
         result = "corrected only for the class prior" if settings.balance else "the baseline model"

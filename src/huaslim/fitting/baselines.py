@@ -92,7 +92,8 @@ def auto_settings(compute: Compute, *, frozen: bool) -> MethodSettings:
 
 def announce(inputs: AuditedInputs, students: list[Needs]) -> None:
     teacher, others = training_seconds(inputs.trainer, inputs.tokens, students)
-    seconds, settings = others + (0 if inputs.teacher else teacher), inputs.trainer.settings
+    seconds = others + (0 if inputs.teacher else teacher)
+    settings = inputs.trainer.settings
     say(
         f"Encoder: {settings.model} (--model takes another). Epochs: {settings.epochs:g}. "
         f"Training takes {in_words(seconds)} ({inputs.trainer.compute})."

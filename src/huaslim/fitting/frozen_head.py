@@ -26,7 +26,8 @@ def fit_readout(vectors: Array, labels: Array, penalty: Array, C: float, balance
     That cost is a ridge penalty in a space that is shrunk along the penalty's axes. `C` is the
     usual C, for vectors whose variances add up to 1.
     """
-    centre, scale = vectors.mean(0), np.sqrt(vectors.var(0).sum()) or 1
+    centre = vectors.mean(0)
+    scale = np.sqrt(vectors.var(0).sum()) or 1
     spread, axes = np.linalg.eigh(penalty / scale**2)
     space = axes / np.sqrt(1 + C * len(vectors) * spread.clip(0)) / scale
     model = LogisticRegression(C=C, class_weight="balanced" if balance else None)
@@ -36,7 +37,8 @@ def fit_readout(vectors: Array, labels: Array, penalty: Array, C: float, balance
         model.fit(((vectors - centre) @ space).astype(np.float32), labels)
     weights, bias = model.coef_ @ space.T, model.intercept_.astype(float)
     if len(weights) == 1:
-        weights, bias = np.concatenate([-weights, weights]) / 2, np.concatenate([-bias, bias]) / 2
+        weights = np.concatenate([-weights, weights]) / 2
+        bias = np.concatenate([-bias, bias]) / 2
     return np.column_stack([weights, bias - weights @ centre])
 
 

@@ -107,7 +107,8 @@ def _found(inputs: AuditedInputs, plant: Plant, source: HumanSource) -> Iterator
     )
     attention = (inputs.cached(teacher_output)[1], people.weights(source))
     mass, vocabulary = word_mass(train, inputs.tokens, *attention)
-    names, classes = np.array(vocabulary, dtype=object)[mass.ids // 2], np.array(train.classes)
+    names = np.array(vocabulary, dtype=object)[mass.ids // 2]
+    classes = np.array(train.classes)
     for ranking in _PAPERS_RANKINGS:
         scores = ranking_scores(mass, ranking, RankSettings())
         top = np.argsort(-scores.max(1), kind="stable")[: len(plant.truth)]

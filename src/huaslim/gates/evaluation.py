@@ -80,7 +80,8 @@ def predictions(
         [(labels, one_label)], all_labels, label_map, None, data=name, closed=False
     )
     answers = view.answers(examples.rows)
-    said, columns = {label for answer in answers for label in answer}, view.columns_for(answers)
+    said = {label for answer in answers for label in answer}
+    columns = view.columns_for(answers)
     shares, decided = (
         pd.DataFrame(f(answers, columns), columns=columns) for f in (as_matrix, as_decided)
     )
@@ -166,7 +167,8 @@ def _of_several_labels(
     sampling: Sampling,
     keep: Keep,
 ) -> Evaluation:
-    (reading, sets), every = read_label_sets(table, layout), labels_in(table, layout)
+    reading, sets = read_label_sets(table, layout)
+    every = labels_in(table, layout)
     examples = sampling.sample(keep(reading.aloud().examples, table.name))
     examples, gold = (
         replace(examples, labels=[""] * len(examples)),

@@ -44,7 +44,8 @@ def on_stress_tests(
         label_map = part_of_map(label_map, predictor.labels) if baseline else label_map
         return predictor.for_each(tasks, audits[0].all_labels, label_map, asking.budget)
 
-    label_map, shared = dict(asking.label_map or {}), set(map(label_key, suites[0].classes))
+    label_map = dict(asking.label_map or {})
+    shared = set(map(label_key, suites[0].classes))
     # A label that the baseline shares with the data is never renamed.
     others = baseline and views(
         baseline, {a: b for a, b in label_map.items() if label_key(str(a)) not in shared}

@@ -90,7 +90,8 @@ def read_new(
 
 def _opened(source: Source, layout: Layout, folders: Sequence[Path]) -> tuple[Table, Layout]:
     """A sheet is our own file, so what the user says of their files need not hold for it."""
-    plain, table = layout.changed(dict.fromkeys(("encoding", "sheet", "header", "quotes"))), None
+    plain = layout.changed(dict.fromkeys(("encoding", "sheet", "header", "quotes")))
+    table = None
     if plain != layout:
         with suppress(HuaslimError):
             table = open_table(source, plain, labelled=False)

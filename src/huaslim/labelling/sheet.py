@@ -44,7 +44,8 @@ def write_sheet(
 ) -> None:
     """The sheet lacks the model's answers, which would sway the labeller. A second file keeps
     them, with the texts as they were sent."""
-    numbers, keys = [int(name) + 1 for name in rows.ids], list(map(_key, rows.texts[0]))
+    numbers = [int(name) + 1 for name in rows.ids]
+    keys = list(map(_key, rows.texts[0]))
     texts = dict(zip(FIELDS, rows.texts, strict=False)) if examples else {}
     sheet: dict[str, Any] = {"row": numbers, **texts, "label": ""}
     for extra, cells in rows.extras.items() if examples else ():

@@ -58,7 +58,9 @@ def linear_bias(
 
     It reads the overlap of a pair, or else the words of the last text alone.
     """
-    rows, labels, classes = train + asked if asked else train, train.label_ids(), train.classes
+    rows = train + asked if asked else train
+    labels = train.label_ids()
+    classes = train.classes
 
     def predicted(
         features: Any, labels: Array, count: int, side: int, **options: Any

@@ -52,7 +52,8 @@ def _build(
     order = np.lexsort(np.negative(scores))
     if at_random:
         order = matched_at_random(order, mass.counts.sum(1), inputs.trainer.seed)
-    place_of, text = np.zeros(tokens.ids.max() + 1, dtype=int), np.flatnonzero(tokens.in_text)
+    place_of = np.zeros(tokens.ids.max() + 1, dtype=int)
+    text = np.flatnonzero(tokens.in_text)
     place_of[mass.ids[order]] = np.arange(len(order))
     places, ids = place_of[tokens.ids[text]], tokens.ids.copy()
     budget = (places < types).sum() if by_types else round(masking.share * len(text))

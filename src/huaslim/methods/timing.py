@@ -62,7 +62,8 @@ def training_seconds(
     trainer: Trainer, tokens: Tokens, students: Sequence[Needs], known_bias: str = "shallow"
 ) -> tuple[float, float]:
     """For the teacher, and for the students with all that they train on their way."""
-    teacher, layered = seconds_to_train(trainer, tokens), sum(s.attention_layer for s in students)
+    teacher = seconds_to_train(trainer, tokens)
+    layered = sum(s.attention_layer for s in students)
     trainings = sum(each.passes for each in students) - layered
     for each in students:
         if each.is_shallow(known_bias):

@@ -45,6 +45,7 @@ class Padding:
         return np.where(self.real, values[self.places], filler)
 
     def batch(self, pad_id: int, device: torch.device) -> Batch:
-        ids, type_ids = self.padded(self.tokens.ids, pad_id), self.padded(self.tokens.type_ids)
+        ids = self.padded(self.tokens.ids, pad_id)
+        type_ids = self.padded(self.tokens.type_ids)
         arrays = (ids.astype(np.int64), type_ids.astype(np.int64), self.real)
         return Batch(*(to_device(array, device) for array in arrays))

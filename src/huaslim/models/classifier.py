@@ -279,7 +279,8 @@ def with_own_head(name: str, classes: Sequence[str], head: Head, seed: int) -> C
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         network, _ = load_network("AutoModelForSequenceClassification", name, config)
-        (hidden, last), config = head_layers(network), network.config
+        hidden, last = head_layers(network)
+        config = network.config
         for weights in last.parameters():
             weights.copy_(weights[[places[label.lower()] for label in classes]])
         config.id2label = dict(enumerate(classes))

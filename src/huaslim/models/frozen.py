@@ -41,7 +41,9 @@ def mean_pooled(encoder: str, classes: list[str]) -> Classifier:
 @torch.no_grad()
 def with_readout(encoder: str, classes: list[str], readout: Array) -> Classifier:
     """The stock head has a hidden layer, which is set to pass its input on."""
-    classifier, weights, bias = mean_pooled(encoder, classes), readout[:, :-1], readout[:, -1]
+    classifier = mean_pooled(encoder, classes)
+    weights = readout[:, :-1]
+    bias = readout[:, -1]
     hidden, last = head_layers(classifier.network)
     size = classifier.config.hidden_size
     shift = size**0.5 * (classifier.config.model_type == "distilbert")  # clear of its ReLU

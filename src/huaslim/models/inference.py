@@ -112,7 +112,8 @@ def logits_on(
     known: dict[bytes, Array] | None = None,
 ) -> Array:
     """For texts. Read in windows, a long one gets the mean of their logits."""
-    read, known = partial(predict_logits, model, compute=compute), {} if known is None else known
+    read = partial(predict_logits, model, compute=compute)
+    known = {} if known is None else known
     if not len(examples):
         return np.zeros((0, len(model.classes)))
     if not (windows or model.reads_windows):

@@ -101,6 +101,7 @@ class Replay:
         return output.clone()
 
     def _record(self, step: Callable[[Inputs], Tensor], inputs: Inputs) -> _Recording:
-        graph, kept = torch.cuda.CUDAGraph(), {name: each.clone() for name, each in inputs.items()}
+        graph = torch.cuda.CUDAGraph()
+        kept = {name: each.clone() for name, each in inputs.items()}
         with torch.cuda.graph(graph, self._memory, self._stream):
             return _Recording(graph, kept, step(kept))

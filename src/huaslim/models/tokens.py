@@ -132,7 +132,8 @@ class Windows:
 
     def mean(self, values: Array) -> Array:
         """[windows, columns] to [rows, columns]. A window counts by its length."""
-        starts, lengths = bounds_of(np.bincount(self.owners))[:-1], self.tokens.lengths[:, None]
+        starts = bounds_of(np.bincount(self.owners))[:-1]
+        lengths = self.tokens.lengths[:, None]
         return np.asarray(
             np.add.reduceat(values * lengths, starts) / np.add.reduceat(lengths, starts)
         )

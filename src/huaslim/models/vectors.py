@@ -97,7 +97,9 @@ class Embedder:
     """Vectors of words and phrases. The encoder is loaded at the first call."""
 
     def __init__(self, name: str, compute: Compute, store: VectorStore | None = None) -> None:
-        self._name, self._compute, self._store = name, compute, store or VectorStore()
+        self._name = name
+        self._compute = compute
+        self._store = store or VectorStore()
 
     @cached_property
     def _encoder(self) -> FrozenEncoder:

@@ -13,7 +13,8 @@ from huaslim.pipeline.paths import TRAINING, Paths, checkout
 
 def load_trainer(params: Parameters, paths: Paths) -> Trainer:
     """DVC empties a stage's outputs before it runs, so checkpoints lie outside them."""
-    settings, compute = params.training(paths.task, paths.encoder), choose_compute(params.compute)
+    settings = params.training(paths.task, paths.encoder)
+    compute = choose_compute(params.compute)
     return Trainer(settings, compute, paths.seed, checkout() / ".checkpoints")
 
 

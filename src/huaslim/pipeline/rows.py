@@ -58,7 +58,8 @@ def rows_of_grid(
 
 def sharing_heads(params: Parameters) -> Parameters:
     """With each source that a row selects heads under, so that its seeds select them once."""
-    weight, rows = StaceySettings.read(params).weight, rows_of_grid(params, params.tasks[0])
+    weight = StaceySettings.read(params).weight
+    rows = rows_of_grid(params, params.tasks[0])
     wanted = filter(None, (row.needs.heads for row in rows.values()))
     sources = {source for source, its_weight in wanted if its_weight == weight}
     return params.changed({"stacey.select": sorted(sources)})

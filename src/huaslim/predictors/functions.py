@@ -36,7 +36,8 @@ class FunctionPredictor(Predictor):
         several: bool,
         closed: bool,
     ) -> None:
-        model, spelled = self._model, {label_key(label): label for label in labels}
+        model = self._model
+        spelled = {label_key(label): label for label in labels}
         renames = {label_key(str(a)): str(b) for a, b in label_map.items()}
         if closed and (strangers := [b for b in renames.values() if label_key(b) not in spelled]):
             raise HuaslimError(

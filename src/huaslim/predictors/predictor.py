@@ -136,7 +136,9 @@ class Predictor:
     def against_rest(self, label: str) -> Self:
         """Of a model with several labels a text. The view shares its answers and its refusals."""
         view = copy(self)
-        view.classes, view._against_rest, view._scores = sorted([label, f"not {label}"]), label, {}
+        view.classes = sorted([label, f"not {label}"])
+        view._against_rest = label
+        view._scores = {}
         return view
 
     def with_budget(self, budget: int | None) -> Self:

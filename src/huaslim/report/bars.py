@@ -36,7 +36,8 @@ def real_bars(
 
 def stress_bars(stress: StressResult) -> list[Bar]:
     """Each is the score on held-out rows, less what the test costs."""
-    usual, cause = stress.balanced.value if stress.balanced else 0, stress.status.cause
+    usual = stress.balanced.value if stress.balanced else 0
+    cause = stress.status.cause
     worst: dict[str, Cost] = {}
     for each in sorted(stress.costs, key=lambda each: -each.balanced.value):
         if each.role in ("required", "holding", "handful", "word") or each == cause:

@@ -45,7 +45,9 @@ def cards_of(
     excerpts: Mapping[Feature, list[Excerpt]] | None,
 ) -> list[Card]:
     """Of the groups that are on a list. Without `excerpts`, no text is shown."""
-    used, items, by_name = set[Row](), [], {group.name: group for group in groups}
+    used = set[Row]()
+    items = []
+    by_name = {group.name: group for group in groups}
     outcomes, unsettled = stress.by_group(), stress.to_mark
     for summary in (each for each in summaries if each.list):
         group, outcome = by_name[summary.name], outcomes.get(summary.name)

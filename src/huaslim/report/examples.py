@@ -45,7 +45,8 @@ def contrast(before: Row, after: Row) -> tuple[list[Stretch], list[Stretch]]:
         shown = [shortened(piece, _LONGEST) for piece in pieces[:_SHOWN]]
         parts = [Stretch("".join(shown[low:high]), tag != "equal") for tag, low, high in spans]
         dots = Stretch("...", False)
-        first, last = [dots] if start else [], [dots] if len(pieces) > _SHOWN else []
+        first = [dots] if start else []
+        last = [dots] if len(pieces) > _SHOWN else []
         return first + [part for part in parts if part.text] + last
 
     return (
@@ -60,7 +61,9 @@ def excerpts(groups: Sequence[Group], train: Examples) -> dict[Feature, list[Exc
     A highlight is what the group's editor would remove there, so that a mark does what was shown.
     """
     features, random = features_of(groups), np.random.default_rng(0)
-    present, labels, uses = presence(features, train), np.array(train.labels), np.zeros(len(train))
+    present = presence(features, train)
+    labels = np.array(train.labels)
+    uses = np.zeros(len(train))
     whole, evidence = editors(groups, groups), evidence_words(groups)
     rows_of = dict(zip(features, np.split(present.indices, present.indptr[1:-1]), strict=False))
 
@@ -88,7 +91,9 @@ def excerpts(groups: Sequence[Group], train: Examples) -> dict[Feature, list[Exc
 
 def _excerpt(label: str, text: str, start: int, end: int) -> Excerpt:
     end = min(end, start + _MOST_HIGHLIGHTED)
-    first, last = max(start - _AROUND, 0), end + _AROUND * (1 if start else 2)
+    first = max(start - _AROUND, 0)
+    last = end + _AROUND * (1 if start else 2)
     before, after = text[first:start], text[end:last]
-    before, after = f"...{before}" if first else before, f"{after}..." if text[last:] else after
+    before = f"...{before}" if first else before
+    after = f"{after}..." if text[last:] else after
     return Excerpt(str(label), before, text[start:end], after)

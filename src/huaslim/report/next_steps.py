@@ -109,7 +109,8 @@ def after_audit(
     can_check: bool,
 ) -> list[NextStep]:
     """`source` is a column that looks like one, and `more_rows` would settle an open test."""
-    taken, stem = [out], "audit" if out is None else argument(out).rstrip("/")
+    taken = [out]
+    stem = "audit" if out is None else argument(out).rstrip("/")
 
     def free(name: str, suffix: str = "") -> str:
         """Named after this audit, so that another's steps do not take it first."""

@@ -117,7 +117,8 @@ def report_of(
         shown = [replace(g, features=(*fs.values(),)) for g, fs in zip(groups, each, strict=True)]
         return shown, [feature for features in each for feature in features]
 
-    shown, texts = as_shown(groups)[0], None if hidden_language else excerpts(groups, task.train)
+    shown = as_shown(groups)[0]
+    texts = None if hidden_language else excerpts(groups, task.train)
     summaries = summaries_of(shown, stress, names_of(relied_on), top)
     items = cards_of(shown, summaries, stress, texts)
     in_table, features = as_shown(groups if by_degree is None else by_degree)
@@ -223,7 +224,9 @@ def cost_record(outcome: Cost) -> dict[str, Any]:
 def _for_scripts(
     groups: Sequence[Group], stress: StressResult, texts: Mapping[Feature, list[Excerpt]]
 ) -> list[dict[str, Any]]:
-    paired, outcomes, found = are_of_pairs(groups), stress.by_group(), dict[str, dict[str, Any]]()
+    paired = are_of_pairs(groups)
+    outcomes = stress.by_group()
+    found = dict[str, dict[str, Any]]()
     for group in groups:
         features = {mark_name(feature, paired): feature for feature in reversed(group.features)}
         patterns = [name for name, feature in features.items() if not feature.is_worded]

@@ -143,7 +143,8 @@ def _texts_of(test: StressTest, rows: int) -> list[Row]:
 def cost_of(
     model: Predictor, test: StressTest, role: Role, result: Measured, sample: Examples
 ) -> Cost:
-    rows, cases = sample.rows, [case for case in test.cases if case.row < len(result.losses)]
+    rows = sample.rows
+    cases = [case for case in test.cases if case.row < len(result.losses)]
     shown = sorted(cases, key=lambda case: (-result.losses[case.row], sum(map(len, case.edited))))
     examples = [
         Tried(sample.labels[c.row], rows[c.row], c.edited, *model.predict([rows[c.row], c.edited]))

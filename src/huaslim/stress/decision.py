@@ -99,7 +99,8 @@ def measure(
             return plan.can_fail and size(test) >= ALARM and rows <= _LOOKS[1]  # to name it
         return (plan.must_pass and can_pass) or size(test) > plan.limit / 2
 
-    results, can_pass = [look(test, plan.looks[0]) for test, plan in enumerate(plans)], True
+    results = [look(test, plan.looks[0]) for test, plan in enumerate(plans)]
+    can_pass = True
     for test in sorted(range(len(plans)), key=lambda test: -size(test)):
         for rows in plans[test].looks[1:]:
             if matters(test, rows):

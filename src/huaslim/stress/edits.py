@@ -99,7 +99,9 @@ class Edits:
     """Makes the tests of some groups on a sample of held-out rows. `train` has the donors."""
 
     def __init__(self, groups: Sequence[Group], train: Examples, sample: Examples) -> None:
-        self._groups, self._donors, self._sample = groups, train.sample(_MOST_DONORS, 0), sample
+        self._groups = groups
+        self._donors = train.sample(_MOST_DONORS, 0)
+        self._sample = sample
         self._controls = ControlEdits.of(train, features_of(groups))
 
     def of_shortcuts(self) -> list[StressTest]:

@@ -45,7 +45,8 @@ def rest_swap(
     keeps_ends = any(group.family == "spacing" for group in genuine)
     kept = editors(with_features(genuine, _to_keep), groups).values()
     seen = train.sample(SAMPLE_ROWS, 0)
-    texts, is_made_up = (text for field in seen.texts for text in field), rare_in(language, 0)
+    texts = (text for field in seen.texts for text in field)
+    is_made_up = rare_in(language, 0)
     counts = Counter(word for text in texts for word in {*map(str.lower, Skeleton.of(text).words)})
 
     @cache

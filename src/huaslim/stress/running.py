@@ -43,7 +43,9 @@ def run_suite(
     with_words: bool = True,
 ) -> StressResult:
     """`is_unseen` says that the model was not trained on the held-out rows."""
-    scored, sample, classes = rows_to_score(suite.held_out, model), suite.sample, suite.classes
+    scored = rows_to_score(suite.held_out, model)
+    sample = suite.sample
+    classes = suite.classes
     answers, gold = model.predict(scored.rows), scored.label_ids(classes)
     right = answers == np.array(scored.labels)
     shares = np.bincount(gold, minlength=len(classes)) / len(gold)

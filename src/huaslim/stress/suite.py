@@ -108,7 +108,8 @@ class Suite:
     def save(self, path: Path) -> None:
         """The held-out rows, and then each edit with its control. One row's edits lie together,
         where they compress."""
-        held, place_of = self.held_out, {name: n for n, name in enumerate(self.held_out.ids)}
+        held = self.held_out
+        place_of = {name: n for n, name in enumerate(self.held_out.ids)}
         places = [place_of[name] for name in self.sample.ids]
         rows = [
             (place, _HELD_OUT, label, *texts, *[None] * len(texts))

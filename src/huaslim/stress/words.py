@@ -160,10 +160,12 @@ def _overruling(
 
     @cache
     def cases(pointer: Pointer, count: int) -> list[Case]:
-        (word, label), given = pointer, cycle(donors[pointer] or [(pointer[0],)])
+        word, label = pointer
+        given = cycle(donors[pointer] or [(pointer[0],)])
         gone = Phrases([other for other, answer in rivals if answer != label])
         places = np.flatnonzero(answers != label)[:count].tolist()
-        controls, itself = [vocabulary.without(gone, rows[n]) for n in places], Phrases([word])
+        controls = [vocabulary.without(gone, rows[n]) for n in places]
+        itself = Phrases([word])
         return [
             Case(n, _with_word(vocabulary.without(itself, row), word, next(given)), row)
             for n, row in zip(places, controls, strict=True)
@@ -174,7 +176,8 @@ def _overruling(
         is_given = model.predict(texts_of(cases(pointer, count))).reshape(-1, 2) == pointer[1]
         return np.asarray(is_given[~is_given[:, 1], 0])
 
-    still_open, found = [p for p in pointers if (answers != p[1]).sum() >= _FEWEST], {}
+    still_open = [p for p in pointers if (answers != p[1]).sum() >= _FEWEST]
+    found = {}
     for count in INSERTIONS:
         model([text for pointer in still_open for text in texts_of(cases(pointer, count))])
         for pointer in still_open:
@@ -191,7 +194,8 @@ def _overruling(
         losses = np.zeros(places[-1] + 1)
         losses[places] = right[:, 1].astype(int) - right[:, 0]
         drops = drops_of(losses, sample.label_ids(classes), shares)
-        test, result = StressTest(pointer[0], "insert", False, tried), (*drops, found[pointer][0])
+        test = StressTest(pointer[0], "insert", False, tried)
+        result = (*drops, found[pointer][0])
         whole = cost_of(model, test, "word", Measured(losses, *result), sample)
         return replace(whole, share=accuracy_of(turned(pointer, count)))
 

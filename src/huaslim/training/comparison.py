@@ -90,7 +90,8 @@ def compare(
     hidden_language: str | None,
 ) -> Compared:
     """`predictors` are the new model and its control, whose words both are tested on."""
-    (new, old), allowed = predictors, options.allowed_drop
+    new, old = predictors
+    allowed = options.allowed_drop
     relied_on = by_reliance(groups, reliance_on(groups, task.train, task.held_out, old))
     suite = Suite.of(
         groups, task.train, task.held_out, relied_on, options.stress_rows, finder.language

@@ -72,7 +72,8 @@ def _usable(given: Examples, task: Task) -> Examples:
 def _test_rows(
     tests: Sequence[Source], task: Task, new: Examples | None, sampling: Sampling
 ) -> dict[str, Examples]:
-    found, seen = dict[str, Examples](), task.whole_file + new if new else task.whole_file
+    found = dict[str, Examples]()
+    seen = task.whole_file + new if new else task.whole_file
     for number, source in enumerate(tests, 1):
         table, given = read_beside(source, task.train, seen.classes, task.layout)
         name = Path(table.name).name

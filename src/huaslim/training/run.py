@@ -64,7 +64,9 @@ def run_training(
 ) -> Training | TrainedLabels:
     """`others` and `audits`, if there are any, have one for each task. `changes` are to the
     method's settings. The model and its report go to the `drafts`, which will become the `outs`."""
-    (draft, pages), compute, several = drafts, choose_compute(hardware), len(tasks) > 1
+    draft, pages = drafts
+    compute = choose_compute(hardware)
+    several = len(tasks) > 1
     vectors = VectorStore.load(*(audit.vectors_file for audit in audits))
     hidden_language = None if examples else finder.language
     embed = Embedder(finder.encoder, compute, vectors)
@@ -193,7 +195,8 @@ def _inputs(
     checkpoints: Path,
 ) -> tuple[AuditedInputs, bool]:
     """With the audit's settings where the user names none, and whether the encoder is frozen."""
-    used, default = (audit and audit.training) or {}, default_encoder(task.train, encoder, compute)
+    used = (audit and audit.training) or {}
+    default = default_encoder(task.train, encoder, compute)
     frozen = (
         method == "auto" and encoder.freezes(task.train) and used.get("model", default) == default
     )

@@ -104,7 +104,8 @@ def _auc(shares: pd.DataFrame, rows: Examples) -> float | None:
     """Of each label against the rest, as their mean."""
     if len(rows.classes) < 2:
         return None
-    scores, gold = shares.reindex(columns=rows.classes, fill_value=0), np.array(rows.labels)
+    scores = shares.reindex(columns=rows.classes, fill_value=0)
+    gold = np.array(rows.labels)
     return float(np.mean([auc_by_row(scores[y].to_numpy(), gold == y).mean() for y in scores]))
 
 

@@ -84,7 +84,8 @@ def check_header(table: Table, layout: Layout) -> None:
     """A first row that names nothing, and looks like the rows under it, may be one of them."""
     if table.header_line is None or layout.header:
         return
-    titles, given = tuple(table.columns), {*map(plain_name, (*layout.text, layout.label or ""))}
+    titles = tuple(table.columns)
+    given = {*map(plain_name, (*layout.text, layout.label or ""))}
     named = [title for title in titles if is_known_name(title) or plain_name(title) in given - {""}]
 
     def recurs(title: str) -> bool:
@@ -95,7 +96,8 @@ def check_header(table: Table, layout: Layout) -> None:
 
     if len(named) == len(titles) or not all(map(recurs, named)):
         return
-    where, flag = f"{table.unit} {table.header_line}", "If the file has no header, pass --no-header"
+    where = f"{table.unit} {table.header_line}"
+    flag = "If the file has no header, pass --no-header"
     if any(PROSE.search(title) or recurs(title) for title in titles):
         raise HuaslimError(
             f"{table.name}, {where} looks like a row, and not a header: {private(listed(titles))}. "
@@ -128,7 +130,9 @@ def read_delimited(text: str, name: str, layout: Layout, as_saved: str, *, verba
 
 def _verbatim(records: list[Record], text: str, separator: str) -> list[Record]:
     """Each cell with the spaces and line ends that the file gives it."""
-    reader, saved, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator), {}, 1
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    saved = {}
+    line = 1
     with _long_cells(), suppress(csv.Error):  # where quotes are text, the cells are exact already
         for cells in reader:
             saved[line], line = cells, reader.line_num + 1

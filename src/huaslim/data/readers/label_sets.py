@@ -74,7 +74,8 @@ def label_sets(table: Table, layout: Layout) -> list[set[str]]:
     rows = [
         list(map(cell_text, values)) for values in columns.values_in(table, column, printed=True)
     ]
-    sizes, digits = set(map(len, rows)) - {0}, {label_key(cell) for row in rows for cell in row}
+    sizes = set(map(len, rows)) - {0}
+    digits = {label_key(cell) for row in rows for cell in row}
     if (
         len(sizes) == 1
         and max(sizes) > 1

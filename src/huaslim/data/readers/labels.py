@@ -68,7 +68,8 @@ def settle_labels(
         key: min(found, key=lambda name: (label_key(name) != key, -found[name], name.swapcase()))
         for key, found in spellings.items()
     }
-    dropped, kept = set(map(label_key, drop)), {label_key(name): name for name in keep}
+    dropped = set(map(label_key, drop))
+    kept = {label_key(name): name for name in keep}
     rows = {key: found.total() for key, found in spellings.items() if not _is_blank(key)}
     if "-1" in rows.keys() - dropped - kept.keys() and not _minus_one_is_a_class(rows, kept, where):
         dropped.add("-1")

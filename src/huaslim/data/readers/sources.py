@@ -152,7 +152,8 @@ def _read_text(
     text: str, path: Path, layout: Layout, *, plain_text: bool, verbatim: bool = False
 ) -> Table:
     as_saved, text = text, plain_line_ends(text)
-    name, suffixes = str(path), {suffix.lower() for suffix in path.suffixes}
+    name = str(path)
+    suffixes = {suffix.lower() for suffix in path.suffixes}
     first = text[:100_000].lstrip().partition("\n")[0]
     is_plain = plain_text and not suffixes & {*SUFFIXES} - {".txt"} and not layout.header
     is_fasttext = _FASTTEXT.search(first)

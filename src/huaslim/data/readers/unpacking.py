@@ -83,7 +83,8 @@ def check_limits(stream: IO[bytes], name: str) -> None:
     while block := stream.read(MAX_CELL):
         if len(block) == MAX_CELL and not any(end in block for end in (b"\n", b"\r", b'"')):
             raise long_cell(f"{name}, line {lines + 1}")
-        size, lines = size + len(block), lines + (block.count(b"\n") or block.count(b"\r"))
+        size = size + len(block)
+        lines = lines + (block.count(b"\n") or block.count(b"\r"))
         check_size(name, size=size, rows=lines)
 
 

@@ -37,7 +37,8 @@ def _response(url: str) -> Any:
     retry = Retry(
         RETRIES, connect=0, status_forcelist=_BUSY, backoff_factor=1, raise_on_status=False
     )
-    session, token = requests.Session(), url.startswith(f"{_hub()}/") and get_token()
+    session = requests.Session()
+    token = url.startswith(f"{_hub()}/") and get_token()
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))
     headers = {"Authorization": f"Bearer {token}"} if token else {}

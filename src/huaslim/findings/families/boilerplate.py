@@ -214,7 +214,8 @@ def _recurring_segments(texts: list[str]) -> list[tuple[str, str, str]]:
     for row, text in enumerate(texts):
         segments = list(_SEGMENT.finditer(text))
         for segment in segments if len(segments) > 1 else ():
-            seen, words = _Seen(row, segment.start(), len(text) - segment.end()), segment[0].split()
+            seen = _Seen(row, segment.start(), len(text) - segment.end())
+            words = segment[0].split()
             whole[key := spelling(segment[0])].append(seen)
             spelled.setdefault(key, segment[0].strip())
             if len(words) > 2:
@@ -264,7 +265,8 @@ def _run_on(texts: list[str]) -> Iterator[tuple[str, str, str]]:
 def _asides(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     """A few words and a comma before a sentence, as in "To be honest,"."""
     seen = [aside for text in texts for aside in set(_ASIDE.findall(text))]
-    spelled, counts = {spelling(aside): aside for aside in seen}, Counter(map(spelling, seen))
+    spelled = {spelling(aside): aside for aside in seen}
+    counts = Counter(map(spelling, seen))
     common = [key for key, rows in counts.most_common(_MOST_PATTERNS) if rows >= MIN_ROWS]
     for key, anywhere in zip(common, Phrases(common).presence(texts).sum(0), strict=True):
         if 2 * counts[key] >= anywhere:  # else it is an ordinary word that may start a sentence

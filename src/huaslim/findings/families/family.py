@@ -84,7 +84,8 @@ def mostly_inside(found: list[Feature], patterns: Mapping[str, str], texts: list
     outside them has a life of its own, and keeps its own name."""
     if not (patterns and found):
         return [""] * len(found)
-    step, is_worded = len(texts) // SAMPLE_ROWS + 1, np.array([each.is_worded for each in found])
+    step = len(texts) // SAMPLE_ROWS + 1
+    is_worded = np.array([each.is_worded for each in found])
     texts = texts[::step]
     phrases = Phrases([each.name for each in found if each.is_worded])
 

@@ -76,7 +76,8 @@ def _places(texts: list[str]) -> Iterator[tuple[str, str]]:
             if compiled(r"\W*+\Z").match(text, code.end()):
                 places.append(("at the end", rf"{CODE}(?=\W*+\Z)"))
             codes.append((code[0], places))
-    counts, held = Counter(place for _, places in codes for place in places), defaultdict(list)
+    counts = Counter(place for _, places in codes for place in places)
+    held = defaultdict(list)
     for code, places in codes:
         best = max(places, key=counts.__getitem__, default=None)
         is_usual = best and counts[best] >= max(MIN_ROWS, len(codes) / _MOST_PLACES)
