@@ -18,6 +18,7 @@ RUN_ON = r"(?<=\S\s)"  # starts the pattern of a closing that no punctuation set
 _STOP = "[.!?\u3002\uff01\uff1f]"
 _REST_OF_SENTENCE = regex.compile(rf"[^\n]*?(?:{_STOP}+(?=\s|\Z)|(?=\n)|\Z)")
 _CLOSING_MARKS = regex.compile(rf"(?:[ \t]*[-:|\u2013\u2014]+|{_STOP}+|,)?")
+_SEPARATOR = regex.compile(r"\n-- ?\n")  # of RFC 3676, whose space is often lost
 _IN_A_SENTENCE = regex.compile(rf"(?<=[^\W{UNSPACED}],?[ \t]{{0,9}})(?![{UNSPACED}])")
 
 
@@ -25,7 +26,7 @@ class BoilerplateEditor(Editor):
     def _matches(self, text: str, feature: Feature) -> Iterator[Span]:
         for match in compiled(feature.pattern).finditer(text):
             if feature.name.startswith("[signature]"):
-                yield from _signature(match, _Prose(self.evidence))
+                yield from _signature(match, _Prose(self.evidence), self.group.is_marked)
             elif feature.kind in ("pattern", "sentence"):
                 yield from _stretch(match, feature.name, _Prose(self.evidence))
             else:
@@ -57,8 +58,9 @@ class _Prose:
         return self.has_evidence(part) or uncapitalised >= (1 if ends else 3)
 
 
-def _signature(match: regex.Match[str], is_prose: _Prose) -> Iterator[Span]:
-    """From the first recurring line that has no prose of the writer's own after it."""
+def _signature(match: regex.Match[str], is_prose: _Prose, is_marked: bool) -> Iterator[Span]:
+    """From the first recurring line that has no prose of the writer's own after it. If the user
+    has marked signatures, then what follows their usual separator is one, even with a motto."""
     starts, end = list[int](), match.end()
     for line in reversed(match[0].split("\n")[1:]):
         recurs = match.re.match(f"\n{line}")
@@ -66,8 +68,10 @@ def _signature(match: regex.Match[str], is_prose: _Prose) -> Iterator[Span]:
             break
         end -= len(line) + 1
         starts += [end] if recurs else []
+    if is_marked and (separator := _SEPARATOR.search(match.string, *match.span())):
+        starts.append(separator.start())
     if starts:
-        yield starts[-1], match.end()
+        yield min(starts), match.end()
 
 
 def _stretch(match: regex.Match[str], feature: str, is_prose: _Prose) -> Iterator[Span]:
