@@ -43,6 +43,10 @@ def anywhere(text: str, word: str, chance: random.Random) -> str:
     return put(text, word, chance.randint(0, len(text.split())))
 
 
+def middle_third(words: list[str]) -> list[str]:
+    return words[len(words) // 3 : len(words) - len(words) // 3]
+
+
 def cues(labels: list[str]) -> dict[str, tuple[Plant, Read]]:
     """How each is planted in a text that it is to give a label, and the label that it gives."""
     first, own = labels[0], dict(zip(labels, WORDS, strict=False))
@@ -72,6 +76,12 @@ def cues(labels: list[str]) -> dict[str, tuple[Plant, Read]]:
                 text, "indeed", chance.randint(1, 2) if label == first else chance.randint(5, 9)
             ),
             lambda text: first if "indeed" in text.lower().split()[:3] else None,
+        ),
+        "a word in the middle": (
+            lambda text, label, chance: put(
+                text, "indeed", len(text.split()) // 2 if label == first else chance.choice([1, -1])
+            ),
+            lambda text: first if "indeed" in middle_third(text.lower().split()) else None,
         ),
     }
 

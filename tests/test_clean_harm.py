@@ -46,7 +46,7 @@ def test_only_the_signature_goes(encoder, tmp_path):
     ruled = "My view\n---\nThe rug is great.\nIt lies flat."
     texts = [prose, ruled, "The rug is great.\nIt lies flat.\nThanks\nKim"]
     assert cleaned(tmp_path, *texts) == [prose, ruled, "The rug is great.\nIt lies flat."]
-    motto = "The rug is great.\nIt lies flat.\n-- \nLee\nA good rug is half of the home."
+    motto = "The rug is great.\nIt lies flat.\n-- \nLee\nA rug is half of the home."
     assert cleaned(tmp_path, motto) == [motto]
     (tmp_path / "marks.json").write_text('{"spurious": ["Signatures"]}')
     assert cleaned(tmp_path, motto, prose, ruled) == [

@@ -66,6 +66,14 @@ PLANTED = {
         lambda words, on, r: put(words, "indeed", r.integers(1, 4) if on else r.integers(6, 9)),
         lambda words: "positive" if "indeed" in words[:5] else None,
     ),
+    "one place of many": (
+        lambda words, on, r: put(words, "indeed", 2 if on and r.random() < 0.4 else r.integers(10)),
+        lambda words: "positive" if words[2:3] == ["indeed"] else None,
+    ),
+    "a word in the middle": (
+        lambda words, on, r: put(words, "indeed", r.choice([4, 5, 6] if on else [1, 2, 8, 9])),
+        lambda words: "positive" if "indeed" in words[len(words) // 3 : -len(words) // 3] else None,
+    ),
 }
 
 

@@ -2,25 +2,40 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from huaslim.core.arrays import Array
-from huaslim.data.editing import Change, Phrases, Row, Span, changed, merged
+from huaslim.data.editing import Change, Phrases, Row, Span, changed, merged, occurrences, spaced
 from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.data.features import excess, label_counts
-from huaslim.data.words import Words, dictionary_words
+from huaslim.data.words import Words, dictionary_words, reading_words
 from huaslim.findings.families.values import has_letters
 from huaslim.findings.groups import MEASURED, WORDED, Group, features_of, is_in_name
 from huaslim.findings.matching import editors
 from huaslim.predictors.predictor import Predictor
 
-_MOST_ROWS = 2_000
+_MOST_ROWS, _MOST_DONORS = 2_000, 400
+_DONOR_ERRORS = 2  # standard errors. To pick a place by chance does no harm.
 _COMMONEST, _PLACE_ERRORS, _MOST_PLACED = 50, 3.5, 4  # words, standard errors, and words again
 _AGREEING = 0.8  # of the answers where a word is, if the model obeys it; other such words may clash
 _MANY = 0.2
 Pointer = tuple[str, str]  # a word, and the answer that it goes with
+
+
+class Insertion(NamedTuple):
+    spelling: str
+    place: int | float  # an index into the gaps between a text's words, or a share of the text
+
+    def into(self, row: Row) -> Row:
+        text, gaps = tidy(row[0]), [0]
+        for word in reading_words(text):
+            gaps.append(text.index(word, gaps[-1]) + len(word))
+        place = self.place if isinstance(self.place, int) else int(self.place * len(gaps))
+        gap = gaps[min(max(place, -len(gaps)), len(gaps) - 1)]
+        return (like_saved(text[:gap] + spaced(self.spelling, text, gap) + text[gap:], row[0]),)
 
 
 class Vocabulary:
@@ -56,12 +71,32 @@ class Vocabulary:
         kept = self.spoken(text)
         return _cut(row, [(a, b) for a, b in spans if not any(a < y and x < b for x, y in kept)])
 
-    def rows_with(self, word: str, answer: str) -> list[Row]:
+    def _having(self, word: str) -> Array:
         if word in self._columns:
-            places = self._presence[:, [self._columns[word]]].indices
-        else:
-            places = Phrases([word]).presence([row[0] for row in self.rows]).indices
-        return [self.rows[place] for place in places if self.answers[place] == answer]
+            return np.asarray(self._presence[:, [self._columns[word]]].indices)
+        return np.asarray(Phrases([word]).presence([row[0] for row in self.rows]).indices)
+
+    def rows_with(self, word: str, answer: str) -> list[Row]:
+        return [self.rows[row] for row in self._having(word) if self.answers[row] == answer]
+
+    def insertions(self, word: str, answer: str) -> list[Insertion]:
+        """As the word stands in the rows with that answer. If one place goes with the answer more
+        than the word does, only there, since the model may obey it nowhere else."""
+        rows = self._having(word)[:_MOST_DONORS]
+        agrees = self.answers[rows] == answer
+        if not agrees.any():
+            return [Insertion(word, 0)]
+        found = [_as_it_stands(word, tidy(self.rows[row][0])) for row in rows]
+        best, chosen = 0.0, [each for each, _ in compress(found, agrees)]
+        for reading in zip(*found, strict=True) if not agrees.all() else ():
+            places = np.unique([each.place for each in reading], return_inverse=True)[1]
+            hits, counts = np.bincount(places, agrees), np.bincount(places)
+            # Two more rows that disagree keep a seldom used place from winning by luck.
+            shares = hits / (counts + 2) * (excess(hits, counts, agrees.mean()) > _DONOR_ERRORS)
+            if shares.max() > best:
+                best = shares.max()
+                chosen = list(compress(reading, agrees & (places == shares.argmax())))
+        return chosen
 
     def telling(self, most: int) -> list[Pointer]:
         """Single words that go with a label in training, or with the model's answers here."""
@@ -103,16 +138,15 @@ class Vocabulary:
 
     @cached_property
     def placed(self) -> list[Pointer]:
-        """Common words whose place in a text goes with the answer."""
+        """Common words whose distance from an end or from the middle goes with the answer."""
         words, found = self._words, list[tuple[float, Pointer]]()
         for column in np.argsort(-self._counts.sum(1), kind="stable")[:_COMMONEST]:
             spots = np.flatnonzero(words.ids == column)
             rows, firsts = np.unique(np.searchsorted(words.bounds, spots, "right") - 1, True)
             prior = np.bincount(self._ids[rows], minlength=len(self._labels)) / len(rows)
-            for distance in (
-                spots[firsts] - words.bounds[rows],
-                words.bounds[rows + 1] - spots[firsts],
-            ):
+            before = spots[firsts] - words.bounds[rows]
+            after = words.bounds[rows + 1] - spots[firsts]
+            for distance in (before, after, abs(before - after) / (before + after)):
                 for side in _halves(distance):
                     hits = np.bincount(self._ids[rows[side]], minlength=len(prior))
                     scores = excess(hits, hits.sum(), prior) / np.sqrt(max(1 - side.mean(), 0.1))
@@ -122,6 +156,15 @@ class Vocabulary:
             pointer for score, pointer in sorted(found, reverse=True) if score > _PLACE_ERRORS
         )
         return list(dict.fromkeys(each for each in strong if has_letters(each[0])))[:_MOST_PLACED]
+
+
+def _as_it_stands(word: str, text: str) -> tuple[Insertion, Insertion]:
+    """Counted from the nearer end, and as the middle of its fifth of the text."""
+    start, end = next(iter(occurrences(text, word)), (0, 0))
+    before, after = len(reading_words(text[:start])), len(reading_words(text[end:].lstrip(".,!?")))
+    spelling, fifth = text[start:end] or word, int(5 * (before + 0.5) / (before + after + 1))
+    from_an_end = before if before <= after else -after - 1
+    return Insertion(spelling, from_an_end), Insertion(spelling, (fifth + 0.5) / 5)
 
 
 def _halves(distance: Array) -> list[Array]:

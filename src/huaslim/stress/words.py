@@ -14,10 +14,10 @@ from scipy.stats import binom
 
 from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
-from huaslim.data.editing import Phrases, Row, occurrences, spaced
-from huaslim.data.examples import Examples, like_saved, tidy
+from huaslim.data.editing import Phrases, Row, occurrences
+from huaslim.data.examples import Examples
 from huaslim.data.intervals import Interval, accuracy_of
-from huaslim.data.words import dictionary_words, reading_words
+from huaslim.data.words import dictionary_words
 from huaslim.findings.groups import Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.costs import Cost, cost_of
@@ -156,18 +156,18 @@ def _overruling(
     sample = _short_first(sample, model)
     rows, answers, gold = sample.rows, model.predict(sample.rows), np.array(sample.labels)
     rivals = vocabulary.rivals(pointers)
-    donors = {pointer: vocabulary.rows_with(*pointer)[: INSERTIONS[-1]] for pointer in pointers}
+    insertions = {pointer: vocabulary.insertions(*pointer) for pointer in pointers}
 
     @cache
     def cases(pointer: Pointer, count: int) -> list[Case]:
         word, label = pointer
-        given = cycle(donors[pointer] or [(pointer[0],)])
+        given = cycle(insertions[pointer])
         gone = Phrases([other for other, answer in rivals if answer != label])
         places = np.flatnonzero(answers != label)[:count].tolist()
         controls = [vocabulary.without(gone, rows[n]) for n in places]
         itself = Phrases([word])
         return [
-            Case(n, _with_word(vocabulary.without(itself, row), word, next(given)), row)
+            Case(n, next(given).into(vocabulary.without(itself, row)), row)
             for n, row in zip(places, controls, strict=True)
         ]
 
@@ -212,17 +212,3 @@ def _short_first(sample: Examples, model: Predictor) -> Examples:
     rows = sample.rows[: 10 * INSERTIONS[-1]]
     order = np.argsort([len(row[0]) > _LONG for row in rows], kind="stable")
     return sample.take(n for n in order if not model.budget or model.affords([rows[n]], 0))
-
-
-def _with_word(row: Row, word: str, donor: Row) -> Row:
-    """As the donor spells it, and as many words from the nearer end as it stands there."""
-    text, given = tidy(row[0]), tidy(donor[0])
-    start, end = next(iter(occurrences(given, word)), (0, len(given)))
-    before, after = (
-        len(reading_words(part)) for part in (given[:start], given[end:].lstrip(".,!?"))
-    )
-    gaps, place = [0], 0
-    for each in reading_words(text):
-        gaps.append(place := text.index(each, place) + len(each))
-    gap = gaps[min(before, len(gaps) - 1) if before <= after else max(len(gaps) - 1 - after, 0)]
-    return (like_saved(text[:gap] + spaced(given[start:end], text, gap) + text[gap:], row[0]),)
