@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
+from scipy.stats import ttest_rel
 
 from benchmarks.shifts import TEMPLATES, results
 from experiments.claims import Claim
@@ -16,20 +17,52 @@ def _markdown(frame: pd.DataFrame, corner: str) -> str:
     return as_markdown(rows_of(frame.fillna("").rename_axis(corner).reset_index()))
 
 
-def _paper_frame(name: str, part: str) -> pd.DataFrame:
-    table = Kept(part).table("results")
+Parts = str | Sequence[str]  # several differ in their seeds alone
+
+
+def _runs(parts: Parts) -> pd.DataFrame:
+    return pd.concat(Kept(part).table("runs") for part in _listed(parts))
+
+
+def _listed(parts: Parts) -> Sequence[str]:
+    return [parts] if isinstance(parts, str) else parts
+
+
+def _paper_frame(name: str, parts: Parts) -> pd.DataFrame:
+    """Of the last part's methods, over the seeds of all."""
+    *others, last = map(Kept, _listed(parts))
+    table = last.table("results")
+    if others:
+        keys = ["split", "method", "measure"]
+        figures = _runs(parts).groupby(keys)["value"].agg(mean="mean", sd="std", n="size")
+        table = table.drop(columns=list(figures)).join(figures, on=keys)
     task, encoder = table[["task", "encoder"]].iloc[0]
-    sheets = paper_tables([Results(task, encoder, table, Kept(part).about["data"])])
+    sheets = paper_tables([Results(task, encoder, table, last.about["data"])])
     return next(each for each in sheets if each.name.startswith(name)).frame.set_index("method")
 
 
-def paper_table(part: str, *names: str, without: Sequence[str] = ()) -> str:
+def paper_table(parts: Parts, *names: str, without: Sequence[str] = ()) -> str:
     """As a run prints them: `table-1`, `table-2`, `table-3` or `controls`."""
-    frame = pd.concat(_paper_frame(name, part) for name in names)
+    frame = pd.concat(_paper_frame(name, parts) for name in names)
     return _markdown(frame[~frame.index.duplicated()].drop(list(without)), "method")
 
 
-def side_by_side(parts: Mapping[str, str], methods: Sequence[str]) -> str:
+def by_seed(parts: Parts, split: str) -> str:
+    """Accuracy. A cell is empty where a method was not run with that seed."""
+    runs = _runs(parts).query("split == @split and measure == 'accuracy'")
+    table = runs.pivot_table("value", "seed", "method", sort=False)
+    return _markdown(table.map("{:.1f}".format, na_action="ignore"), "Seed")
+
+
+def gain_interval(parts: Parts, method: str, split: str) -> str:
+    """Over fine-tuning, by Student's t on the seeds' differences."""
+    runs = _runs(parts).query("split == @split and measure == 'accuracy'")
+    table = runs.pivot_table("value", "seed", "method")
+    low, high = ttest_rel(table[method], table["finetune"]).confidence_interval()
+    return f"{low:+.1f} to {high:+.1f}"
+
+
+def side_by_side(parts: Mapping[str, Parts], methods: Sequence[str]) -> str:
     """A column for each part, with its gains. The paper's gain stands once, from the first."""
     columns, papers = dict[str, pd.Series](), pd.Series()
     for title, part in parts.items():

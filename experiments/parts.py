@@ -21,7 +21,7 @@ _BERT = (
 PARTS = {
     "fever-bert-base": f"{_BERT} "
     "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels",
-    "fever-bert-base-again": f"{_BERT} SEEDS=2 METHODS=finetune,huaslim,no-attention-layer",
+    "fever-bert-base-again": f"{_BERT} SEEDS=2,3 METHODS=finetune,poe,huaslim,no-attention-layer",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
     f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
     "fever": f"{_FEVER} METHODS='{_DEFAULT},{_CONTROLS}'",

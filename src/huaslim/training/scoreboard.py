@@ -18,8 +18,8 @@ NEW, CONTROL, TFIDF = "the new model", "the control", "TF-IDF"
 HELD_OUT, STRESSED, NEW_ROWS = "held out", "under stress", "new rows"
 NOTE = (
     "In percent. The last columns give each label's share of the answers. The control is the same "
-    "encoder on the same training rows, with nothing removed. Under stress, the shortcuts are "
-    "turned against a model. No row is scored by a model that it helped to choose or train."
+    "encoder on the same training rows, with nothing removed. Under stress is the accuracy in the "
+    "costliest stress test. No row is scored by a model that it helped to choose or train."
 )
 _PLACES = {STRESSED: STRESSED, HELD_OUT: "on the held-out rows", NEW_ROWS: "on the new rows"}
 _MOST_LABELS = 6  # in a printed table
