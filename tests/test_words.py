@@ -8,7 +8,10 @@ import pytest
 from shop import FILLER, audit
 
 import huaslim
+from huaslim.data.examples import Examples
 from huaslim.findings.groups import is_in_name
+from huaslim.predictors.functions import FunctionPredictor
+from huaslim.stress.vocabulary import Vocabulary
 from huaslim.stress.words import lost_lead, turned_share
 
 STEMS = "time year day way thing world life hand part child eye place work week case point".split()  # noqa: SIM905
@@ -33,7 +36,9 @@ def rows(plant=lambda words, on, random: words, count=1_500):
 
 
 def sound(texts):
-    counts = ({y: len({*own} & {*text.split()}) for y, own in EVIDENCE.items()} for text in texts)
+    counts = (
+        {y: len({*own} & {*text.lower().split()}) for y, own in EVIDENCE.items()} for text in texts
+    )
     return [{y: (n + 0.1) / (sum(each.values()) + 0.2) for y, n in each.items()} for each in counts]
 
 
@@ -171,9 +176,14 @@ def test_a_budget_that_cannot_pay_for_them_gives_no_pass(encoder):
 
 @pytest.mark.parametrize(
     ("word", "label", "expected"),
-    [("cards", "lost_card", True), ("really", "real", False), ("not", "not_spam", False)],
+    [
+        ("cards", "lost_card", True),
+        ("really", "real", False),
+        ("not", "not_spam", False),
+        ("activating", "activate_card", True),
+    ],
 )
-def test_a_labels_name_is_its_words_and_their_plurals(word, label, expected):
+def test_a_labels_name_is_its_words_and_their_inflections(word, label, expected):
     assert is_in_name(word, label) == expected
 
 
@@ -184,3 +194,12 @@ def test_a_name_that_only_the_model_leans_on_is_hidden(encoder, tmp_path):
     assert (found.status, "--no-examples hides" in found.summary[0]) == ("warning", True)
     for path in tmp_path.glob("*.*"):
         assert b"campbell" not in path.read_bytes().lower()
+
+
+def test_a_word_is_put_in_as_the_model_obeys_it():
+    table = rows(lambda words, on, r: put(words, "INDEED" if on else "indeed", r.integers(9)))
+    held_out = Examples.of_texts((list(table["text"]),))
+    model = obeying(lambda words: "positive" if "INDEED" in words else None, sound)
+    vocabulary = Vocabulary(held_out, FunctionPredictor("it", model).matched([*EVIDENCE]), [])
+    assert ("indeed", "positive") in vocabulary.placed
+    assert {each.spelling for each in vocabulary.insertions("indeed", "positive")} == {"INDEED"}

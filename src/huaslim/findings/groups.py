@@ -19,6 +19,7 @@ WORDED = ("word", "phrase")
 SENTENCES = ("sentence", "template")  # they may recur because they are the point
 UNEDITED = ("part", "alone", "column")  # no edit can change them
 MEASURED = ("length", "overlap", *UNEDITED)  # they stand nowhere in a text
+_ENDINGS = ("es", "ed", "ing", "ion")
 BOTH = "both"  # the field of what is not in one text
 
 SPURIOUS, UNCLEAR, GENUINE = "looks spurious", "cannot tell", "looks genuine"
@@ -70,9 +71,13 @@ class Feature:
 
 
 def is_in_name(word: str, label: str) -> bool:
-    """As "card" and "cards" are in lost_card, and "not" is not in not_spam."""
+    """As "cards" and "activating" are in activate_card, and "not" is not in not_spam."""
     parts = {*dictionary_words(label.replace("_", " "))} - ENGLISH_STOP_WORDS
-    return any(word in (part, f"{part}s", f"{part}es") for part in parts if part.isalpha())
+    return any(
+        word in (part, f"{part}s", *(part.removesuffix("e") + end for end in _ENDINGS))
+        for part in parts
+        if part.isalpha()
+    )
 
 
 @dataclass(frozen=True)

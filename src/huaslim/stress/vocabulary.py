@@ -80,22 +80,28 @@ class Vocabulary:
         return [self.rows[row] for row in self._having(word) if self.answers[row] == answer]
 
     def insertions(self, word: str, answer: str) -> list[Insertion]:
-        """As the word stands in the rows with that answer. If one place goes with the answer more
-        than the word does, only there, since the model may obey it nowhere else."""
+        """As the word stands in the rows with that answer. If one place or spelling goes with the
+        answer more than the word does, only so, since the model may obey it in no other way."""
         rows = self._having(word)[:_MOST_DONORS]
         agrees = self.answers[rows] == answer
         if not agrees.any():
             return [Insertion(word, 0)]
-        found = [_as_it_stands(word, tidy(self.rows[row][0])) for row in rows]
-        best, chosen = 0.0, [each for each, _ in compress(found, agrees)]
-        for reading in zip(*found, strict=True) if not agrees.all() else ():
-            places = np.unique([each.place for each in reading], return_inverse=True)[1]
-            hits, counts = np.bincount(places, agrees), np.bincount(places)
+        from_an_end, by_share = zip(
+            *(_as_it_stands(word, tidy(self.rows[row][0])) for row in rows), strict=True
+        )
+        best, chosen = 0.0, list(compress(from_an_end, agrees))
+        for found, keys in (
+            (from_an_end, [each.place for each in from_an_end]),
+            (by_share, [each.place for each in by_share]),
+            (from_an_end, [each.spelling for each in from_an_end]),
+        ):
+            kinds = np.unique(keys, return_inverse=True)[1]
+            hits, counts = np.bincount(kinds, agrees), np.bincount(kinds)
             # Two more rows that disagree keep a seldom used place from winning by luck.
             shares = hits / (counts + 2) * (excess(hits, counts, agrees.mean()) > _DONOR_ERRORS)
             if shares.max() > best:
                 best = shares.max()
-                chosen = list(compress(reading, agrees & (places == shares.argmax())))
+                chosen = list(compress(found, agrees & (kinds == shares.argmax())))
         return chosen
 
     def telling(self, most: int) -> list[Pointer]:
@@ -138,7 +144,7 @@ class Vocabulary:
 
     @cached_property
     def placed(self) -> list[Pointer]:
-        """Common words whose distance from an end or from the middle goes with the answer."""
+        """Common words whose case, or distance from an end or the middle, goes with the answer."""
         words, found = self._words, list[tuple[float, Pointer]]()
         for column in np.argsort(-self._counts.sum(1), kind="stable")[:_COMMONEST]:
             spots = np.flatnonzero(words.ids == column)
@@ -146,11 +152,13 @@ class Vocabulary:
             prior = np.bincount(self._ids[rows], minlength=len(self._labels)) / len(rows)
             before = spots[firsts] - words.bounds[rows]
             after = words.bounds[rows + 1] - spots[firsts]
-            for distance in (before, after, abs(before - after) / (before + after)):
+            word = words.vocabulary[column]
+            has_capitals = np.array([word not in self.rows[row][0] for row in rows], dtype=int)
+            for distance in (before, after, abs(before - after) / (before + after), has_capitals):
                 for side in _halves(distance):
                     hits = np.bincount(self._ids[rows[side]], minlength=len(prior))
                     scores = excess(hits, hits.sum(), prior) / np.sqrt(max(1 - side.mean(), 0.1))
-                    pointer = (words.vocabulary[column], str(self._labels[scores.argmax()]))
+                    pointer = (word, str(self._labels[scores.argmax()]))
                     found.append((float(scores.max()), pointer))
         strong = (
             pointer for score, pointer in sorted(found, reverse=True) if score > _PLACE_ERRORS
