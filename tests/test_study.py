@@ -29,10 +29,13 @@ def test_a_page_is_the_one_that_the_numbers_give(name):
 
 def test_the_readmes_table_is_the_one_that_its_command_prints():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert page_tables.paper_table("fever-bert-base", "table-1", "table-2", "controls") in readme
+    parts = ["fever-bert-base", "fever-bert-base-again"]
+    assert page_tables.paper_table(parts, "table-1", "table-2") in readme
     line = re.search(r"(?m)^dvc exp run.*max_rows.*", readme.replace("\\\n", " "))[0]
     changes = [value for flag, value in pairwise(shlex.split(line)) if flag == "-S"]
-    ran = Kept("fever-bert-base").about["changes"]
+    first, again = (Kept(part).about for part in parts)
+    assert first["data"] == again["data"]
+    ran = again["changes"] | {"seeds": first["changes"]["seeds"] + again["changes"]["seeds"]}
     defaults = Parameters.load(ROOT / "params.yaml")
     assert Parameters.with_overrides(ROOT / "params.yaml", changes) == defaults.changed(ran)
 
