@@ -47,17 +47,20 @@ def paper_table(parts: Parts, *names: str, without: Sequence[str] = ()) -> str:
     return _markdown(frame[~frame.index.duplicated()].drop(list(without)), "method")
 
 
+def _accuracies(parts: Parts, split: str) -> pd.DataFrame:
+    """[seeds, methods]."""
+    runs = _runs(parts).query("split == @split and measure == 'accuracy'")
+    return runs.pivot_table("value", "seed", "method", sort=False)
+
+
 def by_seed(parts: Parts, split: str) -> str:
     """Accuracy. A cell is empty where a method was not run with that seed."""
-    runs = _runs(parts).query("split == @split and measure == 'accuracy'")
-    table = runs.pivot_table("value", "seed", "method", sort=False)
-    return _markdown(table.map("{:.1f}".format, na_action="ignore"), "Seed")
+    return _markdown(_accuracies(parts, split).map("{:.1f}".format, na_action="ignore"), "Seed")
 
 
 def gain_interval(parts: Parts, method: str, split: str) -> str:
     """Over fine-tuning, by Student's t on the seeds' differences."""
-    runs = _runs(parts).query("split == @split and measure == 'accuracy'")
-    table = runs.pivot_table("value", "seed", "method")
+    table = _accuracies(parts, split)
     low, high = ttest_rel(table[method], table["finetune"]).confidence_interval()
     return f"{low:+.1f} to {high:+.1f}"
 

@@ -61,6 +61,16 @@ def accuracy_of(right: Array, labels: Array | None = None) -> Interval:
     return Interval(round(hits.value, 12), 1 - misses.high, hits.high)
 
 
+class Score(NamedTuple):
+    rows: int
+    accuracy: Interval
+    balanced: Interval
+
+    @classmethod
+    def of(cls, right: Array, labels: Array) -> "Score":
+        return cls(len(right), accuracy_of(right), accuracy_of(right, labels))
+
+
 def macro_f1_of(gold: Array, said: Array) -> Interval:
     """From [rows, labels] twice, over the labels that the rows have.
 

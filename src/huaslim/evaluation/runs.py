@@ -155,8 +155,8 @@ def gathered(experiments: Sequence[Experiment]) -> Runs:
 
     merged = {
         name: {seed: compared(row, run) for seed, run in sorted(row.seeds.items())}
-        for by_seed in named.values()
-        for name, row in by_seed.items()
+        for rows in named.values()
+        for name, row in rows.items()
     }
     summary = first.runs.summary
     if any(each.runs.summary["checksum"] != summary["checksum"] for each in experiments):

@@ -94,17 +94,17 @@ class Recipe:
     @classmethod
     def load(cls, path: Path, tokens: Tokens) -> "Recipe":
         stored = read_artifact(path, KIND, rows=tokens.rows, classes=tokens.classes)
-        about, arrays, values = stored.about, dict[str, Any](), dict[str, Array]()
+        about, given, values = stored.about, dict[str, Any](), dict[str, Array]()
         for name, axes in about["arrays"]:
             read = stored.flat if name == "attention" else stored.column
-            (arrays if name in _ARRAYS else values)[name] = (stored.matrix if axes > 1 else read)(
+            (given if name in _ARRAYS else values)[name] = (stored.matrix if axes > 1 else read)(
                 name
             )
         if "loss" in about:
             module, name, keywords, _ = about["loss"]
-            arrays["loss"] = partial(getattr(import_module(module), name), **keywords)
-        arrays["readout"] = about["readout"] and np.array(about["readout"])
-        arrays["inputs"] = Tokens.of(stored) if stored.has("ids") else None
+            given["loss"] = partial(getattr(import_module(module), name), **keywords)
+        given["readout"] = about["readout"] and np.array(about["readout"])
+        given["inputs"] = Tokens.of(stored) if stored.has("ids") else None
         return cls(
-            Objective.parse(about["objective"]), values=values, windows=about["windows"], **arrays
+            Objective.parse(about["objective"]), values=values, windows=about["windows"], **given
         )

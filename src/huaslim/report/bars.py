@@ -23,15 +23,13 @@ def real_bars(
     stress: StressResult, rows: int, new_texts: NewTexts | None, sources: Sources | None
 ) -> list[Bar]:
     bars = [Bar("Held-out rows", rows, stress.balanced)] if stress.balanced else []
-    if new_texts and new_texts.score:
-        bars.append(Bar("Labelled new rows", new_texts.score.rows, new_texts.score.balanced))
+    scores = {"Labelled new rows": new_texts.score.new} if new_texts and new_texts.score else {}
     if sources:
         worst_first = sorted(sources.scored.items(), key=lambda each: each[1].balanced.value)
-        scores = {f"Source: {name}": score for name, score in worst_first[:_MOST_SOURCES]}
+        scores |= {f"Source: {name}": score for name, score in worst_first[:_MOST_SOURCES]}
         scores["TF-IDF, random split"] = sources.random_split
         scores["TF-IDF, unseen source"] = sources.left_out
-        bars += [Bar(title, score.rows, score.balanced) for title, score in scores.items()]
-    return bars
+    return bars + [Bar(title, score.rows, score.balanced) for title, score in scores.items()]
 
 
 def stress_bars(stress: StressResult) -> list[Bar]:

@@ -22,10 +22,10 @@ def outlook(new_texts: NewTexts | None, sources: Sources | None, stress: StressR
     """From the best evidence at hand. Texts without labels give no forecast."""
     has_model = stress.accuracy is not None
     if new_texts and (score := new_texts.score):
-        usual, new = score.held_out, score.balanced
+        usual, new = score.held_out, score.new.balanced
         return (
             f"The model {_holds(usual, new, 'on the new texts', stress.max_drop)}: its balanced "
-            f"accuracy is {rough(new)} on {score.rows:,} labelled ones, against "
+            f"accuracy is {rough(new)} on {score.new.rows:,} labelled ones, against "
             f"{usual.value:.0%} on held-out rows."
         )
     if sources:

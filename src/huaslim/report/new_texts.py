@@ -11,7 +11,7 @@ from huaslim.core.messages import listed, warn
 from huaslim.data.checks import SMALLEST_GROUP, new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
-from huaslim.data.intervals import Interval, accuracy_of
+from huaslim.data.intervals import Interval, Score, accuracy_of
 from huaslim.findings.elsewhere import only_in_new
 from huaslim.findings.groups import Feature, Group
 from huaslim.findings.privacy import may_be_shown, shown_features
@@ -33,9 +33,7 @@ class Drift(NamedTuple):
 
 
 class LabelledScore(NamedTuple):
-    rows: int
-    accuracy: Interval
-    balanced: Interval
+    new: Score
     held_out: Interval  # balanced accuracy there, on the labels that the new rows have
 
 
@@ -62,7 +60,7 @@ class NewTexts:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        score = self.score
+        score = self.score.new if self.score else None
         return {
             "rows": self.rows,
             "to_label": self.to_label,
@@ -120,6 +118,5 @@ def labelled_score(rows: Examples, model: Predictor, held_out: Assessment) -> La
     comparable = np.isin(held_out.rows.labels, rows.classes)
     if held_out.right is None or not comparable.any():
         return None
-    right = model.is_right(rows)
     usual = accuracy_of(held_out.right[comparable], held_out.rows.label_ids()[comparable])
-    return LabelledScore(len(rows), accuracy_of(right), accuracy_of(right, rows.label_ids()), usual)
+    return LabelledScore(Score.of(model.is_right(rows), rows.label_ids()), usual)

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from huaslim.core.arrays import Array
 from huaslim.core.messages import listed
-from huaslim.data.intervals import Interval, accuracy_of
+from huaslim.data.intervals import Score
 from huaslim.data.splits import related_groups
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
@@ -22,16 +21,6 @@ from huaslim.predictors.tfidf import TFIDF_HEAD, word_tfidf
 from huaslim.stress.assessment import Assessment
 
 _MOST_ROWS, _MOST_FOLDS = 20_000, 12  # more sources than that are left out several at a time
-
-
-class Score(NamedTuple):
-    rows: int
-    accuracy: Interval
-    balanced: Interval
-
-    @classmethod
-    def of(cls, right: Array, labels: Array) -> "Score":
-        return cls(len(right), accuracy_of(right), accuracy_of(right, labels))
 
 
 class SourceScores(NamedTuple):

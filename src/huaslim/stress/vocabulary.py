@@ -21,7 +21,7 @@ _MOST_ROWS, _MOST_DONORS = 2_000, 400
 _DONOR_ERRORS = 2  # standard errors. To pick a place by chance does no harm.
 _COMMONEST, _PLACE_ERRORS, _MOST_PLACED = 50, 3.5, 4  # words, standard errors, and words again
 _AGREEING = 0.8  # of the answers where a word is, if the model obeys it; other such words may clash
-_MANY = 0.2
+_MANY = 0.2  # of an answer's rows, so that a word for each label counts even if it is often absent
 Pointer = tuple[str, str]  # a word, and the answer that it goes with
 
 

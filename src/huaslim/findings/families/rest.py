@@ -74,14 +74,14 @@ def _cased(word: str, model: str) -> str:
 
 
 def reformed(
-    kept: Skeleton, donor: Skeleton, *, anchored: bool = False, recased: bool = True
+    worded: Skeleton, donor: Skeleton, *, anchored: bool = False, recased: bool = True
 ) -> str:
     """The words of one text with all else of another, at the same places.
 
     If `anchored`, what follows a word that both texts have stays behind that word.
     """
-    size, gaps = len(kept.words), [""] * len(kept.gaps)
-    after = {word.lower(): place for place, word in enumerate(kept.words, 1)} if anchored else {}
+    size, gaps = len(worded.words), [""] * len(worded.gaps)
+    after = {word.lower(): place for place, word in enumerate(worded.words, 1)} if anchored else {}
     models = dict[int, str]()
     for place, gap in enumerate(donor.gaps):
         target = _moved(place, len(donor.words), size)
@@ -92,9 +92,9 @@ def reformed(
         if place not in donor.fixed:
             models[target] = min(models.get(target, word), word, key=str.islower)
     parts = [gaps[0]]
-    for place, (word, gap) in enumerate(zip(kept.words, gaps[1:], strict=True)):
+    for place, (word, gap) in enumerate(zip(worded.words, gaps[1:], strict=True)):
         parts += [
-            word if place in kept.fixed or not recased else _cased(word, models.get(place, " ")),
+            word if place in worded.fixed or not recased else _cased(word, models.get(place, " ")),
             gap,
         ]
     text = ""
