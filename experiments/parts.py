@@ -12,16 +12,18 @@ _STACEY = "METHODS=finetune,stacey-heads,stacey-layer"
 _ONE_EPOCH = "-S data.max_rows=10000 -S data.eval_rows=3000 -S encoder.{}.epochs=1"
 _DEFAULT = "finetune,reweight,poe,confidence,huaslim,huaslim-expert,$(TABLE_2)"
 _CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
+_BERT_EPOCH = _ONE_EPOCH.format("bert-base")
 # A third of the steps, at a rate that makes up for most of that.
 _BERT = (
-    "table-1 TASKS=fever "
-    f"SET='{_ONE_EPOCH.format('bert-base')} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'"
+    f"table-1 TASKS=fever SET='{_BERT_EPOCH} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'"
 )
 
 PARTS = {
     "fever-bert-base": f"{_BERT} "
     "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels",
     "fever-bert-base-again": f"{_BERT} SEEDS=2,3 METHODS=finetune,poe,huaslim,no-attention-layer",
+    "qqp-bert-base": f"table-1 TASKS=qqp {_THREE} METHODS=finetune,poe,huaslim SET='{_BERT_EPOCH}'",
+    "mnli-bert-base": f"table-1 TASKS=mnli METHODS=finetune,poe,huaslim SET='{_BERT_EPOCH}'",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
     f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
     "fever": f"{_FEVER} METHODS='{_DEFAULT},{_CONTROLS}'",
