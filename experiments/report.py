@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from huaslim.attention.human import human_attention
+from huaslim.attention.human import Human
 from huaslim.attention.judge import WordRelevance
 from huaslim.audits.one_task import audit_task
 from huaslim.core.messages import exit_on_error, say
@@ -15,7 +15,7 @@ from huaslim.data.layout import Layout
 from huaslim.data.task import Task
 from huaslim.evaluation.tables import Results
 from huaslim.findings.marks import Marks
-from huaslim.findings.privacy import with_private_names
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.models.compute import choose_compute
 from huaslim.models.saving import load_saved
@@ -44,11 +44,9 @@ def audit_teacher(params: Parameters, results: Results, out: Path) -> None:
     findings = findings_in(train, params, compute)
     name = f"{paths.encoder}, fine-tuned, seed {paths.seed}"
     teacher = NetworkPredictor(name, saved.classifier, saved.tokenizer, compute)
-    relevance = WordRelevance(train, finder, compute)
-    human = human_attention(params.human.source, params.gaze, relevance)
-
-    if not report.examples:
-        findings = with_private_names(findings, params.gaze.language, None)
+    human = Human(params.human.source, params.gaze, WordRelevance(train, finder, compute))
+    privacy = Privacy(examples=report.examples, language=finder.language)
+    findings = privacy.renamed(findings, None)
     task = Task(
         name=results.task_title,
         train=train,
@@ -60,17 +58,16 @@ def audit_teacher(params: Parameters, results: Results, out: Path) -> None:
         where=lambda copy: copy.id,
     )
     options = StressOptions(top=report.top)
-    how = {"is_unseen": True, "by_degree": False, "examples": report.examples}
-    found = audit_task(task, findings, Marks(), teacher, None, finder, options, human, **how).report
+    found = audit_task(
+        task, findings, Marks(), teacher, finder, options, privacy, human, is_unseen=True
+    ).report
     found = replace(
         found,
         facts=[f"Data: {results.describe()}.", *found.facts[1:]],
         warnings=[*results.summary["warnings"], *found.warnings],
     )
     tables = [Comparison(s.title, s.caption, rows_of(s.frame)) for s in results.sheets()]
-    page = page_of(
-        found, marking(Marks(), [task]), [], human_source=params.human.source, comparisons=tables
-    )
+    page = page_of(found, marking(Marks(), [task]), [], comparisons=tables)
     write_report(out, found, page, train.checksum)
     say(f"Wrote {out / 'report.html'}")
 

@@ -21,7 +21,7 @@ from huaslim.findings.groups import (
     names_of,
     verdict_of,
 )
-from huaslim.findings.privacy import with_private_names
+from huaslim.findings.privacy import Privacy
 from huaslim.models.vectors import Embedder
 
 MARK = Verdict(GENUINE, "you said so", by_user=True)
@@ -164,8 +164,8 @@ def test_no_new_texts_are_a_clear_error(encoder):
 
 def test_a_hidden_name_is_one_labels_alone():
     groups = [Group(word, (Feature(word, "word"),)) for word in ("flumph", "grebnok")]
-    first = with_private_names(groups[:1], "en", "joy")
-    both = with_private_names([*first, groups[1]], "en", "joy")
+    first = Privacy(examples=False).renamed(groups[:1], "joy")
+    both = Privacy(examples=False).renamed([*first, groups[1]], "joy")
     assert names_of(both) == ("Hidden word 1 (joy)", "Hidden word 2 (joy)")
 
 

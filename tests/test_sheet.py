@@ -11,7 +11,7 @@ from shop import audit, honest, shop
 import huaslim
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.task import read_tasks
-from huaslim.labelling.new_texts import labelled, read_new
+from huaslim.labelling.new_texts import with_new_rows
 
 OTHER = {"positive": "negative", "negative": "positive"}
 OLD = shop(200)
@@ -37,7 +37,7 @@ def filled(folder):
 def learned(sheets, folder, **options):
     (task,) = read_tasks(OLD, None, Layout(), Sampling())
     task = replace(task, layout=task.layout.changed(options))
-    rows = labelled(read_new(sheets, task, 0, [folder]))
+    rows = with_new_rows(task, sheets, [folder]).labelled
     return list(zip(rows.texts[0], rows.labels, strict=True))
 
 

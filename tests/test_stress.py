@@ -16,7 +16,6 @@ from huaslim.findings.settings import FinderSettings
 from huaslim.findings.table import as_table
 from huaslim.models.vectors import Embedder
 from huaslim.predictors.functions import FunctionPredictor
-from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.running import run_suite
 from huaslim.stress.suite import Suite
 
@@ -41,8 +40,7 @@ def follows(word):
 
 def examiner(train, held_out, **settings):
     findings = find_shortcuts(train, FinderSettings(**settings), embed)
-    reviewed = by_reliance(findings, reliance_on(findings, train, held_out, None))
-    return Suite.of(findings, train, held_out, reviewed, None, "en")
+    return Suite.of(findings, train, held_out, None, None, "en")
 
 
 def examine(suite, rule):

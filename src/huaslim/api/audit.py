@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.api.options import Keywords
-from huaslim.api.shared import SETTINGS, Privacy, check_readable, finder_settings
+from huaslim.api.shared import SETTINGS, check_readable, finder_settings
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.result import AuditResult
 from huaslim.audits.saved import AUDIT_FILES
@@ -16,9 +16,10 @@ from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.task import read_tasks
 from huaslim.findings.marks import Marks
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions
 from huaslim.fitting.options import EncoderOptions
-from huaslim.labelling.new_texts import read_new, sources_in
+from huaslim.labelling.new_texts import sources_in, with_new_rows
 from huaslim.output.folders import output_folder, refuse_edited
 from huaslim.predictors.loading import Asking
 from huaslim.report.each_label import EachLabel
@@ -78,14 +79,13 @@ def audit(
     typed = {"data": data, "dev": dev, **options, "classifier": classifier, **asking, "new": new}
     with texts_hidden(not examples), writing or nullcontext() as draft:
         marked, finder = Marks.load(marks), finder_settings(given[FinderOptions])
-        tasks = read_tasks(data, dev, given[Layout], sampling := given[Sampling])
+        tasks = read_tasks(data, dev, given[Layout], given[Sampling])
         check_readable(tasks[0], given[AttentionOptions], options)
-        texts = [None if new is None else read_new(new, task, sampling.seed) for task in tasks]
+        tasks = [with_new_rows(task, new) for task in tasks]
         from huaslim.audits.run import run_audit  # torch, once the input is good
 
         return run_audit(
             tasks,
-            texts,
             marked,
             classifier=classifier,
             asking=given[Asking],
@@ -93,11 +93,9 @@ def audit(
             finder=finder,
             stress=given[StressOptions],
             attention=given[AttentionOptions],
-            sampling=sampling,
+            privacy=given[Privacy],
             hardware=given[ComputeSettings],
             by_degree=ranking == "degree",
-            examples=examples,
             draft=draft,
-            out=folder,
             typed=typed | {"marks": marks},
         )

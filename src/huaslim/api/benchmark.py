@@ -10,7 +10,6 @@ from pydantic import Field
 
 from huaslim.api.options import Keywords
 from huaslim.api.shared import SETTINGS, check_readable, finder_settings
-from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.evidence import search
 from huaslim.core.messages import HuaslimError
@@ -21,6 +20,7 @@ from huaslim.data.readers.sources import Source
 from huaslim.data.task import Task, read_tasks
 from huaslim.data.tasks.planting import FOR_PAIRS, MARKS, marked, skewed
 from huaslim.findings.groups import Group
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions, word_list
 from huaslim.fitting.baselines import auto_settings, single_model, training_inputs
 from huaslim.fitting.encoders import trainer_for
@@ -114,7 +114,7 @@ def benchmark(
     embed = Embedder(finder.encoder, compute)
 
     def find(rows: Examples) -> list[Group]:
-        return search(replace(task, train=rows), None, finder, embed, private=False)
+        return search(replace(task, train=rows), finder, embed, Privacy())
 
     seeds = range(first, first + design.runs)
     if design.families or design.skew:
@@ -134,12 +134,11 @@ def _scores(
     attention: AttentionOptions,
     compute: Compute,
 ) -> tuple[Any, Any]:
-    relevance = WordRelevance(task.train, attention.judge, compute, attention.reader)
     vectors = VectorStore()
 
     def inputs_for(rows: Examples, groups: list[Group], frozen: bool = False) -> AuditedInputs:
         trainer = trainer_for(task.train, encoder, compute, frozen=frozen)
-        return training_inputs(rows, groups, trainer, attention.gaze, relevance, vectors)
+        return training_inputs(rows, groups, trainer, attention.gaze, attention, vectors)
 
     def set_up(method: str, inputs: AuditedInputs) -> tuple[AuditedInputs, MethodSettings]:
         if frozen := method == "auto" and encoder.freezes(task.train):

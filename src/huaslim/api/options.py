@@ -14,10 +14,7 @@ class Keywords:
     def __init__(self, given: Mapping[str, Any], *kinds: type[Settings]) -> None:
         known = {name for kind in kinds for name in kind.model_fields}
         Settings.parse({name: value for name, value in given.items() if name not in known})
-        self._parsed = {
-            kind: kind.parse({name: given[name] for name in given if name in kind.model_fields})
-            for kind in kinds
-        }
+        self._parsed = {kind: kind.among(given) for kind in kinds}
 
     def __getitem__(self, kind: type[Kind]) -> Kind:
         return self._parsed[kind]  # type: ignore[return-value]

@@ -7,18 +7,14 @@ from huaslim.attention.frequencies import check_language, looks_english
 from huaslim.attention.human import check_source
 from huaslim.attention.options import AttentionOptions
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import ComputeSettings, Settings
+from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.task import Task
 from huaslim.findings.marks import check_word_lists
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions, FinderSettings
 from huaslim.fitting.options import EncoderOptions
 from huaslim.stress.options import StressOptions
-
-
-class Privacy(Settings):
-    examples: bool = True  # whether the user's texts may be shown and stored
-
 
 SETTINGS = (
     Layout,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from huaslim.api.options import Keywords
-from huaslim.api.shared import SETTINGS, Privacy, check_readable, finder_settings
+from huaslim.api.shared import SETTINGS, check_readable, finder_settings
 from huaslim.attention.frequencies import frequency_lookup
 from huaslim.attention.human import check_source
 from huaslim.attention.options import AttentionOptions
@@ -16,6 +16,7 @@ from huaslim.core.settings import ComputeSettings, MethodSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.task import read_tasks
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions
 from huaslim.fitting.baselines import single_model
 from huaslim.fitting.options import EncoderOptions
@@ -25,7 +26,7 @@ from huaslim.methods.registry import check_sections
 from huaslim.output.folders import MODEL_FILES, output_folder, refuse_edited
 from huaslim.report.html import REPORT_FILES
 from huaslim.stress.options import StressOptions
-from huaslim.training.other_rows import read_other_rows
+from huaslim.training.other_rows import with_other_rows
 from huaslim.training.result import TrainedLabels, Training
 from huaslim.training.run import run_training
 
@@ -90,7 +91,7 @@ def train(
         output_folder(beside, force=force, inputs=read, names=_BESIDE) as pages,
     ):
         marked, finder = marks_for(audits, marks), finder_settings(given[FinderOptions])
-        tasks = read_tasks(data, dev, given[Layout], sampling := given[Sampling])
+        tasks = read_tasks(data, dev, given[Layout], given[Sampling])
         check_readable(tasks[0], attention, merged)
         check_source(needs.source, tasks[0].train)
         if tasks[1:] and method != "auto":
@@ -100,8 +101,7 @@ def train(
         audits = audits_of(tasks, audits)
         sent_from = None if audit is None else Path(audit)
         return run_training(
-            tasks,
-            [read_other_rows(task, new, tests, sampling, sent_from) for task in tasks],
+            [with_other_rows(task, new, tests, sent_from) for task in tasks],
             audits,
             marked,
             method=method,
@@ -111,8 +111,8 @@ def train(
             stress=given[StressOptions],
             attention=attention,
             hardware=given[ComputeSettings],
-            examples=examples,
-            drafts=(draft, pages),
-            outs=(folder, beside),
+            privacy=given[Privacy],
+            draft=draft,
+            pages=pages,
             typed=typed | {"test": tests, "new": new, "marks": marks},
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -131,8 +132,12 @@ def shuffle_within_texts(weights: Array, tokens: Tokens, seed: int) -> Array:
     return shuffled
 
 
-def human_attention(
-    source: HumanSource, gaze: GazeSettings, relevance: Callable[[Examples], Spans] | None
-) -> Callable[[Examples, Tokens], Array]:
-    """One source's weights, for any rows."""
-    return lambda rows, tokens: HumanAttention(rows, tokens, gaze, relevance).weights(source)
+class Human(NamedTuple):
+    """One source's attention on the tokens of any rows."""
+
+    source: HumanSource
+    gaze: GazeSettings
+    relevance: Callable[[Examples], Spans] | None
+
+    def __call__(self, rows: Examples, tokens: Tokens) -> Array:
+        return HumanAttention(rows, tokens, self.gaze, self.relevance).weights(self.source)

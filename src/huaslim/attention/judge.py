@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import regex
@@ -34,12 +34,11 @@ _UNNAMED = regex.compile(r"(?i)(label|class|category|c|y)?[\W_]*\d*|true|false|y
 
 @dataclass(frozen=True)
 class WordRelevance:
-    """The judge model is loaded at the first question. `function` is the user's own."""
+    """The judge model is loaded at the first question."""
 
     train: Examples
     settings: JudgeSettings
     compute: Compute
-    function: Any = None
 
     def __call__(self, examples: Examples) -> Spans:
         """A word that was too rare to ask about gets the mean."""
@@ -96,9 +95,10 @@ class WordRelevance:
                 "the labels' names tell the judge model nothing. Describe them, as in "
                 '--task "1 is an angry message, and 0 a calm one".'
             )
-        if callable(self.function) or names_a_function(name):
-            ask: Ask = self.function if callable(self.function) else function_named(name)
-            return ask
+        if callable(name):
+            return name
+        if names_a_function(name):
+            return cast(Ask, function_named(name))
         return WordQuestions(name, task, self.compute)
 
 

@@ -1,23 +1,11 @@
 """The human attention that a command trains on, or compares a model's with."""
 
-from collections.abc import Callable
-from typing import Any
-
 from huaslim.attention.frequencies import has_frequencies
-from huaslim.core.settings import (
-    OWN_READER,
-    GazeSettings,
-    HumanSource,
-    JudgeSettings,
-    Settings,
-    Text,
-)
+from huaslim.core.settings import GazeSettings, HumanSource, JudgeSettings
 
 
-class AttentionOptions(Settings):
+class AttentionOptions(JudgeSettings):
     attention: HumanSource = "gaze"
-    reader: Text | Callable[..., Any] = JudgeSettings().reader
-    task: Text | None = None
     language: str = "en"
     seed: int = 0
 
@@ -30,9 +18,3 @@ class AttentionOptions(Settings):
     @property
     def gaze(self) -> GazeSettings:
         return GazeSettings(language=self.language, seed=self.seed)
-
-    @property
-    def judge(self) -> JudgeSettings:
-        return JudgeSettings(
-            reader=self.reader if isinstance(self.reader, str) else OWN_READER, task=self.task
-        )

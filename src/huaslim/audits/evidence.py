@@ -23,26 +23,22 @@ from huaslim.findings.holding import with_holding
 from huaslim.findings.marks import with_word_lists
 from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed
-from huaslim.findings.privacy import with_private_names
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderOptions, FinderSettings
 from huaslim.findings.table import load_findings
 from huaslim.report.html import TABLE_FILE
 
 
-def search(
-    task: Task, labelled: Examples | None, finder: FinderSettings, embed: Embed, *, private: bool
-) -> list[Group]:
-    """`labelled` are new rows."""
-    groups = find_shortcuts(task.train, finder, embed)
-    groups = with_private_names(groups, finder.language, task.label) if private else groups
-    return with_holding(groups, task.train, labelled)
+def search(task: Task, finder: FinderSettings, embed: Embed, privacy: Privacy) -> list[Group]:
+    groups = privacy.renamed(find_shortcuts(task.train, finder, embed), task.label)
+    return with_holding(groups, task.train, task.labelled)
 
 
 def finder_of(audit: Audit) -> FinderSettings:
-    options = {key: audit.options[key] for key in audit.options.keys() & FinderOptions.model_fields}
-    lists = {key: options.pop(key, ()) for key in ("genuine", "spurious", "identity")}  # as read
-    return FinderOptions.parse(options).settings().changed(lists)
+    lists = {key: audit.options.get(key, ()) for key in ("genuine", "spurious", "identity")}
+    without = FinderOptions.among(audit.options | dict.fromkeys(lists))  # they have been read
+    return without.settings().changed(lists)
 
 
 def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
@@ -58,7 +54,8 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     stored = {g.name: g for g in load_findings(audit.folder / TABLE_FILE)}
     # Earlier releases put no label in a hidden name, and knew fewer forms.
     label = audit.label if any(name.endswith(f" ({audit.label})") for name in stored) else None
-    groups = with_private_names(find_shortcuts(train, finder, embed), finder.language, label)
+    privacy = Privacy(examples=False, language=finder.language)
+    groups = privacy.renamed(find_shortcuts(train, finder, embed), label)
     groups = with_holding(groups, train, None)
     if audit.lists_by_degree:  # then the table has no groups to compare with
         return groups
@@ -85,14 +82,11 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
 
 
 def with_later_evidence(
-    groups: list[Group],
-    audit: Audit,
-    task: Task,
-    labelled: Examples | None,
-    finder: FinderSettings,
+    groups: list[Group], audit: Audit, task: Task, finder: FinderSettings
 ) -> list[Group]:
     """The word lists, the sources and the labelled new rows that the audit did not have."""
-    earlier, train, source = finder_of(audit), task.train, task.layout.source
+    earlier, source = finder_of(audit), task.layout.source
+    train, labelled = task.train, task.labelled
     for name in ("task", "identity"):
         if getattr(finder, name) != getattr(earlier, name):
             raise HuaslimError(

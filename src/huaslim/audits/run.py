@@ -3,27 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, repeat
-from pathlib import Path
 from typing import Any
 
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.evidence import search
 from huaslim.audits.one_task import audit_task
 from huaslim.audits.result import AuditResult
-from huaslim.audits.saved import MODEL_FOLDER
-from huaslim.audits.writing import label_folders, write_audit
+from huaslim.audits.saved import MODEL_FOLDER, VECTORS_FILE
+from huaslim.audits.writing import reported
 from huaslim.core.messages import say
 from huaslim.core.settings import ComputeSettings
-from huaslim.data.checks import SMALLEST_GROUP
-from huaslim.data.examples import Examples
-from huaslim.data.layout import Sampling
 from huaslim.data.task import Task
-from huaslim.findings.elsewhere import source_columns, with_new_texts
+from huaslim.findings.elsewhere import with_new_texts
 from huaslim.findings.marks import Marks
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.baselines import human_for, train_baseline
 from huaslim.fitting.options import EncoderOptions
-from huaslim.labelling.new_texts import draw_sheet, labelled, save_texts, to_ask
+from huaslim.labelling.new_texts import draw_sheet, save_texts, to_ask
 from huaslim.labelling.sampling import TO_LABEL
 from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.vectors import Embedder, VectorStore
@@ -32,7 +29,6 @@ from huaslim.predictors.loading import Asking, load_predictor
 from huaslim.predictors.predictor import Predictor
 from huaslim.report import wording
 from huaslim.report.each_label import EachLabel
-from huaslim.report.html import marking, page_of, page_of_labels
 from huaslim.report.next_steps import Typed, after_audit
 from huaslim.stress.options import StressOptions
 
@@ -41,7 +37,6 @@ _FIRST_ROWS = 16
 
 def run_audit(
     tasks: Sequence[Task],
-    new: Sequence[Examples | None],
     marks: Marks,
     *,
     classifier: Any,
@@ -50,17 +45,14 @@ def run_audit(
     finder: FinderSettings,
     stress: StressOptions,
     attention: AttentionOptions,
-    sampling: Sampling,
+    privacy: Privacy,
     hardware: ComputeSettings,
     by_degree: bool,
-    examples: bool,
     draft: Draft | None,
-    out: Path | None,
     typed: Typed,
 ) -> AuditResult | EachLabel:
-    """`new` has each task's new texts. The model is the user's `classifier`, a `baseline` that is
-    trained here, or none. The files go to `draft`, which will become `out`."""
-    compute, vectors, several = choose_compute(hardware), VectorStore(), len(tasks) > 1
+    """The model is the user's `classifier`, a `baseline` that is trained here, or none."""
+    compute, vectors, first = choose_compute(hardware), VectorStore(), tasks[0]
     budget = asking.budget and max(asking.budget // len(tasks), 1)
     models: Iterator[Predictor | None] = repeat(None)
     if classifier is not None:
@@ -72,55 +64,37 @@ def run_audit(
         )
 
     embed, found = Embedder(finder.encoder, compute, vectors), []
-    for task, texts in zip(tasks, new, strict=True):
-        groups = search(task, labelled(texts), finder, embed, private=not examples)
-        groups = marks.with_their_words(groups, task.whole_file)
-        found.append(with_new_texts(groups, task.train, texts) if texts else groups)
-    marks.check_names(found, tasks[0].all_labels)
+    for task in tasks:
+        groups = marks.with_their_words(search(task, finder, embed, privacy), task.whole_file)
+        found.append(with_new_texts(groups, task.train, task.new) if task.new else groups)
+    marks.check_names(found, first.all_labels)
 
-    asked = to_ask(new[0], budget, sampling.seed) if draft and new[0] else None
+    asked = to_ask(first, budget) if draft else None
     audit_one = partial(
         audit_task,
         is_unseen=asking.unseen,
         by_degree=by_degree,
-        examples=examples,
         to_label=min(len(asked or ()), TO_LABEL),
     )
     audited, scores = [], {}
-    for task, texts, groups in zip(tasks, new, found, strict=True):
-        say(f"{task.label}: " * several + wording.in_the_data(marks.applied(groups)))
+    for task, groups in zip(tasks, found, strict=True):
+        in_the_data = wording.in_the_data(marks.applied(groups))
+        say(f"{task.label}: {in_the_data}" if tasks[1:] else in_the_data)
         if (model := next(models)) and asked:
             scores[task.label] = model.probabilities(asked)
         human = human_for(task.train, attention, compute, model)
-        audited.append(audit_one(task, groups, marks, model, texts, finder, stress, human))
+        audited.append(audit_one(task, groups, marks, model, finder, stress, privacy, human))
 
     reports = [each.report for each in audited]
-    steps = after_audit(
-        typed,
-        out,
-        source=None if tasks[0].layout.source else next(iter(source_columns(tasks[0].train)), None),
-        more_rows=max(report.stress.rows_available or 0 for report in reports),
-        has_model=model is not None,
-        has_shortcuts=any(each.lists["shortcuts"] or each.stress.to_mark for each in reports),
-        has_sheet=bool(scores),
-        has_labels=len(labelled(new[0]) or ()) >= SMALLEST_GROUP,
-        can_check=classifier is not None or not several,
-    )
-    shared, folders = marking(marks, tasks), label_folders(tasks)
-    pages = [page_of(report, shared, steps, human_source=attention.source) for report in reports]
-    by_label = {task.label or "": report for task, report in zip(tasks, reports, strict=True)}
-    if draft:
-        front = page_of_labels(by_label, shared, steps, folders=folders) if several else None
-        write_audit(draft, audited, pages, front, marks, finder, sampling, vectors)
-        if asked and scores:
-            draw_sheet(draft.folder, asked, scores, sampling.seed, examples=examples)
-            if examples:
-                save_texts(draft.folder, asked)
-    results = {
-        label: AuditResult(out and out / folders.get(label, ""), report, steps, page)
-        for (label, report), page in zip(by_label.items(), pages, strict=True)
-    }
-    return EachLabel(results, out, None, steps) if several else results[tasks[0].label or ""]
+    out = draft.out if draft else None
+    steps = after_audit(typed, out, tasks, reports, has_sheet=bool(scores))
+    if draft and asked and scores:
+        draw_sheet(draft.folder, asked, scores, first.sampling.seed, examples=privacy.examples)
+        if privacy.examples:
+            save_texts(draft.folder, asked)
+    if draft and privacy.examples and vectors.by_encoder:
+        vectors.save(draft.folder / VECTORS_FILE)
+    return reported(audited, marks, steps, finder, draft)
 
 
 def _baselines(
@@ -133,13 +107,11 @@ def _baselines(
     needs_attention: bool,
 ) -> Iterator[Predictor]:
     """Each is trained when it is needed. Several labels' are not saved."""
-    folders = (
-        draft.checkpoints if draft else None,
-        draft.folder / MODEL_FOLDER if draft and not tasks[1:] else None,
-    )
+    checkpoints = draft.checkpoints if draft else None
+    folder = draft.folder / MODEL_FOLDER if draft and not tasks[1:] else None
     for task in tasks:
         yield train_baseline(
-            task, encoder, compute, vectors, *folders, needs_attention=needs_attention
+            task, encoder, compute, vectors, checkpoints, folder, needs_attention=needs_attention
         )
 
 

@@ -75,7 +75,7 @@ class Audit:
             all_labels=all_labels,
             options={"seed": manifest.get("seed", 0)} | options,
             found=load_findings(folder / FINDINGS_FILE) if is_kept else None,
-            marks=Marks.parse({key: marks[key] for key in marks.keys() & Marks.model_fields}),
+            marks=Marks.among(marks),
             has_dev=has_dev,
             has_unseen_dev=manifest.get("has_new_dev", has_dev),
             training=manifest.get("training"),

@@ -1,74 +1,84 @@
-"""An audit's files. Several labels get a folder each, and share the page, sheet and vectors."""
+"""An audit's pages and files. Several labels get a folder each, under a page for them all."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from huaslim.audits.one_task import Audited
-from huaslim.audits.saved import CHALLENGE_FILE, VECTORS_FILE, Audit
+from huaslim.audits.result import AuditResult
+from huaslim.audits.saved import CHALLENGE_FILE, Audit
 from huaslim.audits.seen_rows import write_seen
 from huaslim.core.files import write_text
-from huaslim.core.settings import OWN_READER
-from huaslim.data.layout import Sampling
 from huaslim.data.task import Task
 from huaslim.findings.marks import Marks
 from huaslim.findings.settings import FinderSettings
-from huaslim.models.vectors import VectorStore
 from huaslim.output.folders import Draft, write_manifest
 from huaslim.output.sheets import write_csv
-from huaslim.report.html import REPORT_FILE, write_report
+from huaslim.report.each_label import EachLabel
+from huaslim.report.html import REPORT_FILE, marking, page_of, page_of_labels, write_report
+from huaslim.report.next_steps import NextStep
 
 _UNSAFE = re.compile(r"[^\w-]")  # in a folder's name
 
 
-def label_folders(tasks: Sequence[Task]) -> dict[str, str]:
-    labels = [task.label or "" for task in tasks] if tasks[1:] else []
-    return {label: f"{n}-{_UNSAFE.sub('_', label)[:40]}" for n, label in enumerate(labels, 1)}
-
-
-def write_audit(
-    draft: Draft,
+def reported(
     audited: Sequence[Audited],
-    pages: Sequence[str],
-    front_page: str | None,
     marks: Marks,
+    steps: Sequence[NextStep],
     finder: FinderSettings,
-    sampling: Sampling,
-    vectors: VectorStore,
-) -> None:
-    folders = label_folders([each.task for each in audited])
-    examples = audited[0].report.shows_texts
-    for each, page in zip(audited, pages, strict=True):
-        task = each.task
-        (folder := draft.folder / folders.get(task.label or "", "")).mkdir(exist_ok=True)
-        write_report(folder, each.report, page, task.train.checksum)
-        if examples:
-            write_seen(folder, task.whole_file)
-            write_csv(folder / CHALLENGE_FILE, each.report.challenge)
-        manifest = Audit(
-            folder=folder,
-            rows=task.train.checksum,
-            label=task.label,
-            all_labels=task.all_labels,
-            options=_options_to_carry(task, finder, sampling) | {"examples": examples},
-            found=each.found if examples else None,
-            marks=marks,
-            has_dev=task.has_dev,
-            has_unseen_dev=task.has_unseen_dev,
-            training=each.training,
-            lists_by_degree=bool(each.report.top_words),
-        ).save(each.suite)
-        if folders:
-            write_manifest(folder, manifest)
-    if examples and vectors.by_encoder:
-        vectors.save(draft.folder / VECTORS_FILE)
-    if front_page:
-        write_text(draft.folder / REPORT_FILE, front_page)
-    draft.about.update({"kind": "audits", "labels": folders} if folders else manifest)
+    draft: Draft | None,
+) -> AuditResult | EachLabel:
+    shared = marking(marks, [each.task for each in audited])
+
+    def result(each: Audited, subfolder: str) -> AuditResult:
+        page = page_of(each.report, shared, steps)
+        if draft and subfolder:
+            folder = draft.folder / subfolder
+            write_manifest(folder, _write(folder, each, page, marks, finder))
+        elif draft:
+            draft.about.update(_write(draft.folder, each, page, marks, finder))
+        return AuditResult(draft.out / subfolder if draft else None, each.report, steps, page)
+
+    if len(audited) == 1:
+        return result(audited[0], "")
+    by_label = {str(each.task.label): each for each in audited}
+    folders = {y: f"{n}-{_UNSAFE.sub('_', y)[:40]}" for n, y in enumerate(by_label, 1)}
+    results = {label: result(each, folders[label]) for label, each in by_label.items()}
+    if draft:
+        reports = {label: each.report for label, each in by_label.items()}
+        page = page_of_labels(reports, shared, steps, folders=folders)
+        write_text(draft.folder / REPORT_FILE, page)
+        draft.about.update(kind="audits", labels=folders)
+    return EachLabel(results, draft.out if draft else None, None, steps)
 
 
-def _options_to_carry(task: Task, finder: FinderSettings, sampling: Sampling) -> dict[str, Any]:
-    options = sampling.model_dump() | task.layout.model_dump(exclude_defaults=True)
+def _write(
+    folder: Path, audited: Audited, page: str, marks: Marks, finder: FinderSettings
+) -> dict[str, Any]:
+    """Gives what belongs in the folder's manifest."""
+    task, report = audited.task, audited.report
+    write_report(folder, report, page, task.train.checksum)
+    if report.shows_texts:
+        write_seen(folder, task.whole_file)
+        write_csv(folder / CHALLENGE_FILE, report.challenge)
+    return Audit(
+        folder=folder,
+        rows=task.train.checksum,
+        label=task.label,
+        all_labels=task.all_labels,
+        options=_options_to_carry(task, finder) | {"examples": report.shows_texts},
+        found=audited.found if report.shows_texts else None,
+        marks=marks,
+        has_dev=task.has_dev,
+        has_unseen_dev=task.has_unseen_dev,
+        training=audited.training,
+        lists_by_degree=bool(report.top_words),
+    ).save(audited.suite)
+
+
+def _options_to_carry(task: Task, finder: FinderSettings) -> dict[str, Any]:
+    options = task.sampling.model_dump() | task.layout.model_dump(exclude_defaults=True)
     options |= finder.model_dump(include={"language", "task", "genuine", "spurious", "identity"})
-    options |= {} if finder.reader == OWN_READER else {"reader": finder.reader}
+    options |= {"reader": finder.reader} if isinstance(finder.reader, str) else {}
     return options | {"finder_model": finder.encoder}

@@ -11,7 +11,7 @@ from huaslim.data.examples import Examples
 from huaslim.findings.families.family import SAMPLE_ROWS, Family
 from huaslim.findings.groups import Feature, Group, features_of, shortcuts_in
 from huaslim.findings.matching import editors, presence
-from huaslim.findings.privacy import with_private_names
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderSettings
 
@@ -67,9 +67,7 @@ def on_marks(
             )
 
 
-def look_again(
-    findings: list[Group], cleaned: list[Examples], language: str, *, examples: bool
-) -> None:
+def look_again(findings: list[Group], cleaned: list[Examples], privacy: Privacy) -> None:
     """The finder, on the cleaned rows of each label that was audited."""
     usable = [rows for rows in cleaned if len(rows) >= 2 * SMALLEST_GROUP and len(rows.classes) > 1]
     if not usable:
@@ -77,15 +75,15 @@ def look_again(
     left: dict[str, str] = {}
     for rows in usable:
         found = find_shortcuts(
-            rows.sample(SAMPLE_ROWS, 0), FinderSettings(language=language), _no_meaning
+            rows.sample(SAMPLE_ROWS, 0), FinderSettings(language=privacy.language), _no_meaning
         )
-        shown = found if examples else with_private_names(found, language, None)
+        shown = privacy.renamed(found, None)
         names = {f: group.name for group in shown for f in group.features}
         for each in sorted(
             _still_there(findings, found, paired=rows.paired), key=lambda f: -f.score
         ):
             told = f" ({each.rows:,} rows, {each.share:.0%} {each.label})"
-            left.setdefault(names[each], told * (each.kind != "part"))
+            left.setdefault(names[each], "" if each.kind == "part" else told)
     if left:
         named = ", ".join(f"{listed([name])}{told}" for name, told in left.items())
         warn(f"in the cleaned rows, these still give the label away: {named}")

@@ -27,6 +27,7 @@ from huaslim.data.readers.table import Table
 from huaslim.data.task import read_tasks, with_columns
 from huaslim.findings.groups import UNEDITED, Group, features_of, names_of, ranked, shortcuts_in
 from huaslim.findings.marks import Marks
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.removing import Cleaned, shortcut_editors, spread, without_shortcuts
 from huaslim.findings.weights import expert_offsets, is_edited, neutral_weights
 from huaslim.output.sheets import unprotected
@@ -57,7 +58,7 @@ def clean_rows(
 ) -> Cleaning:
     """`how` is remove or spread."""
     carried = audits[0].options
-    earlier = Layout.parse({key: carried[key] for key in carried.keys() & Layout.model_fields})
+    earlier, privacy = Layout.among(carried), Privacy.among(carried)
     found = _each_tasks_findings(data, audits, marks, earlier)
     marks.check_names(found, audits[0].all_labels)
     findings = _of_all_labels(list(map(marks.applied, found)))
@@ -98,11 +99,10 @@ def clean_rows(
         if not is_blank.all() and has_labels(edited, each)
     ]
     weights = np.where(is_blank, 0, _weights(findings, len(table), labelled))
-    examples, language = carried.get("examples", True), carried.get("language", "en")
-    _tell(findings, table, columns, edits, is_blank, examples=examples)
+    _tell(findings, table, columns, edits, is_blank, examples=privacy.examples)
     for line in on_marks(findings, reading.examples, after, groups, is_spread=how == "spread"):
         say(line)
-    look_again(findings, [each.examples for each in labelled], language, examples=examples)
+    look_again(findings, [each.examples for each in labelled], privacy)
     frame = _frame(frame_of(data, table), cells, weights, groups, {*names_of(findings)})
     if (weight := frame.columns[-2]) != _ADDED[0]:
         warn(
@@ -120,7 +120,7 @@ def _each_tasks_findings(
     from huaslim.models.vectors import Embedder
 
     first = audits[0]
-    sampling = Sampling.parse({name: first.options[name] for name in Sampling.model_fields})
+    sampling = Sampling.among(first.options)
     layout = layout.changed({"one_label": None}) if audits[1:] else layout
     tasks = read_tasks(data, data if first.has_dev else None, layout, sampling)
     if [task.train.checksum for task in tasks] != [audit.rows for audit in audits]:

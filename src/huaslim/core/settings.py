@@ -1,7 +1,7 @@
 """The sections of params.yaml as typed settings. They are frozen, and refuse unknown keys."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -33,6 +33,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             problems = (_describe(each, section) for each in error.errors())
             raise HuaslimError("; ".join(problems)) from None
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """From those of the values that are its own."""
+        return cls.parse({name: values[name] for name in values if name in cls.model_fields})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy. Keys may be dotted, as in `distill.lambda`."""
@@ -96,12 +101,12 @@ class GazeSettings(Settings):
     seed: int = Field(default=0, ge=0)
 
 
-NO_READER, OWN_READER = "none", "a function"  # a function stands outside the settings
+NO_READER = "none"
 
 
 class JudgeSettings(Settings):
-    reader: str = "google/flan-t5-base"  # the judge model, for human.source=reader
-    task: str | None = None  # what the labels mean, in a sentence
+    reader: Text | Callable[..., Any] = "google/flan-t5-base"  # the judge, for human.source=reader
+    task: Text | None = None  # what the labels mean, in a sentence
 
 
 Ranking = Literal["lmi", "attention", "neural-almi", "human-almi", "degree"]

@@ -94,6 +94,11 @@ class Examples:
         places = {name: place for place, name in enumerate(classes or self.classes)}
         return np.array([places.get(label, -1) for label in self.labels], dtype=np.int64)
 
+    def shares(self, classes: Sequence[str] | None = None) -> Array:
+        """Each label's share of the rows."""
+        counts = np.bincount(self.label_ids(classes), minlength=len(classes or self.classes))
+        return counts / len(self)
+
     def take(self, rows: Iterable[int]) -> "Examples":
         chosen = [int(row) for row in rows]
 

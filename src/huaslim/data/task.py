@@ -1,8 +1,9 @@
 """A user's file as tasks, each with training and held-out rows of one label each."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from huaslim.core.messages import HuaslimError, listed, say, warn
@@ -39,6 +40,10 @@ class Task:
     layout: Layout  # with the columns that were chosen
     all_labels: list[str]  # of the file, if its rows have several
     where: Callable[[Copy], str]  # a row stands in its file
+    sampling: Sampling = field(default_factory=Sampling)
+    new: Examples | None = None  # texts from where the model will run, to draw a sheet from
+    labelled: Examples | None = None  # new rows that have a label
+    tests: Mapping[str, Examples] = field(default_factory=dict)  # more rows to report on, by file
 
     @property
     def label(self) -> str | None:
@@ -48,7 +53,7 @@ class Task:
     def field_names(self) -> list[str]:
         return [" + ".join(self.layout.text)] if self.layout.join else list(self.layout.text)
 
-    @property
+    @cached_property
     def has_unseen_dev(self) -> bool:
         """Whether a model that was trained on the file has rows left that it has not seen."""
         return self.has_dev and bool(new_rows(self.whole_file, self.held_out))
@@ -94,14 +99,14 @@ def _task(
         train, held_out = examples, sampling.sample(held_out)
         if len(train) < len(whole_file):  # later steps know only the sample
             held_out = unseen_rows(whole_file, held_out, table.name) or held_out
-    places = [
-        Table(Path(t.name).name, {}, t.lines, t.unit) for t in (reading.table, table)
-    ]  # no cells
+    # Without their cells, which need not stay in memory.
+    files = [Table(Path(t.name).name, {}, t.lines, t.unit) for t in (reading.table, table)]
 
     def where(copy: Copy) -> str:
-        return places[copy.held_out].where(int(copy.id))
+        return files[copy.held_out].where(int(copy.id))
 
-    task = Task(name, train, held_out, whole_file, dev is not None, layout, all_labels, where)
+    has_dev = dev is not None
+    task = Task(name, train, held_out, whole_file, has_dev, layout, all_labels, where, sampling)
     say(f"{task.label}: {task.describe()}" if task.label != given.one_label else task.describe())
     for warning in data_warnings(train, held_out):
         warn(warning)

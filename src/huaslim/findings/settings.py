@@ -1,14 +1,12 @@
 """The finder's section of params.yaml, and the options of a command that give it."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
 from huaslim.core.messages import HuaslimError
-from huaslim.core.settings import OWN_READER, JudgeSettings, Section, Settings, Text, Texts
+from huaslim.core.settings import JudgeSettings, Section, Text, Texts
 from huaslim.data.readers.unpacking import read_text
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -25,13 +23,11 @@ class FinderSettings(Section, JudgeSettings):
     identity: Texts = ()  # more identity terms
 
 
-class FinderOptions(Settings):
+class FinderOptions(JudgeSettings):
     """As a user gives them. A list may name files."""
 
     language: str = "en"
     finder_model: Text | None = None
-    reader: Text | Callable[..., Any] = FinderSettings().reader
-    task: Text | None = None
     genuine: Texts = ()
     spurious: Texts = ()
     identity: Texts = ()
@@ -45,7 +41,7 @@ class FinderOptions(Settings):
         return FinderSettings(
             encoder=self.finder_model or default,
             language=self.language,
-            reader=self.reader if isinstance(self.reader, str) else OWN_READER,
+            reader=self.reader,
             task=self.task,
             genuine=word_list(self.genuine),
             spurious=word_list(self.spurious),

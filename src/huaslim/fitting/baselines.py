@@ -1,16 +1,15 @@
 """From rows to a trained model in one process: what the stages do, without their files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from huaslim.attention.frequencies import language_warnings
-from huaslim.attention.human import HumanAttention, human_attention
+from huaslim.attention.human import Human, HumanAttention
 from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
-from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, say, warn
-from huaslim.core.settings import GazeSettings, MethodSettings
+from huaslim.core.settings import GazeSettings, JudgeSettings, MethodSettings
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
@@ -25,7 +24,6 @@ from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
-from huaslim.models.tokens import Tokens
 from huaslim.models.trainer import Trainer
 from huaslim.models.vectors import VectorStore
 from huaslim.predictors.networks import NetworkPredictor
@@ -44,11 +42,12 @@ def training_inputs(
     groups: list[Group],
     trainer: Trainer,
     gaze: GazeSettings,
-    relevance: WordRelevance | None = None,
+    judge: JudgeSettings | None = None,
     vectors: VectorStore | None = None,
 ) -> AuditedInputs:
     tokenizer = Tokenizer.pretrained(trainer.settings.model, trainer.settings.max_tokens)
     tokens = tokenizer.tokenize(train, train.classes)
+    relevance = WordRelevance(train, judge or JudgeSettings(), trainer.compute)
     people = HumanAttention(train, tokens, gaze, relevance)
     return AuditedInputs(
         train, tokenizer, tokens, trainer, people, groups=groups, vectors=vectors or VectorStore()
@@ -152,10 +151,9 @@ def train_baseline(
 
 def human_for(
     train: Examples, options: AttentionOptions, compute: Compute, model: Predictor | None
-) -> Callable[[Examples, Tokens], Array]:
+) -> Human:
     """The human attention to set beside the model's."""
     if model and model.has_attention and "gaze" in options.attention:
         for warning in language_warnings(train.texts[0], options.language):
             warn(warning)
-    relevance = WordRelevance(train, options.judge, compute, options.reader)
-    return human_attention(options.source, options.gaze, relevance)
+    return Human(options.source, options.gaze, WordRelevance(train, options, compute))

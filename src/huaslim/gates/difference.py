@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from huaslim.data.intervals import Interval, paired_drop
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.running import rows_to_score
 from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite
 
@@ -23,18 +20,16 @@ def difference(
     models: tuple[Predictor, Predictor],
     results: tuple[StressResult, StressResult],
 ) -> ModelDifference:
-    scored = rows_to_score(suite.held_out, models[0])
-    gold = scored.label_ids(suite.classes)
-    shares = np.bincount(gold, minlength=len(suite.classes)) / len(gold)
+    scored = models[0].to_score(suite.held_out)
     gains = models[0].is_right(scored).astype(int) - models[1].is_right(scored)
     first, second = (
         {(each.group, each.edit): each.losses for each in stress.costs if each.can_fail}
         for stress in results
     )
-    labels, drops = suite.sample.label_ids(suite.classes), {}
+    labels, shares, drops = suite.labels, suite.shares, {}
     for test in (test for test in first if test in second):
         rows = min(len(first[test]), len(second[test]))
         # Two models' losses can differ by 2, and an interval is for those from -1 to 1.
         halves = (first[test][:rows] - second[test][:rows]) / 2
         drops[test] = Interval(*(2 * end for end in paired_drop(halves, labels[:rows], shares)))
-    return ModelDifference(paired_drop(gains, gold, shares), drops)
+    return ModelDifference(paired_drop(gains, scored.label_ids(suite.classes), shares), drops)

@@ -14,8 +14,7 @@ from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
 from huaslim.report import headline
 from huaslim.stress.narrowing import causes_of, has_unnamed_cause
-from huaslim.stress.reliance import reliance_on
-from huaslim.stress.running import rows_to_score, run_suite
+from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult, status_of
 from huaslim.stress.suite import Suite
 
@@ -65,7 +64,7 @@ def on_stress_tests(
         ]
         regression = None
         if other and max_regression is not None:
-            rows = rows_to_score(suite.held_out, judged)
+            rows = judged.to_score(suite.held_out)
             hits = (judged.is_right(rows), other.is_right(rows), rows.label_ids())
             regression = Regression.of("the held-out rows", *hits, max_regression / 100)
         result = replace(result, notes=[*result.notes, *refusals])
@@ -75,8 +74,5 @@ def on_stress_tests(
 def _with_its_causes(result: StressResult, suite: Suite, model: Predictor) -> StressResult:
     if result.status.gate != "fail" or not has_unnamed_cause(result):
         return result
-    reliance = reliance_on(
-        suite.groups, suite.held_out, rows_to_score(suite.held_out, model), model
-    )
-    costs = [*result.costs, *causes_of(suite, model, suite.held_out, reliance, result.max_drop)]
+    costs = [*result.costs, *causes_of(suite, model, suite.held_out, result.max_drop)]
     return replace(result, costs=costs, status=status_of(costs, ()))

@@ -53,13 +53,15 @@ def sources_in(new: Source | Sequence[Source] | None) -> list[Source]:
     return [] if new is None else [new]
 
 
-def read_new(
-    new: Source | Sequence[Source], task: Task, seed: int, folders: Sequence[Path] = ()
-) -> Examples:
-    """Those without a label have the label "". A sheet may have been sent from `folders`.
+def with_new_rows(
+    task: Task, new: Source | Sequence[Source] | None, folders: Sequence[Path] = ()
+) -> Task:
+    """Texts without a label have the label "". A sheet may have been sent from `folders`.
 
     The rows are numbered through all the files, whose order decides nothing else.
     """
+    if new is None:
+        return task
     parts, start = [], 0
     for source in sources_in(new):
         table, layout = _opened(source, layout_beside(task.layout, task.train.classes), folders)
@@ -83,9 +85,12 @@ def read_new(
     for warning in warnings:
         warn(warning)
     rows = replace(rows, labels=[label or "" for label in labels])
-    order = np.random.default_rng(seed).permutation(len(rows))
+    order = np.random.default_rng(task.sampling.seed).permutation(len(rows))
     order = order[np.argsort(np.array(rows.labels)[order] == "", kind="stable")]
-    return rows.take(np.sort(order[:_MOST_NEW]))
+    rows = rows.take(np.sort(order[:_MOST_NEW]))
+    # Each labelled text counts once, since a copy is no further evidence.
+    places = {key: row for row, key in enumerate(text_keys(rows)) if rows.labels[row]}
+    return replace(task, new=rows, labelled=rows.take(sorted(places.values())) or None)
 
 
 def _opened(source: Source, layout: Layout, folders: Sequence[Path]) -> tuple[Table, Layout]:
@@ -121,7 +126,9 @@ def _rows_of(table: Table, layout: Layout, task: Task) -> Examples:
             _refuse_other_labels(table, layout, task.all_labels)
         reading, filled = read(table, layout, annotated=False), is_filled(table, layout)
         given = dict(zip(reading.rows, reading.examples.labels, strict=True))
-        rows = replace(rows, labels=[given.get(row, "") * filled[row] for row in range(len(rows))])
+        rows = replace(
+            rows, labels=[given.get(row, "") if has else "" for row, has in enumerate(filled)]
+        )
     whole = (row for row in range(len(rows)) if all(field[row] for field in rows.texts))
     return rows.take(whole)
 
@@ -135,19 +142,14 @@ def _refuse_other_labels(table: Table, layout: Layout, known: Sequence[str]) -> 
         )
 
 
-def labelled(rows: Examples | None) -> Examples | None:
-    """Each text once, since a copy is no further evidence."""
-    places = (
-        {key: row for row, key in enumerate(text_keys(rows)) if rows.labels[row]} if rows else {}
-    )
-    return rows.take(sorted(places.values())) if rows and places else None
-
-
-def to_ask(new: Examples, budget: int | None, seed: int) -> Examples:
+def to_ask(task: Task, budget: int | None) -> Examples | None:
     """The new texts that the rows to label are drawn from."""
-    length = np.mean([sum(map(len, row)) for row in new.rows])
+    if not task.new:
+        return None
+    length = np.mean([sum(map(len, row)) for row in task.new.rows])
     most = int(np.clip(_MOST_CHARACTERS / length, 2 * TO_LABEL, MOST_ASKED))
-    return new.sample(min(most, max(int(_OF_BUDGET * budget), 1)) if budget else most, seed)
+    most = min(most, max(int(_OF_BUDGET * budget), 1)) if budget else most
+    return task.new.sample(most, task.sampling.seed)
 
 
 def draw_sheet(
@@ -165,8 +167,8 @@ def draw_sheet(
         scores = pd.DataFrame({label: shares[label] for label, shares in each_task.items()})
     strata = rows_to_label(scores.to_numpy(), asked.rows, seed)
     places = strata.pop("place")
-    chosen = (asked.take(places), strata, scores.iloc[places])
-    write_sheet(folder, *chosen, examples=examples, several=several)
+    rows, scores = asked.take(places), scores.iloc[places]
+    write_sheet(folder, rows, strata, scores, examples=examples, several=several)
 
 
 def save_texts(folder: Path, asked: Examples) -> None:

@@ -111,6 +111,7 @@ _WORK = ".huaslim-work"
 class Draft:
     """Write results under `folder`, and facts for the manifest into `about`."""
 
+    out: Path  # where they will be, as the user named it
     folder: Path
     checkpoints: Path
     about: dict[str, Any] = field(default_factory=dict)
@@ -141,8 +142,9 @@ def output_folder(
     out: Path, *, force: bool, inputs: Sequence[object] = (), names: Iterable[str] = ()
 ) -> Iterator[Draft]:
     """`names` is what the run will write, so that a clash with an input stops it at the start."""
-    out = settled(out)
-    earlier = read_manifest(out).get("files", [])
+    named, out = out, settled(out)
+    earlier = read_manifest(out)
+    earlier = earlier.get("checksums", earlier.get("files", []))
     refuse_inputs(inputs, (out / name for name in (*earlier, *names, MANIFEST, _WORK)))
     check_free(out, force=force)
     existed, work = out.exists(), out / _WORK
@@ -154,12 +156,13 @@ def output_folder(
         raise HuaslimError(
             f"another run is writing to {out}. Wait for it, or name another folder."
         ) from None
-    draft = Draft(work / "draft", work / "checkpoints")
+    draft = Draft(named, work / "draft", work / "checkpoints")
     try:
         shutil.rmtree(draft.folder, ignore_errors=True)
         draft.folder.mkdir()
         yield draft
-        refuse_inputs(inputs, (out / entry.name for entry in draft.folder.iterdir()))
+        written = (path for path in draft.folder.rglob("*") if path.is_file())
+        refuse_inputs(inputs, (out / path.relative_to(draft.folder) for path in written))
         _publish(draft, out)
         shutil.rmtree(draft.checkpoints, ignore_errors=True)
     finally:

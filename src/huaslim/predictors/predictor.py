@@ -23,6 +23,7 @@ from huaslim.predictors.answers import Answer, as_decided
 from huaslim.predictors.labels import renamed, spelled_as
 
 _FEW_REFUSALS, _REFUSED_SHARE = 5, 0.02
+_FOR_ACCURACY = 0.25  # of a budget
 
 
 class BatchFailed(Exception):
@@ -182,6 +183,10 @@ class Predictor:
         if self.budget is None:
             return True
         return len({row for row in rows if row not in self._answers}) <= share * self._left
+
+    def to_score(self, held_out: Examples) -> Examples:
+        """The rows that its accuracy is measured on."""
+        return held_out.sample(self.budget and max(int(_FOR_ACCURACY * self.budget), 1), 0)
 
     def answers(self, rows: list[Row]) -> list[Answer]:
         if not self.affords(rows):

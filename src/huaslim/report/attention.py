@@ -1,24 +1,21 @@
 """A model's attention against human attention, on whole words: for each feature, or as degrees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from huaslim.attention.degree import degrees
+from huaslim.attention.human import Human
 from huaslim.attention.spans import Spans
 from huaslim.attention.words import word_mass
-from huaslim.core.arrays import Array
-from huaslim.core.settings import RankSettings
+from huaslim.core.settings import HumanSource, RankSettings
 from huaslim.data.examples import FIELDS, Examples
 from huaslim.findings.editor import Editor
 from huaslim.findings.groups import Feature, Group, features_of
 from huaslim.findings.matching import editor_of, evidence_words, presence
-from huaslim.models.tokens import Tokens
 from huaslim.predictors.predictor import Predictor
-
-Human = Callable[[Examples, Tokens], Array]  # human attention on each token
 
 _FINDINGS, _AGREEING, _AGAINST = 100, 12, 3
 
@@ -43,6 +40,7 @@ class Specimen:
 
 @dataclass(frozen=True)
 class AttentionGap:
+    source: HumanSource  # of the human attention
     # The model's and the human's, where 1 is the text's average word.
     means: dict[Feature, tuple[float, float]] = field(default_factory=dict)
     specimens: dict[Feature, list[Specimen]] = field(default_factory=dict)
@@ -53,7 +51,7 @@ def measure_attention(
 ) -> AttentionGap:
     # Looking at attention would take texts from a budget that the stress tests need more.
     if not (model and model.has_attention) or model.budget is not None:
-        return AttentionGap()
+        return AttentionGap(human.source)
     chosen = [feature for feature in features_of(groups) if feature.kind != "column"][:_FINDINGS]
     present, labels = presence(chosen, train), np.array(train.labels)
     drawn = {}
@@ -63,7 +61,7 @@ def measure_attention(
         drawn[feature] = (rows[agrees][:_AGREEING], rows[~agrees][:_AGAINST])
     wanted = sorted({row for parts in drawn.values() for rows in parts for row in rows})
     if not wanted:
-        return AttentionGap()
+        return AttentionGap(human.source)
     sample = train.take(wanted)
     tokens, neural = model.attention(sample)
     spans = Spans.of_words(sample)
@@ -86,7 +84,7 @@ def measure_attention(
             texts.append(words)
         return Specimen(sample.labels[row], texts)
 
-    gap, evidence = AttentionGap(), evidence_words(groups)
+    gap, evidence = AttentionGap(human.source), evidence_words(groups)
     for feature in chosen:
         editor = editor_of(Group(feature.name, (feature,)), evidence)
         agreeing, against = ([specimen(row, editor) for row in rows] for rows in drawn[feature])
@@ -112,7 +110,7 @@ def words_by_degree(
     known = {
         (f.name, f.label, f.side): (g, f) for g in judged for f in g.features if f.kind == "word"
     }
-    listing, prior = [], np.bincount(tokens.labels) / len(tokens)
+    listing, prior = [], examples.shares()
     for place in np.flatnonzero(np.isfinite(degree.max(1))):
         (word, side) = divmod(mass.ids[place], 2)
         label = degree[place].argmax()

@@ -67,11 +67,9 @@ def page_of(
     marks: Mapping[str, Any],
     steps: Sequence[NextStep],
     *,
-    human_source: str,
     outcome: Outcome | None = None,
     comparisons: Sequence[Comparison] = (),
 ) -> str:
-    is_simulated = human_source in ("gaze", "piece-gaze")
     return render(
         "report.html",
         page=report,
@@ -80,7 +78,7 @@ def page_of(
         data={"features": report.features, **marks},
         steps=steps,
         repeats=report.duplicates[: _MOST_DUPLICATES + 1],
-        human="simulated gaze" if is_simulated else f"human attention ({human_source})",
+        human=report.human_attention,
     )
 
 

@@ -1,7 +1,6 @@
 """How the new texts differ from the training rows, and the model's score on the labelled ones."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ from huaslim.data.checks import SMALLEST_GROUP, new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
 from huaslim.data.intervals import Interval, Score, accuracy_of
+from huaslim.data.task import Task
 from huaslim.findings.elsewhere import only_in_new
-from huaslim.findings.groups import Feature, Group
-from huaslim.findings.privacy import may_be_shown, shown_features
-from huaslim.labelling.new_texts import labelled
+from huaslim.findings.groups import Feature
+from huaslim.findings.privacy import Privacy
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.assessment import Assessment
+from huaslim.stress.suite import Suite
 
 _MOST_SCORED = 500  # labelled rows, which give an accuracy to within five points
 
@@ -78,36 +78,27 @@ class NewTexts:
 
 
 def about_new_texts(
-    new: Examples,
-    train: Examples,
-    groups: Sequence[Group],
-    reliance: Mapping[Feature, float],
-    score: LabelledScore | None,
-    hidden_language: str | None,
-    to_label: int,
-) -> NewTexts:
+    task: Task, suite: Suite, score: LabelledScore | None, privacy: Privacy, to_label: int
+) -> NewTexts | None:
+    if not task.new:
+        return None
     differing = [
-        (reliance[feature], Drift(shown.name, shown.label, group.name, shown.rows, ratio))
-        for group in groups
-        for feature, shown in shown_features(group, hidden_language, {}).items()
-        if (ratio := feature.new_ratio) is not None and reliance[feature] > 0
+        (suite.reliance[feature], Drift(shown.name, shown.label, group.name, shown.rows, ratio))
+        for group in suite.groups
+        for feature, shown in privacy.shown_features(group, {}).items()
+        if (ratio := feature.new_ratio) is not None and suite.reliance[feature] > 0
     ]
     drifts: dict[str, Drift] = {}
     for _, drift in sorted(differing, key=lambda each: -each[0]):
         drifts.setdefault(drift.feature.casefold(), drift)
-    only = [
-        feature
-        for feature in only_in_new(train, new)
-        if not hidden_language or may_be_shown(feature, hidden_language)
-    ]
-    return NewTexts(len(new), to_label, list(drifts.values()), only, score)
+    only = list(filter(privacy.shows, only_in_new(task.train, task.new)))
+    return NewTexts(len(task.new), to_label, list(drifts.values()), only, score)
 
 
-def labelled_to_score(new: Examples | None, train: Examples, model: Predictor) -> Examples | None:
+def labelled_to_score(task: Task, model: Predictor) -> Examples | None:
     """The labelled new rows that are no repeats of training rows, within a tenth of a budget."""
     most = min(_MOST_SCORED, model.budget // 10) if model.budget else _MOST_SCORED
-    rows = labelled(new)
-    rows = rows and new_rows(train, rows).sample(most, 0)
+    rows = task.labelled and new_rows(task.train, task.labelled).sample(most, 0)
     if rows and len(rows) - max(Counter(rows.labels).values()) < MIN_ROWS:
         warn("nearly all the labelled new rows have one label, so they cannot score a model")
         return None

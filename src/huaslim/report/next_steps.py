@@ -8,10 +8,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.layout import Layout
+from huaslim.data.task import Task
+from huaslim.findings.elsewhere import source_columns
 from huaslim.findings.marks import MARKS_FILE
 from huaslim.labelling.new_texts import sources_in
 from huaslim.labelling.sheet import TO_LABEL_FILE
+from huaslim.report.groups import SHORTCUTS
+from huaslim.report.report import Report
 
 Typed = Mapping[str, Any]
 _OF_ASKING = ("label_map", "budget", "windows", "unseen", "model_version")
@@ -92,24 +97,20 @@ def _step(purpose: str, typed: Typed, *words: str) -> NextStep:
     return NextStep(purpose, words, typed.get("marks") and argument(typed["marks"]))
 
 
-def _again(command: str, typed: Typed, out: str, **changes: Any) -> list[str]:
-    return [command, argument(typed["data"]), *as_flags({**typed, **changes}), "--out", out]
+def _again(purpose: str, command: str, typed: Typed, out: str, **changes: Any) -> NextStep:
+    flags = as_flags({**typed, **changes})
+    return _step(purpose, typed, command, argument(typed["data"]), *flags, "--out", out)
 
 
 def after_audit(
     typed: Typed,
-    out: str | Path | None,
+    out: Path | None,
+    tasks: Sequence[Task],
+    reports: Sequence[Report],
     *,
-    source: str | None,
-    more_rows: int | None,
-    has_model: bool,
-    has_shortcuts: bool,
     has_sheet: bool,
-    has_labels: bool,
-    can_check: bool,
 ) -> list[NextStep]:
-    """`source` is a column that looks like one, and `more_rows` would settle an open test."""
-    taken = [out]
+    taken: list[object] = [out]
     stem = "audit" if out is None else argument(out).rstrip("/")
 
     def free(name: str, suffix: str = "") -> str:
@@ -118,53 +119,47 @@ def after_audit(
         taken.append(found := unused(name if is_usual else f"{stem}-{name}", suffix, *taken))
         return found
 
+    def audit(purpose: str, **changes: Any) -> NextStep:
+        return _again(purpose, "audit", typed, free("audit"), **changes)
+
     if out is None:
-        return [
-            _step(
-                "Write the report and the stress tests",
-                typed,
-                *_again("audit", typed, free("audit")),
-            )
-        ]
-    folder, steps, examples = argument(out), [], typed.get("examples", True)
-    kept = {name: value for name, value in typed.items() if name not in _NOT_OF_TRAIN}
-    kept |= {"source": source or typed.get("source"), "audit": folder}
-    sheet = str(Path(folder, TO_LABEL_FILE))
+        return [audit("Write the report and the stress tests")]
+    task, folder, examples = tasks[0], argument(out), reports[0].shows_texts
+    source = task.layout.source or next(iter(source_columns(task.train)), None)
+
+    def train(purpose: str, **changes: Any) -> NextStep:
+        kept = {name: value for name, value in typed.items() if name not in _NOT_OF_TRAIN}
+        changes = {"source": source, "audit": folder, **changes}
+        return _again(purpose, "train", kept, free("model"), **changes)
+
+    steps, sheet = [], Path(folder, TO_LABEL_FILE)
+    has_labels = len(task.labelled or ()) >= SMALLEST_GROUP
     if has_labels:
-        train = _again("train", kept, free("model"), new=typed["new"])
-        steps.append(_step("Train the model that does best on the new rows", typed, *train))
+        steps.append(train("Train the model that does best on the new rows", new=typed["new"]))
     elif has_sheet:
         purpose = "With the labels filled in, get the accuracy"
-        steps.append(NextStep(purpose, ["estimate", sheet, "--audit", folder], takes_marks=False))
+        estimate = ["estimate", str(sheet), "--audit", folder]
+        steps.append(NextStep(purpose, estimate, takes_marks=False))
         if examples:
-            train = _again("train", kept, free("model"), new=Path(sheet))
-            steps.append(_step("Then train on them", typed, *train))
-    if source:
+            steps.append(train("Then train on them", new=sheet))
+    if source and not task.layout.source:
         purpose = f"The column {source} looks like each row's source. To see what holds in all"
-        steps.append(_step(purpose, typed, *_again("audit", typed, free("audit"), source=source)))
-    if more_rows:
-        again = _again("audit", typed, free("audit"), stress_rows=more_rows)
-        steps.append(_step("Test on all the held-out rows", typed, *again))
-    if has_shortcuts and not (has_labels or (has_sheet and examples)):
-        what = "does best on sources left out" if kept["source"] else "does without the shortcuts"
-        steps.append(
-            _step(f"Train a model that {what}", typed, *_again("train", kept, free("model")))
-        )
-    if has_shortcuts:
+        steps.append(audit(purpose, source=source))
+    if more_rows := max(report.stress.rows_available or 0 for report in reports):
+        steps.append(audit("Test on all the held-out rows", stress_rows=more_rows))
+    if any(report.lists[SHORTCUTS] or report.stress.to_mark for report in reports):
+        if not (has_labels or (has_sheet and examples)):
+            what = "does best on sources left out" if source else "does without the shortcuts"
+            steps.append(train(f"Train a model that {what}"))
         clean = ["clean", argument(typed["data"]), *as_flags(typed, _OF_CLEAN), "--audit", folder]
         purpose = "Or clean the rows for your own training code"
         steps.append(_step(purpose, typed, *clean, "--out", free("clean", ".csv")))
-    if not has_model:
-        steps.append(
-            _step(
-                "See what a baseline model leans on", typed, *_again("audit", typed, free("audit"))
-            )
-        )
-    elif examples and can_check:
-        given = (
-            folder if typed.get("classifier") is None else argument(typed["classifier"], "MODEL")
-        )
-        gate = ["check", given, "--audit", folder, *as_flags(typed, _OF_CHECK)]
+    classifier = typed.get("classifier")
+    if reports[0].stress.accuracy is None:
+        steps.append(audit("See what a baseline model leans on"))
+    elif examples and (classifier is not None or len(tasks) == 1):  # else no model was saved
+        model = folder if classifier is None else argument(classifier, "MODEL")
+        gate = ["check", model, "--audit", folder, *as_flags(typed, _OF_CHECK)]
         steps.append(_step("Run the saved tests again, as CI would", typed, *gate))
     return steps
 
@@ -178,9 +173,6 @@ def after_training(typed: Typed, out: Path, report: Path, *, wants_labels: bool)
     if wants_labels:
         sheet = report / TO_LABEL_FILE
         new = [Path(argument(each, "NEW_FILE")) for each in sources_in(typed.get("new"))]
-        again = _again("train", typed, model, new=[*new, sheet])
-        steps.append(_step(f"Fill in the labels in {sheet}, and train again", typed, *again))
-    return [
-        *steps,
-        _step("Train again, once you have marked more", typed, *_again("train", typed, other)),
-    ]
+        purpose = f"Fill in the labels in {sheet}, and train again"
+        steps.append(_again(purpose, "train", typed, model, new=[*new, sheet]))
+    return [*steps, _again("Train again, once you have marked more", "train", typed, other)]

@@ -13,7 +13,7 @@ from huaslim.data.task import Task
 from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
 from huaslim.findings.marks import are_of_pairs, counted, mark_name
-from huaslim.findings.privacy import may_be_shown, shown_features
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.table import as_table
 from huaslim.report import headline, wording
 from huaslim.report.attention import AttentionGap, Specimen
@@ -27,7 +27,9 @@ from huaslim.report.new_texts import NewTexts
 from huaslim.report.sources import Sources, about_sources, source_names
 from huaslim.stress.assessment import Assessment
 from huaslim.stress.costs import Cost
+from huaslim.stress.reliance import by_reliance
 from huaslim.stress.status import StressResult
+from huaslim.stress.suite import Suite
 
 _IN_BRIEF, _MOST_SPECIMENS, _BY_DEGREE = 3, 5, 15
 
@@ -50,6 +52,7 @@ class Report:
     features: list[dict[str, Any]]  # for the page's table
     probes: list[dict[str, Any]]
     probe_lines: list[str]
+    human_attention: str  # in words
     attention_chart: dict[str, Any] | None
     specimens: list[tuple[str, list[Specimen]]]
     top_words: list[list[str]]  # by degree, if that was asked for
@@ -92,34 +95,33 @@ class Report:
 
 def report_of(
     task: Task,
-    groups: Sequence[Group],
+    suite: Suite,
     assessment: Assessment,
+    attention: AttentionGap,
+    privacy: Privacy,
     *,
     model: str,
-    relied_on: Sequence[Group],
     top: int,
-    hidden_language: str | None,
-    attention: AttentionGap,
     new_texts: NewTexts | None = None,
     by_degree: Sequence[Group] | None = None,
 ) -> Report:
-    """`hidden_language` is the texts' language, if none of them may be shown. The words
-    `by_degree` stand for the findings in the table."""
+    """The words `by_degree` stand for the findings in the table."""
     rows, right = assessment.rows, assessment.right
     groups, stress = with_the_models_words(
-        groups, assessment.stress, task.train + rows, hidden_language
+        suite.groups, assessment.stress, task.train + rows, privacy
     )
-    sources = source_names(task, hidden_language)
+    sources = source_names(task, privacy)
 
     def as_shown(groups: Sequence[Group]) -> tuple[list[Group], list[Feature]]:
         """With the features that those stand for."""
-        each = [shown_features(group, hidden_language, sources) for group in groups]
+        each = [privacy.shown_features(group, sources) for group in groups]
         shown = [replace(g, features=(*fs.values(),)) for g, fs in zip(groups, each, strict=True)]
         return shown, [feature for features in each for feature in features]
 
     shown = as_shown(groups)[0]
-    texts = None if hidden_language else excerpts(groups, task.train)
-    summaries = summaries_of(shown, stress, names_of(relied_on), top)
+    texts = excerpts(groups, task.train) if privacy.examples else None
+    relied_on = names_of(by_reliance(suite.groups, suite.reliance))
+    summaries = summaries_of(shown, stress, relied_on, top)
     items = cards_of(shown, summaries, stress, texts)
     in_table, features = as_shown(groups if by_degree is None else by_degree)
     challenge = Challenge.of(groups if by_degree is None else by_degree, rows)
@@ -134,16 +136,16 @@ def report_of(
         for feature in group.features
     )
     probes = [
-        replace(p, example=None) if hidden_language and not p.sentences_changed else p
+        p if privacy.examples or p.sentences_changed else replace(p, example=None)
         for p in assessment.probes
     ]
     specimens = [(feature.name, each) for feature, each in attention.specimens.items() if each]
-    by_source = about_sources(task, groups, assessment, hidden_language)
+    by_source = about_sources(task, groups, assessment, privacy)
     return Report(
         title=f"Shortcuts in {task.name}",
         facts=[task.describe(), f"Model: {model}."],
         warnings=recorded_warnings(),
-        shows_texts=not hidden_language,
+        shows_texts=privacy.examples,
         stress=stress,
         outlook=headline.outlook(new_texts, by_source, stress),
         verdict=headline.verdict(stress, groups),
@@ -156,10 +158,13 @@ def report_of(
         features=_for_scripts(shown, stress, texts or {}),
         probes=[vars(p) | {"example": p.example and p.example._asdict()} for p in probes],
         probe_lines=wording.probe_lines(probes),
+        human_attention="simulated gaze"
+        if "gaze" in attention.source
+        else f"human attention ({attention.source})",
         attention_chart=attention_chart(
             [p for p in zip(captions, means, strict=True) if p[1][0] >= 0]
         ),
-        specimens=[] if hidden_language else specimens[:_MOST_SPECIMENS],
+        specimens=specimens[:_MOST_SPECIMENS] if privacy.examples else [],
         top_words=[]
         if by_degree is None
         else wording.top_rows(in_table, task.field_names, _BY_DEGREE),
@@ -168,21 +173,21 @@ def report_of(
             [*FIELDS[: len(against.texts)], "label"],
             *zip(*against.texts, against.labels, strict=True),
         ],
-        duplicates=task.duplicates(examples=not hidden_language),
+        duplicates=task.duplicates(examples=privacy.examples),
     )
 
 
 def with_the_models_words(
-    groups: Sequence[Group], stress: StressResult, rows: Examples, hidden_language: str | None
+    groups: Sequence[Group], stress: StressResult, rows: Examples, privacy: Privacy
 ) -> tuple[list[Group], StressResult]:
     """Each word that a test names gets a group, so that it can be shown and marked, and the test
     then calls it by that group's name. One that may not be shown gets none."""
     words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
     shown = words
-    if hidden_language:
+    if not privacy.examples:
         known = {each.name: each for each in features_of(groups) if each.is_worded}
         as_features = (known.get(w, Feature(w, "word")) for w in words - names_in(rows.texts[0]))
-        shown = {each.name for each in as_features if may_be_shown(each, hidden_language)}
+        shown = {each.name for each in as_features if privacy.shows(each)}
     groups = [*groups, *counted([*shown - {each.name for each in features_of(groups)}], rows)]
     shared = {*features_of(group for group in groups if len(group.features) > 1)}
     groups = regrouped(

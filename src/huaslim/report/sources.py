@@ -15,7 +15,7 @@ from huaslim.data.intervals import Score
 from huaslim.data.splits import related_groups
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
-from huaslim.findings.privacy import shown_features
+from huaslim.findings.privacy import Privacy
 from huaslim.methods.linear import out_of_fold
 from huaslim.predictors.tfidf import TFIDF_HEAD, word_tfidf
 from huaslim.stress.assessment import Assessment
@@ -80,16 +80,16 @@ class Sources:
         }
 
 
-def source_names(task: Task, hidden_language: str | None) -> dict[str, str]:
+def source_names(task: Task, privacy: Privacy) -> dict[str, str]:
     """As they are shown, the largest first."""
     sources = Counter((task.whole_file + task.held_out).extras.get("source", ())).most_common()
     return {
-        name: f"source {n}" if hidden_language else name for n, (name, _) in enumerate(sources, 1)
+        name: name if privacy.examples else f"source {n}" for n, (name, _) in enumerate(sources, 1)
     }
 
 
 def about_sources(
-    task: Task, groups: Sequence[Group], assessment: Assessment, hidden_language: str | None
+    task: Task, groups: Sequence[Group], assessment: Assessment, privacy: Privacy
 ) -> Sources | None:
     if "source" not in task.train.extras:
         return None
@@ -102,12 +102,12 @@ def about_sources(
         == labels
         for together, folds in ((related_groups(rows), 5), (sources, _MOST_FOLDS))
     )
-    names, held_out = source_names(task, hidden_language), _of_the_model(assessment)
+    names, held_out = source_names(task, privacy), _of_the_model(assessment)
     each = []
     for name, count in Counter(sorted(sources.tolist())).most_common():
         seen, unseen = (float(right[sources == name].mean()) for right in (mixed, left_out))
         each.append(SourceScores(names[name], count, seen, unseen, held_out.get(name)))
-    shown = (f for group in groups for f in shown_features(group, hidden_language, names).values())
+    shown = (f for group in groups for f in privacy.shown_features(group, names).values())
     features = sorted((f for f in shown if f.source), key=lambda feature: -feature.score)
     return Sources(
         task.layout.source, Score.of(mixed, labels), Score.of(left_out, labels), each, features

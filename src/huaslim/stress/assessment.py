@@ -11,7 +11,7 @@ from huaslim.findings.groups import Group, features_of
 from huaslim.findings.settings import FinderSettings
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.probes import Probed, run_probes
-from huaslim.stress.running import rows_to_score, run_suite
+from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult, status_of
 from huaslim.stress.suite import Suite
 
@@ -34,9 +34,9 @@ def assess(
     is_unseen: bool = True,
 ) -> Assessment:
     """`is_unseen` says that the model was not trained on the held-out rows."""
-    rows = rows_to_score(suite.held_out, model)
     if model is None:
-        return Assessment(StressResult(status_of([], ["no model was tested"])), rows)
+        return Assessment(StressResult(status_of([], ["no model was tested"])), suite.held_out)
+    rows = model.to_score(suite.held_out)
     stress = run_suite(suite, model, max_drop, is_unseen=is_unseen)
     words = _words_among(finder.spurious, suite.groups)
     probes, skipped = run_probes(model, suite.sample.rows, words, finder.identity)

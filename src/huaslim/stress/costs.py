@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os.path import commonprefix
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +15,8 @@ from huaslim.data.intervals import Interval
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.decision import ALARM, MAX_DROP, Decision, Measured, Plan, looks_up_to, measure
 from huaslim.stress.edits import ROWS_ALONE, Case, StressTest, texts_of
+from huaslim.stress.suite import MUST_PASS, Role, Suite
 
-# What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
-Role = Literal[
-    "required",  # all the shortcuts, or everything but the words: it must be passed
-    "alone",  # one shortcut of several
-    "holding",  # everything but the words, where that holds in other rows too
-    "weak",  # a weak shortcut, or one that holds in other rows too
-    "suspect",  # names, rare words, or words that the new texts lack
-    "style",  # it is only observed, since no edit can change it
-    "handful",  # the model's top words, taken out together
-    "word",  # one word, put into other texts
-]
-MUST_PASS = ("required", "holding")  # the others count only where they show a cost
 _EXAMPLES = 12
 _FIRST_CHARACTERS = 15_000  # of a first look at one shortcut, which long texts fill with fewer rows
 
@@ -84,15 +73,10 @@ class Cost:
 
 
 def edit_costs(
-    model: Predictor,
-    tests: Sequence[tuple[StressTest, Role]],
-    sample: Examples,
-    classes: list[str],
-    shares: Array,
-    max_drop: float,
+    model: Predictor, tests: Sequence[tuple[StressTest, Role]], suite: Suite, max_drop: float
 ) -> list[Cost]:
-    """`shares` are the labels'. A test for which the budget has too few rows is left out."""
-    labels, rows = sample.label_ids(classes), sample.rows
+    """A test for which the budget has too few rows is left out."""
+    sample, rows = suite.sample, suite.sample.rows
     length = np.mean([sum(map(len, row)) for row in rows])
 
     def plan(test: StressTest, role: Role) -> Plan:
@@ -114,11 +98,7 @@ def edit_costs(
             count = int(0.9 * count)
         if count < SMALLEST_GROUP:
             return np.zeros(0)
-        places = [case.row for case in test.cases if case.row < count]
-        answers = model.predict(_texts_of(test, count)).reshape(-1, 2)
-        right, losses = answers == np.array(sample.labels)[places, None], np.zeros(count)
-        losses[places] = right[:, 1].astype(int) - right[:, 0]
-        return losses
+        return losses_on(model, [case for case in test.cases if case.row < count], sample, count)
 
     plans = [plan(*each) for each in tests]
     first_looks = [
@@ -128,7 +108,7 @@ def edit_costs(
     ]
     if model.affords(first_looks):
         model(first_looks)  # in one batch, which is faster
-    results = measure(losses_of, plans, labels, shares, max_drop)
+    results = measure(losses_of, plans, suite.labels, suite.shares, max_drop)
     return [
         cost_of(model, test, role, result, sample)
         for (test, role), result in zip(tests, results, strict=True)
@@ -138,6 +118,14 @@ def edit_costs(
 
 def _texts_of(test: StressTest, rows: int) -> list[Row]:
     return texts_of(case for case in test.cases if case.row < rows)
+
+
+def losses_on(model: Predictor, cases: Sequence[Case], sample: Examples, rows: int) -> Array:
+    """For the first rows of the sample. One that has no case loses nothing."""
+    places, losses = [case.row for case in cases], np.zeros(rows)
+    right = model.predict(texts_of(cases)).reshape(-1, 2) == np.array(sample.labels)[places, None]
+    losses[places] = right[:, 1].astype(int) - right[:, 0]
+    return losses
 
 
 def cost_of(
@@ -152,8 +140,8 @@ def cost_of(
         if model.affords([rows[c.row]])
     ]
     examples.sort(key=lambda each: not each.label == each.first_answer != each.answer)
-    figures = (result.decision, result.accuracy, result.balanced)
-    return Cost(test.group, test.edit, role, *figures, examples, result.losses)
+    losses, drop, balanced, decision = result
+    return Cost(test.group, test.edit, role, decision, drop, balanced, examples, losses)
 
 
 def where_it_reads(

@@ -1,15 +1,12 @@
 """Where a model leans on something that is not a word: asking it what that is."""
 
-from collections.abc import Mapping
-
-import numpy as np
-
 from huaslim.data.examples import Examples
 from huaslim.findings.causes import possible_causes, with_causes
-from huaslim.findings.groups import REST, Feature, Group, regrouped, with_rest
+from huaslim.findings.groups import REST, Group, regrouped, with_rest
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.costs import Cost, edit_costs
 from huaslim.stress.edits import Edits
+from huaslim.stress.reliance import reliance_on
 from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite
 
@@ -20,25 +17,16 @@ def has_unnamed_cause(stress: StressResult) -> bool:
     return any(each.group == REST and each.decision == "fail" for each in stress.costs)
 
 
-def causes_of(
-    suite: Suite,
-    model: Predictor,
-    donors: Examples,
-    reliance: Mapping[Feature, float],
-    max_drop: float,
-) -> list[Cost]:
+def causes_of(suite: Suite, model: Predictor, donors: Examples, max_drop: float) -> list[Cost]:
     """The forms, numbers and marks that are no listed shortcut, and cost the model too much."""
+    reliance = reliance_on(suite.groups, donors, suite.held_out, model)
     causes = possible_causes(suite.groups)
     # A place where numbers stand comes before the many numbers that stand there.
     strongest = sorted(causes, key=lambda each: (each.kind != "value", -reliance.get(each, 0)))
     names = [*dict.fromkeys(causes[feature] for feature in strongest)][:_ASKED]
     edits = Edits(groups := regrouped(suite.groups, causes.get), donors, suite.sample)
     tests = [test for group in groups if group.name in names for test in edits.alone(group)]
-    gold = suite.held_out.label_ids(suite.classes)
-    shares = np.bincount(gold, minlength=len(suite.classes)) / len(gold)
-    costs = edit_costs(
-        model, [(test, "alone") for test in tests], suite.sample, suite.classes, shares, max_drop
-    )
+    costs = edit_costs(model, [(test, "alone") for test in tests], suite, max_drop)
     return [each for each in costs if each.decision != "pass"]
 
 

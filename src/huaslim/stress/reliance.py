@@ -36,6 +36,7 @@ def reliance_on(
     usual = _fitted(seen, (np.array(rows.labels)[:, None] == classes).astype(float))
     weights = usual.coef_
     if model:
+        held_out = model.to_score(held_out)
         asked, scores = presence(features, held_out).tocsr(), model(held_out.rows)
         scores = scores[:, [model.classes.index(name) for name in classes]]
         weights = weights + _fitted(asked, scores - usual.predict(asked)).coef_

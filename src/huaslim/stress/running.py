@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from huaslim.core.arrays import Array
 from huaslim.core.messages import listed
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
@@ -20,18 +19,12 @@ from huaslim.stress.status import StressResult, status_of
 from huaslim.stress.suite import Suite
 from huaslim.stress.words import word_costs
 
-_FOR_ACCURACY = 0.25  # of the budget
-_FOR_EDITS = 0.6  # of what is then left. The words and the probes get the rest.
+_FOR_EDITS = 0.6  # of the budget that the accuracy leaves. The words and the probes get the rest.
 _MAY_BE_SEEN = (
     "the model may have been trained on the held-out rows, and a model that has memorised them "
     "survives any test. Audit with --dev and rows that it has not seen, or pass --unseen if it "
     "has not seen these"
 )
-
-
-def rows_to_score(held_out: Examples, model: Predictor | None) -> Examples:
-    most = model and model.budget and max(int(_FOR_ACCURACY * model.budget), 1)
-    return held_out.sample(most or None, 0)
 
 
 def run_suite(
@@ -43,12 +36,9 @@ def run_suite(
     with_words: bool = True,
 ) -> StressResult:
     """`is_unseen` says that the model was not trained on the held-out rows."""
-    scored = rows_to_score(suite.held_out, model)
-    sample = suite.sample
-    classes = suite.classes
-    answers, gold = model.predict(scored.rows), scored.label_ids(classes)
+    scored, sample = model.to_score(suite.held_out), suite.sample
+    answers, gold = model.predict(scored.rows), scored.label_ids(suite.classes)
     right = answers == np.array(scored.labels)
-    shares = np.bincount(gold, minlength=len(classes)) / len(gold)
     accuracy, balanced = float(right.mean()), accuracy_of(right, gold)
     lead = balanced.value - 1 / len(scored.classes)
     mix_up = label_mix_up(answers, scored.labels)
@@ -62,7 +52,7 @@ def run_suite(
 
     tests, notes = where_it_reads(model, suite.tests, sample)
     planned = suite.with_roles(tests, has_new_rows="learned_from" in model.about)
-    costs = edit_costs(model.with_share(_FOR_EDITS), planned, sample, classes, shares, max_drop)
+    costs = edit_costs(model.with_share(_FOR_EDITS), planned, suite, max_drop)
     wanted = [*(test.group for test, _ in planned), *names_of(testable_shortcuts(suite.groups))]
     not_tested = [name for name in dict.fromkeys(wanted) if all(c.group != name for c in costs)]
     if not_tested:
@@ -74,7 +64,7 @@ def run_suite(
         doubts += _broken_by_control(model, tests, costs, sample, lead)
         try:  # to take "not" out of a pair would change its label
             if with_words and not sample.paired:
-                costs += word_costs(model, sample, scored, suite.groups, classes, shares)
+                costs += word_costs(model, suite)
         except OverBudget:
             doubts.append("the budget did not reach the tests of the model's words. Raise --budget")
     if not costs:
@@ -84,7 +74,7 @@ def run_suite(
         status = status_of(costs, [_MAY_BE_SEEN])
     notes += suite.notes
     result = StressResult(status, accuracy, balanced, costs, max_drop, not_tested, notes)
-    return _with_rows_needed(result, suite, shares, has_budget=bool(model.budget))
+    return _with_rows_needed(result, suite, has_budget=bool(model.budget))
 
 
 def _why_not_tested(groups: Sequence[str], costs: Sequence[Cost], model: Predictor) -> str:
@@ -95,15 +85,13 @@ def _why_not_tested(groups: Sequence[str], costs: Sequence[Cost], model: Predict
     return f"these groups were not tested: {listed(groups, 8)}. {mend}"
 
 
-def _with_rows_needed(
-    result: StressResult, suite: Suite, shares: Array, *, has_budget: bool
-) -> StressResult:
+def _with_rows_needed(result: StressResult, suite: Suite, *, has_budget: bool) -> StressResult:
     """Where a test that must be passed has run out of rows."""
     cause = result.status.cause
     if result.status.value != "untested" or not (cause and cause.must_pass):
         return result
     losses = [c.losses for c in result.costs if c.must_pass and len(c.losses) == len(cause.losses)]
-    needed = rows_to_settle(losses, suite.sample.label_ids(suite.classes), shares, result.max_drop)
+    needed = rows_to_settle(losses, suite.labels, suite.shares, result.max_drop)
     # A few rows are always missing from the sample, as repeats of training rows.
     available = len(suite.held_out)
     has_more = len(suite.sample) < 0.9 * min(available, MOST_ROWS) and not has_budget

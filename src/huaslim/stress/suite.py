@@ -1,20 +1,35 @@
 """An audit's stress tests, and their file, so that any model can take them later."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from huaslim.attention.frequencies import rare_in
+from huaslim.core.arrays import Array
 from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
-from huaslim.findings.groups import REST, Group
-from huaslim.stress.costs import MUST_PASS, Role
+from huaslim.findings.groups import REST, Feature, Group
+from huaslim.predictors.predictor import Predictor
 from huaslim.stress.edits import MOST_ROWS, TOGETHER, Case, Edits, StressTest
+from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.rest_swap import rest_swap
 
+# What a test's outcome means. The first two fail a model. A failure of any other needs a mark.
+Role = Literal[
+    "required",  # all the shortcuts, or everything but the words: it must be passed
+    "alone",  # one shortcut of several
+    "holding",  # everything but the words, where that holds in other rows too
+    "weak",  # a weak shortcut, or one that holds in other rows too
+    "suspect",  # names, rare words, or words that the new texts lack
+    "style",  # it is only observed, since no edit can change it
+    "handful",  # the model's top words, taken out together
+    "word",  # one word, put into other texts
+]
+MUST_PASS = ("required", "holding")  # the others count only where they show a cost
 _MOST_SUSPECTS = 5  # of each role; twice that in pairs, whose words have no other test
 _FIRST_TOGETHER = "all the suspects together"  # as the first release stored it
 # The test of everything but the words covers the weak shortcuts of form.
@@ -54,6 +69,7 @@ class Suite:
     groups: Sequence[Group] = ()  # stored beside the tests, and not with them
     language: str = "en"
     notes: Sequence[str] = ()
+    reliance: Mapping[Feature, float] = field(default_factory=dict)  # of the model it was made for
 
     @classmethod
     def of(
@@ -61,24 +77,34 @@ class Suite:
         groups: Sequence[Group],
         train: Examples,
         held_out: Examples,
-        relied_on: Sequence[Group],
+        model: Predictor | None,
         rows: int | None,
         language: str,
     ) -> "Suite":
-        """Of the groups that a model has `relied_on`, the first suspects are tested too."""
+        """The suspects that `model` relies on most are tested too."""
+        reliance = reliance_on(groups, train, held_out, model)
         unseen = new_rows(train, held_out) or held_out  # others may be memorised
         sample = unseen.take(stratified_order(unseen.label_ids())[: rows or MOST_ROWS])
         edits = Edits(groups, train, sample)
         tests = rest_swap(groups, train, sample, language) + edits.of_shortcuts()
         room = dict.fromkeys(("style", "weak", "suspect"), _MOST_SUSPECTS * len(train.texts))
-        for group in (each for each in relied_on if each.name != REST):
+        for group in (each for each in by_reliance(groups, reliance) if each.name != REST):
             is_always = group.holds_elsewhere or group.kind == "set"
-            if (role := suspect_role(group, language, paired=train.paired)) and (
-                is_always or room[role]
-            ):
+            role = suspect_role(group, language, paired=train.paired)
+            if role and (is_always or room[role]):
                 tests += edits.alone(group)
                 room[role] -= not is_always
-        return cls(train.classes, held_out, sample, tests, groups, language)
+        return cls(train.classes, held_out, sample, tests, groups, language, reliance=reliance)
+
+    @cached_property
+    def labels(self) -> Array:
+        """Of the sample."""
+        return self.sample.label_ids(self.classes)
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each label's, among all the held-out rows."""
+        return self.held_out.shares(self.classes)
 
     def with_roles(
         self, tests: Sequence[StressTest], *, has_new_rows: bool
@@ -163,8 +189,8 @@ class Suite:
                 "This audit's stress tests lack the test of everything but the words, so it was "
                 "made now from the held-out rows. Run `huaslim audit` again to save it."
             )
-        more = (groups, stored.about.get("language", language), notes)
-        return cls(stored.about["classes"], held_out, sample, tests, *more)
+        language = stored.about.get("language", language)
+        return cls(stored.about["classes"], held_out, sample, tests, groups, language, notes)
 
     def under(self, groups: Sequence[Group]) -> "Suite":
         """With other marks. The tests that those change are made anew, from the held-out rows."""

@@ -18,11 +18,11 @@ from huaslim.data.editing import Phrases, Row, occurrences
 from huaslim.data.examples import Examples
 from huaslim.data.intervals import Interval, accuracy_of
 from huaslim.data.words import dictionary_words
-from huaslim.findings.groups import Group
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.costs import Cost, cost_of
+from huaslim.stress.costs import Cost, cost_of, losses_on
 from huaslim.stress.decision import Decision, Measured, drops_of, looks_up_to
 from huaslim.stress.edits import Case, StressTest, texts_of
+from huaslim.stress.suite import Suite
 from huaslim.stress.vocabulary import Pointer, Vocabulary
 
 HANDFUL = "a handful of words"
@@ -36,20 +36,13 @@ INSERTIONS, _FEWEST = (2, 4, 10, 30, 100), 10  # most words are ruled out by the
 _LONG = 1_000  # characters. A model may not read to the end of more.
 
 
-def word_costs(
-    model: Predictor,
-    sample: Examples,
-    scored: Examples,
-    groups: Sequence[Group],
-    classes: list[str],
-    shares: Array,
-) -> list[Cost]:
-    """`scored` are the rows that the model has answered, and `shares` are the labels'."""
-    vocabulary, size = Vocabulary(scored, model, groups), _HANDFUL + len(classes) - 2
+def word_costs(model: Predictor, suite: Suite) -> list[Cost]:
+    vocabulary = Vocabulary(model.to_score(suite.held_out), model, suite.groups)
+    size = _HANDFUL + len(suite.classes) - 2
     effects = _effects(model, vocabulary, vocabulary.telling(4 * _HANDFUL + 2 * (size - _HANDFUL)))
     strongest = sorted(effects, key=lambda pointer: -effects[pointer])
     words = list(dict.fromkeys(word for word, _ in strongest))[:size]
-    handful = _handful(model, vocabulary, words, sample, classes, shares)
+    handful = _handful(model, vocabulary, words, suite)
     # A model that none of these words moves may lean on others, unless it is on what is spoken for.
     if not handful.losses.any() and not any(effects.values()):
         rows = [row for row in vocabulary.rows[:100] if vocabulary.without_spoken(row) != row]
@@ -61,13 +54,9 @@ def word_costs(
     handful = replace(
         handful, words=[w for w in words if w in moving] or (words if handful.losses.any() else [])
     )
-    pointers = [p for p in strongest[:size] if effects[p] > 0] + vocabulary.never_crossed(
-        _MOST_TRIED + size
-    )
-    return [
-        handful,
-        *_overruling(model, vocabulary, list(dict.fromkeys(pointers)), sample, classes, shares),
-    ]
+    pointers = [pointer for pointer in strongest[:size] if effects[pointer] > 0]
+    pointers += vocabulary.never_crossed(_MOST_TRIED + size)
+    return [handful, *_overruling(model, vocabulary, list(dict.fromkeys(pointers)), suite)]
 
 
 def _effects(
@@ -104,15 +93,9 @@ def lost_lead(before: Array, after: Array, labels: Array, looks: int) -> tuple[D
     )
 
 
-def _handful(
-    model: Predictor,
-    vocabulary: Vocabulary,
-    words: list[str],
-    sample: Examples,
-    classes: list[str],
-    shares: Array,
-) -> Cost:
-    phrases, gold, labels = Phrases(words), np.array(sample.labels), sample.label_ids(classes)
+def _handful(model: Predictor, vocabulary: Vocabulary, words: list[str], suite: Suite) -> Cost:
+    sample, labels = suite.sample, suite.labels
+    phrases, gold = Phrases(words), np.array(sample.labels)
     for count in (looks := looks_up_to(len(sample))):
         rows = sample.rows[:count]
         edited = [vocabulary.without(phrases, row) for row in rows]
@@ -126,11 +109,9 @@ def _handful(
         if pair[0] != pair[1]
     ]
     losses = before.astype(float) - after
-    result = Measured(losses, *drops_of(losses, labels, shares, 1, len(looks)), decision)
-    return replace(
-        cost_of(model, StressTest(HANDFUL, "remove", False, cases), "handful", result, sample),
-        share=share,
-    )
+    result = Measured(losses, *drops_of(losses, labels, suite.shares, 1, len(looks)), decision)
+    test = StressTest(HANDFUL, "remove", False, cases)
+    return replace(cost_of(model, test, "handful", result, sample), share=share)
 
 
 def turned_share(turned: Array, is_last: bool, limit: float = _OVERRULES) -> Decision:
@@ -145,16 +126,11 @@ def turned_share(turned: Array, is_last: bool, limit: float = _OVERRULES) -> Dec
 
 
 def _overruling(
-    model: Predictor,
-    vocabulary: Vocabulary,
-    pointers: Sequence[Pointer],
-    sample: Examples,
-    classes: list[str],
-    shares: Array,
+    model: Predictor, vocabulary: Vocabulary, pointers: Sequence[Pointer], suite: Suite
 ) -> list[Cost]:
     """The words that turn nearly every answer or, if there is none, the one that turns most."""
-    sample = _short_first(sample, model)
-    rows, answers, gold = sample.rows, model.predict(sample.rows), np.array(sample.labels)
+    sample = _short_first(suite.sample, model)
+    rows, answers = sample.rows, model.predict(sample.rows)
     rivals = vocabulary.rivals(pointers)
     insertions = {pointer: vocabulary.insertions(*pointer) for pointer in pointers}
 
@@ -189,14 +165,10 @@ def _overruling(
 
     def cost(pointer: Pointer) -> Cost:
         tried = cases(pointer, count := max(found[pointer][1], SMALLEST_GROUP))
-        places = [case.row for case in tried]
-        right = model.predict(texts_of(tried)).reshape(-1, 2) == gold[places, None]
-        losses = np.zeros(places[-1] + 1)
-        losses[places] = right[:, 1].astype(int) - right[:, 0]
-        drops = drops_of(losses, sample.label_ids(classes), shares)
+        losses = losses_on(model, tried, sample, tried[-1].row + 1)
+        drops = drops_of(losses, sample.label_ids(suite.classes), suite.shares)
         test = StressTest(pointer[0], "insert", False, tried)
-        result = (*drops, found[pointer][0])
-        whole = cost_of(model, test, "word", Measured(losses, *result), sample)
+        whole = cost_of(model, test, "word", Measured(losses, *drops, found[pointer][0]), sample)
         return replace(whole, share=accuracy_of(turned(pointer, count)))
 
     failed = dict(pointer for pointer, (decision, _) in found.items() if decision == "fail")

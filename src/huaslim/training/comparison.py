@@ -5,28 +5,28 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from huaslim.attention.human import Human
 from huaslim.core.messages import recording_warnings, warn
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.new_rows import gain_from_more
 from huaslim.labelling.sampling import TO_LABEL
 from huaslim.output.sheets import rows_of
 from huaslim.predictors.predictor import Predictor
 from huaslim.predictors.tfidf import TfidfPredictor
-from huaslim.report.attention import Human, measure_attention
+from huaslim.report.attention import measure_attention
 from huaslim.report.bars import Bar
 from huaslim.report.html import Comparison, Outcome
 from huaslim.report.report import Report, report_of
 from huaslim.report.wording import percent, points
 from huaslim.stress.assessment import assess
 from huaslim.stress.options import StressOptions
-from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult
 from huaslim.stress.suite import Suite
 from huaslim.training.choice import Choice
-from huaslim.training.other_rows import OtherRows
 from huaslim.training.scoreboard import (
     CONTROL,
     HELD_OUT,
@@ -80,29 +80,25 @@ class Compared:
 def compare(
     task: Task,
     groups: list[Group],
-    other: OtherRows,
     choice: Choice,
-    predictors: tuple[Predictor, Predictor],
+    new: Predictor,
+    old: Predictor,
     method: str,
     finder: FinderSettings,
     options: StressOptions,
+    privacy: Privacy,
     human: Human,
-    hidden_language: str | None,
 ) -> Compared:
-    """`predictors` are the new model and its control, whose words both are tested on."""
-    new, old = predictors
+    """`old` is the control. Both are tested on the suspects that it relies on."""
     allowed = options.allowed_drop
-    relied_on = by_reliance(groups, reliance_on(groups, task.train, task.held_out, old))
-    suite = Suite.of(
-        groups, task.train, task.held_out, relied_on, options.stress_rows, finder.language
-    )
+    suite = Suite.of(groups, task.train, task.held_out, old, options.stress_rows, finder.language)
     before = assess(old, suite, finder, allowed)
     after = before if new is old else assess(new, suite, finder, allowed)
     models = {NEW: new, CONTROL: old, TFIDF: TfidfPredictor(task.train)}
     results = {NEW: after.stress, CONTROL: before.stress}
     results[TFIDF] = run_suite(suite, models[TFIDF], allowed, with_words=False)
-    sets = {NEW_ROWS: other.labelled} if other.labelled else {}
-    sets |= {HELD_OUT: task.held_out, **other.tests}
+    sets = {NEW_ROWS: task.labelled} if task.labelled else {}
+    sets |= {HELD_OUT: task.held_out, **task.tests}
     answers = {
         on: {name: model.probabilities(rows) for name, model in models.items()}
         for on, rows in sets.items()
@@ -110,19 +106,12 @@ def compare(
     if choice.learned:  # the model itself has learned these rows
         answers[NEW_ROWS][NEW] = pd.DataFrame(choice.learned.probabilities, columns=new.classes)
     board = Scoreboard(answers, sets, results)
-    outcome = _outcome(task, other, choice, board, list(what_got_worse(before, after)))
+    outcome = _outcome(task, choice, board, list(what_got_worse(before, after)))
     for warning in after.warnings:
         warn(warning)
-    report = report_of(
-        task,
-        groups,
-        after,
-        model=f"{new.name}, trained by {method}",
-        relied_on=relied_on,
-        top=options.top,
-        hidden_language=hidden_language,
-        attention=measure_attention(groups, task.train, new, human),
-    )
+    attention = measure_attention(groups, task.train, new, human)
+    name = f"{new.name}, trained by {method}"
+    report = report_of(task, suite, after, attention, privacy, model=name, top=options.top)
     helps = not choice.learned or choice.learned.has_helped
     counts = board.label_counts(task.label)
     return Compared(
@@ -130,21 +119,19 @@ def compare(
     )
 
 
-def _outcome(
-    task: Task, other: OtherRows, choice: Choice, board: Scoreboard, worse: list[str]
-) -> Outcome:
+def _outcome(task: Task, choice: Choice, board: Scoreboard, worse: list[str]) -> Outcome:
     """Where TF-IDF is better on rows from elsewhere, that is said first."""
     elsewhere = [on for on in board.sets if on != HELD_OUT]
-    tests = [STRESSED, *other.tests]
+    tests = [STRESSED, *task.tests]
     verdict = [
         board.where_better(TFIDF, NEW, elsewhere),
-        _evidence(task, other, choice, board),
+        _evidence(task, choice, board),
         board.where_better(CONTROL, NEW, tests),
         board.where_better(NEW, CONTROL, tests),
     ]
     notes = [
         choice.recipe.remark,
-        _more_labels(other, choice, board),
+        _more_labels(task, choice, board),
         board.where_better(TFIDF, NEW, [HELD_OUT, STRESSED]),
         *board.stress[NEW].notes,
     ]
@@ -185,13 +172,13 @@ def _advice(choice: Choice, board: Scoreboard, elsewhere: Sequence[str]) -> tupl
     return "Use either model: these rows cannot tell them apart.", False
 
 
-def _evidence(task: Task, other: OtherRows, choice: Choice, board: Scoreboard) -> str:
+def _evidence(task: Task, choice: Choice, board: Scoreboard) -> str:
     """What real rows say of the model, or that none has been asked."""
     is_control = choice.model is choice.control
     loss = -board.gain(NEW, CONTROL, HELD_OUT)
     cost = points(loss) if loss.value > 0 else "nothing"
     cost = f"On the held-out rows, the new model costs {cost} in balanced accuracy."
-    if new := other.labelled:
+    if new := task.labelled:
         score = (
             "Balanced accuracy on the new texts is about "
             f"{percent(board.balanced_accuracy(NEW, NEW_ROWS))}, by cross-validation on "
@@ -207,17 +194,17 @@ def _evidence(task: Task, other: OtherRows, choice: Choice, board: Scoreboard) -
         return f"The control is what was saved{why}."
     if has_sources and choice.recipe.removed:
         return f"Sources left out chose this model. {cost}"
-    asked = "chosen" if other.tests else "tested"
-    how = "those of --new have no labels" if other.unlabelled else "--new and --source take those"
+    asked = "chosen" if task.tests else "tested"
+    how = "those of --new have no labels" if task.new else "--new and --source take those"
     return f"{cost} No real rows from elsewhere have {asked} it: {how}."
 
 
-def _more_labels(other: OtherRows, choice: Choice, board: Scoreboard) -> str:
-    if not (other.labelled and choice.learned):
+def _more_labels(task: Task, choice: Choice, board: Scoreboard) -> str:
+    if not (task.labelled and choice.learned):
         return ""
     if not choice.learned.has_helped:
         return "Learning from the new rows did not help, so more labels are unlikely to."
     accuracy = board.balanced_accuracy(NEW, NEW_ROWS).value
-    gain = round(100 * gain_from_more(accuracy, len(other.labelled), TO_LABEL))
+    gain = round(100 * gain_from_more(accuracy, len(task.labelled), TO_LABEL))
     likely = {0: "less than a point", 1: "about 1 point"}.get(gain, f"about {gain} points")
     return f"Another hundred labels are likely to bring {likely}."

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from huaslim.attention.frequencies import language_warnings
-from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
 from huaslim.core.messages import say, warn
 from huaslim.core.settings import MethodSettings
-from huaslim.data.examples import Examples
 from huaslim.data.task import Task
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.baselines import human_for, predictor_of, single_model, training_inputs
 from huaslim.fitting.inputs import AuditedInputs
@@ -17,7 +16,6 @@ from huaslim.predictors.predictor import Predictor
 from huaslim.stress.options import StressOptions
 from huaslim.training.choice import Choice, choose_model, on_more_rows
 from huaslim.training.comparison import Compared, compare
-from huaslim.training.other_rows import OtherRows
 from huaslim.training.several_labels import for_f1
 
 _MOST_LOST = 0.05  # on rows that it now has learned, which only a failed run of fine-tuning loses
@@ -40,14 +38,13 @@ class Trained:
 
 def train_task(
     task: Task,
-    other: OtherRows,
     inputs: AuditedInputs,
     method: str,
     settings: MethodSettings,
     finder: FinderSettings,
     stress: StressOptions,
     attention: AttentionOptions,
-    hidden_language: str | None,
+    privacy: Privacy,
     *,
     is_one_of_several: bool,
     keeps_held_out: bool,
@@ -56,13 +53,13 @@ def train_task(
 
     def with_threshold(choice: Choice) -> Choice:
         if is_one_of_several and task.label:
-            return for_f1(choice, task.label, other.labelled or task.train)
+            return for_f1(choice, task.label, task.labelled or task.train)
         return choice
 
     if "gaze" in (single_model(method).needs_under(settings).source or ""):
         for warning in language_warnings(task.train.texts[0], finder.language):
             warn(warning)
-    choice = choose_model(inputs, method, settings, other.labelled)
+    choice = choose_model(inputs, method, settings, task.labelled)
     is_plain = choice.model is inputs.teacher
     choice = with_threshold(choice)
     model = control = predictor_of(inputs, choice.control)
@@ -71,24 +68,19 @@ def train_task(
 
     say("Testing on held-out rows")
     human = human_for(task.train, attention, inputs.trainer.compute, model)
-    both, groups = (model, control), inputs.groups
     found = compare(
-        task, groups, other, choice, both, method, finder, stress, human, hidden_language
+        task, inputs.groups, choice, model, control, method, finder, stress, privacy, human
     )
     if keeps_held_out:
         return Trained(choice.model, model, inputs, found, is_plain)
 
     say("Training the same model on the held-out rows too")
-    every = _with_rows(inputs, task.train + task.held_out, attention)
-    final = with_threshold(on_more_rows(choice, every, method, settings, other.labelled)).model
+    rows = task.train + task.held_out
+    every = training_inputs(
+        rows, inputs.groups, inputs.trainer, attention.gaze, attention, inputs.vectors
+    )
+    final = with_threshold(on_more_rows(choice, every, method, settings, task.labelled)).model
     again = predictor_of(every, final)
     if again.is_right(task.held_out).mean() < model.is_right(task.held_out).mean() - _MOST_LOST:
         return Trained(choice.model, model, inputs, found.with_note(_KEPT_AS_SCORED), is_plain)
     return Trained(final, again, every, found.with_note(_TRAINED_AGAIN), is_plain)
-
-
-def _with_rows(inputs: AuditedInputs, rows: Examples, attention: AttentionOptions) -> AuditedInputs:
-    relevance = WordRelevance(rows, attention.judge, inputs.trainer.compute, attention.reader)
-    return training_inputs(
-        rows, inputs.groups, inputs.trainer, attention.gaze, relevance, inputs.vectors
-    )

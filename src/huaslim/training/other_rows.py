@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,35 +11,30 @@ from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.data.checks import SMALLEST_GROUP, new_rows
 from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS
-from huaslim.data.layout import Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.splits import stratified_order
 from huaslim.data.task import Task, read_beside, unseen_rows
-from huaslim.labelling.new_texts import labelled, read_new, saved_texts
+from huaslim.labelling.new_texts import saved_texts, with_new_rows
 
 _MOST_LABELLED = 2_000  # new rows; with more, they are better given as the training file
 
 
-@dataclass(frozen=True)
-class OtherRows:
-    labelled: Examples | None  # new rows that a model is chosen on
-    unlabelled: Examples | None  # those that the next sheet is drawn from
-    tests: dict[str, Examples]  # by the file's name
+def with_other_rows(
+    task: Task, new: Source | None, tests: Sequence[Source], audit: Path | None
+) -> Task:
+    """It keeps the labelled rows that a model can be chosen on, and the texts that have no label.
 
-
-def read_other_rows(
-    task: Task, new: Source | None, tests: Sequence[Source], sampling: Sampling, audit: Path | None
-) -> OtherRows:
-    """A sheet among the new rows may have been sent from the folder `audit`."""
-    every = None if new is None else read_new(new, task, sampling.seed, [audit] if audit else [])
-    with_labels = labelled(every)
-    usable = with_labels and _usable(with_labels, task)
-    if every and not usable:
+    A sheet among the new rows may have been sent from the folder `audit`.
+    """
+    task = with_new_rows(task, new, [audit] if audit else [])
+    usable = task.labelled and _usable(task.labelled, task)
+    if task.new and not usable:
         warn("no row of --new has a label, so none is learned from. Fill in `label`")
-    unlabelled = every and new_rows(with_labels or task.train, every)
+    unlabelled = task.new and new_rows(task.labelled or task.train, task.new)
     if usable and len(unlabelled or ()) < SMALLEST_GROUP and (earlier := saved_texts(audit)):
         unlabelled = new_rows(usable, earlier)
-    return OtherRows(usable, unlabelled or None, _test_rows(tests, task, usable, sampling))
+    task = replace(task, new=unlabelled or None, labelled=usable)
+    return replace(task, tests=_test_rows(tests, task))
 
 
 def _usable(given: Examples, task: Task) -> Examples:
@@ -69,15 +64,13 @@ def _usable(given: Examples, task: Task) -> Examples:
     return new.take(np.sort(stratified_order(new.label_ids())[:_MOST_LABELLED]))
 
 
-def _test_rows(
-    tests: Sequence[Source], task: Task, new: Examples | None, sampling: Sampling
-) -> dict[str, Examples]:
+def _test_rows(tests: Sequence[Source], task: Task) -> dict[str, Examples]:
     found = dict[str, Examples]()
-    seen = task.whole_file + new if new else task.whole_file
+    seen = task.whole_file + task.labelled if task.labelled else task.whole_file
     for number, source in enumerate(tests, 1):
         table, given = read_beside(source, task.train, seen.classes, task.layout)
         name = Path(table.name).name
-        if not (rows := unseen_rows(seen, sampling.sample(given), name)):
+        if not (rows := unseen_rows(seen, task.sampling.sample(given), name)):
             raise HuaslimError(
                 f"every row of {name} is in the training file or in --new. Test on other rows."
             )

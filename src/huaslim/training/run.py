@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from huaslim.attention.judge import WordRelevance
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.evidence import saved_findings, search, with_later_evidence
 from huaslim.audits.saved import MODEL_FOLDER, Audit
@@ -18,7 +18,7 @@ from huaslim.data.task import Task
 from huaslim.findings.groups import Group
 from huaslim.findings.marks import Marks
 from huaslim.findings.meaning import Embed
-from huaslim.findings.privacy import private_names, with_private_names
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.fitting.baselines import (
     about_model,
@@ -40,13 +40,11 @@ from huaslim.stress.options import StressOptions
 from huaslim.training import several_labels
 from huaslim.training.comparison import Compared
 from huaslim.training.one_task import train_task
-from huaslim.training.other_rows import OtherRows
 from huaslim.training.result import TrainedLabels, Training
 
 
 def run_training(
     tasks: Sequence[Task],
-    others: Sequence[OtherRows],
     audits: Sequence[Audit],
     marks: Marks,
     *,
@@ -57,29 +55,25 @@ def run_training(
     stress: StressOptions,
     attention: AttentionOptions,
     hardware: ComputeSettings,
-    examples: bool,
-    drafts: tuple[Draft, Draft],
-    outs: tuple[Path, Path],
+    privacy: Privacy,
+    draft: Draft,
+    pages: Draft,
     typed: Typed,
 ) -> Training | TrainedLabels:
-    """`others` and `audits`, if there are any, have one for each task. `changes` are to the
-    method's settings. The model and its report go to the `drafts`, which will become the `outs`."""
-    draft, pages = drafts
+    """`audits`, if there are any, has one for each task. `changes` are to the method's settings.
+    The model goes to `draft`, and its report to `pages`."""
     compute = choose_compute(hardware)
     several = len(tasks) > 1
     vectors = VectorStore.load(*(audit.vectors_file for audit in audits))
-    hidden_language = None if examples else finder.language
     embed = Embedder(finder.encoder, compute, vectors)
-    findings, marks = _findings(tasks, others, audits, marks, finder, embed, hidden_language)
-    asked = None
-    if examples and (unlabelled := others[0].unlabelled) and len(unlabelled) >= SMALLEST_GROUP:
-        asked = to_ask(unlabelled, None, encoder.seed)
+    findings, marks = _findings(tasks, audits, marks, finder, embed, privacy)
+    has_sheet = privacy.examples and len(tasks[0].new or ()) >= SMALLEST_GROUP
+    asked = to_ask(tasks[0], None) if has_sheet else None
 
     compared, heads, scores, as_learned = {}, {}, {}, []
-    for number, (task, other, groups) in enumerate(zip(tasks, others, findings, strict=True)):
+    for task, groups, audit in zip_longest(tasks, findings, audits):
         if several:
             say(f"The label {task.label}, against the rest")
-        audit = audits[number] if audits else None
         inputs, frozen = _inputs(
             task, groups, audit, method, encoder, attention, compute, vectors, draft.checkpoints
         )
@@ -87,14 +81,13 @@ def run_training(
         settings = settings.changed({"auto.fine_tune": False}) if several else settings
         trained = train_task(
             task,
-            other,
             inputs,
             method,
             settings,
             finder,
             stress,
             attention,
-            hidden_language,
+            privacy,
             is_one_of_several=several,
             keeps_held_out=bool(audit or task.has_dev),
         )
@@ -108,18 +101,18 @@ def run_training(
     model = several_labels.joined(trained.model, heads) if several else trained.model
     about = about_model(as_learned, "finetune" if trained.is_plain else method)
     # Six digits know a row again among a few thousand, and are too few to tell its text.
-    if learned := {each for o in others if o.labelled for each in fingerprints(o.labelled, 6)}:
+    if learned := {each for t in tasks if t.labelled for each in fingerprints(t.labelled, 6)}:
         about["learned_from"] = sorted(learned)
     trained.inputs.trainer.save(draft.folder, model, trained.inputs.tokens, **about)
     draft.about.update(kind="model", method=method, settings=settings.model_dump())
-    if examples:
+    if privacy.examples:
         write_seen(pages.folder, tasks[0].whole_file)
     if asked:
-        draw_sheet(pages.folder, asked, scores, encoder.seed, examples=examples)
+        draw_sheet(pages.folder, asked, scores, encoder.seed, examples=True)
 
     wants_labels = bool(asked) and any(each.labels_would_help for each in compared.values())
-    steps = after_training(typed, *outs, wants_labels=wants_labels)
-    result = _reported(tasks, compared, marks, steps, attention.source, pages.folder, outs)
+    steps = after_training(typed, draft.out, pages.out, wants_labels=wants_labels)
+    result = _reported(tasks, compared, marks, steps, draft.out, pages)
     pages.about.update(kind="report", summary=result.summary)
     return result
 
@@ -129,54 +122,43 @@ def _reported(
     compared: Mapping[str, Compared],
     marks: Marks,
     steps: Sequence[NextStep],
-    human_source: str,
-    folder: Path,
-    outs: tuple[Path, Path],
+    out: Path,
+    pages: Draft,
 ) -> Training | TrainedLabels:
-    """The result, once its page is written to `folder`."""
+    """The result, once its page is written."""
     shared = marking(marks, tasks)
     if tasks[1:]:
-        result = TrainedLabels.of(*outs, compared)
+        result = TrainedLabels.of(out, pages.out, compared)
         reports = {label: each.report for label, each in compared.items()}
         outcomes = {label: each.outcome for label, each in compared.items()}
         page = page_of_labels(reports, shared, steps, outcomes=outcomes, scores=result._table)
-        write_text(folder / REPORT_FILE, page)
+        write_text(pages.folder / REPORT_FILE, page)
         return result
     (only,) = compared.values()
-    page = page_of(
-        only.report,
-        shared,
-        steps,
-        human_source=human_source,
-        outcome=only.outcome,
-        comparisons=[only.costs_table],
-    )
-    write_report(folder, only.report, page, tasks[0].train.checksum)
-    return Training.of(*outs, only, steps, page)
+    page = page_of(only.report, shared, steps, outcome=only.outcome, comparisons=[only.costs_table])
+    write_report(pages.folder, only.report, page, tasks[0].train.checksum)
+    return Training.of(out, pages.out, only, steps, page)
 
 
 def _findings(
     tasks: Sequence[Task],
-    others: Sequence[OtherRows],
     audits: Sequence[Audit],
     marks: Marks,
     finder: FinderSettings,
     embed: Embed,
-    hidden_language: str | None,
+    privacy: Privacy,
 ) -> tuple[list[list[Group]], Marks]:
     """Each task's groups with the marks applied, and the marks under the names that are shown."""
     found, each_task, shown = [], [], marks
-    for number, (task, other) in enumerate(zip(tasks, others, strict=True)):
-        if audits:
-            groups = saved_findings(audits[number], task.train, embed)
-            groups = with_later_evidence(groups, audits[number], task, other.labelled, finder)
+    for task, audit in zip_longest(tasks, audits):
+        if audit:
+            groups = saved_findings(audit, task.train, embed)
+            groups = with_later_evidence(groups, audit, task, finder)
         else:
-            groups = search(task, other.labelled, finder, embed, private=bool(hidden_language))
-        groups, names = marks.with_their_words(groups, task.whole_file), {}
-        if hidden_language:  # a mark may give either name
-            names = private_names(groups, hidden_language, task.label)
-            groups = with_private_names(groups, hidden_language, task.label)
-        found.append(groups)
+            groups = search(task, finder, embed, privacy)
+        groups = marks.with_their_words(groups, task.whole_file)
+        names = privacy.names(groups, task.label)  # a mark may give either name
+        found.append(privacy.renamed(groups, task.label))
         each_task.append(marks.renamed(names))
         shown = shown.renamed(names)
     shown.check_names(found, tasks[0].all_labels)
@@ -204,8 +186,7 @@ def _inputs(
         unset = used.keys() & EncoderOptions.model_fields.keys() - encoder.model_fields_set
         encoder = encoder.changed({name: used[name] for name in unset})
     trainer = trainer_for(task.train, encoder, compute, checkpoints, frozen=frozen)
-    relevance = WordRelevance(task.train, attention.judge, compute, attention.reader)
-    inputs = training_inputs(task.train, groups, trainer, attention.gaze, relevance, vectors)
+    inputs = training_inputs(task.train, groups, trainer, attention.gaze, attention, vectors)
     if audit and used and not frozen:
         inputs.teacher = _audits_model(audit, trainer.settings, trainer.seed)
     return inputs, frozen
