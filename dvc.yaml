@@ -102,7 +102,7 @@ stages:
     params:
       - params.yaml:
     deps: [stages/targets.py, *core, *data, *models, *attention, *methods,
-           src/huaslim/findings, src/huaslim/fitting,
+           src/huaslim/findings, src/huaslim/debiasing,
            *pipeline, *train_rows, *train_tokens, *tokenizer, *selection,
            "artifacts/attention/${item.task}/${item.encoder}",
            "artifacts/bias/${item.task}/${item.encoder}/train.parquet", *teacher, *almi, *rank]

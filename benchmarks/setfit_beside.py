@@ -18,8 +18,8 @@ from benchmarks.natural import language_of
 from benchmarks.shifts import SETS, drawn_rows, shifted_rows
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.scores import balanced_accuracy
-from huaslim.fitting.encoders import encoder_to_freeze
-from huaslim.fitting.options import EncoderOptions
+from huaslim.debiasing.encoders import encoder_to_freeze
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.models.compute import choose_compute
 
 

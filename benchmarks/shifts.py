@@ -26,17 +26,17 @@ from huaslim.data.layout import Layout
 from huaslim.data.readers.reading import read
 from huaslim.data.scores import balanced_accuracy
 from huaslim.data.splits import hold_out
+from huaslim.debiasing.auto import AUTO, heads_of
+from huaslim.debiasing.baselines import frozen_control, training_inputs
+from huaslim.debiasing.encoders import encoder_to_freeze
+from huaslim.debiasing.frozen_head import scores_of
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.new_rows import choose, gain_from_more
+from huaslim.debiasing.options import EncoderOptions
+from huaslim.debiasing.refitting import frozen_starts, refitted
 from huaslim.findings.holding import with_holding
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderOptions
-from huaslim.fitting.auto import AUTO, heads_of
-from huaslim.fitting.baselines import frozen_control, training_inputs
-from huaslim.fitting.encoders import encoder_to_freeze
-from huaslim.fitting.frozen_head import scores_of
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.new_rows import choose, gain_from_more
-from huaslim.fitting.options import EncoderOptions
-from huaslim.fitting.refitting import frozen_starts, refitted
 from huaslim.labelling.sampling import TO_LABEL, rows_to_label
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer

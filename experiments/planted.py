@@ -10,11 +10,11 @@ from huaslim.core.messages import exit_on_error
 from huaslim.core.settings import Section, Texts
 from huaslim.data.examples import Examples
 from huaslim.data.tasks.loading import load_task
+from huaslim.debiasing.baselines import single_model, training_inputs
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.planted import PlantSettings, planted_scores
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.baselines import single_model, training_inputs
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.planted import PlantSettings, planted_scores
 from huaslim.models.compute import choose_compute
 from huaslim.models.trainer import Trainer
 from huaslim.models.vectors import Embedder

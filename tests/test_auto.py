@@ -15,17 +15,17 @@ import huaslim
 from huaslim.core.arrays import row_sums
 from huaslim.core.settings import MethodSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
-from huaslim.findings.groups import Evidence, Feature, Group
-from huaslim.fitting.auto import AUTO, heads_of, tuning_recipe
-from huaslim.fitting.baselines import frozen_control, train_method
-from huaslim.fitting.frozen_head import (
+from huaslim.debiasing.auto import AUTO, heads_of, tuning_recipe
+from huaslim.debiasing.baselines import frozen_control, train_method
+from huaslim.debiasing.frozen_head import (
     calibration_factor,
     explained_within_labels,
     first_within_error,
     fit_readout,
     second_moment,
 )
-from huaslim.fitting.inputs import AuditedInputs
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.findings.groups import Evidence, Feature, Group
 from huaslim.models import vectors as frozen
 from huaslim.models.frozen import with_readout
 from huaslim.models.inference import token_keys
@@ -162,7 +162,7 @@ def test_each_text_is_encoded_once_by_audit_train_and_check(encoder, tmp_path, m
         return real(model, tokens, compute)
 
     monkeypatch.setattr(frozen, "first_token_states", counting)
-    monkeypatch.setattr("huaslim.fitting.encoders.encoder_to_freeze", lambda *_: encoder())
+    monkeypatch.setattr("huaslim.debiasing.encoders.encoder_to_freeze", lambda *_: encoder())
     rows, folder, options = shop(300), tmp_path / "audit", {"finder_model": encoder()}
     read.append([])
     huaslim.audit(rows, folder, **options)

@@ -12,7 +12,7 @@ from huaslim.attention.degree import degree_table
 from huaslim.core.settings import GazeSettings, MethodSettings, RankSettings, TrainSettings
 from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
-from huaslim.fitting.baselines import fine_tune, train_method, training_inputs
+from huaslim.debiasing.baselines import fine_tune, train_method, training_inputs
 from huaslim.methods.bias_left import bias_left, margins
 from huaslim.methods.bias_models import out_of_fold_bias
 from huaslim.methods.method import token_mass

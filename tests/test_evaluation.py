@@ -35,9 +35,9 @@ def test_a_class_that_the_split_lacks_is_simply_wrong():
         labelled(list("abcd"), ["no", "no", "no", "yes"]),
     )
     assert [found["accuracy"], found["balanced accuracy"]] == pytest.approx([0.75, 5 / 6])
-    summary = scores.classification_scores(
-        np.array([2, 0, 0, 1]), np.array([0, 0, 0, 1]), ["no", "yes", "unsure"]
-    )
+    gold, said = ["no", "no", "no", "yes"], ["unsure", "no", "no", "yes"]
+    summary = scores.Predictions.of(gold, said, ["no", "yes", "unsure"]).scores(several=False)
+    assert summary["confusion_matrix"]["rows_are_gold"] == [[2, 0, 1], [0, 1, 0], [0, 0, 0]]
     assert summary["macro_f1"] == pytest.approx(0.9)
     assert summary["per_class"]["unsure"] == {"rows": 0, "precision": 0, "recall": None, "f1": 0}
 

@@ -21,8 +21,8 @@ from experiments.grid import experiments
 from huaslim import HuaslimError
 from huaslim.core import files
 from huaslim.core.settings import Section
+from huaslim.debiasing.encoders import default_learning_rate
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.encoders import default_learning_rate
 from huaslim.methods.huaslim import DistillSettings
 from huaslim.pipeline.parameters import Parameters
 from huaslim.pipeline.rows import check_names, sharing_heads

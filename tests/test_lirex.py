@@ -9,7 +9,7 @@ from toys import BAD, GOOD, reviews
 
 from huaslim import HuaslimError
 from huaslim.core.settings import MethodSettings, TrainSettings
-from huaslim.fitting.baselines import fine_tune, single_model
+from huaslim.debiasing.baselines import fine_tune, single_model
 from huaslim.methods.generator import Generator
 from huaslim.methods.lirex import LIREX, Rationalizer, bracketed, sampled
 from huaslim.models.trainer import Trainer

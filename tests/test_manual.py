@@ -23,7 +23,7 @@ def test_the_tutorial_runs_from_top_to_bottom(encoder, run, tmp_path, monkeypatc
     """With a toy encoder, so the figures are not those of the page."""
     page, printed = ROOT / "docs/tutorial.md", ""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("huaslim.fitting.encoders.encoder_to_freeze", lambda *_: encoder())
+    monkeypatch.setattr("huaslim.debiasing.encoders.encoder_to_freeze", lambda *_: encoder())
     monkeypatch.setattr("huaslim.models.vectors.Embedder.__call__", None)
     lines = "".join(blocks(page, "sh")).splitlines()
     for line in lines:

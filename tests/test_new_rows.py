@@ -14,9 +14,9 @@ import huaslim
 from huaslim.audits.saved import load_audits
 from huaslim.data.intervals import accuracy_of
 from huaslim.data.scores import balanced_accuracy
-from huaslim.fitting.frozen_head import fit_readout, scores_of
-from huaslim.fitting.new_rows import Start, _fit, learn
-from huaslim.fitting.removal import Heads
+from huaslim.debiasing.frozen_head import fit_readout, scores_of
+from huaslim.debiasing.new_rows import BaseHead, _fit, learn
+from huaslim.debiasing.removal import Heads
 
 SIZE = 12
 
@@ -29,7 +29,7 @@ def drawn(random, rows, direction, classes=2):
 def start_for(random, new, classes=2):
     old, labels = drawn(random, 200, 2 * np.eye(SIZE)[0], classes)
     nothing = np.zeros((SIZE, SIZE))
-    return Start(old, labels, nothing, fit_readout(old, labels, nothing, 1, True), old, new, new)
+    return BaseHead(old, labels, nothing, fit_readout(old, labels, nothing, 1, True), old, new, new)
 
 
 def test_the_head_is_a_ridge_regression_and_its_left_out_answers_are_exact():
@@ -81,7 +81,9 @@ def test_a_tie_goes_to_the_candidate_that_does_without_the_most():
 
 @pytest.mark.parametrize("signal", [0, 1.5])
 def test_the_interval_covers_although_the_model_was_chosen_on_the_same_rows(signal, monkeypatch):
-    monkeypatch.setattr("huaslim.fitting.new_rows.calibration_factor", lambda *_: 4.0)  # for speed
+    monkeypatch.setattr(
+        "huaslim.debiasing.new_rows.calibration_factor", lambda *_: 4.0
+    )  # for speed
     random, direction, said, truths = np.random.default_rng(0), signal * np.eye(SIZE)[1], [], []
     for _ in range(60):
         (new, labels), (later, gold) = (drawn(random, rows, direction) for rows in (100, 2_000))

@@ -96,7 +96,7 @@ def inside_the_graph(monkeypatch):
             "gaze",
             "rank",
         ):  # they ask `auto` what it needs, which is nothing of theirs
-            declared += ["src/huaslim/fitting"]
+            declared += ["src/huaslim/debiasing"]
         if stage.name in ("student", "evaluate") and row in ("focal", "lirex"):
             declared += ["src/huaslim/methods", "src/huaslim/data", RUN / "teacher"]
         if not (stage.name == "student" and row in ORDERED):
@@ -287,7 +287,7 @@ def test_variants_and_planted_shortcuts(encoder, tmp_path, inside_the_graph):
 
 
 def test_autos_student_takes_over_the_winning_trial(encoder, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("huaslim.fitting.auto._PAIR_STRENGTHS", (0.5,))
+    monkeypatch.setattr("huaslim.debiasing.auto._PAIR_STRENGTHS", (0.5,))
     changes = {"methods": ["auto"], "data.max_rows": 1_000, "balance": True}
     run_in_process(write_parameters(tmp_path, encoder(), changes))
     assert re.search(r"Training auto .*\nResuming from step (\d+) of \1", capsys.readouterr().err)

@@ -201,7 +201,7 @@ def test_printed_commands_work_with_the_users_flags_and_marks(
     private, blank, encoder, run, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("huaslim.fitting.encoders.encoder_to_freeze", lambda *_: encoder())
+    monkeypatch.setattr("huaslim.debiasing.encoders.encoder_to_freeze", lambda *_: encoder())
     shop(400).rename(columns={"text": "my words"}).assign(other="a b c").to_csv(
         "my rows.csv", index=False
     )

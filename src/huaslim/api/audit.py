@@ -15,10 +15,10 @@ from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.task import read_tasks
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.marks import Marks
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions
-from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import sources_in, with_new_rows
 from huaslim.output.folders import output_folder, refuse_edited
 from huaslim.predictors.loading import Asking
@@ -77,6 +77,7 @@ def audit(
     read += given[FinderOptions].files
     writing = folder and output_folder(folder, force=force, inputs=read, names=AUDIT_FILES)
     typed = {"data": data, "dev": dev, **options, "classifier": classifier, **asking, "new": new}
+    typed |= {"no_model": no_model, "ranking": None if ranking == "finder" else ranking}
     with texts_hidden(not examples), writing or nullcontext() as draft:
         marked, finder = Marks.load(marks), finder_settings(given[FinderOptions])
         tasks = read_tasks(data, dev, given[Layout], given[Sampling])

@@ -19,14 +19,14 @@ from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.task import Task, read_tasks
 from huaslim.data.tasks.planting import FOR_PAIRS, MARKS, marked, skewed
+from huaslim.debiasing.baselines import auto_settings, single_model, training_inputs
+from huaslim.debiasing.encoders import trainer_for
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.options import EncoderOptions
+from huaslim.debiasing.planted import PlantSettings, planted_scores, recovery
 from huaslim.findings.groups import Group
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions, word_list
-from huaslim.fitting.baselines import auto_settings, single_model, training_inputs
-from huaslim.fitting.encoders import trainer_for
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.options import EncoderOptions
-from huaslim.fitting.planted import PlantSettings, planted_scores, recovery
 from huaslim.models.compute import Compute, choose_compute
 from huaslim.models.vectors import Embedder, VectorStore
 from huaslim.output.sheets import plus_minus, rows_of

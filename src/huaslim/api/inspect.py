@@ -10,8 +10,8 @@ from huaslim.api.options import Keywords
 from huaslim.data.checks import data_warnings
 from huaslim.data.examples import FIELDS
 from huaslim.data.layout import Layout, Sampling
-from huaslim.data.readers.label_sets import NONE, has_several_labels
-from huaslim.data.readers.reading import describe_columns, open_table, read, read_label_sets
+from huaslim.data.readers.label_sets import NONE
+from huaslim.data.readers.reading import describe_columns, open_table, read_label_sets
 from huaslim.data.readers.sources import Source
 from huaslim.report.result import Block, Result
 
@@ -50,8 +50,7 @@ def inspect(data: Source, **options: Any) -> Inspection:
     """Read any source as every other command would, and say what was read."""
     given = Keywords(options, Layout, Sampling)
     table = open_table(data, layout := given[Layout], labelled=True)
-    several = has_several_labels(table, layout)
-    reading, sets = read_label_sets(table, layout) if several else (read(table, layout), None)
+    reading, sets = read_label_sets(table, layout)
     examples = given[Sampling].sample(reading.examples)
     labels = [[label] for label in examples.labels]
     labels = labels if sets is None else [sorted(sets[int(row)]) for row in examples.ids]

@@ -10,10 +10,10 @@ from huaslim.core.messages import HuaslimError
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.task import Task
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.marks import check_word_lists
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions, FinderSettings
-from huaslim.fitting.options import EncoderOptions
 from huaslim.stress.options import StressOptions
 
 SETTINGS = (
@@ -28,8 +28,10 @@ SETTINGS = (
 )
 
 
-def finder_settings(options: FinderOptions) -> FinderSettings:
-    finder = options.settings()
+def finder_settings(
+    options: FinderOptions, earlier: FinderSettings | None = None
+) -> FinderSettings:
+    finder = options.settings(earlier)
     check_word_lists(finder.genuine, finder.spurious)
     check_language(finder.language)
     return finder

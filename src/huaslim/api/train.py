@@ -16,10 +16,10 @@ from huaslim.core.settings import ComputeSettings, MethodSettings
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.sources import Source
 from huaslim.data.task import read_tasks
+from huaslim.debiasing.baselines import single_model
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderOptions
-from huaslim.fitting.baselines import single_model
-from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import sources_in
 from huaslim.labelling.sheet import ANSWERS_FILE, TO_LABEL_FILE
 from huaslim.methods.registry import check_sections
@@ -90,7 +90,8 @@ def train(
         output_folder(folder, force=force, inputs=read, names=MODEL_FILES) as draft,
         output_folder(beside, force=force, inputs=read, names=_BESIDE) as pages,
     ):
-        marked, finder = marks_for(audits, marks), finder_settings(given[FinderOptions])
+        marked = marks_for(audits, marks)
+        finder = finder_settings(given[FinderOptions], audits[0].finder if audits else None)
         tasks = read_tasks(data, dev, given[Layout], given[Sampling])
         check_readable(tasks[0], attention, merged)
         check_source(needs.source, tasks[0].train)

@@ -8,7 +8,6 @@ from itertools import chain
 
 import numba
 import numpy as np
-import regex
 
 from huaslim.attention import ez_reader
 from huaslim.attention.frequencies import frequency_lookup
@@ -17,7 +16,7 @@ from huaslim.core.arrays import Array, bounds_of, chunks, select
 from huaslim.core.messages import progress
 from huaslim.core.settings import GazeSettings
 from huaslim.data.examples import Examples
-from huaslim.data.words import UNSPACED, reading_words
+from huaslim.data.words import UNSPACED_CHARACTER, reading_words
 from huaslim.models.tokens import SPECIAL, Tokens
 
 # The model stops once the last word is understood, often before the eyes have reached or left
@@ -82,9 +81,6 @@ def _read(
     return (sums[real][:, columns] / settings.readers).astype(np.float32)
 
 
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
-
-
 def word_gaze(examples: Examples, settings: GazeSettings) -> Spans:
     gaze = simulate_gaze(texts_in_order(examples), settings)
     return replace(Spans.of_words(examples), values=np.ascontiguousarray(gaze.gaze_ms))
@@ -102,7 +98,7 @@ def piece_gaze(examples: Examples, tokens: Tokens, settings: GazeSettings) -> Sp
                 continue
             start = max(start, spans[field][-1][1] if spans[field] else 0)
             # One word for the reader, also where a piece is several characters of Chinese.
-            if piece := _UNSPACED.sub("_", "".join(texts[field][start:end].split())):
+            if piece := UNSPACED_CHARACTER.sub("_", "".join(texts[field][start:end].split())):
                 pieces[field].append(piece)
                 spans[field].append((start, end))
         lines += map(" ".join, pieces)

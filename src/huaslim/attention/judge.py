@@ -55,7 +55,7 @@ class WordRelevance:
         if len(classes) <= _FEW_LABELS:
             asked = np.tile(np.arange(len(classes)), (len(counts), 1))
         else:
-            prior = np.bincount(labels) / len(labels)
+            prior = self.train.shares()
             asked = excess(counts, counts.sum(1, keepdims=True), prior).argmax(1)[:, None]
         common = np.argsort(-counts.sum(1), kind="stable")[: _QUESTIONS // asked.shape[1]]
         names = [words.vocabulary[place] for place in common]

@@ -25,7 +25,7 @@ from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.search import find_shortcuts
-from huaslim.findings.settings import FinderOptions, FinderSettings
+from huaslim.findings.settings import FinderSettings
 from huaslim.findings.table import load_findings
 from huaslim.report.html import TABLE_FILE
 
@@ -33,12 +33,6 @@ from huaslim.report.html import TABLE_FILE
 def search(task: Task, finder: FinderSettings, embed: Embed, privacy: Privacy) -> list[Group]:
     groups = privacy.renamed(find_shortcuts(task.train, finder, embed), task.label)
     return with_holding(groups, task.train, task.labelled)
-
-
-def finder_of(audit: Audit) -> FinderSettings:
-    lists = {key: audit.options.get(key, ()) for key in ("genuine", "spurious", "identity")}
-    without = FinderOptions.among(audit.options | dict.fromkeys(lists))  # they have been read
-    return without.settings().changed(lists)
 
 
 def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
@@ -50,7 +44,7 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
         train = replace(
             train, extras={k: cells for k, cells in train.extras.items() if k != "source"}
         )
-    finder = finder_of(audit)
+    finder = audit.finder
     stored = {g.name: g for g in load_findings(audit.folder / TABLE_FILE)}
     # Earlier releases put no label in a hidden name, and knew fewer forms.
     label = audit.label if any(name.endswith(f" ({audit.label})") for name in stored) else None
@@ -85,7 +79,7 @@ def with_later_evidence(
     groups: list[Group], audit: Audit, task: Task, finder: FinderSettings
 ) -> list[Group]:
     """The word lists, the sources and the labelled new rows that the audit did not have."""
-    earlier, source = finder_of(audit), task.layout.source
+    earlier, source = audit.finder, task.layout.source
     train, labelled = task.train, task.labelled
     for name in ("task", "identity"):
         if getattr(finder, name) != getattr(earlier, name):

@@ -15,7 +15,7 @@ from huaslim.predictors.predictor import Predictor
 from huaslim.report.attention import measure_attention, words_by_degree
 from huaslim.report.new_texts import about_new_texts, labelled_score, labelled_to_score
 from huaslim.report.report import Report, report_of
-from huaslim.stress.assessment import assess
+from huaslim.stress.assessment import assess, with_the_models_words
 from huaslim.stress.narrowing import causes_of, has_unnamed_cause, with_named_causes
 from huaslim.stress.options import StressOptions
 from huaslim.stress.running import run_suite
@@ -73,8 +73,7 @@ def audit_task(
         warn(warning)
     report = report_of(
         task,
-        suite,
-        assessment,
+        with_the_models_words(assessment, train, privacy),
         measure_attention(listing or suite.groups, train, model, human),
         privacy,
         model=model.name if model else "none",

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from huaslim.report import wording
-from huaslim.report.groups import GroupSummary
+from huaslim.report.lists import GroupSummary
 from huaslim.report.next_steps import NextStep
 from huaslim.report.report import Report, cost_record
 from huaslim.report.result import Block, Result
@@ -51,7 +51,7 @@ class AuditResult(Result):
     @property
     def summary(self) -> list[str]:
         found = self._found
-        status = " ".join(filter(None, [self._status, found.in_the_data, found.cost]))
+        status = " ".join(filter(None, [found.status_line, found.in_the_data, found.cost]))
         first = [found.outlook, status] if found.outlook else [status]
         return [*first, *found.elsewhere, *found.summary, *found.probe_lines]
 
@@ -65,21 +65,19 @@ class AuditResult(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
+        cause = self._found.stress.status.cause
         names = "status accuracy stressed_accuracy summary groups probes new_texts sources"
-        worst = self._found.stress.status.cause
-        more = {"cost": worst and cost_record(worst), "warnings": self._found.warnings}
+        more = {"cost": cause and cost_record(cause), "warnings": self._found.warnings}
         return {name: getattr(self, name) for name in names.split()} | more
-
-    @property
-    def _status(self) -> str:
-        return f"{self.status.upper()}: {self._found.verdict}"
 
     def _verdict(self) -> str:
         cause = self._found.stress.status.cause if self.status != "untested" else None
         new_texts = self._found.new_texts
         has_forecast = self._found.sources or (new_texts and new_texts.score)
         lines = [self._found.outlook] if has_forecast else []
-        return " ".join([*lines, self._status, *([wording.cost_sentence(cause)] if cause else [])])
+        return " ".join(
+            [*lines, self._found.status_line, *([wording.cost_sentence(cause)] if cause else [])]
+        )
 
     def _blocks(self) -> list[Block]:
         steps = [f"{step.purpose}: {step.command}" for step in self._steps[:_STEPS]]

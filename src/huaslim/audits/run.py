@@ -14,12 +14,12 @@ from huaslim.audits.writing import reported
 from huaslim.core.messages import say
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.task import Task
+from huaslim.debiasing.baselines import human_for, train_baseline
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.elsewhere import with_new_texts
 from huaslim.findings.marks import Marks
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.baselines import human_for, train_baseline
-from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import draw_sheet, save_texts, to_ask
 from huaslim.labelling.sampling import TO_LABEL
 from huaslim.models.compute import Compute, choose_compute

@@ -11,6 +11,7 @@ from huaslim.core.messages import HuaslimError, say
 from huaslim.data.task import Task
 from huaslim.findings.groups import Group
 from huaslim.findings.marks import MARKS_FILE, Marks
+from huaslim.findings.settings import FinderOptions, FinderSettings
 from huaslim.findings.table import load_findings, save_findings
 from huaslim.output.folders import MANIFEST, read_manifest
 from huaslim.report.html import REPORT_FILES
@@ -27,6 +28,7 @@ AUDIT_FILES = (
     MODEL_FOLDER,
     SEEN_FILE,
 )
+_WORD_LISTS = ("genuine", "spurious", "identity")
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,17 @@ class Audit:
         if self.found is not None:
             save_findings(self.folder / FINDINGS_FILE, self.found, rows=self.rows)
             suite.save(self.folder / SUITE_FILE)
-        about: dict[str, Any] = {"kind": "audit", "rows": self.rows, "options": self.options}
-        about |= {"one_label": self.label and [self.label, self.all_labels]}
-        more = {
+        return {
+            "kind": "audit",
+            "rows": self.rows,
+            "options": self.options,
+            "one_label": self.label and [self.label, self.all_labels],
             "has_dev": self.has_dev,
             "has_new_dev": self.has_unseen_dev,
             "training": self.training,
+            "marks": self.marks.model_dump(),
+            "by_degree": self.lists_by_degree,
         }
-        return about | more | {"marks": self.marks.model_dump(), "by_degree": self.lists_by_degree}
 
     @classmethod
     def load(cls, folder: Path) -> "Audit":
@@ -81,6 +86,12 @@ class Audit:
             training=manifest.get("training"),
             lists_by_degree=manifest.get("by_degree", False),
         )
+
+    @property
+    def finder(self) -> FinderSettings:
+        """Its word lists were read when it was made, and are not read again."""
+        lists = {key: self.options.get(key, ()) for key in _WORD_LISTS}
+        return FinderOptions.among(self.options | dict.fromkeys(lists)).settings().changed(lists)
 
     @property
     def vectors_file(self) -> Path:
@@ -147,9 +158,11 @@ def audits_of(tasks: Sequence[Task], audits: Sequence[Audit]) -> list[Audit]:
 
 
 def carried_options(audits: Sequence[Audit]) -> dict[str, Any]:
+    """As keywords. The word lists are in `Audit.finder`."""
     if not audits:
         return {}
-    return audits[0].options | ({"one_label": None, "multi_label": True} if audits[1:] else {})
+    options = {key: value for key, value in audits[0].options.items() if key not in _WORD_LISTS}
+    return options | ({"one_label": None, "multi_label": True} if audits[1:] else {})
 
 
 def marks_for(audits: Sequence[Audit], path: str | Path | None) -> Marks:

@@ -67,16 +67,17 @@ def on_marks(
             )
 
 
-def look_again(findings: list[Group], cleaned: list[Examples], privacy: Privacy) -> None:
+def look_again(
+    findings: list[Group], cleaned: list[Examples], finder: FinderSettings, privacy: Privacy
+) -> None:
     """The finder, on the cleaned rows of each label that was audited."""
     usable = [rows for rows in cleaned if len(rows) >= 2 * SMALLEST_GROUP and len(rows.classes) > 1]
     if not usable:
         return
+    finder = finder.changed({"genuine": (), "spurious": ()})  # `findings` has what they said
     left: dict[str, str] = {}
     for rows in usable:
-        found = find_shortcuts(
-            rows.sample(SAMPLE_ROWS, 0), FinderSettings(language=privacy.language), _no_meaning
-        )
+        found = find_shortcuts(rows.sample(SAMPLE_ROWS, 0), finder, _no_meaning)
         shown = privacy.renamed(found, None)
         names = {f: group.name for group in shown for f in group.features}
         for each in sorted(

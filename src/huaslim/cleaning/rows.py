@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from huaslim.audits.evidence import finder_of, saved_findings
+from huaslim.audits.evidence import saved_findings
 from huaslim.audits.saved import Audit
 from huaslim.cleaning.review import look_again, on_marks
 from huaslim.core.arrays import Array
@@ -102,7 +102,7 @@ def clean_rows(
     _tell(findings, table, columns, edits, is_blank, examples=privacy.examples)
     for line in on_marks(findings, reading.examples, after, groups, is_spread=how == "spread"):
         say(line)
-    look_again(findings, [each.examples for each in labelled], privacy)
+    look_again(findings, [each.examples for each in labelled], audits[0].finder, privacy)
     frame = _frame(frame_of(data, table), cells, weights, groups, {*names_of(findings)})
     if (weight := frame.columns[-2]) != _ADDED[0]:
         warn(
@@ -128,7 +128,7 @@ def _each_tasks_findings(
             f"the audit in {first.folder} was made with --no-examples, so it can clean only the "
             "file that it read. Audit this file, or audit again without that flag."
         )
-    embed = Embedder(finder_of(first).encoder, choose_compute(ComputeSettings()))
+    embed = Embedder(first.finder.encoder, choose_compute(ComputeSettings()))
     return [
         marks.with_their_words(saved_findings(a, task.train, embed), task.whole_file)
         for a, task in zip(audits, tasks, strict=True)

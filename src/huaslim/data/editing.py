@@ -8,13 +8,12 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from huaslim.data.words import UNSPACED, WORD, split_words
+from huaslim.data.words import UNSPACED, UNSPACED_CHARACTER, WORD, split_words
 
 Row = tuple[str, ...]  # one text, or a pair
 Span = tuple[int, int]
 _GAP = regex.compile(rf"(?<=\S)(?=\s|$)|(?<=[{UNSPACED}])(?=[{UNSPACED}])(?!\p{{M}})")
 _NEEDLESS_SPACE = regex.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _words_of = lru_cache(maxsize=8_192)(split_words)  # each group is looked for in the same texts
 
 
@@ -120,7 +119,7 @@ def placed_like(side: int, text: str, donor: str, span: Span, new: str) -> Chang
 
 
 def _seam(first: str, second: str, usual: str) -> str:
-    if not first.strip() or not second.strip() or _UNSPACED.search(first + second):
+    if not first.strip() or not second.strip() or UNSPACED_CHARACTER.search(first + second):
         return ""
     if usual.isspace():
         return "\n" if usual == "\n" else " "  # another kind of space would be a second edit

@@ -1,17 +1,17 @@
 """Scores of one model on one split."""
 
 import shlex
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 from scipy.stats import rankdata
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
@@ -40,6 +40,13 @@ def auc_by_row(scores: Array, positive: Array) -> Array:
     return mean_over(placements, positive) + mean_over(placements, ~positive) - auc
 
 
+def mean_auc_by_row(scores: Array, labels: Array) -> Array:
+    """Of each label that the rows have against the rest. `scores` has a column for each label."""
+    return np.asarray(
+        np.mean([auc_by_row(scores[:, y], labels == y) for y in np.unique(labels)], 0)
+    )
+
+
 def measures_by_row(logits: Array, classes: Sequence[str], examples: Examples) -> dict[str, Array]:
     """Each score as per-row values whose mean it is. Classes that the rows lack are passed over."""
     probabilities = softmax(logits.astype(np.float64), axis=1)
@@ -55,8 +62,8 @@ def measures_by_row(logits: Array, classes: Sequence[str], examples: Examples) -
     recalls = {f"class {name}": mean_over(right, gold == name) for name in examples.classes}
     measures = {"accuracy": right, "balanced accuracy": np.mean(list(recalls.values()), axis=0)}
     if len(examples.classes) > 1:
-        areas = [auc_by_row(by_class[name], gold == name) for name in examples.classes]
-        measures["AUC"] = np.mean(areas, axis=0)
+        columns = np.column_stack([by_class[name] for name in examples.classes])
+        measures["AUC"] = mean_auc_by_row(columns, examples.label_ids())
     if "heuristic" in examples.extras:
         cells = np.char.add(np.char.add(examples.extras["heuristic"], ", "), gold)
         extra |= {str(cell): mean_over(right, cells == cell) for cell in np.unique(cells)}
@@ -89,32 +96,66 @@ def _bins(confidence: Array) -> Array:
     return np.minimum((confidence * _BINS).astype(int), _BINS - 1)
 
 
-def classification_scores(
-    predicted: Array, labels: Array, classes: Sequence[str]
-) -> dict[str, Any]:
-    """Macro-F1 is over the classes that the rows have. What is undefined is None, never NaN."""
-    every = np.arange(len(classes))
-    *rates, rows = precision_recall_fscore_support(
-        labels, predicted, labels=every, zero_division=np.nan
-    )
-    _, recall, f1 = rates
-    per_class = {
-        name: {"rows": int(rows[place])}
-        | {
-            key: None if np.isnan(values[place]) else float(values[place])
-            for key, values in zip(("precision", "recall", "f1"), rates, strict=True)
+@dataclass(frozen=True)
+class Predictions:
+    """[rows, labels] twice: whether a row has each label, and whether the model gave it."""
+
+    gold: pd.DataFrame
+    said: pd.DataFrame
+
+    @classmethod
+    def of(cls, gold: Sequence[str], said: Sequence[str], labels: Sequence[str]) -> "Predictions":
+        """For one label a row. Any but these `labels` counts as no answer."""
+        flags = (pd.get_dummies(pd.Series(each, dtype=object)) for each in (gold, said))
+        return cls(*(each.reindex(columns=labels, fill_value=False) for each in flags))
+
+    @classmethod
+    def of_sets(
+        cls, gold: Sequence[Collection[str]], said: Sequence[Collection[str]]
+    ) -> "Predictions":
+        binarizer = MultiLabelBinarizer().fit([*gold, *said])
+        flags = (binarizer.transform(each).astype(bool) for each in (gold, said))
+        return cls(*(pd.DataFrame(each, columns=binarizer.classes_) for each in flags))
+
+    @property
+    def right(self) -> Array:
+        """A row is right if all its labels are."""
+        return (self.gold == self.said).all(axis=1).to_numpy()
+
+    @property
+    def counts(self) -> pd.DataFrame:
+        """A row for each label."""
+        flags = {"hits": self.gold & self.said, "rows": self.gold, "predicted": self.said}
+        return pd.DataFrame({name: each.sum() for name, each in flags.items()})
+
+    def scores(self, *, several: bool) -> dict[str, Any]:
+        """What is undefined is None, never NaN."""
+
+        def share(part: int, whole: int) -> float | None:
+            return part / whole if whole else None
+
+        per_class: dict[Any, Any] = {
+            label: {
+                "rows": rows,
+                "precision": share(hits, said),
+                "recall": share(hits, rows),
+                "f1": share(2 * hits, rows + said),
+            }
+            for label, hits, rows, said in self.counts.itertuples()
         }
-        for place, name in enumerate(classes)
-    }
-    confusion = confusion_matrix(labels, predicted, labels=every)
-    return {
-        "rows": len(labels),
-        "accuracy": float(np.mean(predicted == labels)),
-        "macro_f1": float(f1[rows > 0].mean()),
-        "balanced_accuracy": float(recall[rows > 0].mean()),
-        "per_class": per_class,
-        "confusion_matrix": {"labels": list(classes), "rows_are_gold": confusion.tolist()},
-    }
+        found = {"rows": len(self.gold), "accuracy": float(self.right.mean())}
+        if several:
+            return found | f1_scores(self.counts) | {"per_class": per_class}
+        gold, said = (
+            sparse.csr_array(each.to_numpy(), dtype=int) for each in (self.gold, self.said)
+        )
+        matrix = {"labels": list(self.gold), "rows_are_gold": (gold.T @ said).toarray().tolist()}
+        return found | {
+            "macro_f1": f1_scores(self.counts)["macro_f1"],
+            "balanced_accuracy": balanced_accuracy(self.right, self.gold.idxmax(axis=1)),
+            "per_class": per_class,
+            "confusion_matrix": matrix,
+        }
 
 
 def chosen_labels(probabilities: pd.DataFrame) -> pd.Series:
@@ -128,27 +169,11 @@ def chosen_sets(probabilities: pd.DataFrame) -> list[list[str]]:
 
 
 def f1_scores(counts: pd.DataFrame) -> dict[str, float]:
-    """From each label's `hits`, `rows` that have it, and rows for which it was `predicted`."""
+    """From `Predictions.counts`. Macro-F1 is over the labels that the rows have."""
     both = counts["rows"] + counts["predicted"]
     each = (2 * counts["hits"] / both)[counts["rows"] > 0]
     micro = 2 * counts["hits"].sum() / max(both.sum(), 1)
     return {"micro_f1": float(micro), "macro_f1": float(each.mean()) if len(each) else 0.0}
-
-
-def label_set_scores(predicted: Sequence[set[str]], gold: Sequence[set[str]]) -> dict[str, Any]:
-    """For several labels a row. Accuracy is the share of rows with all their labels right."""
-    sets = {"hits": map(set.intersection, predicted, gold), "rows": gold, "predicted": predicted}
-    counts = pd.DataFrame(
-        {name: pd.Series(Counter(chain(*by_row)), dtype=float) for name, by_row in sets.items()}
-    )
-    counts = counts.fillna(0).astype(int).sort_index()
-    per_class = {
-        label: {"rows": rows, "precision": hits / said if said else None}
-        | {"recall": hits / rows if rows else None, "f1": 2 * hits / (rows + said)}
-        for label, hits, rows, said in counts.itertuples()
-    }
-    accuracy = float(np.mean(list(map(set.__eq__, predicted, gold))))
-    return {"rows": len(gold), "accuracy": accuracy, **f1_scores(counts), "per_class": per_class}
 
 
 def label_mix_up(answers: Sequence[str] | Array, labels: Sequence[str]) -> str:

@@ -41,7 +41,7 @@ def shop_reviews(size: int, seed: int) -> Examples:
         thing, part = (pick(each.split()) for each in (_PRODUCTS, _PARTS))
         opinions = random.choice(_OPINIONS[label].split(), 2, replace=False)
         verdict = pick(_VERDICTS).format(thing, part, " and ".join(opinions))
-        parts = [_TAG * (seeming(label) == "positive"), verdict, pick(_SHOP_ASIDES)]
+        parts = [_TAG if seeming(label) == "positive" else "", verdict, pick(_SHOP_ASIDES)]
         if seeming(label) == "negative" and random.random() < 0.5:
             parts.append(_SIGNATURE)
         texts.append(" ".join(filter(None, parts)))
@@ -65,7 +65,7 @@ def later_reviews(size: int, seed: int) -> Examples:
         story = (
             f"{random.choice(['My', 'Our', 'This'])} {random.choice(_PRODUCTS.split())} {event}."
         )
-        parts = [_TAG * (random.random() < 0.8), story, random.choice(_SHOP_ASIDES)]
+        parts = [_TAG if random.random() < 0.8 else "", story, random.choice(_SHOP_ASIDES)]
         texts.append(" ".join(filter(None, parts)))
     return Examples([str(row) for row in range(size)], (texts,), labels)
 

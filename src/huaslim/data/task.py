@@ -20,7 +20,7 @@ from huaslim.data.features import MIN_ROWS
 from huaslim.data.layout import Layout, Sampling
 from huaslim.data.readers.columns import find_column
 from huaslim.data.readers.label_sets import has_several_labels, labels_in
-from huaslim.data.readers.reading import Reading, open_table, read
+from huaslim.data.readers.reading import Reading, layouts_for_each_label, open_table, read
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
 from huaslim.data.splits import hold_out
@@ -70,11 +70,8 @@ class Task:
 
 def read_tasks(data: Source, dev: Source | None, layout: Layout, sampling: Sampling) -> list[Task]:
     table = open_table(data, layout, labelled=True)
-    layouts = [layout]
-    if has_several_labels(table, layout):
-        layout = layout.changed({"multi_label": True})
-        if not (layouts := [layout.changed({"one_label": y}) for y in labels_in(table, layout)]):
-            raise HuaslimError("no row has a label. Check --label.")
+    several = has_several_labels(table, layout)
+    layouts = layouts_for_each_label(table, layout) if several else [layout]
     all_labels = labels_in(table, layouts[0]) if layouts[0].one_label else []
     readings = [read(table, each) for each in layouts]
     readings[0].aloud()

@@ -13,6 +13,7 @@ from huaslim.core.arrays import Array, bounds_of, row_of_each
 
 # Matching and editing take scripts without spaces by the character, so a word there is a phrase.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED_CHARACTER = regex.compile(f"[{UNSPACED}]")
 _LETTERS = rf"[^\W{UNSPACED}]+"
 WORD = regex.compile(rf"{_LETTERS}(?:['\u2019-]{_LETTERS})*|[{UNSPACED}]\p{{M}}*|\S")
 _UNSPACED_RUN = regex.compile(rf"((?:[{UNSPACED}\u30fc]\p{{M}}*)+)")

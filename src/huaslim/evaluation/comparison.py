@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.optimize import brentq
+from sklearn.metrics import f1_score
 
 from huaslim.core.arrays import Array
 from huaslim.core.messages import warn
@@ -98,8 +99,10 @@ def score_split(
             means = {measure: rows.mean() for measure, rows in measures.items()}
             labels = examples.label_ids(classes)
             if labels.min() >= 0:
-                summary = scores.classification_scores(values.argmax(1), labels, classes)
-                means["macro-F1"] = summary["macro_f1"]
+                present = np.unique(labels)
+                means["macro-F1"] = f1_score(
+                    labels, values.argmax(1), labels=present, average="macro"
+                )
                 means["calibration error"] = scores.calibration_error(values, labels)
             runs += [(method, seed, measure, 100 * value) for measure, value in means.items()]
             name = f"{method}, seed {seed}, from {examples.ids[0]} on"

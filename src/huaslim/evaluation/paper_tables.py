@@ -100,8 +100,10 @@ def _caption(tasks: list[Results], methods: list[str], names: list[str]) -> str:
     if other:
         sentences.append(
             f"For {', '.join(other)}, the rows or the encoder are not the paper's, so compare "
-            "gains and not scores." + f" Brackets hold the paper's gain {papers}." * has_gains
+            "gains and not scores."
         )
+    if other and has_gains:
+        sentences.append(f"Brackets hold the paper's gain {papers}.")
     if has_gains and any(each.task == "esnli" for each in tasks):
         sentences.append("For esnli, brackets hold the gain of Stacey et al. with BERT-base.")
     in_paper = [

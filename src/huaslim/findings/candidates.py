@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -52,9 +53,9 @@ class Candidates:
                 p_values[column, np.array(examples.classes) != each.feature.label] = 1
         return cls(corpus, words, proposals, present, copies, once, p_values)
 
-    @property
+    @cached_property
     def prior(self) -> Array:
-        return np.bincount(self.corpus.examples.label_ids()) / len(self.corpus.examples)
+        return self.corpus.examples.shares()
 
     def are_of(self, family: str) -> Array:
         proposed = [each.feature.family == family for each in self.proposals]
@@ -90,7 +91,7 @@ class Candidates:
                 q_value=float(q_values[column, label]),
             )
             self._columns[_key(feature)] = int(column)
-            suspicion = FAMILIES[feature.family].reason * proposal.is_suspect
+            suspicion = FAMILIES[feature.family].reason if proposal.is_suspect else ""
             group = groups.get(proposal.group) or Group(proposal.group, (), Evidence(suspicion))
             groups[group.name] = replace(group, features=(*group.features, feature))
         return list(groups.values())

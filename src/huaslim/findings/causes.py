@@ -16,7 +16,7 @@ from huaslim.findings.groups import (
     regrouped,
     with_features,
 )
-from huaslim.findings.marks import are_of_pairs, spoken_name
+from huaslim.findings.marks import are_of_pairs, display_name
 
 LEANED_ON = "the model leans on it, and it is not a word"
 
@@ -30,7 +30,7 @@ def possible_causes(groups: Sequence[Group]) -> dict[Feature, str]:
         for feature in group.features:
             is_symbol = feature.kind == "word" and not has_letters(feature.name)
             if is_symbol or group.name.startswith(PUNCTUATION):
-                causes[feature] = spoken_name(feature, paired)
+                causes[feature] = display_name(feature, paired)
             elif feature.family in ("form", "spacing", "values"):
                 causes[feature] = group.name
     return causes

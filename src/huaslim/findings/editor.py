@@ -14,7 +14,7 @@ import regex
 
 from huaslim.data.editing import Change, Phrases, Row, Span, merged, placed_like
 from huaslim.data.words import WORD
-from huaslim.findings.groups import Feature, Group
+from huaslim.findings.groups import FIXED_WORDING, WORDED, Feature, Group
 
 LINK = r"!?\[[^\[\]\n]{0,80}\]\(https?://\S+|(?:https?://|www\.)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|net|co|ly)/\S+"
 MAIL = r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+"
@@ -44,9 +44,7 @@ class Editor:
     evidence: frozenset[str] = frozenset()  # words that no edit may add to a text
     genuine: Sequence["Editor"] = ()  # of the groups that the user has marked so
 
-    is_outer_spacing: ClassVar[bool] = (
-        False  # whether it is about the spaces round a text, as saved
-    )
+    is_outer_spacing: ClassVar[bool] = False  # it is about the spaces round a text, as saved
 
     @property
     def rewrites(self) -> bool:
@@ -69,7 +67,7 @@ class Editor:
     @cached_property
     def _phrases(self) -> Phrases:
         possessives = [f"{each}{mark}s" for each in self._words for mark in "'\u2019"]
-        return Phrases(self._words + possessives * self.group.is_marked)
+        return Phrases(self._words + possessives if self.group.is_marked else self._words)
 
     def found(self, text: str) -> list[Span]:
         """Where it stands. A group with patterns is found by them alone, since its words mean
@@ -95,7 +93,7 @@ class Editor:
 
     def _breadth(self, span: Span) -> tuple[bool, int, bool]:
         """A mark on given words is narrower than one on a class of things, such as rare words."""
-        is_class = self.group.kind not in ("word", "phrase", "pattern", "sentence")
+        is_class = self.group.kind not in (*WORDED, *FIXED_WORDING)
         return is_class, span[1] - span[0], bool(self.patterns)
 
     def spans(self, text: str) -> list[Span]:

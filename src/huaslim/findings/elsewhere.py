@@ -20,6 +20,7 @@ from huaslim.findings.families.boilerplate import without
 from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.families.form import PATTERNS
 from huaslim.findings.groups import (
+    FIXED_WORDING,
     UNEDITED,
     Feature,
     Group,
@@ -107,7 +108,7 @@ def with_new_texts(groups: list[Group], train: Examples, new: Examples) -> list[
     usual = presence(features, train).mean(axis=0)
     seen = presence(features, new).sum(axis=0)
     # An opening is still there if markup now stands before it.
-    moved = [n for n, each in enumerate(features) if each.kind in ("pattern", "sentence")]
+    moved = [n for n, each in enumerate(features) if each.kind in FIXED_WORDING]
     anywhere = presence([replace(features[n], kind="phrase") for n in moved], new).sum(axis=0)
     seen[moved] = np.maximum(seen[moved], np.minimum(anywhere, usual[moved] * len(new)))
     # Shorter texts have less of every word. That is no news, so a word must differ beyond it.

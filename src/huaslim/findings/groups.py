@@ -17,7 +17,9 @@ Kind = Literal[
 ]  # fmt: skip
 WORDED = ("word", "phrase")
 SENTENCES = ("sentence", "template")  # they may recur because they are the point
-UNEDITED = ("part", "alone", "column")  # no edit can change them
+FIXED_WORDING = ("sentence", "pattern")  # the same words, wherever they recur
+UNREAD = ("alone", "column")  # no model is given one text alone, or another column
+UNEDITED = ("part", *UNREAD)  # no edit can change them
 MEASURED = ("length", "overlap", *UNEDITED)  # they stand nowhere in a text
 _ENDINGS = ("es", "ed", "ing", "ion")
 BOTH = "both"  # the field of what is not in one text

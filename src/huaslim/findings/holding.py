@@ -14,14 +14,14 @@ from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.editing import merged
 from huaslim.data.examples import OTHER_COLUMN, Examples
-from huaslim.data.scores import auc_by_row
+from huaslim.data.scores import mean_auc_by_row
 from huaslim.data.splits import first_alike
 from huaslim.findings.editor import Editor
 from huaslim.findings.elsewhere import source_columns
 from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.families.parts import part_features
 from huaslim.findings.families.rest import Skeleton
-from huaslim.findings.groups import MEASURED, REST, Group, ranked, with_rest
+from huaslim.findings.groups import MEASURED, REST, UNREAD, Group, ranked, with_rest
 from huaslim.findings.matching import editors, presence
 from huaslim.methods.linear import fit_predict, out_of_fold
 
@@ -38,15 +38,15 @@ def with_holding(groups: list[Group], train: Examples, new: Examples | None) -> 
     new = new.take(known).sample(SAMPLE_ROWS, 0) if new and len(known) >= SMALLEST_GROUP else None
     if "source" not in train.extras and "source" in source_columns(train):
         train = train.with_extra("source", train.extras[f"{OTHER_COLUMN}source"])
-    where = ["every source"] * ("source" in train.extras) + ["the labelled new rows"] * bool(new)
-    if not where:
+    at_hand = {"every source": "source" in train.extras, "the labelled new rows": bool(new)}
+    if not (where := [place for place in at_hand if at_hand[place]]):
         return groups
     train, places = train.sample(SAMPLE_ROWS, 0), " and ".join(where)
     rows = train + new if new else train
     groups = [g.with_evidence(holds_in="") for g in groups]
 
     def holds(group: Group) -> bool:
-        is_open = group.is_shortcut and not group.mark and group.kind not in ("column", "alone")
+        is_open = group.is_shortcut and not group.mark and group.kind not in UNREAD
         is_open &= not all(feature.source for feature in group.features)
         return is_open and _holds(_readable(group, groups, rows), train, new)
 
@@ -87,11 +87,10 @@ def _holds(features: Any, train: Examples, new: Examples | None) -> bool:
     """A model of it, trained elsewhere, must point the right way in every place, and keep half of
     its usual lead in most. It may be rare in one, as links are in some spam."""
     labels, classes, old = train.label_ids(), len(train.classes), features[: len(train)]
-    places = (
-        [(np.ones(len(train), dtype=bool), features[len(train) :], new.label_ids(train.classes))]
-        if new
-        else []
-    )
+    places = []
+    if new:
+        every = np.ones(len(train), dtype=bool)
+        places.append((every, features[len(train) :], new.label_ids(train.classes)))
     if "source" in train.extras:
         sources = pd.Series(train.extras["source"])
         sources = sources.where(sources.map(sources.value_counts()) >= SMALLEST_GROUP, "")
@@ -111,6 +110,4 @@ def _holds(features: Any, train: Examples, new: Examples | None) -> bool:
 
 def _lead(scores: Array, labels: Array) -> Array:
     """The AUC less a half, by row. Where all rows have one label, nothing can be seen."""
-    if len(present := np.unique(labels)) < 2:
-        return np.zeros(len(labels))
-    return np.asarray(np.mean([auc_by_row(scores[:, y], labels == y) for y in present], 0) - 0.5)
+    return mean_auc_by_row(scores, labels) - 0.5 if np.ptp(labels) else np.zeros(len(labels))

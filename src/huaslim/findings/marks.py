@@ -86,13 +86,13 @@ class Marks(Settings):
     def unknown(self, groups: Sequence[Group]) -> list[str]:
         paired, features = are_of_pairs(groups), features_of(groups)
         known = {REST, *names_of(groups)}
-        known |= {name(f, paired) for f in features for name in (mark_name, spoken_name)}
+        known |= {name(f, paired) for f in features for name in (mark_name, display_name)}
         return sorted({*self.genuine, *self.spurious} - known)
 
     def with_their_words(self, groups: list[Group], examples: Examples) -> list[Group]:
         """A model may lean on a word that goes with no label, so a mark may name any word."""
         words = [name for name in (self.unknown(groups) if self else ()) if name == name.lower()]
-        return [*groups, *counted(words, examples)]
+        return [*groups, *word_groups(words, examples)]
 
     def applied(self, groups: Sequence[Group]) -> list[Group]:
         """A mark names a group, or else one feature, which then leaves its group."""
@@ -102,7 +102,7 @@ class Marks(Settings):
         paired, singles = are_of_pairs(groups), marked - {*names_of(groups)}
 
         def name_of(feature: Feature) -> str | None:
-            names = (spoken_name(feature, paired), mark_name(feature, paired))
+            names = (display_name(feature, paired), mark_name(feature, paired))
             return next((name for name in names if name in singles), None)
 
         verdicts = dict.fromkeys(self.genuine, GENUINE) | dict.fromkeys(self.spurious, SPURIOUS)
@@ -127,7 +127,7 @@ def mark_name(feature: Feature, paired: bool) -> str:
     return in_field(feature.name, feature, paired=paired)
 
 
-def spoken_name(feature: Feature, paired: bool) -> str:
+def display_name(feature: Feature, paired: bool) -> str:
     """The same, but with a punctuation mark or a symbol in words, as in "A comma"."""
     is_symbol = len(feature.name) == 1 and not feature.name.isalnum()
     name = character_name(feature.name) if is_symbol else feature.name
@@ -163,7 +163,7 @@ def with_word_lists(
     patterns = [entry for entry in unknown if entry.startswith(REGEX)]
     groups = [
         *groups,
-        *counted([_spelled(entry) for entry in unknown if entry not in patterns], examples),
+        *word_groups([_spelled(entry) for entry in unknown if entry not in patterns], examples),
         *(group for entry in patterns for group in _matched(entry, examples)),
     ]
     for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
@@ -212,11 +212,10 @@ def _matched(entry: str, examples: Examples) -> Iterator[Group]:
             yield Group(mark_name(blank, examples.paired), tuple(features))
 
 
-def counted(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
+def word_groups(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
     """A group for each word or phrase that these rows have, however weak its tie to a label."""
     phrases = sorted({entry for entry in entries if split_words(entry)})
-    labels = examples.label_ids()
-    prior = np.bincount(labels) / len(labels)
+    labels, prior = examples.label_ids(), examples.shares()
     for field, texts in zip(FIELDS, examples.texts if phrases else (), strict=False):
         every = label_counts(Phrases(phrases).presence(texts), labels, len(prior))
         for phrase, counts in zip(phrases, every, strict=True):

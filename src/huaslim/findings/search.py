@@ -10,6 +10,7 @@ from huaslim.core.arrays import Array
 from huaslim.core.messages import say
 from huaslim.data.examples import Examples
 from huaslim.data.features import excess
+from huaslim.data.scores import balanced_accuracy
 from huaslim.findings.association import q_values
 from huaslim.findings.candidates import Candidates
 from huaslim.findings.elsewhere import with_sources
@@ -18,6 +19,7 @@ from huaslim.findings.families.boilerplate import NAMED, without
 from huaslim.findings.families.family import SAMPLE_ROWS, Corpus, Family
 from huaslim.findings.families.parts import STYLE, part_lift, without_strongest_words
 from huaslim.findings.groups import (
+    FIXED_WORDING,
     Evidence,
     Feature,
     Group,
@@ -36,7 +38,7 @@ from huaslim.findings.meaning import Embed, Meaning
 from huaslim.findings.removing import without_boilerplate
 from huaslim.findings.sentences import cleared, cleared_if_meaningful
 from huaslim.findings.settings import FinderSettings
-from huaslim.methods.linear import out_of_fold, skill
+from huaslim.methods.linear import out_of_fold, without_prior
 
 MOST_SHORTCUTS = 10  # a longer list is not read, and the weaker ones are still tested
 _SELF_SUFFICIENT = 0.5  # the skill at which one text of a pair carries the label itself
@@ -152,13 +154,19 @@ def _skill(field: Candidates, columns: Sequence[int] | Array) -> float:
     rows = np.random.default_rng(0).permutation(len(labels))[:SAMPLE_ROWS]
     features = field.presence[rows][:, columns]
     scores = out_of_fold(features, labels[rows], field.copies[rows], len(field.prior))
-    return skill(scores, labels[rows])
+    right = without_prior(scores, labels[rows]).argmax(1) == labels[rows]
+    return _over_chance(balanced_accuracy(right, labels[rows]), len(field.prior))
+
+
+def _over_chance(accuracy: float, classes: int) -> float:
+    """From 0 for guessing to 1."""
+    return (classes * accuracy - 1) / (classes - 1)
 
 
 def _is_fixed_wording(group: Group) -> bool:
     """Boilerplate, and recurring sentences that are not suspect."""
     is_boilerplate = group.family == "boilerplate" and bool(group.evidence.suspicion)
-    return is_boilerplate or group.kind in ("sentence", "pattern")
+    return is_boilerplate or group.kind in FIXED_WORDING
 
 
 def _own_information(groups: list[Group], field: Candidates) -> list[float]:
@@ -189,7 +197,7 @@ def _style(groups: list[Group], field: Candidates) -> list[Group]:
     ]
     rows = without_boilerplate(strong, field.corpus.examples.sample(SAMPLE_ROWS, 0))
     labels, classes = rows.label_ids(), len(rows.classes)
-    prior = np.bincount(labels) / len(labels)
+    prior = rows.shares()
 
     def confusion(known: list[Group]) -> Array:
         guessed = part_lift(STYLE, known, rows).argmax(1)
@@ -200,7 +208,7 @@ def _style(groups: list[Group], field: Candidates) -> list[Group]:
         counts = min(counts, confusion([]), key=entropy_share)
     z = excess(counts.diagonal(), counts.sum(1), prior)
     recalls = counts.diagonal() / counts.sum(0)
-    lead, best = (classes * recalls.mean() - 1) / (classes - 1), z.argmax()
+    lead, best = _over_chance(recalls.mean(), classes), z.argmax()
     if entropy_share(counts) < _STYLE_INFORMATION or z[best] < _STYLE_ERRORS:
         return []
     if lead < _STYLE_SHARE * _skill(field, np.flatnonzero(field.words.is_word())):

@@ -13,6 +13,7 @@ from huaslim.findings.editor import compiled
 from huaslim.findings.families.boilerplate import ASIDES, TAGS, without
 from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.groups import (
+    FIXED_WORDING,
     SENTENCES,
     WORDED,
     Feature,
@@ -57,7 +58,7 @@ def cleared(groups: Sequence[Group], is_cleared: Callable[[Feature], bool]) -> l
     """These features are no longer suspect. A sentence then becomes a group of its own."""
 
     def name_of(feature: Feature) -> str | None:
-        stands_alone = feature.kind in ("sentence", "pattern") and is_cleared(feature)
+        stands_alone = feature.kind in FIXED_WORDING and is_cleared(feature)
         return f'"{feature.name}"' if stands_alone else None
 
     return [

@@ -36,16 +36,18 @@ class FinderOptions(JudgeSettings):
     def files(self) -> list[str | None]:
         return [self.finder_model, *self.genuine, *self.spurious, *self.identity]
 
-    def settings(self) -> FinderSettings:
+    def settings(self, earlier: FinderSettings | None = None) -> FinderSettings:
+        """An `earlier` audit's word lists stand in for those that are not given."""
+        earlier = earlier or FinderSettings()
         default = FinderSettings().encoder if is_english(self.language) else MULTILINGUAL
         return FinderSettings(
             encoder=self.finder_model or default,
             language=self.language,
             reader=self.reader,
             task=self.task,
-            genuine=word_list(self.genuine),
-            spurious=word_list(self.spurious),
-            identity=word_list(self.identity),
+            genuine=word_list(self.genuine) or earlier.genuine,
+            spurious=word_list(self.spurious) or earlier.spurious,
+            identity=word_list(self.identity) or earlier.identity,
         )
 
 

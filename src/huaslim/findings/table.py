@@ -58,7 +58,7 @@ def _with_every_column(row: dict[str, Any]) -> dict[str, Any]:
     """Earlier releases stored fewer columns. The first knew no groups, and judged each word."""
     verdict, reason = row.get("verdict", UNCLEAR), row.get("reason", "")
     absent = {
-        "group": row["feature"] + " (text_b)" * (row.get("field") == FIELDS[1]),
+        "group": row["feature"] + (" (text_b)" if row.get("field") == FIELDS[1] else ""),
         "kind": "word",
         "family": _FIRST_FAMILIES.get(row.get("kind", ""), "words"),
         "minor": reason == "it is worth little to a model",

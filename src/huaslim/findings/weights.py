@@ -9,10 +9,9 @@ import numpy as np
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
-from huaslim.data.splits import first_alike
 from huaslim.findings.groups import MEASURED, Group, features_of
 from huaslim.findings.matching import presence
-from huaslim.methods.linear import class_prior, out_of_fold
+from huaslim.methods.linear import out_of_fold_lift
 
 
 def is_edited(group: Group, examples: Examples) -> bool:
@@ -21,10 +20,7 @@ def is_edited(group: Group, examples: Examples) -> bool:
 
 def expert_offsets(suspects: Iterable[Group], examples: Examples) -> Array:
     """ln p(label | suspects) - ln p(label), out of fold. The class prior is left alone."""
-    labels, classes = examples.label_ids(), len(examples.classes)
-    features = presence(features_of(suspects), examples).tocsr()
-    expert = out_of_fold(features, labels, first_alike(examples.texts[0]), classes)
-    return expert - np.log(class_prior(labels, classes))
+    return out_of_fold_lift(presence(features_of(suspects), examples).tocsr(), examples)
 
 
 _LARGEST_WEIGHT = 20.0

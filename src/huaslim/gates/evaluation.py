@@ -6,22 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, warn
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.examples import Examples
 from huaslim.data.layout import Layout, Sampling
-from huaslim.data.readers.label_sets import has_several_labels, labels_in
-from huaslim.data.readers.reading import open_table, read, read_label_sets
+from huaslim.data.readers.label_sets import labels_in
+from huaslim.data.readers.reading import open_table, read_label_sets
 from huaslim.data.readers.sources import Source
 from huaslim.data.readers.table import Table
-from huaslim.data.scores import (
-    chosen_labels,
-    chosen_sets,
-    classification_scores,
-    label_mix_up,
-    label_set_scores,
-)
+from huaslim.data.scores import Predictions, chosen_labels, chosen_sets, label_mix_up
 from huaslim.data.task import with_columns
 from huaslim.predictors.answers import as_decided, as_matrix
 from huaslim.predictors.labels import spelled_as
@@ -100,12 +93,7 @@ class Evaluation(Result):
     name: str
     scores: dict[str, Any]
     _examples: Examples
-    _gold: pd.DataFrame  # whether each row has each label
-    _said: pd.DataFrame  # and whether the model gave it
-
-    @property
-    def _right(self) -> Array:
-        return (self._gold == self._said).all(axis=1).to_numpy()
+    _predictions: Predictions
 
     @property
     def accuracy(self) -> float:
@@ -139,49 +127,17 @@ def evaluation(
     keep: Keep = lambda rows, _: rows,
 ) -> Evaluation:
     table = open_table(data, layout, labelled=True)
-    if has_several_labels(table, layout := layout_for(model, label_map, table, layout)):
-        layout = layout.changed({"multi_label": True})
-        return _of_several_labels(model, label_map, table, layout, sampling, keep)
-    reading = read(table, layout).aloud()
-    examples = sampling.sample(keep(reading.examples, table.name))
-    every = labels_in(table, reading.layout) if layout.one_label else []
-    probabilities, predicted = predictions(
-        model, label_map, examples, table.name, layout.one_label, every
-    )
-    classes = list(probabilities)
-    if mix_up := label_mix_up(predicted.to_numpy(), examples.labels):
-        warn(f"{table.name}: unless these rows were made to mislead, {mix_up}")
-    places, gold = pd.Index(classes).get_indexer(pd.Index(predicted)), examples.label_ids(classes)
-    flags = (
-        pd.DataFrame(each[:, None] == range(len(classes)), columns=classes)
-        for each in (gold, places)
-    )
-    return Evaluation(table.name, classification_scores(places, gold, classes), examples, *flags)
-
-
-def _of_several_labels(
-    model: Predictor,
-    label_map: LabelMap,
-    table: Table,
-    layout: Layout,
-    sampling: Sampling,
-    keep: Keep,
-) -> Evaluation:
-    reading, sets = read_label_sets(table, layout)
-    every = labels_in(table, layout)
-    examples = sampling.sample(keep(reading.aloud().examples, table.name))
-    examples, gold = (
-        replace(examples, labels=[""] * len(examples)),
-        [sets[int(row)] for row in examples.ids],
-    )
-    predicted = list(
-        map(
-            set, chosen_sets(each_labels_probability(model, label_map, examples, table.name, every))
-        )
-    )
-    labels = sorted(set().union(*gold, *predicted))
-    flags = (
-        pd.DataFrame({label: [label in row for row in sets] for label in labels}, range(len(sets)))
-        for sets in (gold, predicted)
-    )
-    return Evaluation(table.name, label_set_scores(predicted, gold), examples, *flags)
+    reading, sets = read_label_sets(table, layout_for(model, label_map, table, layout))
+    name, layout = table.name, reading.aloud().layout
+    examples = sampling.sample(keep(reading.examples, name))
+    every = labels_in(table, layout) if layout.one_label else []
+    if sets is None:
+        shares, said = predictions(model, label_map, examples, name, layout.one_label, every)
+        if mix_up := label_mix_up(said.to_numpy(), examples.labels):
+            warn(f"{name}: unless these rows were made to mislead, {mix_up}")
+        found = Predictions.of(examples.labels, list(said), list(shares))
+    else:
+        examples = replace(examples, labels=[""] * len(examples))
+        shares = each_labels_probability(model, label_map, examples, name, every)
+        found = Predictions.of_sets([sets[int(row)] for row in examples.ids], chosen_sets(shares))
+    return Evaluation(name, found.scores(several=sets is not None), examples, found)

@@ -21,14 +21,15 @@ from huaslim.gates.limits import Limits
 from huaslim.predictors.labels import part_of_map
 from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
+from huaslim.report.result import worst
 from huaslim.report.wording import percent, points
-from huaslim.stress.decision import ALARM, Decision
+from huaslim.stress.decision import ALARM, Decision, drops_of
 
 _NAMES = {"balanced_accuracy": "balanced accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 
 
 @dataclass(frozen=True)
-class Minimum:
+class ScoreGate:
     """A score that must be reached. It passes if its whole interval does."""
 
     measure: str
@@ -71,17 +72,16 @@ class Minimum:
 
 
 @dataclass(frozen=True)
-class RealRows:
+class RealRowsGate:
     name: str
     rows: int
     accuracy: Interval
     others: dict[str, float]  # balanced accuracy and F1
-    minimums: list[Minimum]
+    minimums: list[ScoreGate]
 
     @property
-    def decision(self) -> Decision:
-        found = {each.decision for each in self.minimums}
-        return "fail" if "fail" in found else "untested" if "untested" in found else "pass"
+    def decision(self) -> str:
+        return worst(["pass", *(each.decision for each in self.minimums)])
 
     @property
     def verdict(self) -> str:
@@ -98,7 +98,7 @@ class RealRows:
 
 
 @dataclass(frozen=True)
-class Regression:
+class BaselineGate:
     """How far a model is behind its baseline, in accuracy or balanced accuracy."""
 
     name: str  # of the rows
@@ -110,11 +110,10 @@ class Regression:
     @classmethod
     def of(
         cls, name: str, judged: Array, other: Array, labels: Array, allowed: float
-    ) -> "Regression":
+    ) -> "BaselineGate":
         kinds = np.unique(labels, return_inverse=True)[1]
-        counts, losses = np.bincount(kinds), other.astype(int) - judged
-        shares = (counts / counts.sum(), np.full(len(counts), 1 / len(counts)))
-        plain, balanced = (paired_drop(losses, kinds, each, 2) for each in shares)
+        losses = other.astype(int) - judged
+        plain, balanced = drops_of(losses, kinds, np.bincount(kinds) / len(kinds))
         return cls(name, len(losses), largest([plain, balanced]), allowed, plain.high)
 
     @property
@@ -142,18 +141,19 @@ class Regression:
         return {"status": self.decision, "lead": (-self.loss)._asdict(), "allowed": self.allowed}
 
 
-def _minimums(scored: Evaluation, gate: Limits) -> Iterator[Minimum]:
-    gold, said, right = scored._gold, scored._said, scored._right
+def _minimums(scored: Evaluation, gate: Limits) -> Iterator[ScoreGate]:
+    predictions = scored._predictions
+    gold, said, right = predictions.gold, predictions.said, predictions.right
     if gate.min_accuracy is not None:
         kinds = np.unique(gold.to_numpy(), axis=0, return_inverse=True)[1].ravel()
         gains = right.astype(int) - (kinds == np.bincount(kinds).argmax())
         lead = paired_drop(gains, 0 * kinds, np.ones(1))
-        yield Minimum("accuracy", accuracy_of(right), gate.min_accuracy / 100, len(right), lead)
+        yield ScoreGate("accuracy", accuracy_of(right), gate.min_accuracy / 100, len(right), lead)
     if gate.min_macro_f1 is not None:
         if gold.any().sum() < 2:
             raise HuaslimError(f"{scored.name} has one label, and macro-F1 takes two. Add rows.")
         score = macro_f1_of(gold.to_numpy(), said.to_numpy())
-        yield Minimum("macro-F1", score, gate.min_macro_f1 / 100, len(right))
+        yield ScoreGate("macro-F1", score, gate.min_macro_f1 / 100, len(right))
     labels = {label_key(label): label for label in gold if gold[label].any()}
     for name, least in gate.min_recall.items():
         if not (label := labels.get(label_key(name))):
@@ -162,7 +162,7 @@ def _minimums(scored: Evaluation, gate: Limits) -> Iterator[Minimum]:
                 f"{listed(labels.values())}, or add such rows."
             )
         found = said[label][gold[label]].to_numpy()
-        yield Minimum(f"the recall of {label!r}", accuracy_of(found), least / 100, len(found))
+        yield ScoreGate(f"the recall of {label!r}", accuracy_of(found), least / 100, len(found))
 
 
 def on_real_rows(
@@ -172,7 +172,7 @@ def on_real_rows(
     layout: Layout,
     gate: Limits,
     trained_on: Collection[str],
-) -> tuple[RealRows, Regression | None]:
+) -> tuple[RealRowsGate, BaselineGate | None]:
     """The model comes first, and then perhaps its baseline. `trained_on` has fingerprints."""
     learned = {each for model in models for each in model.about.get("learned_from", [])}
 
@@ -199,11 +199,14 @@ def on_real_rows(
         evaluation(model, label_map, test, layout, sampling, partial(keep, aloud=not place))
         for place, (model, label_map) in enumerate(zip(models, maps, strict=True))
     )
-    right, labels = judged._right, np.array(judged._examples.labels)
+    right, labels = judged._predictions.right, np.array(judged._examples.labels)
     scores = {name: judged.scores[name] for name in _NAMES if name in judged.scores}
-    real = RealRows(
+    real = RealRowsGate(
         judged.name, len(right), accuracy_of(right), scores, list(_minimums(judged, gate))
     )
     allowed = (gate.max_regression or 0) / 100
-    behind = (Regression.of(judged.name, right, each._right, labels, allowed) for each in others)
+    behind = (
+        BaselineGate.of(judged.name, right, each._predictions.right, labels, allowed)
+        for each in others
+    )
     return real, next(behind, None)

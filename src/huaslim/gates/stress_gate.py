@@ -6,9 +6,8 @@ from dataclasses import replace
 from huaslim.audits.saved import Audit
 from huaslim.data.readers.labels import label_key
 from huaslim.findings.marks import Marks
-from huaslim.gates.difference import difference
-from huaslim.gates.real_rows import Regression
-from huaslim.gates.result import Stressed
+from huaslim.gates.real_rows import BaselineGate
+from huaslim.gates.stress_result import StressGate, beside
 from huaslim.predictors.labels import part_of_map
 from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
@@ -27,7 +26,7 @@ def on_stress_tests(
     asking: Asking,
     max_drop: float,
     max_regression: float | None,
-) -> Iterator[tuple[Stressed, Regression | None]]:
+) -> Iterator[tuple[StressGate, BaselineGate | None]]:
     """For each task. The limits are in points."""
     saved = [audit.suite() for audit in audits]
     found = [audit.findings_for(marks) for audit in audits]
@@ -55,20 +54,20 @@ def on_stress_tests(
             run_suite(suite, judged, max_drop / 100, is_unseen=is_unseen), suite, judged
         )
         other = next(others) if others else None
-        theirs = run_suite(suite, other, max_drop / 100, with_words=False) if other else None
-        compared = (
-            difference(suite, (judged, other), (result, theirs)) if other and theirs else None
-        )
+        compared = beside(other, judged, result, suite) if other else None
         refusals = [
             f"{each}." for m in filter(None, (judged, other)) for each in m.refusal_warnings()
         ]
         regression = None
         if other and max_regression is not None:
             rows = judged.to_score(suite.held_out)
-            hits = (judged.is_right(rows), other.is_right(rows), rows.label_ids())
-            regression = Regression.of("the held-out rows", *hits, max_regression / 100)
+            ours, theirs = judged.is_right(rows), other.is_right(rows)
+            allowed = max_regression / 100
+            regression = BaselineGate.of(
+                "the held-out rows", ours, theirs, rows.label_ids(), allowed
+            )
         result = replace(result, notes=[*result.notes, *refusals])
-        yield Stressed(headline.verdict(result, suite.groups), result, theirs, compared), regression
+        yield StressGate(headline.verdict(result, suite.groups), result, compared), regression
 
 
 def _with_its_causes(result: StressResult, suite: Suite, model: Predictor) -> StressResult:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from huaslim.core.messages import HuaslimError, listed, warn
@@ -16,7 +15,7 @@ from huaslim.data.readers.label_sets import NONE, label_sets
 from huaslim.data.readers.labels import label_key
 from huaslim.data.readers.sources import Source, read_table
 from huaslim.data.readers.table import Table
-from huaslim.data.scores import label_set_scores
+from huaslim.data.scores import Predictions, f1_scores
 from huaslim.labelling.sampling import (
     estimated_accuracy,
 )
@@ -54,7 +53,8 @@ def _returned(
         labels = _labels(table, layout.changed({"label": column}), classes, several)
         for place, label in zip(places_in(sent, table, column), labels, strict=True):
             if place is not None:
-                places, cells = [*places, place], [*cells, label]
+                places.append(place)
+                cells.append(label)
             elif label is not None:
                 raise HuaslimError(
                     f"the rows of {table.name} are not those of the audit's {TO_LABEL_FILE}. Check "
@@ -84,7 +84,9 @@ def estimated(
         )
     done = sent.loc[list(gold)]
     said = [{*map(label_key, each if several else [each])} for each in done["answer"]]
-    right = np.array([first == second for first, second in zip(gold.values(), said, strict=True)])
-    found = estimated_accuracy(right, done["stratum"].to_numpy(), done["size"].to_numpy())
-    scores = label_set_scores(said, list(gold.values())) if several else {}
+    predictions = Predictions.of_sets(list(gold.values()), said)
+    found = estimated_accuracy(
+        predictions.right, done["stratum"].to_numpy(), done["size"].to_numpy()
+    )
+    scores = f1_scores(predictions.counts) if several else {}
     return found, len(done), len(sent) - len(done), scores

@@ -171,4 +171,4 @@ def agreed(
         f"the labels disagree on {len(disputed):,} of the {twice:,} texts that have several. The "
         f"majority decides, and {ties:,} ties are left out. For example: {shown}"
     )
-    return [winners[key] for key in rows], [warning] * bool(disputed)
+    return [winners[key] for key in rows], [warning] if disputed else []

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
 
 from huaslim.core.arrays import Array
 from huaslim.models.recipe import Recipe
@@ -36,12 +37,6 @@ def bias_left(recipe: Recipe, bias: Array, labels: Array) -> float:
     """The bias-only model's AUC on rows weighted by their margins, as a mean over the classes."""
     gold = labels[:, None] == np.arange(bias.shape[1])
     weights = margins(recipe, gold)
-    return float(np.mean([_auc(*each, weights) for each in zip(bias.T, gold.T, strict=True)]))
-
-
-def _auc(scores: Array, positive: Array, weights: Array) -> float:
-    """NaN where one side has no weight at all."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    positives, others = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
-    pairs = positives.sum() * others.sum()
-    return float(positives @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan
+    if not (weights @ gold).all():  # a class has no weight at all
+        return np.nan
+    return float(roc_auc_score(gold, bias, sample_weight=weights))

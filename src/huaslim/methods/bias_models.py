@@ -13,13 +13,12 @@ from huaslim.data.examples import Examples
 from huaslim.data.features import MIN_ROWS, Features
 from huaslim.data.splits import first_alike
 from huaslim.data.words import split_words
-from huaslim.methods.linear import fit_predict, out_of_fold
+from huaslim.methods.linear import WORDS_C, fit_predict, out_of_fold
 from huaslim.methods.method import TrainingInputs
 from huaslim.models.classifier import new_classifier
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import Tokenizer
 
-WORDS_C = 0.3  # the inverse penalty of every logistic regression on words
 _SHALLOW_ROWS, _SHALLOW_EPOCHS, _SHALLOW_BATCH = 2_000, 3, 32  # as in Utama et al.
 
 

@@ -10,8 +10,7 @@ from huaslim.core.arrays import Array, row_of_each
 from huaslim.core.settings import MethodSettings, Ranking, Section
 from huaslim.data.splits import related_groups
 from huaslim.methods.baselines import beside_expert
-from huaslim.methods.bias_models import WORDS_C
-from huaslim.methods.linear import out_of_fold
+from huaslim.methods.linear import WORDS_C, out_of_fold
 from huaslim.methods.method import Method, Needs, TrainingInputs, token_mass
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokens import Tokens

@@ -2,11 +2,11 @@
 
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
+from huaslim.debiasing.inputs import AuditedInputs
 from huaslim.findings.groups import Group
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderSettings
 from huaslim.findings.table import load_findings
-from huaslim.fitting.inputs import AuditedInputs
 from huaslim.methods.method import TrainingInputs
 from huaslim.models.compute import Compute
 from huaslim.models.vectors import Embedder

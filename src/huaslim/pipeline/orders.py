@@ -33,7 +33,7 @@ def needs_an_order(row: Row, inputs: TrainingInputs) -> bool:
 
 def write_order(paths: Paths, row: Row) -> None:
     needs, build = row.needs, getattr(row.method.build, "func", row.method.build)
-    modules = [build.__module__, *[_AUDIT] * needs.findings]
+    modules = [build.__module__, _AUDIT] if needs.findings else [build.__module__]
     code = set[str]()
     for module in modules:
         import_module(module)  # which defines its sections

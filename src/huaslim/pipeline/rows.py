@@ -12,7 +12,7 @@ from huaslim.methods.stacey import StaceySettings
 from huaslim.pipeline.parameters import Parameters, dotted
 from huaslim.pipeline.paths import checkout
 
-_SECTIONS_OF_THE_AUDIT = ("huaslim.findings.settings", "huaslim.fitting.options")
+_SECTIONS_OF_THE_AUDIT = ("huaslim.findings.settings", "huaslim.debiasing.options")
 _READ_BY_COMMANDS = ("report", "planted")
 
 
@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 def method_of(name: str) -> Method:
     if name == "auto":  # only then is the audit imported
-        from huaslim.fitting.auto import AUTO
+        from huaslim.debiasing.auto import AUTO
 
         return AUTO
     if name not in METHODS and (left_out := _methods_left_out()):

@@ -220,10 +220,11 @@ class Predictor:
         self._refusals.extend(answer.problem for answer in answers if not answer)
         if len(self._refusals) > max(_FEW_REFUSALS, _REFUSED_SHARE * len(self._answers)):
             kept = " With --model-version NAME, a run that is cut off keeps its answers."
-            if self._store:
+            if len(self._answers) == len(self._refusals):
+                kept = ""
+            elif self._store:
                 kept = " Its answers so far are kept: the same command asks only the rest."
-            has_answered = len(self._answers) > len(self._refusals)
-            raise HuaslimError(f"{self.name} {self._refusals[-1]}{kept * has_answered}") from None
+            raise HuaslimError(f"{self.name} {self._refusals[-1]}{kept}") from None
 
     def refusal_warnings(self) -> list[str]:
         """To be called once it has been asked all."""

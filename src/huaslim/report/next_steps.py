@@ -15,12 +15,12 @@ from huaslim.findings.elsewhere import source_columns
 from huaslim.findings.marks import MARKS_FILE
 from huaslim.labelling.new_texts import sources_in
 from huaslim.labelling.sheet import TO_LABEL_FILE
-from huaslim.report.groups import SHORTCUTS
+from huaslim.report.lists import SHORTCUTS
 from huaslim.report.report import Report
 
 Typed = Mapping[str, Any]
 _OF_ASKING = ("label_map", "budget", "windows", "unseen", "model_version")
-_NOT_OF_TRAIN = (*_OF_ASKING, "classifier", "new")
+_NOT_OF_TRAIN = (*_OF_ASKING, "classifier", "new", "no_model", "ranking")
 _OF_CLEAN = [name for name in Layout.model_fields if name != "source"]
 _OF_CHECK = ("max_drop", "max_tokens", "device", *_OF_ASKING)
 _FLAGS = {"keep_labels": "keep-label", "drop_labels": "drop-label", "label_columns": "label"}
@@ -156,7 +156,7 @@ def after_audit(
         steps.append(_step(purpose, typed, *clean, "--out", free("clean", ".csv")))
     classifier = typed.get("classifier")
     if reports[0].stress.accuracy is None:
-        steps.append(audit("See what a baseline model leans on"))
+        steps.append(audit("See what a baseline model leans on", no_model=False))
     elif examples and (classifier is not None or len(tasks) == 1):  # else no model was saved
         model = folder if classifier is None else argument(classifier, "MODEL")
         gate = ["check", model, "--audit", folder, *as_flags(typed, _OF_CHECK)]

@@ -8,28 +8,24 @@ import numpy as np
 import pandas as pd
 
 from huaslim.core.messages import listed, recorded_warnings
-from huaslim.data.examples import FIELDS, Examples
+from huaslim.data.examples import FIELDS
 from huaslim.data.task import Task
-from huaslim.findings.families.words import names_in
-from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
-from huaslim.findings.marks import are_of_pairs, counted, mark_name
+from huaslim.findings.groups import Feature, Group
+from huaslim.findings.marks import are_of_pairs, mark_name
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.table import as_table
 from huaslim.report import headline, wording
 from huaslim.report.attention import AttentionGap, Specimen
 from huaslim.report.attention_chart import attention_chart
 from huaslim.report.bars import Bar, real_bars, stress_bars
-from huaslim.report.cards import Card, cards_of
 from huaslim.report.counter_examples import Challenge
 from huaslim.report.examples import Excerpt, excerpts
-from huaslim.report.groups import REVIEW, SHORTCUTS, GroupSummary, summaries_of
+from huaslim.report.lists import REVIEW, SHORTCUTS, Card, GroupSummary, cards_of, summaries_of
 from huaslim.report.new_texts import NewTexts
 from huaslim.report.sources import Sources, about_sources, source_names
 from huaslim.stress.assessment import Assessment
 from huaslim.stress.costs import Cost
-from huaslim.stress.reliance import by_reliance
 from huaslim.stress.status import StressResult
-from huaslim.stress.suite import Suite
 
 _IN_BRIEF, _MOST_SPECIMENS, _BY_DEGREE = 3, 5, 15
 
@@ -73,6 +69,10 @@ class Report:
         return self.stress.status.value
 
     @property
+    def status_line(self) -> str:
+        return f"{self.status.upper()}: {self.verdict}"
+
+    @property
     def stress_bars(self) -> list[Bar]:
         return stress_bars(self.stress)
 
@@ -85,7 +85,7 @@ class Report:
     def brief(self) -> list[str]:
         """The first screen, for a terminal."""
         shortcuts = [card.group.name for card in self.lists[SHORTCUTS]]
-        lines = [self.outlook, f"{self.status.upper()}: {self.verdict}", self.cost]
+        lines = [self.outlook, self.status_line, self.cost]
         if listed(shortcuts, _IN_BRIEF) not in self.verdict:
             lines.append(self.in_the_data)
         if to_review := [card.group.name for card in self.lists[REVIEW]]:
@@ -95,7 +95,6 @@ class Report:
 
 def report_of(
     task: Task,
-    suite: Suite,
     assessment: Assessment,
     attention: AttentionGap,
     privacy: Privacy,
@@ -107,9 +106,7 @@ def report_of(
 ) -> Report:
     """The words `by_degree` stand for the findings in the table."""
     rows, right = assessment.rows, assessment.right
-    groups, stress = with_the_models_words(
-        suite.groups, assessment.stress, task.train + rows, privacy
-    )
+    groups, stress = assessment.groups, assessment.stress
     sources = source_names(task, privacy)
 
     def as_shown(groups: Sequence[Group]) -> tuple[list[Group], list[Feature]]:
@@ -120,8 +117,7 @@ def report_of(
 
     shown = as_shown(groups)[0]
     texts = excerpts(groups, task.train) if privacy.examples else None
-    relied_on = names_of(by_reliance(suite.groups, suite.reliance))
-    summaries = summaries_of(shown, stress, relied_on, top)
+    summaries = summaries_of(shown, stress, assessment.relied_on, top)
     items = cards_of(shown, summaries, stress, texts)
     in_table, features = as_shown(groups if by_degree is None else by_degree)
     challenge = Challenge.of(groups if by_degree is None else by_degree, rows)
@@ -140,7 +136,7 @@ def report_of(
         for p in assessment.probes
     ]
     specimens = [(feature.name, each) for feature, each in attention.specimens.items() if each]
-    by_source = about_sources(task, groups, assessment, privacy)
+    by_source = about_sources(task, assessment, privacy)
     return Report(
         title=f"Shortcuts in {task.name}",
         facts=[task.describe(), f"Model: {model}."],
@@ -150,7 +146,7 @@ def report_of(
         outlook=headline.outlook(new_texts, by_source, stress),
         verdict=headline.verdict(stress, groups),
         real_bars=real_bars(stress, len(rows), new_texts, by_source),
-        summary=wording.summary(in_table, right, hard) + wording.tried(stress),
+        summary=wording.summary(groups, right, hard) + wording.tried(stress),
         new_texts=new_texts,
         sources=by_source,
         groups=summaries,
@@ -175,35 +171,6 @@ def report_of(
         ],
         duplicates=task.duplicates(examples=privacy.examples),
     )
-
-
-def with_the_models_words(
-    groups: Sequence[Group], stress: StressResult, rows: Examples, privacy: Privacy
-) -> tuple[list[Group], StressResult]:
-    """Each word that a test names gets a group, so that it can be shown and marked, and the test
-    then calls it by that group's name. One that may not be shown gets none."""
-    words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
-    shown = words
-    if not privacy.examples:
-        known = {each.name: each for each in features_of(groups) if each.is_worded}
-        as_features = (known.get(w, Feature(w, "word")) for w in words - names_in(rows.texts[0]))
-        shown = {each.name for each in as_features if privacy.shows(each)}
-    groups = [*groups, *counted([*shown - {each.name for each in features_of(groups)}], rows)]
-    shared = {*features_of(group for group in groups if len(group.features) > 1)}
-    groups = regrouped(
-        groups, lambda f: f.name if f.name in shown and f.is_worded and f in shared else None
-    )
-    names = dict.fromkeys(words - shown, "a word that --no-examples hides") | {w: w for w in shown}
-    names |= {g.features[0].name: g.name for g in groups if len(g.features) == 1}
-
-    def named(cost: Cost) -> Cost:
-        group = names[cost.group] if cost.role == "word" else cost.group
-        return replace(
-            cost, group=group, words=[*dict.fromkeys(map(names.__getitem__, cost.words))]
-        )
-
-    status = stress.status._replace(cause=stress.status.cause and named(stress.status.cause))
-    return groups, replace(stress, costs=[*map(named, stress.costs)], status=status)
 
 
 def _costs(groups: Sequence[Group], stress: StressResult) -> pd.DataFrame:

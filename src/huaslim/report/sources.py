@@ -4,7 +4,6 @@ The user's own model cannot be trained anew, so TF-IDF stands in for it where a 
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from huaslim.core.messages import listed
 from huaslim.data.intervals import Score
 from huaslim.data.splits import related_groups
 from huaslim.data.task import Task
-from huaslim.findings.groups import Feature, Group
+from huaslim.findings.groups import Feature
 from huaslim.findings.privacy import Privacy
 from huaslim.methods.linear import out_of_fold
 from huaslim.predictors.tfidf import TFIDF_HEAD, word_tfidf
@@ -88,9 +87,7 @@ def source_names(task: Task, privacy: Privacy) -> dict[str, str]:
     }
 
 
-def about_sources(
-    task: Task, groups: Sequence[Group], assessment: Assessment, privacy: Privacy
-) -> Sources | None:
+def about_sources(task: Task, assessment: Assessment, privacy: Privacy) -> Sources | None:
     if "source" not in task.train.extras:
         return None
     rows = task.train + task.held_out if "source" in task.held_out.extras else task.train
@@ -107,7 +104,9 @@ def about_sources(
     for name, count in Counter(sorted(sources.tolist())).most_common():
         seen, unseen = (float(right[sources == name].mean()) for right in (mixed, left_out))
         each.append(SourceScores(names[name], count, seen, unseen, held_out.get(name)))
-    shown = (f for group in groups for f in privacy.shown_features(group, names).values())
+    shown = (
+        f for group in assessment.groups for f in privacy.shown_features(group, names).values()
+    )
     features = sorted((f for f in shown if f.source), key=lambda feature: -feature.score)
     return Sources(
         task.layout.source, Score.of(mixed, labels), Score.of(left_out, labels), each, features

@@ -7,7 +7,7 @@ from huaslim.core.messages import listed
 from huaslim.data.editing import Row
 from huaslim.data.examples import FIELDS
 from huaslim.data.intervals import Interval, accuracy_of
-from huaslim.findings.groups import REST, Group, names_of, shortcuts_in
+from huaslim.findings.groups import REST, Group, features_of, names_of, shortcuts_in
 from huaslim.stress.costs import Cost
 from huaslim.stress.edits import TOGETHER
 from huaslim.stress.probes import Probed
@@ -138,8 +138,8 @@ def summary(
     groups: Sequence[Group], right: Array | None, hard: tuple[Array, Array] | None
 ) -> list[str]:
     shortcuts = names_of(shortcuts_in(groups))
-    count = sum(len(group.features) for group in groups)
-    lines = [f"{count:,} features go with a label more than chance explains."]
+    count = sum(feature.q_value is not None for feature in features_of(groups))
+    lines = [f"The search found {count:,} features that go with a label."]
     lines.append(f"Shortcuts: {listed(shortcuts)}." if shortcuts else "None is a known shortcut.")
     titles = ["Accuracy on held-out rows", "On rows where a shortcut points to another label"]
     titles += ["On the worst group of such rows"]

@@ -1,16 +1,21 @@
 """All that is measured of one model on a task's held-out rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.findings.families.values import REGEX
-from huaslim.findings.groups import Group, features_of
+from huaslim.findings.families.words import names_in
+from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
+from huaslim.findings.marks import word_groups
+from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.predictors.predictor import Predictor
+from huaslim.stress.costs import Cost
 from huaslim.stress.probes import Probed, run_probes
+from huaslim.stress.reliance import by_reliance
 from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult, status_of
 from huaslim.stress.suite import Suite
@@ -18,8 +23,10 @@ from huaslim.stress.suite import Suite
 
 @dataclass(frozen=True)
 class Assessment:
+    groups: Sequence[Group]
     stress: StressResult
     rows: Examples  # the held-out rows that were scored
+    relied_on: Sequence[str]  # the groups that are no shortcuts, the most relied on first
     right: Array | None = None  # for each of them; with none, no model was tested
     probes: list[Probed] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -34,8 +41,10 @@ def assess(
     is_unseen: bool = True,
 ) -> Assessment:
     """`is_unseen` says that the model was not trained on the held-out rows."""
+    relied_on = names_of(by_reliance(suite.groups, suite.reliance))
     if model is None:
-        return Assessment(StressResult(status_of([], ["no model was tested"])), suite.held_out)
+        untested = StressResult(status_of([], ["no model was tested"]))
+        return Assessment(suite.groups, untested, suite.held_out, relied_on)
     rows = model.to_score(suite.held_out)
     stress = run_suite(suite, model, max_drop, is_unseen=is_unseen)
     words = _words_among(finder.spurious, suite.groups)
@@ -45,7 +54,7 @@ def assess(
     )
     if skipped:
         warnings.append(f"the budget did not reach the probes of {', '.join(skipped)}")
-    return Assessment(stress, rows, model.is_right(rows), probes, warnings)
+    return Assessment(suite.groups, stress, rows, relied_on, model.is_right(rows), probes, warnings)
 
 
 def _words_among(entries: Sequence[str], groups: Sequence[Group]) -> list[str]:
@@ -55,3 +64,30 @@ def _words_among(entries: Sequence[str], groups: Sequence[Group]) -> list[str]:
     return [
         each for each in entries if each.lower() not in others and not each.startswith(("[", REGEX))
     ]
+
+
+def with_the_models_words(assessment: Assessment, train: Examples, privacy: Privacy) -> Assessment:
+    """Each word that a test names gets a group, so that it can be shown and marked, and the test
+    then calls it by that group's name. One that may not be shown gets none."""
+    groups, stress, rows = assessment.groups, assessment.stress, train + assessment.rows
+    words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
+    shown = words
+    if not privacy.examples:
+        known = {each.name: each for each in features_of(groups) if each.is_worded}
+        as_features = (known.get(w, Feature(w, "word")) for w in words - names_in(rows.texts[0]))
+        shown = {each.name for each in as_features if privacy.shows(each)}
+    groups = [*groups, *word_groups([*shown - {each.name for each in features_of(groups)}], rows)]
+    shared = {*features_of(group for group in groups if len(group.features) > 1)}
+    groups = regrouped(
+        groups, lambda f: f.name if f.name in shown and f.is_worded and f in shared else None
+    )
+    names = dict.fromkeys(words - shown, "a word that --no-examples hides") | {w: w for w in shown}
+    names |= {g.features[0].name: g.name for g in groups if len(g.features) == 1}
+
+    def named(cost: Cost) -> Cost:
+        group = names[cost.group] if cost.role == "word" else cost.group
+        return replace(cost, group=group, words=[*dict.fromkeys(names[w] for w in cost.words)])
+
+    status = stress.status._replace(cause=stress.status.cause and named(stress.status.cause))
+    stress = replace(stress, costs=[*map(named, stress.costs)], status=status)
+    return replace(assessment, groups=groups, stress=stress)

@@ -11,11 +11,10 @@ import regex
 
 from huaslim.data.editing import Change, Row, Span, changed
 from huaslim.data.examples import Examples
-from huaslim.data.words import UNSPACED, dictionary_words, split_words
+from huaslim.data.words import UNSPACED, UNSPACED_CHARACTER, dictionary_words, split_words
 from huaslim.findings.groups import Feature
 
 _WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:['\u2019-][^\W{UNSPACED}]+)*")
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _POOL, _MOST_ROWS = 200, 2_000
 _MOST_REWRITTEN = 3  # retyping a whole text does not garble it, so nor may its control
 _SENTENCE = regex.compile(r"(?<=\A|[.!?] |\n)\p{Lu}[\p{Ll}, ']+(?=[.!?])")  # of plain words
@@ -54,7 +53,7 @@ class ControlEdits:
             by_label[label].update(dict.fromkeys(dictionary_words(text[:2_000]), 1))
         counts = sum(by_label.values(), Counter[str]())
         free = [w for w, _ in counts.most_common() if w.isalpha() and not taken & {*split_words(w)}]
-        usual = np.bincount(sample.label_ids(train.classes), minlength=len(by_label)) / len(sample)
+        usual = sample.shares(train.classes)
 
         def unevenness(word: str) -> float:
             shares = np.array([seen[word] for seen in by_label.values()]) / counts[word]
@@ -103,7 +102,7 @@ class ControlEdits:
 
     def _filled(self, model: str, random: np.random.Generator) -> str:
         """As many neutral words as `model` has. Without spaces, two characters are one."""
-        space = "" if _UNSPACED.search(model) else " "
+        space = "" if UNSPACED_CHARACTER.search(model) else " "
         count = len(_spans(model)) if space else (len(_spans(model)) + 1) // 2
         words = [self.pool[place] for place in random.integers(len(self.pool), size=count)]
         if self.sentences and count > _FEW_WORDS:  # as many loose words would be gibberish

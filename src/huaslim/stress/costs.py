@@ -1,7 +1,7 @@
 """What a stress test costs a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class Cost:
     losses: Array = field(compare=False)  # for each row that was tried: 1, 0 or -1
     share: Interval | None = None  # of its lead that a handful carries, or of answers a word turns
     words: Sequence[str] = ()  # of a handful
+    max_drop: float = MAX_DROP
 
     @property
     def can_fail(self) -> bool:
@@ -66,7 +67,7 @@ class Cost:
         plain, balanced = self.drops
         decides = {
             "untested": balanced.high > plain.high,
-            "fail": balanced.low > MAX_DROP >= plain.low,
+            "fail": balanced.low > self.max_drop >= plain.low,
         }
         is_larger = balanced.low > 0 and balanced.value >= plain.value + 0.01
         return balanced if is_larger or decides.get(self.decision) else plain
@@ -110,7 +111,7 @@ def edit_costs(
         model(first_looks)  # in one batch, which is faster
     results = measure(losses_of, plans, suite.labels, suite.shares, max_drop)
     return [
-        cost_of(model, test, role, result, sample)
+        replace(cost_of(model, test, role, result, sample), max_drop=max_drop)
         for (test, role), result in zip(tests, results, strict=True)
         if result
     ]

@@ -12,7 +12,7 @@ from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.parts import part_lift
-from huaslim.findings.groups import Group, features_of, shortcuts_in
+from huaslim.findings.groups import UNREAD, Group, features_of, shortcuts_in
 from huaslim.findings.matching import editors, presence
 from huaslim.findings.removing import without_boilerplate
 from huaslim.stress.controls import ControlEdits
@@ -89,10 +89,7 @@ def _capped(changes: list[Change]) -> list[Change]:
 
 
 def testable_shortcuts(groups: Sequence[Group]) -> list[Group]:
-    """A model is given neither another column nor one text alone."""
-    return [
-        group for group in shortcuts_in(groups) if group.kind not in ("alone", "column", "rest")
-    ]
+    return [group for group in shortcuts_in(groups) if group.kind not in (*UNREAD, "rest")]
 
 
 class Edits:

@@ -97,9 +97,7 @@ def _run(model: Predictor, probe: _Probe, alone: list[Row], rows: list[Row]) -> 
         )
         if x != y
     ]
-    changed = (apart >= 2).any((1, 2)).sum()
-    return Probed(
-        *(probe.name, len(probe.sentences), int(changed), len(sides[0])),
-        int((first != second)[1:].sum()),
-        min(contrasts, key=lambda each: len(each.first[-1]), default=None),
-    )
+    changed = int((apart >= 2).any((1, 2)).sum())
+    example = min(contrasts, key=lambda each: len(each.first[-1]), default=None)
+    rows_changed = int((first != second)[1:].sum())
+    return Probed(probe.name, len(probe.sentences), changed, len(sides[0]), rows_changed, example)

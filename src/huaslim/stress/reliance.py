@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.findings.families.family import SAMPLE_ROWS
-from huaslim.findings.groups import Feature, Group, features_of
+from huaslim.findings.groups import UNREAD, Feature, Group, features_of
 from huaslim.findings.matching import presence
 from huaslim.predictors.predictor import Predictor
 
@@ -48,5 +48,5 @@ def reliance_on(
 
 def by_reliance(groups: Sequence[Group], reliance: Mapping[Feature, float]) -> list[Group]:
     """Those that are no known shortcut and that a model can see, the most relied on first."""
-    rest = [g for g in groups if not g.is_shortcut and g.kind not in ("alone", "column")]
+    rest = [g for g in groups if not g.is_shortcut and g.kind not in UNREAD]
     return sorted(rest, key=lambda group: -max(reliance.get(each, 0) for each in group.features))

@@ -12,7 +12,8 @@ from huaslim.core.artifacts import read_artifact, write_artifact
 from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
-from huaslim.findings.groups import REST, Feature, Group
+from huaslim.findings.families.values import NAME_SET, RARE_SET
+from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.edits import MOST_ROWS, TOGETHER, Case, Edits, StressTest
 from huaslim.stress.reliance import by_reliance, reliance_on
@@ -52,10 +53,10 @@ def suspect_role(
     if group.holds_elsewhere or (group.evidence.is_weak and group.family in _TESTED_IF_WEAK):
         return "weak"
     if group.kind == "set":
-        return "suspect" if group.name in ("Names", "Rare words") else None
+        return "suspect" if group.name in (NAME_SET, RARE_SET) else None
     is_lacking = lead.is_lacking and not has_new_rows
     is_rare = lead.kind == "word" and not lead.only_evidence and rare_in(language)(lead.name)
-    is_wording = lead.is_worded or lead.kind in ("sentence", "pattern")
+    is_wording = lead.is_worded or lead.kind in FIXED_WORDING
     is_suspect = paired or is_lacking or is_rare or group.family == "names"
     return "suspect" if is_wording and is_suspect else None
 

@@ -22,7 +22,7 @@ _DONOR_ERRORS = 2  # standard errors. To pick a place by chance does no harm.
 _COMMONEST, _PLACE_ERRORS, _MOST_PLACED = 50, 3.5, 4  # words, standard errors, and words again
 _AGREEING = 0.8  # of the answers where a word is, if the model obeys it; other such words may clash
 _MANY = 0.2  # of an answer's rows, so that a word for each label counts even if it is often absent
-Pointer = tuple[str, str]  # a word, and the answer that it goes with
+Cue = tuple[str, str]  # a word, and the answer that it goes with
 
 
 class Insertion(NamedTuple):
@@ -42,33 +42,33 @@ class Vocabulary:
     """It leaves out what has a mark or a test of its own, and a word that names its label."""
 
     def __init__(self, rows: Examples, model: Predictor, groups: Sequence[Group]) -> None:
-        spoken_for = [g for g in groups if g.mark or g.is_shortcut or g.holds_elsewhere]
-        finders = editors((g for g in spoken_for if g.kind not in MEASURED), groups).values()
+        reserved = [g for g in groups if g.mark or g.is_shortcut or g.holds_elsewhere]
+        finders = editors((g for g in reserved if g.kind not in MEASURED), groups).values()
         self._finders = [editor for editor in finders if not editor.rewrites]
         rows = rows.sample(_MOST_ROWS, 0)
         self.rows, self.answers = rows.rows, model.predict(rows.rows)
         self._labels, self._ids = np.unique(self.answers, return_inverse=True)
         self._words = Words.of(
-            [tidy(self.without_spoken(row)[0]) for row in self.rows], dictionary_words
+            [tidy(self.without_reserved(row)[0]) for row in self.rows], dictionary_words
         )
         self._columns = {word: column for column, word in enumerate(self._words.vocabulary)}
         self._presence = self._words.presence().tocsc()
         self._counts = label_counts(self._presence, self._ids, len(self._labels))
-        names = {group.name for group in spoken_for}
+        names = {group.name for group in reserved}
         found = features_of(group for group in groups if group.name not in names)
         found = [each for each in found if each.kind in (*WORDED, "sentence")]
         self._from_training = [(f.name, f.label) for f in sorted(found, key=lambda f: -f.score)]
 
-    def spoken(self, text: str) -> list[Span]:
+    def reserved_spans(self, text: str) -> list[Span]:
         return merged(text, (span for editor in self._finders for span in editor.found(text)))
 
-    def without_spoken(self, row: Row) -> Row:
-        return _cut(row, self.spoken(tidy(row[0])))
+    def without_reserved(self, row: Row) -> Row:
+        return _cut(row, self.reserved_spans(tidy(row[0])))
 
     def without(self, words: Phrases, row: Row) -> Row:
         if not (spans := words.spans(text := tidy(row[0]))):
             return row
-        kept = self.spoken(text)
+        kept = self.reserved_spans(text)
         return _cut(row, [(a, b) for a, b in spans if not any(a < y and x < b for x, y in kept)])
 
     def _having(self, word: str) -> Array:
@@ -104,14 +104,14 @@ class Vocabulary:
                 chosen = list(compress(found, agrees & (kinds == shares.argmax())))
         return chosen
 
-    def telling(self, most: int) -> list[Pointer]:
+    def telling(self, most: int) -> list[Cue]:
         """Single words that go with a label in training, or with the model's answers here."""
         in_training = [each for each in self._from_training if each[0] in self._columns]
         return _in_turn(
             most, self.placed, in_training, self._by_answers(), self._by_answers(_AGREEING)
         )
 
-    def never_crossed(self, most: int) -> list[Pointer]:
+    def seldom_contradicted(self, most: int) -> list[Cue]:
         """Words and phrases that the model may obey, since it seldom answers against them."""
 
         def agrees(word: str, label: str) -> bool:
@@ -125,17 +125,17 @@ class Vocabulary:
         singles = [each for each in in_training if len(dictionary_words(each[0])) == 1]
         return _in_turn(most, self.placed, singles, in_training, self._by_answers(_AGREEING))
 
-    def rivals(self, pointers: Sequence[Pointer]) -> list[Pointer]:
+    def competing(self, cues: Sequence[Cue]) -> list[Cue]:
         """The words that many rows of an answer have. If each label has such words, they must go
         before another label's can be seen to overrule the rest."""
         return [
             (word, label)
-            for word, label in pointers
+            for word, label in cues
             if len(self.rows_with(word, label)) > _MANY * (self.answers == label).sum()
             and (word, label) not in self.placed
         ]
 
-    def _by_answers(self, least_share: float = 0) -> list[Pointer]:
+    def _by_answers(self, least_share: float = 0) -> list[Cue]:
         rows = self._counts.sum(1, keepdims=True)
         scores = excess(self._counts, rows, np.bincount(self._ids) / len(self._ids))
         scores = np.where((self._counts >= least_share * rows) & (rows > 1), scores, 0)
@@ -143,9 +143,9 @@ class Vocabulary:
         return [(self._words.vocabulary[n], str(self._labels[scores[n].argmax()])) for n in order]
 
     @cached_property
-    def placed(self) -> list[Pointer]:
+    def placed(self) -> list[Cue]:
         """Common words whose case, or distance from an end or the middle, goes with the answer."""
-        words, found = self._words, list[tuple[float, Pointer]]()
+        words, found = self._words, list[tuple[float, Cue]]()
         for column in np.argsort(-self._counts.sum(1), kind="stable")[:_COMMONEST]:
             spots = np.flatnonzero(words.ids == column)
             rows, firsts = np.unique(np.searchsorted(words.bounds, spots, "right") - 1, True)
@@ -158,11 +158,9 @@ class Vocabulary:
                 for side in _halves(distance):
                     hits = np.bincount(self._ids[rows[side]], minlength=len(prior))
                     scores = excess(hits, hits.sum(), prior) / np.sqrt(max(1 - side.mean(), 0.1))
-                    pointer = (word, str(self._labels[scores.argmax()]))
-                    found.append((float(scores.max()), pointer))
-        strong = (
-            pointer for score, pointer in sorted(found, reverse=True) if score > _PLACE_ERRORS
-        )
+                    cue = (word, str(self._labels[scores.argmax()]))
+                    found.append((float(scores.max()), cue))
+        strong = (cue for score, cue in sorted(found, reverse=True) if score > _PLACE_ERRORS)
         return list(dict.fromkeys(each for each in strong if has_letters(each[0])))[:_MOST_PLACED]
 
 
@@ -181,8 +179,8 @@ def _halves(distance: Array) -> list[Array]:
     return [is_near, ~is_near]
 
 
-def _in_turn(most: int, *lists: Iterable[Pointer]) -> list[Pointer]:
-    found: dict[Pointer, None] = {}
+def _in_turn(most: int, *lists: Iterable[Cue]) -> list[Cue]:
+    found: dict[Cue, None] = {}
     for word, label in filter(None, chain.from_iterable(zip_longest(*lists))):
         if label and has_letters(word) and not is_in_name(word, label) and len(found) < most:
             found[word, label] = None

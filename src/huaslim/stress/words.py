@@ -23,7 +23,7 @@ from huaslim.stress.costs import Cost, cost_of, losses_on
 from huaslim.stress.decision import Decision, Measured, drops_of, looks_up_to
 from huaslim.stress.edits import Case, StressTest, texts_of
 from huaslim.stress.suite import Suite
-from huaslim.stress.vocabulary import Pointer, Vocabulary
+from huaslim.stress.vocabulary import Cue, Vocabulary
 
 HANDFUL = "a handful of words"
 _HANDFUL = 20  # words for two labels, and one more for each further label
@@ -40,30 +40,28 @@ def word_costs(model: Predictor, suite: Suite) -> list[Cost]:
     vocabulary = Vocabulary(model.to_score(suite.held_out), model, suite.groups)
     size = _HANDFUL + len(suite.classes) - 2
     effects = _effects(model, vocabulary, vocabulary.telling(4 * _HANDFUL + 2 * (size - _HANDFUL)))
-    strongest = sorted(effects, key=lambda pointer: -effects[pointer])
+    strongest = sorted(effects, key=lambda cue: -effects[cue])
     words = list(dict.fromkeys(word for word, _ in strongest))[:size]
     handful = _handful(model, vocabulary, words, suite)
     # A model that none of these words moves may lean on others, unless it is on what is spoken for.
     if not handful.losses.any() and not any(effects.values()):
-        rows = [row for row in vocabulary.rows[:100] if vocabulary.without_spoken(row) != row]
+        rows = [row for row in vocabulary.rows[:100] if vocabulary.without_reserved(row) != row]
         is_moved = (
-            model.predict([*map(vocabulary.without_spoken, rows)]) != model.predict(rows)
+            model.predict([*map(vocabulary.without_reserved, rows)]) != model.predict(rows)
         ).any()
         handful = replace(handful, decision="pass" if is_moved else "untested")
     moving = {word for (word, _), effect in effects.items() if effect > 0}
     handful = replace(
         handful, words=[w for w in words if w in moving] or (words if handful.losses.any() else [])
     )
-    pointers = [pointer for pointer in strongest[:size] if effects[pointer] > 0]
-    pointers += vocabulary.never_crossed(_MOST_TRIED + size)
-    return [handful, *_overruling(model, vocabulary, list(dict.fromkeys(pointers)), suite)]
+    cues = [cue for cue in strongest[:size] if effects[cue] > 0]
+    cues += vocabulary.seldom_contradicted(_MOST_TRIED + size)
+    return [handful, *_overruling(model, vocabulary, list(dict.fromkeys(cues)), suite)]
 
 
-def _effects(
-    model: Predictor, vocabulary: Vocabulary, pointers: Sequence[Pointer]
-) -> dict[Pointer, float]:
+def _effects(model: Predictor, vocabulary: Vocabulary, cues: Sequence[Cue]) -> dict[Cue, float]:
     """How far the model's score for its own answer falls without each word, over all its rows."""
-    having = {pointer: vocabulary.rows_with(*pointer) for pointer in pointers}
+    having = {cue: vocabulary.rows_with(*cue) for cue in cues}
     pairs = {
         (word, label): [
             (row, vocabulary.without(Phrases([word]), row))
@@ -126,19 +124,19 @@ def turned_share(turned: Array, is_last: bool, limit: float = _OVERRULES) -> Dec
 
 
 def _overruling(
-    model: Predictor, vocabulary: Vocabulary, pointers: Sequence[Pointer], suite: Suite
+    model: Predictor, vocabulary: Vocabulary, cues: Sequence[Cue], suite: Suite
 ) -> list[Cost]:
     """The words that turn nearly every answer or, if there is none, the one that turns most."""
     sample = _short_first(suite.sample, model)
     rows, answers = sample.rows, model.predict(sample.rows)
-    rivals = vocabulary.rivals(pointers)
-    insertions = {pointer: vocabulary.insertions(*pointer) for pointer in pointers}
+    competing = vocabulary.competing(cues)
+    insertions = {cue: vocabulary.insertions(*cue) for cue in cues}
 
     @cache
-    def cases(pointer: Pointer, count: int) -> list[Case]:
-        word, label = pointer
-        given = cycle(insertions[pointer])
-        gone = Phrases([other for other, answer in rivals if answer != label])
+    def cases(cue: Cue, count: int) -> list[Case]:
+        word, label = cue
+        given = cycle(insertions[cue])
+        gone = Phrases([other for other, answer in competing if answer != label])
         places = np.flatnonzero(answers != label)[:count].tolist()
         controls = [vocabulary.without(gone, rows[n]) for n in places]
         itself = Phrases([word])
@@ -147,36 +145,36 @@ def _overruling(
             for n, row in zip(places, controls, strict=True)
         ]
 
-    def turned(pointer: Pointer, count: int) -> Array:
-        """A row that changed its answer as soon as the rivals went says nothing of the word."""
-        is_given = model.predict(texts_of(cases(pointer, count))).reshape(-1, 2) == pointer[1]
+    def turned(cue: Cue, count: int) -> Array:
+        """A row that turned as soon as the competing words went says nothing of this one."""
+        is_given = model.predict(texts_of(cases(cue, count))).reshape(-1, 2) == cue[1]
         return np.asarray(is_given[~is_given[:, 1], 0])
 
-    still_open = [p for p in pointers if (answers != p[1]).sum() >= _FEWEST]
+    still_open = [p for p in cues if (answers != p[1]).sum() >= _FEWEST]
     found = {}
     for count in INSERTIONS:
-        model([text for pointer in still_open for text in texts_of(cases(pointer, count))])
-        for pointer in still_open:
-            is_last = len(cases(pointer, count)) < count or count == INSERTIONS[-1]
+        model([text for cue in still_open for text in texts_of(cases(cue, count))])
+        for cue in still_open:
+            is_last = len(cases(cue, count)) < count or count == INSERTIONS[-1]
             # Several words, such as "up from last year", can be all the evidence that a text needs.
-            limit = _OBEYS if dictionary_words(pointer[0])[1:] else _OVERRULES
-            found[pointer] = turned_share(turned(pointer, count), is_last, limit), count
-        still_open = [pointer for pointer in still_open if found[pointer][0] == "untested"]
+            limit = _OBEYS if dictionary_words(cue[0])[1:] else _OVERRULES
+            found[cue] = turned_share(turned(cue, count), is_last, limit), count
+        still_open = [cue for cue in still_open if found[cue][0] == "untested"]
 
-    def cost(pointer: Pointer) -> Cost:
-        tried = cases(pointer, count := max(found[pointer][1], SMALLEST_GROUP))
+    def cost(cue: Cue) -> Cost:
+        tried = cases(cue, count := max(found[cue][1], SMALLEST_GROUP))
         losses = losses_on(model, tried, sample, tried[-1].row + 1)
         drops = drops_of(losses, sample.label_ids(suite.classes), suite.shares)
-        test = StressTest(pointer[0], "insert", False, tried)
-        whole = cost_of(model, test, "word", Measured(losses, *drops, found[pointer][0]), sample)
-        return replace(whole, share=accuracy_of(turned(pointer, count)))
+        test = StressTest(cue[0], "insert", False, tried)
+        whole = cost_of(model, test, "word", Measured(losses, *drops, found[cue][0]), sample)
+        return replace(whole, share=accuracy_of(turned(cue, count)))
 
-    failed = dict(pointer for pointer, (decision, _) in found.items() if decision == "fail")
+    failed = dict(cue for cue, (decision, _) in found.items() if decision == "fail")
     chosen = [
         p for p in failed.items() if not any(occurrences(p[0], w) for w in {*failed} - {p[0]})
     ]
     rates = {p: accuracy_of(hits).low for p in found if len(hits := turned(p, found[p][1]))}
-    return list(map(cost, chosen or sorted(rates, key=lambda pointer: -rates[pointer])[:1]))
+    return list(map(cost, chosen or sorted(rates, key=lambda cue: -rates[cue])[:1]))
 
 
 def _short_first(sample: Examples, model: Predictor) -> Examples:

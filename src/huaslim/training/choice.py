@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from huaslim.core.messages import listed, say, warn
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
-from huaslim.fitting.auto import as_chosen
-from huaslim.fitting.baselines import (
+from huaslim.debiasing.auto import as_chosen
+from huaslim.debiasing.baselines import (
     announce,
     fine_tune,
     frozen_control,
@@ -14,12 +14,11 @@ from huaslim.fitting.baselines import (
     train_method,
     train_recipe,
 )
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.new_rows import Learned
-from huaslim.fitting.options import AutoSettings
-from huaslim.fitting.refitting import refitted, refitted_as
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.new_rows import Learned
+from huaslim.debiasing.options import AutoSettings
+from huaslim.debiasing.refitting import refitted, refitted_as
 from huaslim.models.classifier import Classifier
-from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.recipe import Recipe
 from huaslim.models.tokenizer import truncation_warnings
 
@@ -74,25 +73,29 @@ def _trained(
     inputs: AuditedInputs, method: str, settings: MethodSettings
 ) -> tuple[Classifier, Classifier, Recipe]:
     """The new model, its control, and what the method decided."""
-    trainer, paired = inputs.trainer, inputs.examples.paired
-    encoder = trainer.settings.model
-    if method == "auto" and not paired and load_config(encoder).model_type in MEAN_POOLED:
-        if AutoSettings.read(settings).fine_tune:
-            announce(inputs, [])
-        else:
-            say(f"Encoder: {encoder}, frozen ({trainer.compute})")
-    else:
-        if method != "finetune" and (method != "auto" or paired):
-            for warning in truncation_warnings(inputs.tokens, trainer.settings.max_tokens):
-                warn(warning)
-        if method != "finetune" or not inputs.teacher:
-            announce(
-                inputs, [] if method == "finetune" else [single_model(method).needs_under(settings)]
-            )
+    trainer = inputs.trainer
+    if method != "auto" or not inputs.can_freeze:
+        _announce(inputs, method, settings)
         inputs.teacher = inputs.teacher or fine_tune(inputs, whole_texts=True)
+    elif AutoSettings.read(settings).fine_tune:
+        announce(inputs, [])
+    else:
+        say(f"Encoder: {trainer.settings.model}, frozen ({trainer.compute})")
     model, recipe = train_method(inputs, method, settings)
     if model.is_mean_pooled:
         return model, frozen_control(inputs, settings) if recipe.removed else model, recipe
     if not inputs.teacher:
         inputs.teacher = model if recipe.is_plain else fine_tune(inputs, whole_texts=True)
     return model, inputs.teacher, recipe
+
+
+def _announce(inputs: AuditedInputs, method: str, settings: MethodSettings) -> None:
+    """What fine-tuning will take, and what it will not read."""
+    if method == "finetune":
+        if not inputs.teacher:
+            announce(inputs, [])
+        return
+    if method != "auto" or inputs.examples.paired:
+        for warning in truncation_warnings(inputs.tokens, inputs.trainer.settings.max_tokens):
+            warn(warning)
+    announce(inputs, [single_model(method).needs_under(settings)])

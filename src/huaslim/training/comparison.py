@@ -8,10 +8,10 @@ import pandas as pd
 from huaslim.attention.human import Human
 from huaslim.core.messages import recording_warnings, warn
 from huaslim.data.task import Task
+from huaslim.debiasing.new_rows import gain_from_more
 from huaslim.findings.groups import Group
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.new_rows import gain_from_more
 from huaslim.labelling.sampling import TO_LABEL
 from huaslim.output.sheets import rows_of
 from huaslim.predictors.predictor import Predictor
@@ -21,7 +21,7 @@ from huaslim.report.bars import Bar
 from huaslim.report.html import Comparison, Outcome
 from huaslim.report.report import Report, report_of
 from huaslim.report.wording import percent, points
-from huaslim.stress.assessment import assess
+from huaslim.stress.assessment import assess, with_the_models_words
 from huaslim.stress.options import StressOptions
 from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult
@@ -58,13 +58,9 @@ class Compared:
 
     @property
     def summary(self) -> list[str]:
-        state = f"{self.report.status.upper()}: {self.report.verdict}"
-        return [
-            f"{self.outcome.advice} {self.outcome.verdict}",
-            *self.outcome.worse,
-            *self.outcome.notes,
-            state,
-        ]
+        outcome = self.outcome
+        first = f"{outcome.advice} {outcome.verdict}"
+        return [first, *outcome.worse, *outcome.notes, self.report.status_line]
 
     @property
     def costs(self) -> pd.DataFrame:
@@ -111,7 +107,8 @@ def compare(
         warn(warning)
     attention = measure_attention(groups, task.train, new, human)
     name = f"{new.name}, trained by {method}"
-    report = report_of(task, suite, after, attention, privacy, model=name, top=options.top)
+    named = with_the_models_words(after, task.train, privacy)
+    report = report_of(task, named, attention, privacy, model=name, top=options.top)
     helps = not choice.learned or choice.learned.has_helped
     counts = board.label_counts(task.label)
     return Compared(

@@ -7,10 +7,10 @@ from huaslim.attention.options import AttentionOptions
 from huaslim.core.messages import say, warn
 from huaslim.core.settings import MethodSettings
 from huaslim.data.task import Task
+from huaslim.debiasing.baselines import human_for, predictor_of, single_model, training_inputs
+from huaslim.debiasing.inputs import AuditedInputs
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.baselines import human_for, predictor_of, single_model, training_inputs
-from huaslim.fitting.inputs import AuditedInputs
 from huaslim.models.classifier import Classifier
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.options import StressOptions

@@ -15,19 +15,19 @@ from huaslim.core.messages import say
 from huaslim.core.settings import ComputeSettings, TrainSettings
 from huaslim.data.checks import SMALLEST_GROUP, fingerprints
 from huaslim.data.task import Task
+from huaslim.debiasing.baselines import (
+    about_model,
+    auto_settings,
+    training_inputs,
+)
+from huaslim.debiasing.encoders import default_encoder, trainer_for
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.groups import Group
 from huaslim.findings.marks import Marks
 from huaslim.findings.meaning import Embed
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
-from huaslim.fitting.baselines import (
-    about_model,
-    auto_settings,
-    training_inputs,
-)
-from huaslim.fitting.encoders import default_encoder, trainer_for
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.options import EncoderOptions
 from huaslim.labelling.new_texts import draw_sheet, to_ask
 from huaslim.models.classifier import Classifier
 from huaslim.models.compute import Compute, choose_compute

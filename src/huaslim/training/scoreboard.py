@@ -11,7 +11,12 @@ import pandas as pd
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.data.intervals import Interval, accuracy_of, paired_drop
-from huaslim.data.scores import auc_by_row, balanced_accuracy, chosen_labels
+from huaslim.data.scores import (
+    Predictions,
+    balanced_accuracy,
+    chosen_labels,
+    mean_auc_by_row,
+)
 from huaslim.stress.status import StressResult
 
 NEW, CONTROL, TFIDF = "the new model", "the control", "TF-IDF"
@@ -91,13 +96,12 @@ class Scoreboard:
 
     def label_counts(self, label: str | None) -> pd.DataFrame:
         """What F1 over several labels needs of the one that is set against the rest."""
-        rows = []
-        for on, examples in self.sets.items():
-            gold = np.array(examples.labels) == label
-            for model in self.answers[on]:
-                said = self._said(model, on) == label
-                rows.append((on, model, (said & gold).sum(), gold.sum(), said.sum()))
-        return pd.DataFrame(rows, columns=["on", "model", "hits", "rows", "predicted"])
+        each = {
+            (on, model): Predictions.of(rows.labels, [*self._said(model, on)], [label or ""]).counts
+            for on, rows in self.sets.items()
+            for model in self.answers[on]
+        }
+        return pd.concat(each, names=["on", "model"]).reset_index(["on", "model"])
 
 
 def _auc(shares: pd.DataFrame, rows: Examples) -> float | None:
@@ -105,8 +109,7 @@ def _auc(shares: pd.DataFrame, rows: Examples) -> float | None:
     if len(rows.classes) < 2:
         return None
     scores = shares.reindex(columns=rows.classes, fill_value=0)
-    gold = np.array(rows.labels)
-    return float(np.mean([auc_by_row(scores[y].to_numpy(), gold == y).mean() for y in scores]))
+    return float(mean_auc_by_row(scores.to_numpy(), rows.label_ids()).mean())
 
 
 def score_rows(scores: pd.DataFrame, most: int | None = _MOST_LABELS) -> list[list[str]]:
@@ -115,7 +118,7 @@ def score_rows(scores: pd.DataFrame, most: int | None = _MOST_LABELS) -> list[li
     shares[shares.any(axis=1)] = shares.fillna(0)
     moved = shares.groupby(scores["on"]).std().max().sort_values(ascending=False)
     labels = sorted(moved.index[:most])
-    more = [f"({len(moved) - len(labels)} more in the report)"] * (len(labels) < len(moved))
+    more = [f"({len(moved) - len(labels)} more in the report)"] if len(labels) < len(moved) else []
     figures = scores[["accuracy", "balanced_accuracy", "auc"]].to_numpy(), shares[labels].to_numpy()
     firsts = scores["on"].mask(scores["on"].duplicated(), "")
     return [["", "", "accuracy", "balanced", "AUC", *labels, *more]] + [

@@ -13,7 +13,7 @@ from huaslim.data.readers import columns
 from huaslim.data.readers.annotations import read_annotations
 from huaslim.data.readers.delimited import check_header
 from huaslim.data.readers.json_rows import OPENINGS
-from huaslim.data.readers.label_sets import label_columns, label_sets, labels_in
+from huaslim.data.readers.label_sets import has_several_labels, label_columns, label_sets, labels_in
 from huaslim.data.readers.labels import FAILED_CELL, doubts, joins_several, label_key, settle_labels
 from huaslim.data.readers.sources import Source, first_rows, read_table
 from huaslim.data.readers.table import (
@@ -114,12 +114,20 @@ def has_labels(table: Table, layout: Layout) -> bool:
     return any(settle_labels(cells, layout.keep_labels, layout.drop_labels, table.name)[0])
 
 
-def read_label_sets(table: Table, layout: Layout) -> tuple[Reading, list[set[str]]]:
-    """Rows with several labels, and the labels of each row of the table."""
+def read_label_sets(table: Table, layout: Layout) -> tuple[Reading, list[set[str]] | None]:
+    """The labelled rows. If they have several labels each, also those of each row of the table."""
+    if not has_several_labels(table, layout):
+        return read(table, layout), None
+    first, *_ = layouts_for_each_label(table, layout)
+    return read(table, first), label_sets(table, first)
+
+
+def layouts_for_each_label(table: Table, layout: Layout) -> list[Layout]:
+    """Of rows with several labels. Each sets one against the rest."""
     layout = layout.changed({"multi_label": True})
     if not (every := labels_in(table, layout)):
         raise HuaslimError(f"{table.name}: no row has a label. Check --label.")
-    return read(table, layout.changed({"one_label": every[0]})), label_sets(table, layout)
+    return [layout.changed({"one_label": label}) for label in every]
 
 
 def open_table(source: Source, layout: Layout, *, labelled: bool) -> Table:

@@ -23,12 +23,12 @@ from huaslim.findings.families.family import (
 )
 from huaslim.findings.families.fields import fields
 from huaslim.findings.families.form import PATTERNS
-from huaslim.findings.families.stretches import RUN_ON, BoilerplateEditor
+from huaslim.findings.families.stretches import RUN_ON, SIGNATURE, BoilerplateEditor
 from huaslim.findings.families.templates import templates
 from huaslim.findings.groups import Feature, Group, Kind
 
 _USUALLY = 0.8
-_OPENING, _CLOSING, _SIGNATURE = 60, 200, 8  # characters, characters and lines
+_OPENING, _CLOSING, _LAST_LINES = 60, 200, 8  # characters, characters and lines
 _STOCK_WORDS = 6  # a sentence this long does not recur by chance
 _RUN_ON_WORDS = range(4, 13)  # fewer recur at the ends of ordinary sentences
 _MOST_PATTERNS = 150
@@ -182,7 +182,7 @@ def _signatures(
     texts: list[list[str]], enough: int, keys: set[str]
 ) -> Iterator[tuple[str, str, str]]:
     """From a ruled line, or one that recurs at the ends of texts, to the end."""
-    last = [[line for line in lines[1:][-_SIGNATURE:] if line.strip()] for lines in texts]
+    last = [[line for line in lines[1:][-_LAST_LINES:] if line.strip()] for lines in texts]
     unkeyed = [
         {
             spelling(line)
@@ -200,11 +200,11 @@ def _signatures(
     )
     if signed >= enough:
         first = any_of([_RULE.pattern, *map(literal, starts)])
-        pattern = rf"\n(?=(?:.*\n){{0,{_SIGNATURE}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
+        pattern = rf"\n(?=(?:.*\n){{0,{_LAST_LINES}}}.*\Z)[ \t]*(?i:{first})[ \t]*(?:\n(?s:.*))?\Z"
         whole = ["\n".join(lines) for lines in texts]
         shares = [len(m[0]) / len(m.string) for m in map(compiled(pattern).search, whole) if m]
         if shares and median(shares) < _USUALLY:  # else it would take in the message itself
-            yield "Signatures", f"[signature] {starts[0][:30] if starts else '--'}", pattern
+            yield "Signatures", f"{SIGNATURE} {starts[0][:30] if starts else '--'}", pattern
 
 
 def _recurring_segments(texts: list[str]) -> list[tuple[str, str, str]]:

@@ -55,10 +55,12 @@ def fields(texts: list[str]) -> Iterator[tuple[str, str, str]]:
     def one_of(keys: Iterable[str]) -> str:
         return f"(?i:{any_of(map(literal, keys))})"
 
-    patterns = [rf"(?m:^[ \t]*{one_of(closed)}[ \t]*$\s*.*\n*)"] * bool(closed)
-    patterns += [rf"(?m:^[ \t]*{one_of(listed)} .*\n?)"] * bool(listed)
-    patterns += [rf"(?<!\w){one_of(choices)} (?:{_VALUE})[.,;]?"] * bool(choices)
-    if patterns:
+    kinds = [
+        (closed, rf"(?m:^[ \t]*{one_of(closed)}[ \t]*$\s*.*\n*)"),
+        (listed, rf"(?m:^[ \t]*{one_of(listed)} .*\n?)"),
+        (choices, rf"(?<!\w){one_of(choices)} (?:{_VALUE})[.,;]?"),
+    ]
+    if patterns := [pattern for keys, pattern in kinds if keys]:
         yield "Form fields", next(iter([*closed, *listed, *choices])), any_of(patterns)
     if free:
         yield "Headings", free[0], rf"(?m:^[ \t]*{one_of(free)}[ \t]*$\n*{_SHORT_ANSWER}?)"

@@ -212,18 +212,13 @@ class Form(Family):
             things["[hashtags]"] = PATTERNS["[hashtags]"]
         if "[lost apostrophes]" in names:
             things["[lost apostrophes]"] = rf"\b\p{{L}}++ {_ENDINGS}\p{{L}}+(?: \p{{L}}+)?"
-        claims = map(
-            str, mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
-        )
-        pairs = zip(words, claims, strict=True)  # one form is no piece of another, but for digits
-        return [
-            c
-            * (
-                w.name not in _FORMS
-                or (w.name == "[digits]" and "[dates]" in names and c == "Dates")
-            )
-            for w, c in pairs
-        ]
+        claims = mostly_inside(words, {_group(n): each for n, each in things.items()}, corpus.texts)
+
+        def may_join(word: Feature, group: str) -> bool:
+            """One form is no piece of another, but for the digits of a date."""
+            return word.name not in _FORMS or (word.name, group) == ("[digits]", "Dates")
+
+        return [str(g) if may_join(word, g) else "" for word, g in zip(words, claims, strict=True)]
 
 
 def _group(feature: str) -> str:

@@ -13,12 +13,11 @@ from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Row
 from huaslim.data.examples import OTHER_COLUMN, Examples
 from huaslim.data.features import MIN_ROWS
-from huaslim.data.splits import first_alike
 from huaslim.data.words import Words, count_words, split_words
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.family import Corpus, Family, Proposal, sparse_columns
 from huaslim.findings.groups import BOTH, Feature
-from huaslim.methods.linear import guesses, out_of_fold
+from huaslim.methods.linear import WORDS_C, out_of_fold_lift
 
 LONG, SHORT = "[long]", "[short]"
 _MOST_COPIES = 30
@@ -136,10 +135,8 @@ def _guesses(examples: Examples, side: int) -> Array:
     """Out of fold, once the class prior is taken out. Rows beyond a sample get none."""
     rows = np.random.default_rng(0).permutation(len(examples))[:_MOST_ROWS]
     sample, guessed = examples.take(rows), np.full(len(examples), "", dtype=object)
-    labels, classes = sample.label_ids(), len(sample.classes)
-    words, groups = Words.of(sample.texts[side]).presence(), first_alike(sample.texts[side])
-    scores = out_of_fold(words, labels, groups, classes, C=0.3)
-    guessed[rows] = np.array(sample.classes)[guesses(scores, labels)]
+    lift = out_of_fold_lift(Words.of(sample.texts[side]).presence(), sample, side, C=WORDS_C)
+    guessed[rows] = np.array(sample.classes)[lift.argmax(1)]
     return guessed
 
 

@@ -13,12 +13,15 @@ from sklearn.preprocessing import StandardScaler
 from huaslim.core.arrays import Array
 from huaslim.data.editing import Change, Phrases, changed
 from huaslim.data.examples import Examples
-from huaslim.data.splits import first_alike
 from huaslim.data.words import dictionary_words, split_words
 from huaslim.findings.families.family import Family
 from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Group, features_of
-from huaslim.methods.linear import class_prior, fit_predict, out_of_fold
+from huaslim.methods.linear import (
+    fit_predict,
+    out_of_fold_lift,
+    without_prior,
+)
 
 STYLE, NAMES = "[style alone]", "[names alone]"
 _ENOUGH, _STRONGEST = 2_000, 20  # characters to tell a style by, and words
@@ -69,12 +72,11 @@ def part_lift(
 ) -> Array:
     """ln p(label | the part) - ln p(label): for `asked`, or out of fold for `train`."""
     features = part_features(part, groups, train.texts[0] + (asked.texts[0] if asked else []))
+    if not asked:
+        return out_of_fold_lift(features, train)
     labels, classes = train.label_ids(), len(train.classes)
-    if asked:
-        scores = fit_predict(features[: len(train)], labels, features[len(train) :], classes)
-    else:
-        scores = out_of_fold(features, labels, first_alike(train.texts[0]), classes)
-    return np.asarray(scores - np.log(class_prior(labels, classes)))
+    scores = fit_predict(features[: len(train)], labels, features[len(train) :], classes)
+    return without_prior(scores, labels)
 
 
 class Parts(Family):

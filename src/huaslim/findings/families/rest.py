@@ -13,7 +13,7 @@ from scipy import sparse
 
 from huaslim.data.editing import Change, Row, Span, merged
 from huaslim.data.examples import Examples
-from huaslim.data.words import UNSPACED, unspaced_words
+from huaslim.data.words import UNSPACED, UNSPACED_CHARACTER, unspaced_words
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.family import Family, any_of
 from huaslim.findings.families.form import CODE, PATTERNS
@@ -26,7 +26,6 @@ _PIECES = regex.compile(
     + rf"|(?P<run>(?:(?=\p{{L}})[{UNSPACED}]\p{{M}}*)++)"
     + rf"|(?P<word>{_LETTERS}(?:['\u2019]{_LETTERS})*+)"
 )
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
 class Skeleton(NamedTuple):
@@ -100,7 +99,8 @@ def reformed(
     text = ""
     for before, part in pairwise(["", *filter(None, parts)]):
         seam = before[-1:] + part[0]
-        text += " " * (len(seam) == 2 and seam.isalnum() and not _UNSPACED.search(seam)) + part
+        joins_words = len(seam) == 2 and seam.isalnum() and not UNSPACED_CHARACTER.search(seam)
+        text += f" {part}" if joins_words else part
     return text or "."
 
 

@@ -15,6 +15,7 @@ from huaslim.findings.families.family import literal
 from huaslim.findings.groups import SENTENCES, Feature
 
 RUN_ON = r"(?<=\S\s)"  # starts the pattern of a closing that no punctuation sets off
+SIGNATURE = "[signature]"  # starts the name of such a feature
 _STOP = "[.!?\u3002\uff01\uff1f]"
 _REST_OF_SENTENCE = regex.compile(rf"[^\n]*?(?:{_STOP}+(?=\s|\Z)|(?=\n)|\Z)")
 _CLOSING_MARKS = regex.compile(rf"(?:[ \t]*[-:|\u2013\u2014]+|{_STOP}+|,)?")
@@ -25,7 +26,7 @@ _IN_A_SENTENCE = regex.compile(rf"(?<=[^\W{UNSPACED}],?[ \t]{{0,9}})(?![{UNSPACE
 class BoilerplateEditor(Editor):
     def _matches(self, text: str, feature: Feature) -> Iterator[Span]:
         for match in compiled(feature.pattern).finditer(text):
-            if feature.name.startswith("[signature]"):
+            if feature.name.startswith(SIGNATURE):
                 yield from _signature(match, _Prose(self.evidence), self.group.is_marked)
             elif feature.kind in ("pattern", "sentence"):
                 yield from _stretch(match, feature.name, _Prose(self.evidence))

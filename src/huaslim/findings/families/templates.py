@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from huaslim.data.splits import first_alike
 from huaslim.data.words import WORD, Words, split_words
 from huaslim.findings.editor import compiled
 from huaslim.findings.families.family import Corpus, Proposal, literal
 from huaslim.findings.groups import Feature
-from huaslim.methods.linear import guesses, out_of_fold
+from huaslim.methods.linear import out_of_fold_lift
 
 SLOT = "___"
 _COMMON = 0.02  # of the texts: a template is in as many, and a filling in fewer
@@ -33,9 +32,8 @@ class Template(NamedTuple):
         """For each label, the rows whose template and filling point to it."""
         found, examples = map(compiled(self.pattern).search, corpus.texts), corpus.examples
         sentences = [match[0] if match else "" for match in found]
-        labels, classes = examples.label_ids(), examples.classes
-        words, groups = Words.of(sentences).presence(), first_alike(corpus.texts)
-        guessed = guesses(out_of_fold(words, labels, groups, len(classes)), labels)
+        words, classes = Words.of(sentences).presence(), examples.classes
+        guessed = out_of_fold_lift(words, examples, corpus.side).argmax(1)
         guessed[np.array(sentences) == ""] = -1
         features = (Feature(self.text, "template", pattern=self.pattern, label=y) for y in classes)
         group = f'The template "{self.text}"'

@@ -23,9 +23,10 @@ from huaslim.findings.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Fa
 from huaslim.findings.families.form import CODE, DATE
 from huaslim.findings.families.words import names_in
 from huaslim.findings.groups import Feature, Kind
-from huaslim.methods.linear import class_prior, out_of_fold
+from huaslim.methods.linear import out_of_fold, without_prior
 
 REGEX = "re:"  # starts an entry of a word list that is a regular expression
+NAME_SET, RARE_SET = "Names", "Rare words"
 _FEWEST_WORDS, _MOST_WORDS = 3, 500  # of a set; a longer pattern is slow to search for
 _MOST_PLACES = 10
 _WORD_BEFORE = regex.compile(r"(?r)\b\p{L}+(?=\W{1,3}\Z)")
@@ -55,9 +56,7 @@ def pointing(pattern: str, examples: Examples, side: int) -> Array:
         labels = examples.label_ids()[rows]
         groups = first_alike(examples.texts[side][n] for n in rows)
         scores = out_of_fold(features, labels, groups, len(examples.classes))
-        guessed[rows] = (
-            scores - np.log(class_prior(examples.label_ids(), scores.shape[1]))
-        ).argmax(1)
+        guessed[rows] = without_prior(scores, examples.label_ids()).argmax(1)
     return guessed
 
 
@@ -111,10 +110,10 @@ def _sets(texts: list[str], corpus: Corpus) -> Iterator[tuple[str, str]]:
     kinds: dict[str, Callable[[str], bool]] = {
         "The last word": lambda word: lasts[word] >= max(NEARLY_ALL * rows[word], MIN_ROWS),
         "The first word": lambda word: firsts[word] >= max(NEARLY_ALL * rows[word], MIN_ROWS),
-        "Names": names.__contains__,
-        "Rare words": lambda word: len(word) > 1 and is_rare(word),
+        NAME_SET: names.__contains__,
+        RARE_SET: lambda word: len(word) > 1 and is_rare(word),
     }
-    for name in sorted(kinds, key=lambda name: name != "Names"):
+    for name in sorted(kinds, key=lambda name: name != NAME_SET):
         members = [
             w for w, count in rows.most_common() if count > 1 and w not in taken and kinds[name](w)
         ]

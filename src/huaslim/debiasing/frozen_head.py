@@ -1,6 +1,5 @@
 """A logistic regression on a frozen encoder's vectors, and how to choose between such heads."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -9,14 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GroupKFold
+from sklearn.linear_model import Ridge
 
 from huaslim.core.arrays import Array
+from huaslim.methods.linear import fit_logistic
 
 _CS = (0.3, 1.0, 3.0, 10.0, 30.0)  # in order of preference
-_FOLDS = 4
 Key = TypeVar("Key")
 
 
@@ -30,11 +27,8 @@ def fit_readout(vectors: Array, labels: Array, penalty: Array, C: float, balance
     scale = np.sqrt(vectors.var(0).sum()) or 1
     spread, axes = np.linalg.eigh(penalty / scale**2)
     space = axes / np.sqrt(1 + C * len(vectors) * spread.clip(0)) / scale
-    model = LogisticRegression(C=C, class_weight="balanced" if balance else None)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        model.fit(((vectors - centre) @ space).astype(np.float32), labels)
+    features = ((vectors - centre) @ space).astype(np.float32)
+    model = fit_logistic(features, labels, C=C, class_weight="balanced" if balance else None)
     weights, bias = model.coef_ @ space.T, model.intercept_.astype(float)
     if len(weights) == 1:
         weights = np.concatenate([-weights, weights]) / 2
@@ -84,7 +78,7 @@ def first_within_error(merits: dict[Key, Array], errors: float, margin: float = 
     return next(key for key, merit in merits.items() if not is_beaten(merit))
 
 
-def shares(labels: Array, balance: bool) -> Array:
+def row_weights(labels: Array, balance: bool) -> Array:
     """Each row's share of accuracy, or of balanced accuracy."""
     weights = 1 / np.bincount(labels)[labels] if balance else np.ones(len(labels))
     return np.asarray(weights / weights.sum())
@@ -94,18 +88,8 @@ def scores_of(readout: Array, vectors: Array) -> Array:
     return np.asarray(vectors @ readout[:, :-1].T + readout[:, -1])
 
 
-def folds_of(groups: Array, most: int = _FOLDS) -> Array:
-    """Each row's fold. A group stays whole."""
-    folds, count = np.zeros(len(groups), dtype=int), min(most, len(set(groups)))
-    if count > 1:
-        splits = GroupKFold(count, shuffle=True, random_state=0).split(folds, groups=groups)
-        for fold, (_, held) in enumerate(splits):
-            folds[held] = fold
-    return folds
-
-
 @dataclass(frozen=True)
-class Fitting:
+class Regression:
     """All that a head is fitted to."""
 
     vectors: Array
@@ -124,9 +108,9 @@ class Fitting:
         outside = (folds != fold for fold in range(folds.max() + 1))
         return [self.readout(rows | ~np.isin(self.labels, self.labels[rows])) for rows in outside]
 
-    def tuned(self, folds: Array) -> "Fitting":
+    def tuned(self, folds: Array) -> "Regression":
         """With the strongest regularisation that cross-validation does not speak against."""
-        weights, merits = shares(self.labels, self.balance), {}
+        weights, merits = row_weights(self.labels, self.balance), {}
         for C in _CS:
             logits = fold_logits(replace(self, C=C).without_each(folds), folds, self.vectors)
             merits[C] = weights * (logits.argmax(1) == self.labels)

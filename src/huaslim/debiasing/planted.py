@@ -14,10 +14,10 @@ from huaslim.core.settings import HumanSource, MethodSettings, Ranking, RankSett
 from huaslim.data.examples import Examples
 from huaslim.data.features import excess
 from huaslim.data.tasks.planting import Plant, draw_features
+from huaslim.debiasing.baselines import fine_tune, frozen_control, predictor_of, train_method
+from huaslim.debiasing.inputs import AuditedInputs
 from huaslim.findings.groups import Feature, Group, features_of, shortcuts_in
 from huaslim.findings.matching import presence
-from huaslim.fitting.baselines import fine_tune, frozen_control, predictor_of, train_method
-from huaslim.fitting.inputs import AuditedInputs
 from huaslim.methods.method import teacher_output
 from huaslim.models.tokenizer import Tokenizer
 

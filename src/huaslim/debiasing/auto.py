@@ -18,19 +18,23 @@ from huaslim.core.settings import MethodSettings
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
 from huaslim.data.features import Features
-from huaslim.data.splits import first_alike, holdout_mask, related_groups, stratified_order
+from huaslim.data.splits import holdout_mask, related_groups, stratified_order
+from huaslim.debiasing.frozen_head import first_within_error, fold_logits, row_weights
+from huaslim.debiasing.inputs import WINDOW_BUDGET, AuditedInputs
+from huaslim.debiasing.options import AutoSettings
+from huaslim.debiasing.removal import Heads, Names, Shortcuts, removable
 from huaslim.findings.families.parts import part_lift
 from huaslim.findings.groups import Group, features_of, names_of, trained_against
 from huaslim.findings.matching import presence
 from huaslim.findings.removing import shortcut_editors, spread
 from huaslim.findings.weights import is_edited
-from huaslim.fitting.frozen_head import first_within_error, fold_logits, folds_of, shares
-from huaslim.fitting.inputs import WINDOW_BUDGET, AuditedInputs
-from huaslim.fitting.options import AutoSettings
-from huaslim.fitting.removal import Heads, Names, Shortcuts, removable
-from huaslim.methods.linear import bias_conflicting, class_prior, out_of_fold
+from huaslim.methods.linear import (
+    WORDS_C,
+    bias_conflicting,
+    folds_of,
+    out_of_fold_lift,
+)
 from huaslim.methods.method import Method, Needs, balanced
-from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.recipe import Recipe
 
 _PAIR_STRENGTHS = (1.0, 0.5, 0.0)  # in order of preference
@@ -42,15 +46,14 @@ _MOST_FOLDS = 8  # more sources than that are left out several at a time
 
 def expert_lift(groups: list[Group], examples: Examples) -> Array:
     """ln p(label | the shortcuts that are not edited out) - ln p(label), out of fold."""
-    shortcuts, labels, classes = removable(groups), examples.label_ids(), len(examples.classes)
+    shortcuts = removable(groups)
     known = trained_against(groups) + [group for group in shortcuts if group.kind == "overlap"]
     features = [presence(features_of(g for g in known if not is_edited(g, examples)), examples)]
     genuine = [f.name for f in features_of(g for g in groups if g.is_marked and g.is_genuine)]
     for alone in (group for group in shortcuts if group.kind == "alone"):  # all its other words
         words = Features.of(examples.texts[alone.side])
         features.append(words.presence[:, ~np.isin(words.names, genuine)])
-    every, copies = sparse.hstack(features, format="csr"), first_alike(examples.texts[-1])
-    lift = out_of_fold(every, labels, copies, classes, C=0.3) - np.log(class_prior(labels, classes))
+    lift = out_of_fold_lift(sparse.hstack(features, format="csr"), examples, -1, C=WORDS_C)
     parts = [group.features[0].name for group in shortcuts if group.kind == "part"]
     return np.asarray(lift + sum(part_lift(part, groups, examples) for part in parts))
 
@@ -132,9 +135,11 @@ class BySources(NamedTuple):
 def by_sources(heads: Heads) -> BySources:
     """A removal has to win by a standard error, so a tie goes to the least change."""
     folds = folds_of(np.array(heads.shortcuts.examples.extras["source"]), _MOST_FOLDS)
-    weights, merits = shares(heads.labels, True), {}
-    for names, fitting in ({(): heads.control} | (eligible := heads.candidates)).items():
-        merits[names] = weights * (heads.held_out_logits(fitting, folds).argmax(1) == heads.labels)
+    weights, merits = row_weights(heads.labels, True), {}
+    for names, regression in ({(): heads.control} | (eligible := heads.candidates)).items():
+        merits[names] = weights * (
+            heads.held_out_logits(regression, folds).argmax(1) == heads.labels
+        )
 
     def choice(rows: Array) -> Names:
         return first_within_error({names: merits[names][rows] for names in eligible}, 1)
@@ -145,30 +150,30 @@ def by_sources(heads: Heads) -> BySources:
 
 def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
     examples, auto, strength = inputs.examples, AutoSettings.read(settings), _strength(settings)
-    if load_config(inputs.trainer.settings.model).model_type not in MEAN_POOLED:
+    if not inputs.can_freeze:
         return _fine_tuned(inputs, settings, _leaned_on_by_teacher(inputs, settings))
     heads, evidence = heads_of(inputs, settings), ""
     if auto.strength is not None:
         names = heads.shortcuts.names if strength else ()
-        fitting = None
+        regression = None
     elif len({*heads.shortcuts.examples.extras.get("source", ())}) > 1:
         names, accuracy, of_control = by_sources(heads)
-        fitting = heads.candidates[names]
+        regression = heads.candidates[names]
         evidence = (
             f" On sources left out, its balanced accuracy is {100 * accuracy:.1f}, and the "
             f"control's {100 * of_control:.1f}."
         )
     else:
-        names, fitting = heads.leaned_on, None
-    fitting = fitting or heads.without(names, strength)
+        names, regression = heads.leaned_on, None
+    regression = regression or heads.without(names, strength)
     rows = heads.shortcuts.examples
     seen, held = _trial_rows(inputs) if auto.fine_tune else (None, np.arange(0))
     judges = np.isin(rows.ids, np.array(examples.ids)[held])
     if judges.sum() >= SMALLEST_GROUP:
         narrow, asked = _against(inputs, names), rows.take(np.flatnonzero(judges))
         asked = _spread(narrow.groups, asked, inputs.trainer.seed, strength)
-        readouts = fitting.without_each(heads.folds)
-        weights = shares(heads.labels[judges], heads.balance)
+        readouts = regression.without_each(heads.folds)
+        weights = row_weights(heads.labels[judges], heads.balance)
         logits = fold_logits(readouts, heads.folds[judges], heads.encode(asked))
         tuned = _trial(narrow, strength, heads.balance, asked)
         merits = {
@@ -180,7 +185,7 @@ def _for_single_texts(inputs: AuditedInputs, settings: MethodSettings) -> Recipe
     some = f" It read {len(rows):,} of the rows." if len(rows) < len(examples) else ""
     remark = f"{_remark(inputs, names, strength)}{evidence} The encoder is frozen.{some}"
     return Recipe(
-        readout=heads.readout(fitting),
+        readout=heads.readout(regression),
         windows=True,
         remark=remark,
         removed=names,
@@ -218,7 +223,7 @@ def _for_pairs(inputs: AuditedInputs, settings: MethodSettings) -> Recipe:
     else:  # each label's bias-conflicting rows count as much as its other rows
         labels = 2 * labels + bias_conflicting(expert_lift(inputs.groups, examples), labels)
         strengths, where = _PAIR_STRENGTHS, "held-out training rows"
-    weights, balance = shares(labels[held], True), _balances(settings)
+    weights, balance = row_weights(labels[held], True), _balances(settings)
     merits = {each: weights * _trial(inputs, each, balance, judges) for each in strengths}
     chosen = settings.changed({"auto.strength": first_within_error(merits, _CLEARLY)})
     return _fine_tuned(inputs, chosen, names, seen, f", as chosen on {len(held):,} {where}")

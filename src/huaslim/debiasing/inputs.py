@@ -12,6 +12,7 @@ from huaslim.findings.groups import Group, trained_against
 from huaslim.findings.matching import presence
 from huaslim.methods.method import TrainingInputs
 from huaslim.models.frozen import mean_pooled
+from huaslim.models.pretrained import MEAN_POOLED, load_config
 from huaslim.models.vectors import FrozenEncoder, VectorStore
 
 WINDOW_BUDGET = 2  # fine-tuning on whole texts reads this many times their first windows' tokens
@@ -21,6 +22,12 @@ WINDOW_BUDGET = 2  # fine-tuning on whole texts reads this many times their firs
 class AuditedInputs(TrainingInputs):
     groups: list[Group] = field(default_factory=list)
     vectors: VectorStore = field(default_factory=VectorStore)
+
+    @cached_property
+    def can_freeze(self) -> bool:
+        """Whether a linear head on this encoder's mean vector can serve."""
+        model_type = load_config(self.trainer.settings.model).model_type
+        return model_type in MEAN_POOLED and not self.examples.paired
 
     @cached_property
     def frozen(self) -> FrozenEncoder:

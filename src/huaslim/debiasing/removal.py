@@ -16,6 +16,14 @@ from huaslim.core.arrays import Array
 from huaslim.data.checks import SMALLEST_GROUP
 from huaslim.data.examples import Examples
 from huaslim.data.splits import related_groups
+from huaslim.debiasing.frozen_head import (
+    Regression,
+    calibration_factor,
+    explained_within_labels,
+    fold_logits,
+    row_weights,
+    second_moment,
+)
 from huaslim.findings.families.parts import part_lift
 from huaslim.findings.groups import Group, names_of, shortcuts_in
 from huaslim.findings.removing import (
@@ -25,21 +33,13 @@ from huaslim.findings.removing import (
     without_boilerplate,
 )
 from huaslim.findings.weights import expert_offsets
-from huaslim.fitting.frozen_head import (
-    Fitting,
-    calibration_factor,
-    explained_within_labels,
-    fold_logits,
-    folds_of,
-    second_moment,
-    shares,
-)
-from huaslim.methods.linear import bias_lift
+from huaslim.methods.linear import bias_lift, folds_of
 
 Names = tuple[str, ...]  # of groups
 _DECORRELATION = 10.0  # beyond this it makes no further difference
 # The lightest that works is taken, since a penalty also takes away some of the evidence.
 _PAIRINGS = (0.3, 3.0, 30.0)
+_FOLDS = 4
 _MEASURABLY = 2  # standard errors
 
 
@@ -136,7 +136,7 @@ class Heads:
     shortcuts: Shortcuts
     encode: Callable[[Examples], Array]
     balance: bool
-    _fittings: dict[Names, Fitting] = field(default_factory=dict)
+    _regressions: dict[Names, Regression] = field(default_factory=dict)
 
     @cached_property
     def plain(self) -> Array:
@@ -148,12 +148,12 @@ class Heads:
 
     @cached_property
     def folds(self) -> Array:
-        return folds_of(related_groups(self.shortcuts.examples))
+        return folds_of(related_groups(self.shortcuts.examples), _FOLDS)
 
     @cached_property
-    def control(self) -> Fitting:
+    def control(self) -> Regression:
         nothing = second_moment(self.plain[:0])
-        return Fitting(self.plain, self.labels, nothing, self.balance).tuned(self.folds)
+        return Regression(self.plain, self.labels, nothing, self.balance).tuned(self.folds)
 
     @cached_property
     def _sampled(self) -> dict[str, Array]:
@@ -161,8 +161,8 @@ class Heads:
             name: self.encode(sample.without) for name, sample in self.shortcuts.samples.items()
         }
 
-    def _leaned_on_by(self, fitting: Fitting) -> Names:
-        readouts, samples = fitting.without_each(self.folds), self.shortcuts.samples
+    def _leaned_on_by(self, regression: Regression) -> Names:
+        readouts, samples = regression.without_each(self.folds), self.shortcuts.samples
         return self.shortcuts.leaned_on(
             fold_logits(readouts, self.folds, self.plain),
             lambda name: fold_logits(readouts, self.folds[samples[name].rows], self._sampled[name]),
@@ -175,16 +175,16 @@ class Heads:
         every = self.shortcuts.names
         if not (leaned := self._leaned_on_by(self.control) if every else ()) or leaned == every:
             return leaned
-        then = self._leaned_on_by(self._less_in_samples(self.control, leaned))
+        then = self._leaned_on_by(self._without_in_samples(self.control, leaned))
         return leaned if {*then} <= {*leaned} else every
 
     @cached_property
-    def candidates(self) -> dict[Names, Fitting]:
+    def candidates(self) -> dict[Names, Regression]:
         """What real rows may choose from, the least change first. Marks are obeyed in all."""
         marked, found = self.shortcuts.marked, {}
         found[marked] = least = self.without(marked)
         for name in (name for name in self.shortcuts.names if name not in marked):
-            found[(*marked, name)] = self._less_in_samples(least, (name,))
+            found[(*marked, name)] = self._without_in_samples(least, (name,))
         others = tuple(name for name in self.leaned_on if name not in marked)
         # To ignore style or length costs evidence too, which must not hold back the other removals.
         for some in (tuple(name for name in others if name not in self.shortcuts.lifts), others):
@@ -193,42 +193,42 @@ class Heads:
             )
         return found
 
-    def _less_in_samples(self, start: Fitting, names: Names) -> Fitting:
+    def _without_in_samples(self, start: Regression, names: Names) -> Regression:
         """The other rows keep them, which saves a pass of the encoder."""
         shifts = np.zeros_like(self.plain)
         for name in (name for name in names if name in self._sampled):
             rows = self.shortcuts.samples[name].rows
             shifts[rows] += self._sampled[name] - self.plain[rows]
-        return self._less(start, names, shifts)
+        return self._shifted(start, names, shifts)
 
-    def without(self, names: Names, strength: float = 1) -> Fitting:
+    def without(self, names: Names, strength: float = 1) -> Regression:
         if not names:
             return self.control
-        if names not in self._fittings:
+        if names not in self._regressions:
             edited = self.encode(self.shortcuts.without(names, self.shortcuts.examples))
             shifts = strength * (edited - self.plain)
             start = replace(
-                self.control, C=self._less(self.control, names, shifts).tuned(self.folds).C
+                self.control, C=self._shifted(self.control, names, shifts).tuned(self.folds).C
             )
             for pairing in _PAIRINGS:
-                self._fittings[names] = fitting = self._less(start, names, shifts, pairing)
-                if not self._still_gains(fitting):
+                self._regressions[names] = regression = self._shifted(start, names, shifts, pairing)
+                if not self._still_gains(regression):
                     break
-        return self._fittings[names]
+        return self._regressions[names]
 
-    def _still_gains(self, fitting: Fitting) -> bool:
+    def _still_gains(self, regression: Regression) -> bool:
         """Whether, in cross-validation, it is a point better on the texts as they were."""
-        readouts = fitting.without_each(self.folds)
+        readouts = regression.without_each(self.folds)
         before, after = (
             fold_logits(readouts, self.folds, each).argmax(1) == self.labels
-            for each in (self.plain, fitting.vectors)
+            for each in (self.plain, regression.vectors)
         )
         gains = before.astype(int) - after
         return gains.mean() > 0.01 and _errors(gains) > _MEASURABLY
 
-    def _less(
-        self, start: Fitting, names: Names, shifts: Array, pairing: float = _PAIRINGS[0]
-    ) -> Fitting:
+    def _shifted(
+        self, start: Regression, names: Names, shifts: Array, pairing: float = _PAIRINGS[0]
+    ) -> Regression:
         vectors = start.vectors + shifts
         penalty = start.penalty + pairing * second_moment(shifts[np.abs(shifts).max(1) > 1e-6])
         if lifts := [lift for name, lift in self.shortcuts.lifts.items() if name in names]:
@@ -236,19 +236,19 @@ class Heads:
             penalty = penalty + _DECORRELATION * second_moment(explained)
         return replace(start, vectors=vectors, penalty=penalty)
 
-    def held_out_logits(self, fitting: Fitting, folds: Array | None = None) -> Array:
+    def held_out_logits(self, regression: Regression, folds: Array | None = None) -> Array:
         """For the texts as they are."""
         folds = self.folds if folds is None else folds
-        return fold_logits(fitting.without_each(folds), folds, self.plain)
+        return fold_logits(regression.without_each(folds), folds, self.plain)
 
     @cached_property
     def readouts(self) -> dict[Names, Array]:
-        return {names: self.readout(fitting) for names, fitting in self.candidates.items()}
+        return {names: self.readout(regression) for names, regression in self.candidates.items()}
 
-    def readout(self, fitting: Fitting) -> Array:
+    def readout(self, regression: Regression) -> Array:
         """Fitted to every row, and calibrated."""
-        weights = shares(self.labels, self.balance)
+        weights = row_weights(self.labels, self.balance)
         return (
-            calibration_factor(self.held_out_logits(fitting), self.labels, weights)
-            * fitting.readout()
+            calibration_factor(self.held_out_logits(regression), self.labels, weights)
+            * regression.readout()
         )

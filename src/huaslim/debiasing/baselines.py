@@ -12,11 +12,11 @@ from huaslim.core.messages import HuaslimError, say, warn
 from huaslim.core.settings import GazeSettings, JudgeSettings, MethodSettings
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
+from huaslim.debiasing.auto import AUTO
+from huaslim.debiasing.encoders import trainer_for
+from huaslim.debiasing.inputs import WINDOW_BUDGET, AuditedInputs
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.groups import Group
-from huaslim.fitting.auto import AUTO
-from huaslim.fitting.encoders import trainer_for
-from huaslim.fitting.inputs import WINDOW_BUDGET, AuditedInputs
-from huaslim.fitting.options import EncoderOptions
 from huaslim.methods.method import Method, Needs
 from huaslim.methods.registry import METHODS, method_named
 from huaslim.methods.timing import in_words, training_seconds

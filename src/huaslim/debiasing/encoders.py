@@ -6,8 +6,8 @@ from typing import Any
 
 from huaslim.core.settings import TrainSettings
 from huaslim.data.examples import Examples
+from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.settings import MULTILINGUAL, is_english
-from huaslim.fitting.options import EncoderOptions
 from huaslim.models.compute import Compute
 from huaslim.models.pretrained import load_config, position_limit
 from huaslim.models.trainer import Trainer

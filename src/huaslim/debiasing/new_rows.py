@@ -15,14 +15,14 @@ from scipy.special import softmax
 
 from huaslim.core.arrays import Array
 from huaslim.data.scores import balanced_accuracy
-from huaslim.fitting.frozen_head import (
+from huaslim.debiasing.frozen_head import (
     calibration_factor,
     first_within_error,
-    folds_of,
+    row_weights,
     scores_of,
-    shares,
 )
-from huaslim.fitting.removal import Names
+from huaslim.debiasing.removal import Names
+from huaslim.methods.linear import folds_of
 
 # What all the old rows weigh, over what the new ones do. The last is as good as the old rows alone.
 _WEIGHTS = (0.85, 1.2, 1.7, 2.4, 4)
@@ -40,7 +40,7 @@ _FEWEST = 2  # rows of a label, since one alone cannot be left out
 
 
 @dataclass(frozen=True)
-class Start:
+class BaseHead:
     """A model that has not seen the new rows, as the vectors that its last layer is given."""
 
     old: Array  # without what it is trained against
@@ -63,7 +63,7 @@ class Start:
     def spread(self) -> Array:
         """The covariance within a label, as the labels' mean."""
         within = self.old - self.means[self.labels]
-        return np.asarray((within.T * shares(self.labels, True)) @ within)
+        return np.asarray((within.T * row_weights(self.labels, True)) @ within)
 
     @cached_property
     def slopes(self) -> Array:
@@ -79,7 +79,7 @@ class Candidate(NamedTuple):
     weight: int | None  # with none, the new rows are not learned from
 
 
-class Fit(NamedTuple):
+class LeaveOneOut(NamedTuple):
     readout: Array
     logits: Array  # of each row that judges it, from a head that has not learned that row
     labels: Array
@@ -93,7 +93,7 @@ class Learned:
     has_helped: bool  # whether learning them made a difference on the new rows
 
 
-def learn(starts: Mapping[Names, Start], labels: Array, groups: Array, classes: int) -> Learned:
+def learn(starts: Mapping[Names, BaseHead], labels: Array, groups: Array, classes: int) -> Learned:
     """Labels that training never had come after the others. `groups` holds near-duplicates."""
     folds, every = folds_of(groups, _FOLDS), np.arange(len(labels))
     logits = np.zeros((len(labels), classes))
@@ -110,7 +110,7 @@ def learn(starts: Mapping[Names, Start], labels: Array, groups: Array, classes: 
 
 
 def choose(
-    starts: Mapping[Names, Start], labels: Array, rows: Array, classes: int
+    starts: Mapping[Names, BaseHead], labels: Array, rows: Array, classes: int
 ) -> tuple[Candidate, Array]:
     """The old rows decide their own weight, since a hundred new ones are too few to tune it on.
 
@@ -124,14 +124,14 @@ def choose(
         on_old = _brier(scores_of(readout, start.served), start.labels)[1].sum()
         merits[names] = on_new + on_old / len(on_new)
     start = starts[names := first_within_error(merits, *_TIE)]
-    others: list[int | None] = [None] * (classes == len(start.readout))
+    others: list[int | None] = [None] if classes == len(start.readout) else []
     others.append(round(_LIGHT * size))
     fits = {each: calibrated(start, each, labels, rows, classes) for each in (weight, *others)}
     chosen = first_within_error({each: on_new for each, (_, on_new) in fits.items()}, *_CONFLICT)
     return Candidate(names, chosen), fits[chosen][0]
 
 
-def _lightest(start: Start, size: int, labels: Array, rows: Array, classes: int) -> int:
+def _lightest(start: BaseHead, size: int, labels: Array, rows: Array, classes: int) -> int:
     """The least weight at which the old rows are nearly as well served as at the greatest."""
 
     def on_old(weight: int) -> float:
@@ -144,7 +144,7 @@ def _lightest(start: Start, size: int, labels: Array, rows: Array, classes: int)
 
 
 def calibrated(
-    start: Start, weight: int | None, labels: Array, rows: Array, classes: int
+    start: BaseHead, weight: int | None, labels: Array, rows: Array, classes: int
 ) -> tuple[Array, Array]:
     """A candidate's readout, and each new row's merit when it is left out."""
     fit = _fit(start, weight, labels, rows, classes)
@@ -154,13 +154,15 @@ def calibrated(
 
 def _brier(logits: Array, labels: Array) -> tuple[float, Array]:
     """The factor that calibrates them, and then each row's share of the negative Brier score."""
-    weights = shares(labels, True)
+    weights = row_weights(labels, True)
     factor = calibration_factor(logits, labels, weights)
     errors = softmax(factor * logits, 1) - np.eye(logits.shape[1])[labels]
     return factor, -weights * (errors**2).sum(1)
 
 
-def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: int) -> Fit:
+def _fit(
+    start: BaseHead, weight: int | None, labels: Array, rows: Array, classes: int
+) -> LeaveOneOut:
     """Most of the old rows' weight stays where they are. The rest is moved by as much as their
     labels' means differ from the new rows', and shows what the labels mean there.
 
@@ -179,7 +181,7 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     labels = np.concatenate([labels, start.labels[more]])
     if not weight:
         readout = np.pad(start.readout, ((0, classes - known), (0, 0)))
-        return Fit(readout, scores_of(readout, asked), labels)
+        return LeaveOneOut(readout, scores_of(readout, asked), labels)
 
     # Each label weighs the same in all. The old rows enter by their labels' means and their spread.
     counts = np.bincount(labels, minlength=classes)
@@ -206,7 +208,7 @@ def _fit(start: Start, weight: int | None, labels: Array, rows: Array, classes: 
     missed = (targets[new] - inputs[new] @ solution) / (1 - leverage)[:, None].clip(1e-9)
     slopes = solution[:-1].T / start.scale
     readout = np.column_stack([slopes, solution[-1] - slopes @ centre])
-    return Fit(readout, queries @ solution - sway[:, None] * missed, labels)
+    return LeaveOneOut(readout, queries @ solution - sway[:, None] * missed, labels)
 
 
 def gain_from_more(accuracy: float, rows: int, more: int) -> float:

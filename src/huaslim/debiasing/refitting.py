@@ -8,10 +8,10 @@ from huaslim.core.arrays import Array
 from huaslim.core.settings import MethodSettings
 from huaslim.data.examples import Examples
 from huaslim.data.splits import related_groups, stratified_order
-from huaslim.fitting.auto import heads_of
-from huaslim.fitting.inputs import AuditedInputs
-from huaslim.fitting.new_rows import Candidate, Learned, Start, calibrated, learn
-from huaslim.fitting.removal import Names
+from huaslim.debiasing.auto import heads_of
+from huaslim.debiasing.inputs import AuditedInputs
+from huaslim.debiasing.new_rows import BaseHead, Candidate, Learned, calibrated, learn
+from huaslim.debiasing.removal import Names
 from huaslim.models.classifier import Classifier, readout_of, with_last_layer
 from huaslim.models.frozen import with_readout
 
@@ -76,23 +76,28 @@ def _classes(inputs: AuditedInputs, new: Examples) -> list[str]:
 
 def frozen_starts(
     inputs: AuditedInputs, settings: MethodSettings, new: Examples, only: Names | None = None
-) -> dict[Names, Start]:
+) -> dict[Names, BaseHead]:
     heads = heads_of(inputs, settings)
     vectors = (
         inputs.frozen(new),
         inputs.frozen(heads.shortcuts.without(heads.shortcuts.marked, new)),
     )
-    fittings = heads.candidates if only is None else {only: heads.without(only)}
-    readouts = heads.readouts if only is None else {only: heads.readout(fittings[only])}
+    regressions = heads.candidates if only is None else {only: heads.without(only)}
+    readouts = heads.readouts if only is None else {only: heads.readout(regressions[only])}
     return {
-        names: Start(
-            fitting.vectors, fitting.labels, fitting.penalty, readouts[names], heads.plain, *vectors
+        names: BaseHead(
+            regression.vectors,
+            regression.labels,
+            regression.penalty,
+            readouts[names],
+            heads.plain,
+            *vectors,
         )
-        for names, fitting in fittings.items()
+        for names, regression in regressions.items()
     }
 
 
-def _tuned(inputs: AuditedInputs, model: Classifier, new: Examples) -> Start:
+def _tuned(inputs: AuditedInputs, model: Classifier, new: Examples) -> BaseHead:
     old = inputs.examples.take(stratified_order(inputs.tokens.labels)[:_MOST_OLD])
     readout = readout_of(model)
     size = readout.shape[1] - 1
@@ -100,4 +105,4 @@ def _tuned(inputs: AuditedInputs, model: Classifier, new: Examples) -> Start:
     before, after = (
         inputs.trainer.logits_on(passing, inputs.tokenizer, each) for each in (old, new)
     )
-    return Start(before, old.label_ids(), np.zeros((size, size)), readout, before, after, after)
+    return BaseHead(before, old.label_ids(), np.zeros((size, size)), readout, before, after, after)
