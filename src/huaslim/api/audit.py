@@ -9,7 +9,7 @@ from huaslim.api.options import Keywords
 from huaslim.api.shared import SETTINGS, check_readable, finder_settings
 from huaslim.attention.options import AttentionOptions
 from huaslim.audits.result import AuditResult
-from huaslim.audits.saved import AUDIT_FILES
+from huaslim.audits.saved import AUDIT_FILES, marks_in
 from huaslim.core.messages import HuaslimError, recording_warnings, texts_hidden
 from huaslim.core.settings import ComputeSettings
 from huaslim.data.layout import Layout, Sampling
@@ -79,7 +79,8 @@ def audit(
     typed = {"data": data, "dev": dev, **options, "classifier": classifier, **asking, "new": new}
     typed |= {"no_model": no_model, "ranking": None if ranking == "finder" else ranking}
     with texts_hidden(not examples), writing or nullcontext() as draft:
-        marked, finder = Marks.load(marks), finder_settings(given[FinderOptions])
+        marked = marks_in(folder, Marks()) if folder and not marks else Marks.load(marks)
+        finder = finder_settings(given[FinderOptions])
         tasks = read_tasks(data, dev, given[Layout], given[Sampling])
         check_readable(tasks[0], given[AttentionOptions], options)
         tasks = [with_new_rows(task, new) for task in tasks]

@@ -1,10 +1,13 @@
 """A task's findings: from a search, or from its saved audit with what has come since on top."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 from huaslim.audits.saved import Audit
-from huaslim.core.messages import HuaslimError
+from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.causes import LEANED_ON, with_causes
@@ -20,7 +23,7 @@ from huaslim.findings.groups import (
     with_rest,
 )
 from huaslim.findings.holding import with_holding
-from huaslim.findings.marks import with_word_lists
+from huaslim.findings.marks import Marks, is_absent, stands_for, with_word_lists
 from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed
 from huaslim.findings.privacy import Privacy
@@ -30,12 +33,46 @@ from huaslim.findings.table import load_findings
 from huaslim.report.html import TABLE_FILE
 
 
+def findings_of(
+    tasks: Sequence[Task],
+    audits: Sequence[Audit],
+    marks: Marks,
+    finder: FinderSettings,
+    embed: Embed,
+    privacy: Privacy,
+) -> tuple[list[list[Group]], Marks]:
+    """Each task's groups before the marks, and the marks under the names that are shown."""
+    found, shown_as = [], defaultdict[str, list[str]](list)
+    for task, audit in zip_longest(tasks, audits):
+        if audit:
+            groups = _saved_findings(audit, task.train, embed)
+            groups = _with_later_evidence(groups, audit, task, finder)
+        else:
+            groups = search(task, finder, embed, privacy)
+        groups = marks.with_their_words(groups, task.whole_file)
+        found.append(privacy.renamed(groups, task.label))
+        for group, shown in zip(groups, found[-1], strict=True):
+            for name in _hidden_names(group, privacy) | {group.name}:
+                shown_as[name].append(shown.name)
+    marks = marks.renamed(shown_as)
+    marks.check_names(found, tasks[0].all_labels)
+    absent = [g.name for g in found[0] if not g.mark and all(map(is_absent, g.features))]
+    if absent:
+        warn(f"these are marked, but no training row has them: {listed(absent)}")
+    return found, marks
+
+
+def _hidden_names(group: Group, privacy: Privacy) -> set[str]:
+    """By which a mark may call the group, and a report may not."""
+    return {f.name for f in group.features if not privacy.shows(f) and stands_for(f, group)}
+
+
 def search(task: Task, finder: FinderSettings, embed: Embed, privacy: Privacy) -> list[Group]:
     groups = privacy.renamed(find_shortcuts(task.train, finder, embed), task.label)
     return with_holding(groups, task.train, task.labelled)
 
 
-def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
+def _saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     """Under --no-examples it kept only a redacted table, so its search is repeated. What the
     model and the new rows showed is taken from that table."""
     if audit.found is not None:
@@ -53,8 +90,8 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     groups = with_holding(groups, train, None)
     if audit.lists_by_degree:  # then the table has no groups to compare with
         return groups
-    listed = {feature.name for feature in features_of(stored.values())}
-    groups = with_features(groups, lambda f: f if f.kind != "form" or f.name in listed else None)
+    in_table = {feature.name for feature in features_of(stored.values())}
+    groups = with_features(groups, lambda f: f if f.kind != "form" or f.name in in_table else None)
     known = {*names_of(groups)}
     causes = [
         name for name, g in stored.items() if g.evidence.suspicion == LEANED_ON or name not in known
@@ -62,9 +99,15 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     groups = with_causes(groups, causes, train)
     groups = with_rest(groups, train.classes[0]) if REST in stored else groups
     groups = [g.with_evidence(holds_in=stored.get(g.name, g).evidence.holds_in) for g in groups]
-    groups = audit.marks.with_their_words(groups, train)
+    groups = privacy.renamed(audit.marks.with_their_words(groups, train), label)
+    # Earlier releases named a group after the feature that a mark called it by.
+    names = {f.name: g.name for g in groups for f in g.features if stands_for(f, g)}
     now, then = (
-        {g.name: g.verdict.value for g in each if g.verdict.value != UNCLEAR or g.holds_elsewhere}
+        {
+            names.get(g.name, g.name): g.verdict.value
+            for g in each
+            if g.verdict.value != UNCLEAR or g.holds_elsewhere
+        }
         for each in (audit.marks.applied(groups), stored.values())
     )
     if now != then:
@@ -75,7 +118,7 @@ def saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     return ranked(groups)
 
 
-def with_later_evidence(
+def _with_later_evidence(
     groups: list[Group], audit: Audit, task: Task, finder: FinderSettings
 ) -> list[Group]:
     """The word lists, the sources and the labelled new rows that the audit did not have."""

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from huaslim.attention.options import AttentionOptions
-from huaslim.audits.evidence import search
+from huaslim.audits.evidence import findings_of
 from huaslim.audits.one_task import audit_task
 from huaslim.audits.result import AuditResult
 from huaslim.audits.saved import MODEL_FOLDER, VECTORS_FILE
@@ -63,11 +63,8 @@ def run_audit(
             (m.reading_windows() if asking.windows else m).with_budget(budget) for m in trained
         )
 
-    embed, found = Embedder(finder.encoder, compute, vectors), []
-    for task in tasks:
-        groups = marks.with_their_words(search(task, finder, embed, privacy), task.whole_file)
-        found.append(with_new_texts(groups, task.train, task.new) if task.new else groups)
-    marks.check_names(found, first.all_labels)
+    embed = Embedder(finder.encoder, compute, vectors)
+    found, shown_marks = findings_of(tasks, [], marks, finder, embed, privacy)
 
     asked = to_ask(first, budget) if draft else None
     audit_one = partial(
@@ -78,12 +75,13 @@ def run_audit(
     )
     audited, scores = [], {}
     for task, groups in zip(tasks, found, strict=True):
-        in_the_data = wording.in_the_data(marks.applied(groups))
+        groups = with_new_texts(groups, task.train, task.new) if task.new else groups
+        in_the_data = wording.in_the_data(shown_marks.applied(groups))
         say(f"{task.label}: {in_the_data}" if tasks[1:] else in_the_data)
         if (model := next(models)) and asked:
             scores[task.label] = model.probabilities(asked)
         human = human_for(task.train, attention, compute, model)
-        audited.append(audit_one(task, groups, marks, model, finder, stress, privacy, human))
+        audited.append(audit_one(task, groups, shown_marks, model, finder, stress, privacy, human))
 
     reports = [each.report for each in audited]
     out = draft.out if draft else None
@@ -94,7 +92,7 @@ def run_audit(
             save_texts(draft.folder, asked)
     if draft and privacy.examples and vectors.by_encoder:
         vectors.save(draft.folder / VECTORS_FILE)
-    return reported(audited, marks, steps, finder, draft)
+    return reported(audited, marks, shown_marks, steps, finder, draft)
 
 
 def _baselines(

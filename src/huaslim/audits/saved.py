@@ -99,12 +99,6 @@ class Audit:
         is_shared = self.label and not (self.folder / VECTORS_FILE).exists()
         return (self.folder.parent if is_shared else self.folder) / VECTORS_FILE
 
-    def findings_for(self, marks: Marks) -> list[Group]:
-        """Its own, and any other word of its held-out rows that a mark names."""
-        found = self.found or []
-        has_more = bool(marks and marks.unknown(found)) and (self.folder / SUITE_FILE).exists()
-        return marks.with_their_words(found, self.suite().held_out) if has_more else found
-
     def suite(self) -> Suite:
         """Under the marks that it was made with."""
         if not (self.folder / SUITE_FILE).exists():
@@ -146,6 +140,16 @@ def load_audits(folder: str | Path | None) -> list[Audit]:
     return list(map(Audit.load, _label_folders(Path(folder)) or [Path(folder)]))
 
 
+def marked_findings(audits: Sequence[Audit], marks: Marks) -> list[list[Group]]:
+    """For a command that has no training rows. The held-out ones give a marked word its counts."""
+    found = [audit.found or [] for audit in audits]
+    for place, audit in enumerate(audits):
+        if marks.unknown(found[place]) and (audit.folder / SUITE_FILE).exists():
+            found[place] = marks.with_their_words(found[place], audit.suite().held_out)
+    marks.check_names(found, audits[0].all_labels)
+    return list(map(marks.applied, found))
+
+
 def audits_of(tasks: Sequence[Task], audits: Sequence[Audit]) -> list[Audit]:
     """Each task's own, if there are any."""
     by_rows = {audit.rows: audit for audit in audits}
@@ -170,9 +174,14 @@ def marks_for(audits: Sequence[Audit], path: str | Path | None) -> Marks:
     else the marks that it was made with. A report saves all the marks, so a file replaces those."""
     if path or not audits:
         return Marks.load(path)
-    folder, parent = audits[0].folder, audits[0].folder.resolve().parent
-    is_a_labels = folder.resolve() in map(Path.resolve, parts := _label_folders(parent))
-    files = [place / MARKS_FILE for place in ([parent, *parts] if is_a_labels else [folder])]
+    return marks_in(audits[0].folder, audits[0].marks)
+
+
+def marks_in(folder: Path, otherwise: Marks) -> Marks:
+    """Of all the labels, where `folder` is one label's or holds theirs."""
+    parent = folder.resolve().parent
+    folder = parent if folder.resolve() in map(Path.resolve, _label_folders(parent)) else folder
+    files = [place / MARKS_FILE for place in (folder, *_label_folders(folder))]
     for file in (files := list(filter(Path.is_file, files))):
         say(f"Using the marks in {file}")
-    return Marks.load(*files) if files else audits[0].marks
+    return Marks.load(*files) if files else otherwise

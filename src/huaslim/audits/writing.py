@@ -25,11 +25,13 @@ _UNSAFE = re.compile(r"[^\w-]")  # in a folder's name
 def reported(
     audited: Sequence[Audited],
     marks: Marks,
+    shown_marks: Marks,
     steps: Sequence[NextStep],
     finder: FinderSettings,
     draft: Draft | None,
 ) -> AuditResult | EachLabel:
-    shared = marking(marks, [each.task for each in audited])
+    """Later commands need the `marks` as they were given, and a page has them as it may."""
+    shared = marking(shown_marks, [each.task for each in audited])
 
     def result(each: Audited, subfolder: str) -> AuditResult:
         page = page_of(each.report, shared, steps)

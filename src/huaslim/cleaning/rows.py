@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import regex
 
-from huaslim.audits.evidence import saved_findings
-from huaslim.audits.saved import Audit
+from huaslim.audits.evidence import findings_of
+from huaslim.audits.saved import Audit, marked_findings
 from huaslim.cleaning.review import look_again, on_marks
 from huaslim.core.arrays import Array
 from huaslim.core.messages import HuaslimError, listed, say, warn
@@ -59,9 +59,10 @@ def clean_rows(
     """`how` is remove or spread."""
     carried = audits[0].options
     earlier, privacy = Layout.among(carried), Privacy.among(carried)
-    found = _each_tasks_findings(data, audits, marks, earlier)
-    marks.check_names(found, audits[0].all_labels)
-    findings = _of_all_labels(list(map(marks.applied, found)))
+    if all(audit.found is not None for audit in audits):
+        findings = _of_all_labels(marked_findings(audits, marks))
+    else:
+        findings = _of_all_labels(_found_again(data, audits, marks, earlier, privacy))
     table = read_table(data, layout, plain_text=True, verbatim=True)
     layout = with_columns(layout, table, earlier)
     reading = read(table, layout, labelled=False).aloud()
@@ -111,11 +112,10 @@ def clean_rows(
     return Cleaning(frame, table, edits)
 
 
-def _each_tasks_findings(
-    data: Source, audits: Sequence[Audit], marks: Marks, layout: Layout
+def _found_again(
+    data: Source, audits: Sequence[Audit], marks: Marks, layout: Layout, privacy: Privacy
 ) -> list[list[Group]]:
-    if all(audit.found is not None for audit in audits):
-        return [audit.findings_for(marks) for audit in audits]
+    """An audit that was made with --no-examples keeps no findings."""
     from huaslim.models.compute import choose_compute
     from huaslim.models.vectors import Embedder
 
@@ -129,10 +129,8 @@ def _each_tasks_findings(
             "file that it read. Audit this file, or audit again without that flag."
         )
     embed = Embedder(first.finder.encoder, choose_compute(ComputeSettings()))
-    return [
-        marks.with_their_words(saved_findings(a, task.train, embed), task.whole_file)
-        for a, task in zip(audits, tasks, strict=True)
-    ]
+    found, marks = findings_of(tasks, audits, marks, first.finder, embed, privacy)
+    return list(map(marks.applied, found))
 
 
 def _of_all_labels(each_task: list[list[Group]]) -> list[Group]:

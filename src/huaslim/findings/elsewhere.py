@@ -19,6 +19,7 @@ from huaslim.data.words import count_words
 from huaslim.findings.families.boilerplate import without
 from huaslim.findings.families.family import SAMPLE_ROWS
 from huaslim.findings.families.form import PATTERNS
+from huaslim.findings.families.words import as_features
 from huaslim.findings.groups import (
     FIXED_WORDING,
     UNEDITED,
@@ -119,7 +120,8 @@ def with_new_texts(groups: list[Group], train: Examples, new: Examples) -> list[
     ]
     low, high = len(new) * np.sort([usual, by_length], axis=0)
     more = (seen >= _TIMES * high) & (poisson.sf(seen - 1, high) < _CHANCE)
-    differs, ratios = _far_fewer(seen, low) | more, seen / (usual * len(new)).clip(1e-9)
+    differs = (_far_fewer(seen, low) | more) & (usual > 0)
+    ratios = seen / (usual * len(new)).clip(1e-9)
     changed = {
         each: replace(
             each,
@@ -136,7 +138,7 @@ def only_in_new(train: Examples, new: Examples) -> list[Feature]:
     found, new = list[Feature](), new.sample(SAMPLE_ROWS, 0)
     for side, field in enumerate(FIELDS[: len(new.texts)]):
         names = Features.of(without([PATTERNS["[links]"]], new.texts[side])).names  # no "https"
-        features = [Feature(n, "phrase" if " " in n else "word", field=field) for n in names]
+        features = as_features(names, field, new.texts[side])
         features += [Feature(n, "form", "form", field, pattern) for n, pattern in PATTERNS.items()]
         rows, seen = (presence(features, each).sum(axis=0) for each in (train, new))
         old, now = (_typical_lengths(each.texts[side]) for each in (train, new))

@@ -1,14 +1,14 @@
 """The user's last word on what is genuine or spurious: marks from the report, and word lists."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import regex
 
-from huaslim.core.files import check_version
+from huaslim.core.files import check_version, write_json
 from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.core.settings import Settings, Texts
 from huaslim.data.editing import Phrases
@@ -18,6 +18,7 @@ from huaslim.data.words import split_words
 from huaslim.findings.editor import compiled
 from huaslim.findings.families.form import character_name
 from huaslim.findings.families.values import REGEX, pointing
+from huaslim.findings.families.words import as_features
 from huaslim.findings.groups import (
     GENUINE,
     REST,
@@ -34,6 +35,7 @@ from huaslim.findings.groups import (
 )
 
 MARKS_FILE = "marks.json"
+_FIELD = regex.compile(r" in text_[ab]$")
 
 
 class Marks(Settings):
@@ -63,14 +65,31 @@ class Marks(Settings):
         check_version(path, marks.format_version)
         return marks
 
+    def save(self, path: Path) -> None:
+        write_json(path, self.model_dump())
+
     def __bool__(self) -> bool:
         return bool(self.genuine or self.spurious)
 
-    def renamed(self, names: Mapping[str, str]) -> "Marks":
+    def renamed(self, names: Mapping[str, Sequence[str]]) -> "Marks":
+        """A mark may get several names, one for each label."""
         genuine, spurious = (
-            tuple(names.get(n, n) for n in ns) for ns in (self.genuine, self.spurious)
+            dict.fromkeys(new for name in marked for new in names.get(name, [name]))
+            for marked in (self.genuine, self.spurious)
         )
-        return Marks(genuine=genuine, spurious=spurious)
+        return Marks(genuine=(*genuine,), spurious=(*spurious,))
+
+    def with_those_of(self, groups: Iterable[Group]) -> "Marks":
+        """With what word lists have marked, for a command that takes none."""
+        every = {g.name: g.verdict.value for g in groups if g.is_marked} | self._verdicts
+        return Marks(
+            genuine=tuple(name for name in every if every[name] == GENUINE),
+            spurious=tuple(name for name in every if every[name] == SPURIOUS),
+        )
+
+    @property
+    def _verdicts(self) -> dict[str, str]:
+        return dict.fromkeys(self.genuine, GENUINE) | dict.fromkeys(self.spurious, SPURIOUS)
 
     def check_names(self, each_task: Sequence[Sequence[Group]], all_labels: Sequence[str]) -> None:
         """Where some labels' groups are not at hand, a mark may be for those."""
@@ -84,29 +103,45 @@ class Marks(Settings):
         warn(f"these marks name nothing that goes with this label: {listed(unknown)}")
 
     def unknown(self, groups: Sequence[Group]) -> list[str]:
-        paired, features = are_of_pairs(groups), features_of(groups)
-        known = {REST, *names_of(groups)}
-        known |= {name(f, paired) for f in features for name in (mark_name, display_name)}
-        return sorted({*self.genuine, *self.spurious} - known)
+        paired = are_of_pairs(groups)
+        known = {name for feature in features_of(groups) for name in _names(feature, paired)}
+        return sorted(self._verdicts.keys() - {REST, *names_of(groups), *known})
 
     def with_their_words(self, groups: list[Group], examples: Examples) -> list[Group]:
-        """A model may lean on a word that goes with no label, so a mark may name any word."""
-        words = [name for name in (self.unknown(groups) if self else ()) if name == name.lower()]
-        return [*groups, *word_groups(words, examples)]
+        """A model may lean on a word that goes with no label, or that no row has. So a mark may
+        name any word, or a regular expression. `examples` only give its counts."""
+        unknown = self.unknown(groups) if self else []
+        entries = {_FIELD.sub("", name) for name in unknown}
+        # The names that the audit gives have a capital, or start with a bracket.
+        words = [entry for entry in entries if entry == entry.lower() and entry[:1] != "["]
+        added = _groups_for([*words, *(e for e in entries if e.startswith(REGEX))], examples)
+        return groups + [g for g in added if {g.name, g.features[0].name} & {*unknown}]
 
     def applied(self, groups: Sequence[Group]) -> list[Group]:
         """A mark names a group, or else one feature, which then leaves its group."""
-        marked = {*self.genuine, *self.spurious}
-        if REST in marked:
+        verdicts = self._verdicts
+        if REST in verdicts:
             groups = with_rest(groups, next((f.label for f in features_of(groups)), ""))
-        paired, singles = are_of_pairs(groups), marked - {*names_of(groups)}
+        paired, singles = are_of_pairs(groups), verdicts.keys() - {*names_of(groups)}
+        moved, narrower = {}, {}
+        for group in groups if singles else ():
+            for feature in group.features:
+                if marked := [name for name in _names(feature, paired) if name in singles]:
+                    apart = in_field(_FIELD.sub("", marked[0]), feature, paired=paired)
+                    moved[feature] = group.name if stands_for(feature, group) else apart
+                    narrower[moved[feature]] = verdicts[marked[0]]
+        return _marked(regrouped(groups, moved.get), verdicts | narrower)
 
-        def name_of(feature: Feature) -> str | None:
-            names = (display_name(feature, paired), mark_name(feature, paired))
-            return next((name for name in names if name in singles), None)
 
-        verdicts = dict.fromkeys(self.genuine, GENUINE) | dict.fromkeys(self.spurious, SPURIOUS)
-        return _marked(regrouped(groups, name_of) if singles else groups, verdicts)
+def stands_for(feature: Feature, group: Group) -> bool:
+    """A group's only feature, or its only pattern, is the group."""
+    patterns = {each.name for each in group.features if not each.is_worded}
+    return (patterns or {each.name for each in group.features}) == {feature.name}
+
+
+def _names(feature: Feature, paired: bool) -> list[str]:
+    """By which a mark may call it, the narrowest first."""
+    return [display_name(feature, paired), mark_name(feature, paired), feature.name]
 
 
 def _marked(groups: Sequence[Group], verdicts: Mapping[str, str]) -> list[Group]:
@@ -160,15 +195,12 @@ def with_word_lists(
     check_word_lists(genuine, spurious)
     groups = with_rest(groups, examples.classes[0]) if REST in (*genuine, *spurious) else groups
     unknown = [entry for entry in (*genuine, *spurious) if not _named(groups, entry)]
-    patterns = [entry for entry in unknown if entry.startswith(REGEX)]
-    groups = [
-        *groups,
-        *word_groups([_spelled(entry) for entry in unknown if entry not in patterns], examples),
-        *(group for entry in patterns for group in _matched(entry, examples)),
-    ]
+    # With a capital, it may be meant for a group that was not found.
+    added = _groups_for([_spelled(entry) for entry in unknown], examples)
+    groups = groups + [g for g in added if g.features[0].rows or g.features[0].name in unknown]
     for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
         named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
-        if idle := [entry for entry, features in named.items() if not features]:
+        if idle := [entry for entry, each in named.items() if all(map(is_absent, each))]:
             warn(f"called {verdict.split()[1]}, but not in the training rows: {listed(idle)}")
         chosen = set[Feature]().union(*named.values())
         parts = features_of(group for group in groups if not chosen.issuperset(group.features))
@@ -191,9 +223,20 @@ def _named(groups: Sequence[Group], entry: str, with_phrases: bool = False) -> s
         return name == spelled or (with_phrases and feature.is_worded and overlaps)
 
     def is_its_group(group: Group) -> bool:
-        return spelled in (group.family, _spelled(regex.sub(r" in text_[ab]$", "", group.name)))
+        return spelled in (group.family, _spelled(_FIELD.sub("", group.name)))
 
     return {*filter(is_named, features_of(groups))} or {*features_of(filter(is_its_group, groups))}
+
+
+def is_absent(feature: Feature) -> bool:
+    """Whether it is a word that only the user has named, and no training row has."""
+    return feature.is_worded and not feature.rows
+
+
+def _groups_for(entries: Sequence[str], examples: Examples) -> list[Group]:
+    patterns = sorted({entry for entry in entries if entry.startswith(REGEX)})
+    words = word_groups([entry for entry in entries if entry not in patterns], examples)
+    return [*words, *(group for entry in patterns for group in _matched(entry, examples))]
 
 
 def _matched(entry: str, examples: Examples) -> Iterator[Group]:
@@ -213,22 +256,20 @@ def _matched(entry: str, examples: Examples) -> Iterator[Group]:
 
 
 def word_groups(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
-    """A group for each word or phrase that these rows have, however weak its tie to a label."""
+    """A group for each word or phrase in each text field, however weak its tie to a label."""
     phrases = sorted({entry for entry in entries if split_words(entry)})
     labels, prior = examples.label_ids(), examples.shares()
     for field, texts in zip(FIELDS, examples.texts if phrases else (), strict=False):
         every = label_counts(Phrases(phrases).presence(texts), labels, len(prior))
-        for phrase, counts in zip(phrases, every, strict=True):
-            if counts.any():
-                blank = Feature(phrase, "phrase" if " " in phrase else "word", field=field)
-                label = int(excess(counts, counts.sum(), prior).argmax())
-                feature = _with_counts(blank, counts, label, examples)
-                yield Group(mark_name(feature, examples.paired), (feature,))
+        for blank, counts in zip(as_features(phrases, field, texts), every, strict=True):
+            label = int(excess(counts, counts.sum(), prior).argmax())
+            feature = _with_counts(blank, counts, label, examples)
+            yield Group(mark_name(feature, examples.paired), (feature,))
 
 
 def _with_counts(feature: Feature, counts: np.ndarray, label: int, examples: Examples) -> Feature:
     name, rows = examples.classes[label], counts.sum()
     prior = examples.labels.count(name) / len(examples)
     score = float(excess(counts[label], rows, np.array(prior)))
-    share = float(counts[label] / rows)
+    share = float(counts[label] / max(rows, 1))
     return replace(feature, label=name, rows=int(rows), share=share, prior=prior, score=score)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from huaslim.audits.saved import Audit
+from huaslim.audits.saved import Audit, marked_findings
 from huaslim.data.readers.labels import label_key
 from huaslim.findings.marks import Marks
 from huaslim.gates.real_rows import BaselineGate
@@ -29,11 +29,7 @@ def on_stress_tests(
 ) -> Iterator[tuple[StressGate, BaselineGate | None]]:
     """For each task. The limits are in points."""
     saved = [audit.suite() for audit in audits]
-    found = [audit.findings_for(marks) for audit in audits]
-    marks.check_names(found, audits[0].all_labels)
-    suites = [
-        suite.under(marks.applied(groups)) for suite, groups in zip(saved, found, strict=True)
-    ]
+    suites = list(map(Suite.under, saved, marked_findings(audits, marks)))
     tasks = [(suite.classes, audit.label) for suite, audit in zip(suites, audits, strict=True)]
 
     def views(predictor: Predictor, label_map: dict[str, str]) -> Iterator[Predictor]:

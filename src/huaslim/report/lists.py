@@ -8,6 +8,7 @@ from huaslim.core.messages import listed
 from huaslim.data.editing import Row
 from huaslim.findings.families.measured import HIGH, LONG
 from huaslim.findings.groups import Feature, Group
+from huaslim.findings.marks import is_absent
 from huaslim.report import wording
 from huaslim.report.examples import Excerpt, Stretch, contrast
 from huaslim.stress.costs import Cost, Tried
@@ -126,6 +127,8 @@ def _what(group: GroupSummary, features: Sequence[Feature]) -> str:
         return ""  # its reason has the figures
     if lead.kind == "rest":
         return "It is the digits, codes, links, emoji, punctuation, spacing and case of a text."
+    if is_absent(lead):
+        return "No training row has it."
     which, members = "It is", ""
     if len(names := {name.casefold(): name for name in group.features}.values()) > 1:
         which, members = f"{listed([lead.name])} is", f"It includes {listed(names, 6)}. "

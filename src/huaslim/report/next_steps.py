@@ -164,12 +164,16 @@ def after_audit(
     return steps
 
 
-def after_training(typed: Typed, out: Path, report: Path, *, wants_labels: bool) -> list[NextStep]:
+def after_training(
+    typed: Typed, out: Path, report: Path, marks: Path | None, *, wants_labels: bool
+) -> list[NextStep]:
+    """`marks` is a file with the run's word lists too, since `check` takes none."""
     model, steps = unused(argument(out), "", out, typed.get("audit")), []
     other = unused(argument(out), "", out, typed.get("audit"), model) if wants_labels else model
     if typed.get("audit") and typed.get("examples", True):
         gate = ["check", argument(out), *as_flags(typed, ("audit", *_OF_CHECK))]
-        steps.append(_step("Put it to all the stress tests, as in CI", typed, *gate))
+        given = {"marks": marks} if marks else typed
+        steps.append(_step("Put it to all the stress tests, as in CI", given, *gate))
     if wants_labels:
         sheet = report / TO_LABEL_FILE
         new = [Path(argument(each, "NEW_FILE")) for each in sources_in(typed.get("new"))]

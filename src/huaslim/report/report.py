@@ -11,7 +11,7 @@ from huaslim.core.messages import listed, recorded_warnings
 from huaslim.data.examples import FIELDS
 from huaslim.data.task import Task
 from huaslim.findings.groups import Feature, Group
-from huaslim.findings.marks import are_of_pairs, mark_name
+from huaslim.findings.marks import are_of_pairs, mark_name, stands_for
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.table import as_table
 from huaslim.report import headline, wording
@@ -201,15 +201,13 @@ def _for_scripts(
     found = dict[str, dict[str, Any]]()
     for group in groups:
         features = {mark_name(feature, paired): feature for feature in reversed(group.features)}
-        patterns = [name for name, feature in features.items() if not feature.is_worded]
         drop = outcomes[group.name].judged if group.name in outcomes else None
         for name, each in reversed(features.items()):
             shares = {"share": each.share, "prior": each.prior, "new_rate": each.new_rate}
-            # A group's only feature, or its only pattern, is the group. Any other is marked alone.
-            is_group = len(features) == 1 or patterns == [name]
+            mark = group.name if stands_for(each, group) else name
             found.setdefault(
                 name,
-                {"name": name, "mark": group.name if is_group else name, "group": group.name}
+                {"name": name, "mark": mark, "group": group.name}
                 | {"label": each.label, "rows": each.rows, "source": each.source}
                 | {"verdict": group.verdict.value, "reason": group.verdict.reason}
                 | {key: share and round(share, 4) for key, share in shares.items()}

@@ -17,6 +17,7 @@ _SHOWN, _LEAD = 100, 30  # characters of an example, and those before its first 
 _EDITS = {
     "remove": "when it is taken out of the texts that have it",
     "transplant": "when it is put into texts of another label",
+    "add": "when it is put into texts of the label that it goes with here",
     "swap": "when it is swapped for another of its kind",
     "exchange": "when a text keeps its words and takes all else from one of another label",
     "match": "on texts in which it points to another label",

@@ -7,8 +7,7 @@ from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
 from huaslim.findings.families.values import REGEX
-from huaslim.findings.families.words import names_in
-from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
+from huaslim.findings.groups import Group, features_of, names_of, regrouped
 from huaslim.findings.marks import word_groups
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
@@ -71,12 +70,10 @@ def with_the_models_words(assessment: Assessment, train: Examples, privacy: Priv
     then calls it by that group's name. One that may not be shown gets none."""
     groups, stress, rows = assessment.groups, assessment.stress, train + assessment.rows
     words = {*stress.top_words, *(each.group for each in stress.costs if each.role == "word")}
-    shown = words
-    if not privacy.examples:
-        known = {each.name: each for each in features_of(groups) if each.is_worded}
-        as_features = (known.get(w, Feature(w, "word")) for w in words - names_in(rows.texts[0]))
-        shown = {each.name for each in as_features if privacy.shows(each)}
-    groups = [*groups, *word_groups([*shown - {each.name for each in features_of(groups)}], rows)]
+    features = features_of(groups)
+    added = [*word_groups([*words - {each.name for each in features}], rows)]
+    shown = words - {f.name for f in (*features, *features_of(added)) if not privacy.shows(f)}
+    groups = [*groups, *(group for group in added if group.name in shown)]
     shared = {*features_of(group for group in groups if len(group.features) > 1)}
     groups = regrouped(
         groups, lambda f: f.name if f.name in shown and f.is_worded and f in shared else None

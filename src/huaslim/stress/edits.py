@@ -18,6 +18,7 @@ from huaslim.findings.removing import without_boilerplate
 from huaslim.stress.controls import ControlEdits
 
 TOGETHER = "all the shortcuts together"
+ADD = "add"  # a transplant into the rows of the label that it goes with
 MOST_ROWS = 5_000  # that are edited: all that a split holds out
 ROWS_ALONE = 300  # for one group, enough to see a drop of ten points
 _MOST_DONORS = 2_000
@@ -62,6 +63,9 @@ class _Group:
             columns = [n for n in its if features[n].kind != "lines"] or its
             having = np.flatnonzero((present[:, columns].sum(axis=1) > 0) & (labels == label))
             donors[label] = [rows[row] for row in having]
+        if not any(donors.values()):  # a word can be put in without a row to copy it from
+            for word in (feature for feature in features if feature.is_worded):
+                donors[word.label].append((word.name,) * len(self.train.texts))
         return {label: rows for label, rows in donors.items() if rows}
 
     @cached_property
@@ -88,6 +92,12 @@ def _capped(changes: list[Change]) -> list[Change]:
     return [change for change in changes if change.start < change.end] + added[:_MOST_CHANGES]
 
 
+def points_either_way(group: Group) -> bool:
+    """A word that the user calls spurious may have no tie to a label here, and a model may take it
+    for any. One test for both ways would let its gains and losses cancel."""
+    return group.is_shortcut and group.is_marked and group.features[0].is_worded
+
+
 def testable_shortcuts(groups: Sequence[Group]) -> list[Group]:
     return [group for group in shortcuts_in(groups) if group.kind not in (*UNREAD, "rest")]
 
@@ -105,12 +115,12 @@ class Edits:
         """All together on every row, and each alone on the first."""
         shortcuts = testable_shortcuts(self._groups)
         edited = [group for group in shortcuts if group.kind != "part"]
-        tests = []
+        tests, rows = [], ROWS_ALONE if len(edited) > 1 else None
         if len(edited) > 1:  # a transplant removes too, so it stands for both
             tests += self._tests(TOGETHER, edited, ["transplant", "swap"], None)
             tests += self._tests(TOGETHER, edited, ["remove"], ROWS_ALONE)
         for group in shortcuts:
-            tests += self.alone(group, ROWS_ALONE if len(edited) > 1 else None)
+            tests += self.alone(group, rows)
             # A donor has few of a group's marks, which would hide a model that obeys just one.
             marks = [feature for feature in group.features if feature.kind == "form"]
             for mark in marks if len(marks) > 1 else ():
@@ -128,6 +138,8 @@ class Edits:
         edits = (
             ["transplant"] if is_word or group.kind == "set" else ["remove", "transplant", "swap"]
         )
+        if points_either_way(group):
+            edits.append(ADD)
         return self._tests(group.name, [group], edits, rows)
 
     def _tests(
@@ -171,15 +183,16 @@ def _cases(
 ) -> Iterator[Case]:
     """In a transplant a row takes whichever of the groups one real row of another label has."""
     random, donors = np.random.default_rng(0), defaultdict[str, list[Row]](list)
-    for group in members if edit == "transplant" else ():
+    takes = edit in ("transplant", ADD)
+    for group in members if takes else ():
         for label, rows in group.donors.items():
             donors[label] += rows
     for place, (saved, label) in enumerate(zip(sample.rows, sample.labels, strict=True)):
         target, donor, row = "", None, tuple(map(tidy, saved))
-        if others := [other for other in donors if other != label]:
+        if others := [other for other in donors if (other == label) == (edit == ADD)]:
             target = others[random.integers(len(others))]
             donor = donors[target][random.integers(len(donors[target]))]
-        elif edit == "transplant" and len(members) == 1:
+        elif takes and len(members) == 1:
             continue
         given = [donor if donor and donor in g.giving.get(target, ()) else None for g in members]
         each = (g.changes(edit, row, d, random) for g, d in zip(members, given, strict=True))

@@ -13,9 +13,17 @@ from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
 from huaslim.findings.families.values import NAME_SET, RARE_SET
-from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group
+from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group, names_of
 from huaslim.predictors.predictor import Predictor
-from huaslim.stress.edits import MOST_ROWS, TOGETHER, Case, Edits, StressTest
+from huaslim.stress.edits import (
+    ADD,
+    MOST_ROWS,
+    TOGETHER,
+    Case,
+    Edits,
+    StressTest,
+    points_either_way,
+)
 from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.rest_swap import rest_swap
 
@@ -195,16 +203,22 @@ class Suite:
 
     def under(self, groups: Sequence[Group]) -> "Suite":
         """With other marks. The tests that those change are made anew, from the held-out rows."""
-        if groups == self.groups:
+        # Earlier releases tested a marked word one way only.
+        both_ways = {test.group for test in self.tests if test.edit == ADD}
+        same = {g for g in self.groups if g.name in both_ways or not points_either_way(g)}
+        changed = [group for group in groups if group not in same]
+        if not changed and len(groups) == len(self.groups):
             return self
-        same = {group.name for group in {*groups} & {*self.groups}}
-        kept = [test for test in self.tests if test.group in same - {REST}]
-        made = Edits(groups, self.held_out, self.sample).of_shortcuts()
+        edits, paired = Edits(groups, self.held_out, self.sample), self.sample.paired
+        made = edits.of_shortcuts()
+        for group in changed:
+            if group.name != REST and suspect_role(group, self.language, paired=paired):
+                made += edits.alone(group)
+        unchanged = {*names_of(groups)} - {REST, *names_of(changed)}
+        kept = [test for test in self.tests if test.group in unchanged]
         # A shortcut's stored tests had better donors, and serve if they cover enough rows.
-        is_alike = any(test.group == TOGETHER for test in made) == any(
-            test.group == TOGETHER for test in self.tests
-        )
-        kept = [test for test in kept if is_alike or not test.of_shortcuts]
+        if (TOGETHER in {t.group for t in made}) != (TOGETHER in {t.group for t in self.tests}):
+            kept = [test for test in kept if not test.of_shortcuts]
         made = [test for test in made if all(test.group != each.group for each in kept)]
         rest = rest_swap(groups, self.held_out, self.sample, self.language)
         return replace(self, tests=rest + made + kept, groups=groups)

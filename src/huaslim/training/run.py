@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from huaslim.attention.options import AttentionOptions
-from huaslim.audits.evidence import saved_findings, search, with_later_evidence
+from huaslim.audits.evidence import findings_of
 from huaslim.audits.saved import MODEL_FOLDER, Audit
 from huaslim.audits.seen_rows import write_seen
 from huaslim.core.files import write_text
@@ -24,8 +24,7 @@ from huaslim.debiasing.encoders import default_encoder, trainer_for
 from huaslim.debiasing.inputs import AuditedInputs
 from huaslim.debiasing.options import EncoderOptions
 from huaslim.findings.groups import Group
-from huaslim.findings.marks import Marks
-from huaslim.findings.meaning import Embed
+from huaslim.findings.marks import MARKS_FILE, Marks
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.labelling.new_texts import draw_sheet, to_ask
@@ -66,7 +65,8 @@ def run_training(
     several = len(tasks) > 1
     vectors = VectorStore.load(*(audit.vectors_file for audit in audits))
     embed = Embedder(finder.encoder, compute, vectors)
-    findings, marks = _findings(tasks, audits, marks, finder, embed, privacy)
+    found, marks = findings_of(tasks, audits, marks, finder, embed, privacy)
+    findings = list(map(marks.applied, found))
     has_sheet = privacy.examples and len(tasks[0].new or ()) >= SMALLEST_GROUP
     asked = to_ask(tasks[0], None) if has_sheet else None
 
@@ -111,10 +111,19 @@ def run_training(
         draw_sheet(pages.folder, asked, scores, encoder.seed, examples=True)
 
     wants_labels = bool(asked) and any(each.labels_would_help for each in compared.values())
-    steps = after_training(typed, draft.out, pages.out, wants_labels=wants_labels)
+    marks_file = None
+    if audits and privacy.examples and _word_lists(finder) != _word_lists(audits[0].finder):
+        marks = marks.with_those_of(chain(*found))
+        marks.save(pages.folder / MARKS_FILE)
+        marks_file = pages.out / MARKS_FILE
+    steps = after_training(typed, draft.out, pages.out, marks_file, wants_labels=wants_labels)
     result = _reported(tasks, compared, marks, steps, draft.out, pages)
     pages.about.update(kind="report", summary=result.summary)
     return result
+
+
+def _word_lists(finder: FinderSettings) -> tuple[Sequence[str], Sequence[str]]:
+    return finder.genuine, finder.spurious
 
 
 def _reported(
@@ -138,31 +147,6 @@ def _reported(
     page = page_of(only.report, shared, steps, outcome=only.outcome, comparisons=[only.costs_table])
     write_report(pages.folder, only.report, page, tasks[0].train.checksum)
     return Training.of(out, pages.out, only, steps, page)
-
-
-def _findings(
-    tasks: Sequence[Task],
-    audits: Sequence[Audit],
-    marks: Marks,
-    finder: FinderSettings,
-    embed: Embed,
-    privacy: Privacy,
-) -> tuple[list[list[Group]], Marks]:
-    """Each task's groups with the marks applied, and the marks under the names that are shown."""
-    found, each_task, shown = [], [], marks
-    for task, audit in zip_longest(tasks, audits):
-        if audit:
-            groups = saved_findings(audit, task.train, embed)
-            groups = with_later_evidence(groups, audit, task, finder)
-        else:
-            groups = search(task, finder, embed, privacy)
-        groups = marks.with_their_words(groups, task.whole_file)
-        names = privacy.names(groups, task.label)  # a mark may give either name
-        found.append(privacy.renamed(groups, task.label))
-        each_task.append(marks.renamed(names))
-        shown = shown.renamed(names)
-    shown.check_names(found, tasks[0].all_labels)
-    return [each.applied(groups) for each, groups in zip(each_task, found, strict=True)], shown
 
 
 def _inputs(

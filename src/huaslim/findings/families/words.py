@@ -131,11 +131,22 @@ class Names(Family):
 
     def claim(self, words: list[Feature], groups: list[Group], corpus: Corpus) -> Sequence[str]:
         names = names_in(corpus.texts)
+        return [word.name if _is_name(word.name, names) else "" for word in words]
 
-        def is_name(phrase: str) -> bool:
-            return all(word in names or _YEAR.fullmatch(word) for word in phrase.split())
 
-        return [word.name if is_name(word.name) else "" for word in words]
+def as_features(phrases: Sequence[str], field: str, texts: list[str]) -> list[Feature]:
+    """Words that no search has found. Those that are names in these texts are known as such."""
+    names = names_in(texts)
+    return [
+        Feature(
+            p, "phrase" if " " in p else "word", "names" if _is_name(p, names) else "words", field
+        )
+        for p in phrases
+    ]
+
+
+def _is_name(phrase: str, names: set[str]) -> bool:
+    return all(word in names or _YEAR.fullmatch(word) for word in phrase.split())
 
 
 def names_in(texts: list[str]) -> set[str]:

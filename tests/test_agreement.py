@@ -1,0 +1,169 @@
+"""What the user has said holds in every command, and never takes a test away."""
+
+import json
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from shop import TAG, audit, honest, shop
+from toys import BAD, GOOD, embed
+
+import huaslim
+from huaslim.findings.groups import GENUINE, SPURIOUS
+from huaslim.models.vectors import Embedder
+
+
+@pytest.fixture(autouse=True)
+def no_encoder(monkeypatch):
+    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
+
+
+@pytest.fixture
+def marks(saved):
+    return lambda **lists: saved(json.dumps(lists), "given.json")
+
+
+def plain(count, seed=0):
+    return shop(count, lambda text, _: text, seed=seed)
+
+
+def with_word(rows, word, where):
+    return rows.assign(text=rows["text"].mask(where, rows["text"].str[:-1] + f" {word} too."))
+
+
+def obeying(word, label):
+    return lambda texts: [
+        label if re.search(rf"(?i)\b{word}\b", text) else answer
+        for text, answer in zip(texts, honest(texts), strict=True)
+    ]
+
+
+def verdict_on(name, result):
+    return next(group.verdict for group in result.groups if group.name == name)
+
+
+@pytest.mark.parametrize("label", ["positive", "negative"])
+@pytest.mark.parametrize("share", [0.1, 0])
+def test_a_spurious_word_is_tested_whichever_label_a_model_takes_it_for(
+    label, share, encoder, tmp_path, marks
+):
+    rows = with_word(plain(700), "gasket", np.random.default_rng(1).random(700) < share)
+    model = obeying("gasket", label)
+    found = audit(rows, tmp_path / "S", encoder, classifier=model, unseen=True, spurious="gasket")
+    assert found.status == "alarm"
+    assert huaslim.check(honest, found.folder, unseen=True).status == "pass"
+    unmarked = audit(rows, tmp_path / "U", encoder).folder
+    later = huaslim.check(model, unmarked, unseen=True, marks=marks(spurious=["gasket"]))
+    assert later.status == "fail"
+
+
+def test_a_group_that_holds_is_still_tested_after_other_marks(encoder, tmp_path, marks):
+    rows, chance = plain(1_000), np.random.default_rng(1).random(1_000)
+    is_positive = rows["label"] == "positive"
+    rows = with_word(rows, "she", is_positive & (chance < 0.4))
+    rows = with_word(rows, "her", is_positive & (chance > 0.6)).assign(source=["a", "b"] * 500)
+    model = obeying("she", "positive")
+    folder = audit(rows, tmp_path / "A", encoder).folder
+    assert huaslim.check(model, folder, unseen=True).status == "untested"
+    assert not huaslim.check(model, folder, unseen=True, marks=marks(genuine=["her"]))
+    cleared = audit(rows, tmp_path / "B", encoder, marks=marks(genuine=["Gendered words"])).folder
+    assert huaslim.check(model, cleared, unseen=True)
+    assert not huaslim.check(model, cleared, unseen=True, marks=marks())
+
+
+@pytest.mark.parametrize("word", ["gasket", "lentil"])
+def test_a_marked_word_may_be_in_any_of_the_rows(word, encoder, frozen, tmp_path, marks):
+    rows = with_word(plain(300), "gasket", np.arange(300) < 4)
+    dev = with_word(plain(200, seed=5), "lentil", np.arange(200) % 8 == 0)
+    folder, given = audit(rows, tmp_path / "A", encoder, dev=dev).folder, marks(spurious=[word])
+    assert verdict_on(word, audit(rows, None, encoder, dev=dev, marks=given)) == SPURIOUS
+    assert huaslim.check(obeying(word, "positive"), folder, marks=given).status == "fail"
+    assert huaslim.clean([f"A {word} rug"], folder, marks=given)["text"][0] == "A rug"
+    trained = huaslim.train(rows, tmp_path / "M", dev=dev, audit=folder, marks=given, **frozen)
+    assert f"trained against '{word}'" in " ".join(trained.summary)
+
+
+@pytest.mark.parametrize(("mark", "groups"), [("gasket", "ab"), ("gasket in text_b", "b")])
+def test_in_a_pair_a_mark_names_one_text_or_both(mark, groups, encoder, marks):
+    rows = plain(200).rename(columns={"text": "text_a"}).assign(text_b=plain(200, 7)["text"])
+    found = audit(rows, None, encoder, marks=marks(spurious=[mark]))
+    marked = [g.name for g in found.groups if g.verdict == SPURIOUS and "gasket" in g.name]
+    assert marked == [f"gasket in text_{side}" for side in groups]
+
+
+def test_a_mark_on_a_groups_only_pattern_is_on_the_group(encoder, marks):
+    rows = shop(
+        400,
+        lambda text, random: text.replace(
+            " and ", f" https://shop.example/{random.integers(999)} and "
+        ),
+    )
+    found = audit(rows, None, encoder, marks=marks(genuine=["[links]"]))
+    assert verdict_on("Links", found) == GENUINE
+
+
+def test_a_new_audit_obeys_the_marks_in_its_folder(encoder, tmp_path):
+    audit(rows := plain(200), tmp_path, encoder)
+    (tmp_path / "marks.json").write_text('{"spurious": ["rug"]}')
+    assert verdict_on("rug", audit(rows, tmp_path, encoder, force=True)) == SPURIOUS
+
+
+def test_marks_in_a_labels_folder_are_no_output(encoder, tmp_path):
+    rows = plain(200)
+    rows["label"] = [[y, "lamp"] if "lamp" in t else [y] for t, y in rows.to_numpy()]
+    given = audit(rows, tmp_path, encoder).labels["lamp"].folder / "marks.json"
+    given.write_text('{"spurious": ["rug"]}')
+    again = audit(rows, tmp_path, encoder, force=True, marks=given)
+    assert verdict_on("rug", again.labels["positive"]) == SPURIOUS
+    assert given.exists()
+
+
+def test_the_check_that_train_suggests_knows_its_word_lists(encoder, frozen, tmp_path):
+    found = audit(rows := shop(400), tmp_path / "A", encoder)
+    tag = found.groups[0].name
+    trained = huaslim.train(rows, tmp_path / "M", audit=found.folder, genuine=[tag], **frozen)
+    *_, flag, file = shlex.split(trained._steps[0].command)
+    assert flag == "--marks"
+    assert huaslim.clean([f"{TAG} Good."], found.folder, marks=file)["text"][0] == f"{TAG} Good."
+
+
+def test_an_audits_word_list_is_read_once(encoder, frozen, tmp_path, saved):
+    rows = with_word(plain(300), "window, shelf", np.arange(300) % 5 == 0)
+    audit(rows, tmp_path / "A", encoder, spurious=saved("window, shelf\n", "words.txt"))
+    trained = huaslim.train(rows, tmp_path / "M", audit=tmp_path / "A", **frozen)
+    table = pd.read_csv(trained.report / "shortcuts.csv")
+    assert list(table["feature"][table["verdict"] == SPURIOUS]) == ["window , shelf"]
+
+
+def test_clean_looks_again_with_the_audits_task(encoder, tmp_path, capsys):
+    rows = shop(400, lambda text, _: f"She says {text}")
+    audit(rows, tmp_path, encoder, task="the writer's gender")
+    capsys.readouterr()
+    huaslim.clean(rows, tmp_path)
+    assert "Gendered words" not in capsys.readouterr().err
+
+
+def test_a_next_audit_trains_no_model_unless_it_says_so(encoder, tmp_path):
+    found = audit(shop(200).assign(site=["a", "b"] * 100), tmp_path, encoder)
+    steps = {step.purpose.split()[0]: "--no-model" in step.words for step in found._steps}
+    assert steps == {"The": True, "Train": False, "Or": False, "See": False}
+
+
+def test_names_in_the_new_texts_are_hidden(encoder, tmp_path):
+    new = with_word(plain(200, seed=3), "for Margaret Wilson", np.arange(200) % 2 == 0)[["text"]]
+    found = audit(plain(300), tmp_path, encoder, new=new, examples=False)
+    shown = f"{found} {found.to_dict()} {(tmp_path / 'report.html').read_text()}"
+    assert "'too'" in shown
+    assert not re.search("(?i)margaret|wilson", shown)
+
+
+def test_a_marked_word_is_hidden_and_keeps_its_hidden_name(encoder, tmp_path, marks):
+    rows = with_word(plain(300), "zorblat", np.arange(300) % 10 == 0)
+    given = marks(spurious=["zorblat"], genuine=[*GOOD, *BAD])
+    found = audit(rows, tmp_path / "A", encoder, marks=given, examples=False)
+    assert "zorblat" not in f"{found} {(found.folder / 'report.html').read_text()}"
+    for later in (None, marks(spurious=[found.groups[0].name])):
+        cleaned = huaslim.clean(rows, found.folder, marks=later)
+        assert not cleaned["text"].str.contains("zorblat").any()
