@@ -59,6 +59,14 @@ def test_a_spurious_word_is_tested_whichever_label_a_model_takes_it_for(
     assert later.status == "fail"
 
 
+def test_a_misspelled_mark_is_pointed_out(encoder, tmp_path, marks, capsys):
+    given = marks(spurious=["windw"])
+    huaslim.check(honest, audit(plain(200), tmp_path / "A", encoder).folder, marks=given)
+    assert "check their spelling: 'windw'" in capsys.readouterr().err
+    audit(plain(200), None, encoder, marks=given)
+    assert "check their spelling: 'windw'" in capsys.readouterr().err
+
+
 def test_a_group_that_holds_is_still_tested_after_other_marks(encoder, tmp_path, marks):
     rows, chance = plain(1_000), np.random.default_rng(1).random(1_000)
     is_positive = rows["label"] == "positive"

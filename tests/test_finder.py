@@ -11,7 +11,7 @@ from huaslim.data.tasks.planting import Plant
 from huaslim.data.tasks.synthetic import PLANT
 from huaslim.data.words import dictionary_words
 from huaslim.findings.association import p_values, q_values
-from huaslim.findings.groups import GENUINE, features_of, trained_against
+from huaslim.findings.groups import features_of, trained_against
 from huaslim.findings.meaning import Meaning
 from huaslim.findings.search import find_shortcuts
 from huaslim.findings.settings import FinderSettings
@@ -111,7 +111,8 @@ def test_the_user_has_the_last_word(planted):
     assert set(marked["feature"]) == {"kind regards", "regards"}
     with pytest.raises(HuaslimError, match="both genuine and spurious"):
         find(planted, genuine=("good",), spurious=("GOOD",))
-    assert GENUINE not in set(find(planted, genuine=("on tuesday",))["verdict"])
+    marked = find(planted, genuine=("on tuesday",)).query("verdict == @GENUINE")
+    assert list(marked["feature"]) == ["on tuesday"]
 
 
 def remove(text, *phrases):

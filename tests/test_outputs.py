@@ -77,7 +77,7 @@ def test_neither_a_link_nor_a_manifest_leads_out_of_the_folder(saved, tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        "train A/model/train.csv --out A",
+        "audit A/model/train.csv --out A",
         "audit train.csv --dev A/challenge.csv --out A",
         "audit train.csv --dev link.csv --out A/model/..",
         "audit train.csv --spurious A/shortcuts.csv --out A",

@@ -208,7 +208,9 @@ def test_probes_see_what_the_data_cannot_and_leave_the_status_alone(audit):
     changed = {probe["name"]: probe["example"] for probe in result.probes if probe["example"]}
     assert changed.keys() == {"countries", "zebra"}
     assert "France" in str(changed["countries"])
-    assert result.status == "clear"
+    assert result.status == "alarm"  # for the word that was called spurious
+    marked = {"spurious": ["tuesday", "dog"], "genuine": GOOD}
+    assert audit(classifier=prejudiced, unseen=True, **marked).status == "clear"
 
 
 def test_a_function_on_the_command_line(audit, run, refusal, encoder, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import zip_longest
 
 from huaslim.audits.saved import Audit
-from huaslim.core.messages import HuaslimError, listed, warn
+from huaslim.core.messages import HuaslimError
 from huaslim.data.examples import Examples
 from huaslim.data.task import Task
 from huaslim.findings.causes import LEANED_ON, with_causes
@@ -23,7 +23,7 @@ from huaslim.findings.groups import (
     with_rest,
 )
 from huaslim.findings.holding import with_holding
-from huaslim.findings.marks import Marks, is_absent, stands_for, with_word_lists
+from huaslim.findings.marks import Marks, stands_for, warn_of_absent, with_word_lists
 from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed
 from huaslim.findings.privacy import Privacy
@@ -56,9 +56,7 @@ def findings_of(
                 shown_as[name].append(shown.name)
     marks = marks.renamed(shown_as)
     marks.check_names(found, tasks[0].all_labels)
-    absent = [g.name for g in found[0] if not g.mark and all(map(is_absent, g.features))]
-    if absent:
-        warn(f"these are marked, but no training row has them: {listed(absent)}")
+    warn_of_absent([group for group in found[0] if not group.mark], "training")
     return found, marks
 
 

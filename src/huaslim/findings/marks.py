@@ -233,6 +233,11 @@ def is_absent(feature: Feature) -> bool:
     return feature.is_worded and not feature.rows
 
 
+def warn_of_absent(groups: Iterable[Group], rows: str) -> None:
+    if absent := [group.name for group in groups if all(map(is_absent, group.features))]:
+        warn(f"no {rows} row has these marked words, so check their spelling: {listed(absent)}")
+
+
 def _groups_for(entries: Sequence[str], examples: Examples) -> list[Group]:
     patterns = sorted({entry for entry in entries if entry.startswith(REGEX)})
     words = word_groups([entry for entry in entries if entry not in patterns], examples)

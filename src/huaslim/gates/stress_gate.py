@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from huaslim.audits.saved import Audit, marked_findings
 from huaslim.data.readers.labels import label_key
-from huaslim.findings.marks import Marks
+from huaslim.findings.marks import Marks, warn_of_absent
 from huaslim.gates.real_rows import BaselineGate
 from huaslim.gates.stress_result import StressGate, beside
 from huaslim.predictors.labels import part_of_map
@@ -30,6 +30,7 @@ def on_stress_tests(
     """For each task. The limits are in points."""
     saved = [audit.suite() for audit in audits]
     suites = list(map(Suite.under, saved, marked_findings(audits, marks)))
+    warn_of_absent([g for g in suites[0].groups if g not in saved[0].groups], "held-out")
     tasks = [(suite.classes, audit.label) for suite, audit in zip(suites, audits, strict=True)]
 
     def views(predictor: Predictor, label_map: dict[str, str]) -> Iterator[Predictor]:
