@@ -2,10 +2,16 @@
 
 import numpy as np
 import pytest
+from toys import labelled
 
 from benchmarks.gate_errors import decisions
 from huaslim.data.intervals import Interval, paired_drop
+from huaslim.data.splits import stratified_order
+from huaslim.predictors.functions import FunctionPredictor
+from huaslim.stress.costs import edit_costs
 from huaslim.stress.decision import decide
+from huaslim.stress.edits import Case, StressTest
+from huaslim.stress.suite import Suite
 
 ONE_LABEL = np.array([1.0])
 
@@ -76,3 +82,21 @@ def test_the_interval_covers_the_drop_of_a_noisy_model_too(lost, gained):
     )
     drops = [paired_drop(losses, np.zeros(2_000, int), ONE_LABEL) for losses in draws]
     assert 0.94 <= np.mean([drop.low <= lost - gained <= drop.high for drop in drops]) <= 0.985
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_a_first_look_does_not_miss_a_cost_on_the_one_large_label(lost):
+    """The edit turns every other row of that label, which has four fifths of the rows."""
+    labels = ["large"] * 800 + [f"small{n}" for n in range(40)] * 5
+    rows = labelled([f"{label} {n}" for n, label in enumerate(labels)], labels)
+    sample = rows.take(stratified_order(rows.label_ids()))
+    turned = np.flatnonzero(np.array(sample.labels) == "large")[lost::2]
+    cases = [
+        Case(n, (f"small0 {n} edited" if n in turned else f"{row[0]} edited",), row)
+        for n, row in enumerate(sample.rows)
+    ]
+    model = FunctionPredictor("rule", lambda texts: [text.split()[0] for text in texts])
+    tests = [(StressTest("a name", "transplant", False, cases), "suspect")]
+    suite = Suite(rows.classes, rows, sample, [])
+    (cost,) = edit_costs(model.matched(rows.classes), tests, suite, 0.03)
+    assert cost.decision == "fail"

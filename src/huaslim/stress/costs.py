@@ -18,6 +18,7 @@ from huaslim.stress.edits import ROWS_ALONE, Case, StressTest, texts_of
 from huaslim.stress.suite import MUST_PASS, Role, Suite
 
 _EXAMPLES = 12
+_HEAVIEST_ROW = 0.1
 _FIRST_CHARACTERS = 15_000  # of a first look at one shortcut, which long texts fill with fewer rows
 
 
@@ -79,15 +80,16 @@ def edit_costs(
     """A test for which the budget has too few rows is left out."""
     sample, rows = suite.sample, suite.sample.rows
     length = np.mean([sum(map(len, row)) for row in rows])
+    # The labels take turns in the sample, and no row may stand for a large share of the accuracy.
+    fewest = len(suite.classes) * int(suite.shares.max() / _HEAVIEST_ROW)
 
     def plan(test: StressTest, role: Role) -> Plan:
         most = min(test.rows or len(rows), len(rows))
         if role in MUST_PASS:
             return Plan(looks_up_to(most), max_drop, must_pass=True, can_fail=role == "required")
         first = int(np.clip(_FIRST_CHARACTERS / length, SMALLEST_GROUP, 100))
-        looks = looks_up_to(
-            min(most, ROWS_ALONE), (first if role == "alone" else SMALLEST_GROUP, 100)
-        )
+        first = first if role == "alone" else SMALLEST_GROUP
+        looks = looks_up_to(min(most, ROWS_ALONE), (max(first, fewest), max(100, fewest)))
         if role == "style":  # it asks about no other texts than the held-out ones
             looks = [most]
         limit = max(ALARM, max_drop) if role == "suspect" else max_drop

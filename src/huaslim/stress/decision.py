@@ -97,7 +97,9 @@ def measure(
             r and r.decision == "fail" and p.can_fail for p, r in zip(plans, results, strict=True)
         ):
             return plan.can_fail and size(test) >= ALARM and rows <= _LOOKS[1]  # to name it
-        return (plan.must_pass and can_pass) or size(test) > plan.limit / 2
+        # The labels take turns in the rows, so their mean hides a loss on the commonest.
+        is_large = max(size(test), found.accuracy.value) > plan.limit / 2
+        return (plan.must_pass and can_pass) or is_large
 
     results = [look(test, plan.looks[0]) for test, plan in enumerate(plans)]
     can_pass = True
