@@ -11,8 +11,12 @@ from shop import TAG, audit, honest, shop
 from toys import BAD, GOOD, embed
 
 import huaslim
+from huaslim.audits.saved import load_audits
+from huaslim.core.settings import ComputeSettings
 from huaslim.findings.groups import GENUINE, SPURIOUS
 from huaslim.models.vectors import Embedder
+from huaslim.predictors.loading import Asking, load_predictor
+from huaslim.stress.running import run_suite
 
 
 @pytest.fixture(autouse=True)
@@ -95,8 +99,7 @@ def test_a_marked_word_may_be_in_any_of_the_rows(word, encoder, frozen, tmp_path
 
 @pytest.mark.parametrize(("mark", "groups"), [("gasket", "ab"), ("gasket in text_b", "b")])
 def test_in_a_pair_a_mark_names_one_text_or_both(mark, groups, encoder, marks):
-    rows = plain(200).rename(columns={"text": "text_a"}).assign(text_b=plain(200, 7)["text"])
-    found = audit(rows, None, encoder, marks=marks(spurious=[mark]))
+    found = audit(pairs(plain(200)), None, encoder, marks=marks(spurious=[mark]))
     marked = [g.name for g in found.groups if g.verdict == SPURIOUS and "gasket" in g.name]
     assert marked == [f"gasket in text_{side}" for side in groups]
 
@@ -175,3 +178,108 @@ def test_a_marked_word_is_hidden_and_keeps_its_hidden_name(encoder, tmp_path, ma
     for later in (None, marks(spurious=[found.groups[0].name])):
         cleaned = huaslim.clean(rows, found.folder, marks=later)
         assert not cleaned["text"].str.contains("zorblat").any()
+
+
+def pairs(rows):
+    return rows.rename(columns={"text": "text_a"}).assign(text_b=plain(len(rows), 7)["text"])
+
+
+def amid(word):
+    def put(text):
+        *first, before, last = text.split()
+        return " ".join([*first, word, before, last])
+
+    return put
+
+
+def with_a_ticket(count):
+    """Only positive rows have one."""
+    rows = plain(count)
+    return with_word(rows, "INC-42", (rows["label"] == "positive") & (rows.index % 3 == 0))
+
+
+def test_a_spurious_pattern_is_tested_towards_its_own_label_too(encoder, tmp_path, marks):
+    rows, model, entry = with_a_ticket(700), obeying(r"INC-\d+", "negative"), r"re:INC-\d+"
+    dev = plain(400, seed=5)
+    listed = audit(rows, tmp_path / "A", encoder, dev=dev, spurious=[entry]).folder
+    assert huaslim.check(model, listed).status == "fail"
+    assert huaslim.check(honest, listed).status == "pass"
+
+
+@pytest.mark.parametrize("as_a_mark", [False, True])
+@pytest.mark.parametrize(("entry", "sides"), [("gasket", "ab"), ("gasket in text_b", "b")])
+def test_a_word_is_marked_in_the_texts_that_are_named_wherever_it_was_found(
+    entry, sides, as_a_mark, encoder, marks
+):
+    rows = plain(300)
+    has_it = (rows["label"] == "positive") & (rows.index % 2 == 0)
+    rows = pairs(rows.assign(text=rows["text"].mask(has_it, rows["text"].map(amid("gasket")))))
+    given = {"marks": marks(spurious=[entry])} if as_a_mark else {"spurious": [entry]}
+    found = audit(rows, None, encoder, **given)
+    table = found.shortcuts.query("by_user and verdict == @SPURIOUS")
+    assert sorted(table["feature"] + table["field"]) == [f"gaskettext_{side}" for side in sides]
+
+
+@pytest.mark.parametrize("word", ["Acme", "ACME", "acme.com"])
+def test_a_spurious_word_that_no_row_has_is_tested_as_people_write_it(word, encoder, tmp_path):
+    def model(texts):
+        return ["positive" if word in t else y for t, y in zip(texts, honest(texts), strict=True)]
+
+    folder = audit(plain(700), tmp_path, encoder, spurious=[word]).folder
+    assert huaslim.check(model, folder, unseen=True).status == "fail"
+    assert huaslim.check(honest, folder, unseen=True).status == "pass"
+
+
+def test_a_pattern_that_no_row_has_cannot_be_passed_and_is_still_removed(
+    encoder, frozen, tmp_path, marks, capsys
+):
+    rows, given = plain(700), marks(spurious=[r"re:INC-\d+"])
+    listed = audit(rows, tmp_path / "A", encoder, spurious=[r"re:INC-\d+"]).folder
+    assert "not in the training rows" in capsys.readouterr().err
+    assert huaslim.check(honest, listed, unseen=True).status == "untested"
+    folder = audit(rows, tmp_path / "B", encoder).folder
+    assert huaslim.check(honest, folder, unseen=True, marks=given).status == "untested"
+    assert huaslim.clean(["A INC-7 rug"], folder, marks=given)["text"][0] == "A rug"
+    huaslim.train(rows, tmp_path / "M", audit=folder, marks=given, **frozen)
+    assert "check their spelling" in capsys.readouterr().err
+
+
+def test_a_broken_pattern_in_the_marks_is_named(encoder, marks):
+    with pytest.raises(huaslim.HuaslimError, match=r"re:INC-\( is no regular expression"):
+        audit(plain(200), None, encoder, marks=marks(spurious=["re:INC-("]))
+
+
+def test_a_genuine_word_inside_a_shortcut_counts_as_it_would_in_a_new_audit(
+    encoder, tmp_path, marks
+):
+    rows, model, kept = shop(700), obeying("buyer", "positive"), marks(genuine=["buyer"])
+    unmarked = audit(rows, tmp_path / "A", encoder, spurious=["re:Confirmed buyer"]).folder
+    marked = audit(rows, tmp_path / "B", encoder, spurious=["re:Confirmed buyer"], marks=kept)
+    assert huaslim.check(model, marked.folder, unseen=True).status == "pass"
+    assert huaslim.check(model, unmarked, unseen=True, marks=kept).status == "pass"
+    assert huaslim.check(model, unmarked, unseen=True).status == "fail"
+    assert huaslim.check(model, marked.folder, unseen=True, marks=marks()).status == "fail"
+
+
+def test_a_test_that_the_budget_leaves_out_is_a_doubt(encoder, tmp_path):
+    rows, genuine = plain(900), [*GOOD, "Length", "Everything but the words"]
+    rows = with_word(rows, "gasket", (rows["label"] == "positive") & (rows.index % 9 == 0))
+    folder = audit(rows, tmp_path, encoder, spurious="gasket", genuine=genuine).folder
+    suite, partly = load_audits(folder)[0].suite(), []
+    for budget in range(80, 300, 10):
+        model = load_predictor(honest, Asking(), ComputeSettings())
+        model = next(model.for_each([(suite.classes, None)], [], {}, budget))
+        if 0 < len((result := run_suite(suite, model, with_words=False)).costs) < len(suite.tests):
+            partly.append(result.not_tested)
+    assert partly
+    assert all(names == ["gasket"] for names in partly)
+
+
+@pytest.mark.parametrize("entry", ["margaret zorblat", "re:Zorb[a-z]+"])
+def test_a_mark_on_a_part_of_a_group_is_hidden(entry, encoder, tmp_path, marks):
+    rows = shop(400, lambda text, _: f"Posted by Margaret Zorblat. {text}")
+    found = audit(rows, tmp_path / "A", encoder, marks=marks(genuine=[entry]), examples=False)
+    files = [file for file in found.folder.iterdir() if file.name != "huaslim.json"]
+    shown = f"{found} {found.to_dict()} {[file.read_bytes() for file in files]}"
+    assert not re.search("(?i)zorb", shown)
+    assert huaslim.clean(rows, found.folder)["text"].str.contains("Zorblat").sum() > 100

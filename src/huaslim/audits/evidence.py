@@ -19,11 +19,12 @@ from huaslim.findings.groups import (
     features_of,
     names_of,
     ranked,
+    regrouped,
     with_features,
     with_rest,
 )
 from huaslim.findings.holding import with_holding
-from huaslim.findings.marks import Marks, stands_for, warn_of_absent, with_word_lists
+from huaslim.findings.marks import Marks, mark_names, stands_for, warn_of_absent, with_word_lists
 from huaslim.findings.matching import presence
 from huaslim.findings.meaning import Embed
 from huaslim.findings.privacy import Privacy
@@ -49,10 +50,10 @@ def findings_of(
             groups = _with_later_evidence(groups, audit, task, finder)
         else:
             groups = search(task, finder, embed, privacy)
-        groups = marks.with_their_words(groups, task.whole_file)
+        groups = _with_what_is_marked(groups, marks, task.whole_file, privacy)
         found.append(privacy.renamed(groups, task.label))
         for group, shown in zip(groups, found[-1], strict=True):
-            for name in _hidden_names(group, privacy) | {group.name}:
+            for name in _hidden_names(group, privacy, task.train.paired) | {group.name}:
                 shown_as[name].append(shown.name)
     marks = marks.renamed(shown_as)
     marks.check_names(found, tasks[0].all_labels)
@@ -60,9 +61,19 @@ def findings_of(
     return found, marks
 
 
-def _hidden_names(group: Group, privacy: Privacy) -> set[str]:
+def _with_what_is_marked(
+    groups: list[Group], marks: Marks, examples: Examples, privacy: Privacy
+) -> list[Group]:
+    """A hidden feature leaves its group now, so that its own gets a name that may be shown."""
+    groups = marks.with_their_words(groups, examples)
+    apart = {f: name for f, (name, _) in marks.on_features(groups).items() if not privacy.shows(f)}
+    return regrouped(groups, apart.get)
+
+
+def _hidden_names(group: Group, privacy: Privacy, paired: bool) -> set[str]:
     """By which a mark may call the group, and a report may not."""
-    return {f.name for f in group.features if not privacy.shows(f) and stands_for(f, group)}
+    hidden = [f for f in group.features if not privacy.shows(f) and stands_for(f, group)]
+    return {name for feature in hidden for name in mark_names(feature, paired)}
 
 
 def search(task: Task, finder: FinderSettings, embed: Embed, privacy: Privacy) -> list[Group]:
@@ -97,7 +108,8 @@ def _saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     groups = with_causes(groups, causes, train)
     groups = with_rest(groups, train.classes[0]) if REST in stored else groups
     groups = [g.with_evidence(holds_in=stored.get(g.name, g).evidence.holds_in) for g in groups]
-    groups = privacy.renamed(audit.marks.with_their_words(groups, train), label)
+    groups = privacy.renamed(_with_what_is_marked(groups, audit.marks, train, privacy), label)
+    marked = audit.marks.applied(groups)
     # Earlier releases named a group after the feature that a mark called it by.
     names = {f.name: g.name for g in groups for f in g.features if stands_for(f, g)}
     now, then = (
@@ -106,9 +118,11 @@ def _saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
             for g in each
             if g.verdict.value != UNCLEAR or g.holds_elsewhere
         }
-        for each in (audit.marks.applied(groups), stored.values())
+        for each in (marked, stored.values())
     )
-    if now != then:
+    # They also left out a marked word where the search had not found it.
+    added = {g.name for g in marked if g.is_marked} - {names.get(name, name) for name in stored}
+    if {name: verdict for name, verdict in now.items() if name not in added} != then:
         raise HuaslimError(
             f"the audit in {audit.folder} was made with --no-examples, and its search now finds "
             "something else. Run `huaslim audit` again."

@@ -36,6 +36,7 @@ from huaslim.findings.groups import (
 
 MARKS_FILE = "marks.json"
 _FIELD = regex.compile(r" in text_[ab]$")
+_OUR_NAME = regex.compile(r"\p{Lu}|^\[\S")  # as "Links" and "[links]" are
 
 
 class Marks(Settings):
@@ -51,7 +52,7 @@ class Marks(Settings):
         every = [cls._read(Path(path)) for path in paths if path is not None]
         genuine = dict.fromkeys(name for marks in every for name in marks.genuine)
         spurious = dict.fromkeys(name for marks in every for name in marks.spurious)
-        _refuse_both(genuine, spurious)
+        _check(genuine, spurious)
         return cls(genuine=(*genuine,), spurious=(*spurious,))
 
     @classmethod
@@ -98,39 +99,49 @@ class Marks(Settings):
         if len(each_task) >= len(all_labels):
             raise HuaslimError(
                 f"the marks name what was not found here: {listed(unknown)}. Spell them as in "
-                "shortcuts.csv, and use the rows and the options of the audit that they came from."
+                "shortcuts.csv, or a word in lower case, and use the rows and the options of the "
+                "audit that they came from."
             )
         warn(f"these marks name nothing that goes with this label: {listed(unknown)}")
 
     def unknown(self, groups: Sequence[Group]) -> list[str]:
-        paired = are_of_pairs(groups)
-        known = {name for feature in features_of(groups) for name in _names(feature, paired)}
-        return sorted(self._verdicts.keys() - {REST, *names_of(groups), *known})
+        """In a pair, a word alone stands for that word in each of the texts."""
+        paired, features, names = are_of_pairs(groups), features_of(groups), {*self._verdicts}
+        words = {f.name for f in features if paired and f.is_worded} & names
+        names |= {f"{word} in {field}" for word in words for field in FIELDS}
+        known = {name for feature in features for name in mark_names(feature, paired)}
+        return sorted(names - {REST, *names_of(groups), *known})
 
     def with_their_words(self, groups: list[Group], examples: Examples) -> list[Group]:
         """A model may lean on a word that goes with no label, or that no row has. So a mark may
         name any word, or a regular expression. `examples` only give its counts."""
-        unknown = self.unknown(groups) if self else []
+        unknown = {*self.unknown(groups)} if self else set[str]()
         entries = {_FIELD.sub("", name) for name in unknown}
-        # The names that the audit gives have a capital, or start with a bracket.
-        words = [entry for entry in entries if entry == entry.lower() and entry[:1] != "["]
-        added = _groups_for([*words, *(e for e in entries if e.startswith(REGEX))], examples)
-        return groups + [g for g in added if {g.name, g.features[0].name} & {*unknown}]
+        patterns = sorted(entry for entry in entries if entry.startswith(REGEX))
+        words = [entry for entry in entries - {*patterns} if not _OUR_NAME.search(entry)]
+        added = [*word_groups(words, examples)]
+        added += [group for entry in patterns for group in _pattern_groups(entry, examples)]
+        return groups + [g for g in added if {g.name, g.features[0].name} & unknown]
 
     def applied(self, groups: Sequence[Group]) -> list[Group]:
         """A mark names a group, or else one feature, which then leaves its group."""
-        verdicts = self._verdicts
-        if REST in verdicts:
+        if REST in self._verdicts:
             groups = with_rest(groups, next((f.label for f in features_of(groups)), ""))
-        paired, singles = are_of_pairs(groups), verdicts.keys() - {*names_of(groups)}
-        moved, narrower = {}, {}
-        for group in groups if singles else ():
+        singles = self.on_features(groups)
+        moved = {feature: group for feature, (group, _) in singles.items()}
+        return _marked(regrouped(groups, moved.get), self._verdicts | dict(singles.values()))
+
+    def on_features(self, groups: Sequence[Group]) -> dict[Feature, tuple[str, str]]:
+        """For each feature that a mark singles out, the name of its own group and its verdict."""
+        verdicts, paired, singles = self._verdicts, are_of_pairs(groups), {}
+        names = verdicts.keys() - {*names_of(groups)}
+        for group in groups if names else ():
             for feature in group.features:
-                if marked := [name for name in _names(feature, paired) if name in singles]:
+                if marked := [name for name in mark_names(feature, paired) if name in names]:
                     apart = in_field(_FIELD.sub("", marked[0]), feature, paired=paired)
-                    moved[feature] = group.name if stands_for(feature, group) else apart
-                    narrower[moved[feature]] = verdicts[marked[0]]
-        return _marked(regrouped(groups, moved.get), verdicts | narrower)
+                    own = group.name if stands_for(feature, group) else apart
+                    singles[feature] = own, verdicts[marked[0]]
+        return singles
 
 
 def stands_for(feature: Feature, group: Group) -> bool:
@@ -139,7 +150,7 @@ def stands_for(feature: Feature, group: Group) -> bool:
     return (patterns or {each.name for each in group.features}) == {feature.name}
 
 
-def _names(feature: Feature, paired: bool) -> list[str]:
+def mark_names(feature: Feature, paired: bool) -> list[str]:
     """By which a mark may call it, the narrowest first."""
     return [display_name(feature, paired), mark_name(feature, paired), feature.name]
 
@@ -169,17 +180,9 @@ def display_name(feature: Feature, paired: bool) -> str:
     return in_field(name, feature, paired=paired)
 
 
-def _refuse_both(genuine: Collection[str], spurious: Collection[str]) -> None:
+def _check(genuine: Collection[str], spurious: Collection[str]) -> None:
     if both := {*genuine} & {*spurious} - {""}:
         raise HuaslimError(f"{listed(sorted(both))} cannot be both genuine and spurious. Choose.")
-
-
-def _spelled(entry: str) -> str:
-    return entry if entry.startswith(REGEX) else " ".join(split_words(entry))
-
-
-def check_word_lists(genuine: Sequence[str], spurious: Sequence[str]) -> None:
-    _refuse_both([*map(_spelled, genuine)], [*map(_spelled, spurious)])
     for entry in (each for each in (*genuine, *spurious) if each.startswith(REGEX)):
         try:
             compiled(entry.removeprefix(REGEX))
@@ -187,22 +190,34 @@ def check_word_lists(genuine: Sequence[str], spurious: Sequence[str]) -> None:
             raise HuaslimError(f"{entry} is no regular expression ({error}). Mend it.") from None
 
 
+def _spelled(entry: str) -> str:
+    """As a mark would have it."""
+    words = _FIELD.sub("", entry)
+    return entry if entry.startswith(REGEX) else " ".join(split_words(words)) + entry[len(words) :]
+
+
+def check_word_lists(genuine: Sequence[str], spurious: Sequence[str]) -> None:
+    _check([*map(_spelled, genuine)], [*map(_spelled, spurious)])
+
+
 def with_word_lists(
     groups: list[Group], genuine: Sequence[str], spurious: Sequence[str], examples: Examples
 ) -> list[Group]:
-    """An entry names a feature, a group or a family. A genuine word clears the phrases that hold
-    it, and a word is added if need be."""
+    """They are marks that may be spelled loosely. An entry may also name a family, and a genuine
+    word clears the phrases that hold it."""
     check_word_lists(genuine, spurious)
     groups = with_rest(groups, examples.classes[0]) if REST in (*genuine, *spurious) else groups
-    unknown = [entry for entry in (*genuine, *spurious) if not _named(groups, entry)]
-    # With a capital, it may be meant for a group that was not found.
-    added = _groups_for([_spelled(entry) for entry in unknown], examples)
-    groups = groups + [g for g in added if g.features[0].rows or g.features[0].name in unknown]
+    words = [
+        _spelled(entry)
+        for entry in (*genuine, *spurious)
+        if not (named := _named(groups, entry)) or _spelled(entry) in {f.name for f in named}
+    ]
+    groups = Marks(spurious=(*words,)).with_their_words(groups, examples)
     for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
-        named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
-        if idle := [entry for entry, each in named.items() if all(map(is_absent, each))]:
+        each_named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
+        if idle := [entry for entry, each in each_named.items() if all(map(is_absent, each))]:
             warn(f"called {verdict.split()[1]}, but not in the training rows: {listed(idle)}")
-        chosen = set[Feature]().union(*named.values())
+        chosen = set[Feature]().union(*each_named.values())
         parts = features_of(group for group in groups if not chosen.issuperset(group.features))
         apart = {f: mark_name(f, examples.paired) for f in chosen.intersection(parts)}
         groups = regrouped(groups, apart.get)
@@ -212,52 +227,47 @@ def with_word_lists(
 
 def _named(groups: Sequence[Group], entry: str, with_phrases: bool = False) -> set[Feature]:
     if entry.startswith(REGEX):
-        return {feature for feature in features_of(groups) if feature.name == entry}
+        return {f for f in features_of(groups) if entry in (f.name, mark_name(f, paired=True))}
     if not entry.islower() and (exact := [group for group in groups if group.name == entry]):
         return {*features_of(exact)}
     spelled = _spelled(entry)
 
     def is_named(feature: Feature) -> bool:
-        name = _spelled(feature.name)
-        overlaps = f" {spelled} " in f" {name} " or (" " in name and f" {name} " in f" {spelled} ")
-        return name == spelled or (with_phrases and feature.is_worded and overlaps)
+        name, word = _spelled(feature.name), spelled.removesuffix(f" in {feature.field}")
+        overlaps = f" {word} " in f" {name} " or (" " in name and f" {name} " in f" {word} ")
+        return name == word or (with_phrases and feature.is_worded and overlaps)
 
     def is_its_group(group: Group) -> bool:
-        return spelled in (group.family, _spelled(_FIELD.sub("", group.name)))
+        return spelled in (group.family, _spelled(group.name), _spelled(_FIELD.sub("", group.name)))
 
     return {*filter(is_named, features_of(groups))} or {*features_of(filter(is_its_group, groups))}
 
 
 def is_absent(feature: Feature) -> bool:
-    """Whether it is a word that only the user has named, and no training row has."""
-    return feature.is_worded and not feature.rows
+    """Whether only the user has named it, and no training row has it."""
+    return not feature.rows and (feature.is_worded or feature.name.startswith(REGEX))
 
 
 def warn_of_absent(groups: Iterable[Group], rows: str) -> None:
     if absent := [group.name for group in groups if all(map(is_absent, group.features))]:
-        warn(f"no {rows} row has these marked words, so check their spelling: {listed(absent)}")
+        warn(f"no {rows} row has what these marks name, so check their spelling: {listed(absent)}")
 
 
-def _groups_for(entries: Sequence[str], examples: Examples) -> list[Group]:
-    patterns = sorted({entry for entry in entries if entry.startswith(REGEX)})
-    words = word_groups([entry for entry in entries if entry not in patterns], examples)
-    return [*words, *(group for entry in patterns for group in _matched(entry, examples))]
-
-
-def _matched(entry: str, examples: Examples) -> Iterator[Group]:
-    """A regular expression in each text field, with a feature for each label that it points to."""
-    labels, pattern = examples.label_ids(), entry.removeprefix(REGEX)
+def _pattern_groups(entry: str, examples: Examples) -> list[Group]:
+    """A regular expression in each text field that has it, with a feature for each label that it
+    points to. If none has it, other texts still may."""
+    labels, pattern, groups = examples.label_ids(), entry.removeprefix(REGEX), []
     for side, field in enumerate(FIELDS[: len(examples.texts)]):
         guessed = pointing(pattern, examples, side)
-        blank = Feature(entry, "value", "values", field, pattern)
+        blank = Feature(entry, "value", "values", field, pattern, label=examples.classes[0])
         features = [
             _with_counts(
                 blank, np.bincount(labels[guessed == label], minlength=label + 1), label, examples
             )
             for label in np.unique(guessed[guessed >= 0])
         ]
-        if features:
-            yield Group(mark_name(blank, examples.paired), tuple(features))
+        groups.append(Group(mark_name(blank, examples.paired), tuple(features or [blank])))
+    return [group for group in groups if group.features[0].rows] or groups
 
 
 def word_groups(entries: Sequence[str], examples: Examples) -> Iterator[Group]:

@@ -45,7 +45,7 @@ class Privacy(Settings):
             stem = _QUOTED.sub("hidden text", group.name)
             hidden = [feature for feature in group.features if not self.shows(feature)]
             for feature in hidden:
-                if feature.is_worded and _FIELD.sub("", group.name) == feature.name:
+                if _FIELD.sub("", group.name) == feature.name:
                     stem = f"Hidden {feature.kind}"
             if hidden and stem != group.name:
                 numbered = (f"{stem.capitalize()} {number}{ending}" for number in count(1))

@@ -1,5 +1,6 @@
 """Stress tests: each group removed, transplanted and swapped on held-out rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.parts import part_lift
-from huaslim.findings.groups import UNREAD, Group, features_of, shortcuts_in
+from huaslim.findings.groups import UNEDITED, UNREAD, Group, features_of, shortcuts_in
 from huaslim.findings.matching import editors, presence
 from huaslim.findings.removing import without_boilerplate
 from huaslim.stress.controls import ControlEdits
@@ -23,6 +24,7 @@ MOST_ROWS = 5_000  # that are edited: all that a split holds out
 ROWS_ALONE = 300  # for one group, enough to see a drop of ten points
 _MOST_DONORS = 2_000
 _MOST_CHANGES = 40  # of one transplant, so that a long donor does not bury a short text
+_SPACED_MARK = re.compile(r" ?([^\w\s]) ?")
 Random = np.random.Generator
 
 
@@ -65,7 +67,7 @@ class _Group:
             donors[label] = [rows[row] for row in having]
         if not any(donors.values()):  # a word can be put in without a row to copy it from
             for word in (feature for feature in features if feature.is_worded):
-                donors[word.label].append((word.name,) * len(self.train.texts))
+                donors[word.label] += [(s,) * len(self.train.texts) for s in _spellings(word.name)]
         return {label: rows for label, rows in donors.items() if rows}
 
     @cached_property
@@ -87,15 +89,21 @@ class _Group:
         return [Change(self.editor.side, end, end, f" {word}") for word in added]
 
 
+def _spellings(words: str) -> list[str]:
+    """A feature's name has no capitals and has spaces round its marks, but a model may tell."""
+    spaced = dict.fromkeys([words, _SPACED_MARK.sub(r"\1", words)])
+    return [case(each) for each in spaced for case in (str.lower, str.title, str.upper)]
+
+
 def _capped(changes: list[Change]) -> list[Change]:
     added = [change for change in changes if change.start == change.end]
     return [change for change in changes if change.start < change.end] + added[:_MOST_CHANGES]
 
 
 def points_either_way(group: Group) -> bool:
-    """A word that the user calls spurious may have no tie to a label here, and a model may take it
-    for any. One test for both ways would let its gains and losses cancel."""
-    return group.is_shortcut and group.is_marked and group.features[0].is_worded
+    """What the user calls spurious may have no tie to a label here, and a model may take it for
+    any. One test for both ways would let its gains and losses cancel."""
+    return group.is_shortcut and group.is_marked and group.kind not in (*UNEDITED, "rest")
 
 
 def testable_shortcuts(groups: Sequence[Group]) -> list[Group]:

@@ -1,5 +1,6 @@
 """A model put to a suite's tests, and to the tests of its own words."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -53,8 +54,7 @@ def run_suite(
     tests, notes = where_it_reads(model, suite.tests, sample)
     planned = suite.with_roles(tests, has_new_rows="learned_from" in model.about)
     costs = edit_costs(model.with_share(_FOR_EDITS), planned, suite, max_drop)
-    wanted = [*(test.group for test, _ in planned), *names_of(testable_shortcuts(suite.groups))]
-    not_tested = [name for name in dict.fromkeys(wanted) if all(c.group != name for c in costs)]
+    not_tested = _not_tested([test for test, _ in planned], costs, suite)
     if not_tested:
         doubts.append(_why_not_tested(not_tested, costs, model))
     has_failed = status_of(costs, ()).gate == "fail"
@@ -75,6 +75,13 @@ def run_suite(
     notes += suite.notes
     result = StressResult(status, accuracy, balanced, costs, max_drop, not_tested, notes)
     return _with_rows_needed(result, suite, has_budget=bool(model.budget))
+
+
+def _not_tested(planned: Sequence[StressTest], costs: Sequence[Cost], suite: Suite) -> list[str]:
+    """The groups of which the budget left a test out, and the shortcuts that no edit reached."""
+    left = Counter((t.group, t.edit) for t in planned) - Counter((c.group, c.edit) for c in costs)
+    shortcuts, tested = names_of(testable_shortcuts(suite.groups)), {c.group for c in costs}
+    return [*dict.fromkeys([*(g for g, _ in left), *(g for g in shortcuts if g not in tested)])]
 
 
 def _why_not_tested(groups: Sequence[str], costs: Sequence[Cost], model: Predictor) -> str:

@@ -14,6 +14,7 @@ from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
 from huaslim.findings.families.values import NAME_SET, RARE_SET
 from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group, names_of
+from huaslim.findings.matching import editors
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.edits import (
     ADD,
@@ -203,22 +204,31 @@ class Suite:
 
     def under(self, groups: Sequence[Group]) -> "Suite":
         """With other marks. The tests that those change are made anew, from the held-out rows."""
-        # Earlier releases tested a marked word one way only.
+        changed = [group for group in groups if not self._has_tests_of(group, groups)]
+        is_same = not changed and len(groups) == len(self.groups)
+        # Earlier releases tested a marked shortcut one way only.
         both_ways = {test.group for test in self.tests if test.edit == ADD}
-        same = {g for g in self.groups if g.name in both_ways or not points_either_way(g)}
-        changed = [group for group in groups if group not in same]
-        if not changed and len(groups) == len(self.groups):
+        if is_same and both_ways.issuperset(names_of(filter(points_either_way, groups))):
             return self
         edits, paired = Edits(groups, self.held_out, self.sample), self.sample.paired
-        made = edits.of_shortcuts()
+        made = rest_swap(groups, self.held_out, self.sample, self.language) + edits.of_shortcuts()
         for group in changed:
             if group.name != REST and suspect_role(group, self.language, paired=paired):
                 made += edits.alone(group)
         unchanged = {*names_of(groups)} - {REST, *names_of(changed)}
-        kept = [test for test in self.tests if test.group in unchanged]
+        kept = [test for test in self.tests if is_same or test.group in unchanged]
         # A shortcut's stored tests had better donors, and serve if they cover enough rows.
         if (TOGETHER in {t.group for t in made}) != (TOGETHER in {t.group for t in self.tests}):
             kept = [test for test in kept if not test.of_shortcuts]
-        made = [test for test in made if all(test.group != each.group for each in kept)]
-        rest = rest_swap(groups, self.held_out, self.sample, self.language)
-        return replace(self, tests=rest + made + kept, groups=groups)
+        stored = {(test.group, test.edit) for test in kept}
+        made = [test for test in made if (test.group, test.edit) not in stored]
+        return replace(self, tests=made + kept, groups=groups)
+
+    def _has_tests_of(self, group: Group, groups: Sequence[Group]) -> bool:
+        """Whether what is stored for it still holds, where other parts of a text are genuine."""
+        if group not in self.groups or all(test.group != group.name for test in self.tests):
+            return group in self.groups
+        then, now = (editors([group], every).get(group.name) for every in (self.groups, groups))
+        if not (then and now) or then.genuine == now.genuine:
+            return True
+        return all(then.remove(row) == now.remove(row) for row in self.sample.rows)
