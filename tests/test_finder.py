@@ -107,11 +107,11 @@ def test_a_pair_whose_label_one_text_really_carries_is_not_a_relation():
 def test_the_user_has_the_last_word(planted):
     findings = groups_in(planted, genuine=("Regards",), spurious=("Good", "hotel", "tuesday"))
     assert {feature for feature, _ in suspects(findings)} == {"tuesday", "good", "hotel"}
-    marked = as_table(findings).query("by_user and verdict == @GENUINE")
+    marked = as_table(findings).query("by_user and verdict == 'looks genuine'")
     assert set(marked["feature"]) == {"kind regards", "regards"}
     with pytest.raises(HuaslimError, match="both genuine and spurious"):
         find(planted, genuine=("good",), spurious=("GOOD",))
-    marked = find(planted, genuine=("on tuesday",)).query("verdict == @GENUINE")
+    marked = find(planted, genuine=("on tuesday",)).query("verdict == 'looks genuine'")
     assert list(marked["feature"]) == ["on tuesday"]
 
 

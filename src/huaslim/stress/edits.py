@@ -13,7 +13,7 @@ from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.parts import part_lift
-from huaslim.findings.groups import UNEDITED, UNREAD, Group, features_of, shortcuts_in
+from huaslim.findings.groups import MEASURED, UNREAD, Group, features_of, shortcuts_in
 from huaslim.findings.matching import editors, presence
 from huaslim.findings.removing import without_boilerplate
 from huaslim.stress.controls import ControlEdits
@@ -103,7 +103,7 @@ def _capped(changes: list[Change]) -> list[Change]:
 def points_either_way(group: Group) -> bool:
     """What the user calls spurious may have no tie to a label here, and a model may take it for
     any. One test for both ways would let its gains and losses cancel."""
-    return group.is_shortcut and group.is_marked and group.kind not in (*UNEDITED, "rest")
+    return group.is_shortcut and group.is_marked and group.kind not in (*MEASURED, "rest")
 
 
 def testable_shortcuts(groups: Sequence[Group]) -> list[Group]:
