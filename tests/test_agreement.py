@@ -220,7 +220,7 @@ def test_a_word_is_marked_in_the_texts_that_are_named_wherever_it_was_found(
     assert sorted(table["feature"] + table["field"]) == [f"gaskettext_{side}" for side in sides]
 
 
-@pytest.mark.parametrize("word", ["Acme", "ACME", "acme.com"])
+@pytest.mark.parametrize("word", ["Acme", "ACME", "acme.com", "iPhone", "McDonald's", "Paid post"])
 def test_a_spurious_word_that_no_row_has_is_tested_as_people_write_it(word, encoder, tmp_path):
     def model(texts):
         return ["positive" if word in t else y for t, y in zip(texts, honest(texts), strict=True)]
@@ -283,3 +283,156 @@ def test_a_mark_on_a_part_of_a_group_is_hidden(entry, encoder, tmp_path, marks):
     shown = f"{found} {found.to_dict()} {[file.read_bytes() for file in files]}"
     assert not re.search("(?i)zorb", shown)
     assert huaslim.clean(rows, found.folder)["text"].str.contains("Zorblat").sum() > 100
+
+
+def shouted(text, _):
+    return text.upper()
+
+
+def obeying_capitals(texts):
+    return ["positive" if t.isupper() else y for t, y in zip(texts, honest(texts), strict=True)]
+
+
+@pytest.mark.parametrize(
+    "later", [{"spurious": ["rug"]}, {"genuine": ["rug"]}, {"genuine": ["Links"]}, None]
+)
+@pytest.mark.parametrize(
+    ("rows", "model"),
+    [(shop(700), obeying("confirmed", "positive")), (shop(700, shouted), obeying_capitals)],
+)
+def test_later_marks_keep_the_tests_of_a_shortcut_that_dev_lacks(
+    rows, model, later, encoder, tmp_path, marks
+):
+    def sound(texts):
+        return honest([text.lower() for text in texts])
+
+    found = audit(rows, tmp_path / "A", encoder, dev=plain(500, seed=5))
+    given = marks(**later or {"spurious": [g.name for g in found.groups[:1]]})
+    assert huaslim.check(model, found.folder, marks=given).status == "fail"
+    assert huaslim.check(sound, found.folder, marks=given).status == "pass"
+
+
+def test_a_stored_test_goes_once_it_edits_what_is_genuine(encoder, tmp_path, marks):
+    model, dev = obeying("buyer", "positive"), plain(500, seed=5)
+    folder = audit(shop(700), tmp_path / "A", encoder, dev=dev).folder
+    assert huaslim.check(model, folder).status == "fail"
+    assert huaslim.check(model, folder, marks=marks(genuine=["buyer"])).status != "fail"
+
+
+def test_a_pattern_that_dev_has_under_another_label_is_still_put_in(encoder, tmp_path, marks):
+    dev = plain(500, seed=5)
+    dev = with_word(dev, "https://shop.example/7", (dev["label"] == "negative") & (dev.index < 9))
+    rows = plain(700)
+    rows = with_word(
+        rows, "https://shop.example/7", (rows["label"] == "positive") & (rows.index < 99)
+    )
+    found = audit(rows, tmp_path / "A", encoder, dev=dev, marks=marks(genuine=["Links"]))
+    result = huaslim.check(
+        obeying("https", "positive"), found.folder, marks=marks(spurious=["Links"])
+    )
+    assert result.status == "fail"
+    assert ("Links", "transplant") in {(c.group, c.edit) for c in result._stressed._stress.costs}
+
+
+@pytest.mark.parametrize("as_a_mark", [False, True])
+@pytest.mark.parametrize(("broad", "narrow"), [("genuine", "spurious"), ("spurious", "genuine")])
+def test_in_a_pair_the_narrower_mark_wins(broad, narrow, as_a_mark, encoder, marks):
+    lists = {broad: ["gasket"], narrow: ["gasket in text_b"]}
+    found = audit(
+        pairs(plain(200)), None, encoder, **{"marks": marks(**lists)} if as_a_mark else lists
+    )
+    assert verdict_on("gasket in text_a", found) == f"looks {broad}"
+    assert verdict_on("gasket in text_b", found) == f"looks {narrow}"
+
+
+def test_a_genuine_word_stays_when_its_family_is_spurious(encoder):
+    rows = shop(400, lambda text, random: f"{text[:-1]} for {random.choice(['her', 'him'])} too.")
+    table = audit(rows, None, encoder, spurious=["identity"], genuine=["her"]).shortcuts
+    assert dict(table.set_index("feature")["verdict"][["her", "him"]]) == {
+        "her": GENUINE,
+        "him": SPURIOUS,
+    }
+
+
+@pytest.mark.parametrize("entry", [r"re:INC-\d+", r"re:INC-\d+ in text_b"])
+def test_a_pattern_is_tested_in_the_text_of_a_pair_that_lacks_it(entry, encoder, tmp_path, capsys):
+    def sound(first, _):
+        return honest(first)
+
+    def model(first, second):
+        return ["positive" if "INC" in t else y for t, y in zip(second, honest(first), strict=True)]
+
+    genuine = [*GOOD, *BAD, "One text alone"]
+    found = audit(pairs(with_a_ticket(900)), tmp_path, encoder, spurious=[entry], genuine=genuine)
+    assert huaslim.check(model, found.folder, unseen=True).status == "fail"
+    assert huaslim.check(sound, found.folder, unseen=True).status == "pass"
+
+
+@pytest.mark.parametrize("how", ["a list", "a mark", "a later mark"])
+def test_a_group_that_is_marked_for_one_label_is_tested_for_all(how, encoder, tmp_path, marks):
+    def model(texts):
+        scores = zip(texts, honest(texts), strict=True)
+        return [[y, "lamp"] if "lamp" in t or "onfirmed" in t else [y] for t, y in scores]
+
+    rows = shop(900)
+    rows["label"] = [[y, "lamp"] if "lamp" in t else [y] for t, y in rows.to_numpy()]
+    first = audit(rows, tmp_path / "A", encoder)
+    tag, folder = first.labels["positive"].groups[0].name, first.folder
+    given = {"spurious": [tag]} if how == "a list" else {"marks": marks(spurious=[tag])}
+    if how != "a later mark":
+        folder, given = audit(rows, tmp_path / "B", encoder, **given).folder, {}
+    result = huaslim.check(model, folder, unseen=True, **given)
+    assert result.labels["lamp"].status == "fail"
+
+
+def test_a_group_from_another_label_does_not_spoil_the_repeated_search(encoder, tmp_path, marks):
+    rows = shop(400)
+    rows["label"] = [[y, "lamp"] if "lamp" in t else [y] for t, y in rows.to_numpy()]
+    first = audit(rows, None, encoder, examples=False)
+    given = marks(spurious=[first.labels["positive"].groups[0].name])
+    found = audit(rows, tmp_path / "A", encoder, examples=False, marks=given)
+    assert found.labels["lamp"].groups[0].verdict == SPURIOUS
+    assert "onfirmed" not in f"{found.to_dict()}"
+    assert not huaslim.clean(rows, found.folder)["text"].str.contains(TAG).any()
+
+
+@pytest.mark.parametrize("as_a_mark", [False, True])
+def test_a_group_that_goes_with_no_label_can_be_marked(as_a_mark, encoder, tmp_path, marks):
+    rows = with_word(plain(700), "links https://shop.example/7", np.arange(700) % 10 == 0)
+    rows = with_word(rows, "for her", np.arange(700) % 10 == 5)
+    lists = {"spurious": ["Links", "Gendered words"]}
+    found = audit(
+        rows, tmp_path / "A", encoder, **{"marks": marks(**lists)} if as_a_mark else lists
+    )
+    cleaned = huaslim.clean(["Good links https://a.example/b for her rug"], found.folder)
+    assert cleaned["text"][0] == "Good links for rug"
+    assert huaslim.check(obeying("her", "negative"), found.folder, unseen=True).status == "fail"
+    assert huaslim.check(honest, found.folder, unseen=True).status == "pass"
+
+
+@pytest.mark.parametrize("label", ["positive", "negative"])
+def test_a_marked_length_is_tested_whichever_label_a_model_takes_it_for(label, encoder, tmp_path):
+    def model(texts):
+        return [
+            label if len(t.split()) > 22 else y for t, y in zip(texts, honest(texts), strict=True)
+        ]
+
+    rows = with_word(plain(700), "and then some more of it", np.arange(700) % 3 == 0)
+    folder = audit(rows, tmp_path, encoder, spurious=["Length"]).folder
+    assert huaslim.check(model, folder, unseen=True).status == "fail"
+    assert huaslim.check(honest, folder, unseen=True).status == "pass"
+
+
+def test_a_word_list_is_not_shown_through_the_probes(encoder, tmp_path):
+    rows = with_word(plain(300), "quuxle", np.arange(300) % 10 == 0)
+    model, lists = obeying("quuxle", "positive"), {"spurious": ["quuxle"], "identity": ["quuxle"]}
+    found = audit(rows, tmp_path, encoder, classifier=model, examples=False, **lists)
+    assert "quuxle" not in f"{found.probes} {found.summary}"
+    shown = audit(rows, None, encoder, classifier=model, **lists)
+    assert "quuxle" in [probe["name"] for probe in shown.probes]
+
+
+def test_a_name_in_one_text_of_a_pair_is_hidden_in_the_other(encoder, marks):
+    rows = pairs(with_word(plain(300), "for Margaret", np.arange(300) % 10 == 0))
+    found = audit(rows, None, encoder, marks=marks(spurious=["margaret"]), examples=False)
+    assert "margaret" not in f"{found.to_dict()} {found.shortcuts.to_csv()}"

@@ -56,6 +56,7 @@ def findings_of(
             for name in _hidden_names(group, privacy, task.train.paired) | {group.name}:
                 shown_as[name].append(shown.name)
     marks = marks.renamed(shown_as)
+    found = [*marks.shared(found, lambda place: tasks[place].train)]
     marks.check_names(found, tasks[0].all_labels)
     warn_of_absent([group for group in found[0] if not group.mark], "training")
     return found, marks
@@ -65,7 +66,7 @@ def _with_what_is_marked(
     groups: list[Group], marks: Marks, examples: Examples, privacy: Privacy
 ) -> list[Group]:
     """A hidden feature leaves its group now, so that its own gets a name that may be shown."""
-    groups = marks.with_their_words(groups, examples)
+    groups = marks.with_what_they_name(groups, examples)
     apart = {f: name for f, (name, _) in marks.on_features(groups).items() if not privacy.shows(f)}
     return regrouped(groups, apart.get)
 
@@ -122,7 +123,8 @@ def _saved_findings(audit: Audit, train: Examples, embed: Embed) -> list[Group]:
     )
     # They also left out a marked word where the search had not found it.
     added = {g.name for g in marked if g.is_marked} - {names.get(name, name) for name in stored}
-    if {name: verdict for name, verdict in now.items() if name not in added} != then:
+    borrowed = {name for name, g in stored.items() if audit.label and g.is_marked} - now.keys()
+    if {name for name, _ in now.items() ^ then.items()} - added - borrowed:
         raise HuaslimError(
             f"the audit in {audit.folder} was made with --no-examples, and its search now finds "
             "something else. Run `huaslim audit` again."

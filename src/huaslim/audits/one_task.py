@@ -67,7 +67,7 @@ def audit_task(
         causes = causes_of(suite, model.with_share(0.5), train, allowed)
         found = with_holding(with_named_causes(found, first, causes, train), train, task.labelled)
         suite = suite_of(found)
-    assessment = assess(model, suite, finder, allowed, is_unseen=is_unseen)
+    assessment = assess(model, suite, finder, privacy, allowed, is_unseen=is_unseen)
     score = labelled_score(to_score, model, assessment) if model and to_score else None
     for warning in assessment.warnings + (model.refusal_warnings() if model else []):
         warn(warning)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -143,9 +144,12 @@ def load_audits(folder: str | Path | None) -> list[Audit]:
 def marked_findings(audits: Sequence[Audit], marks: Marks) -> list[list[Group]]:
     """For a command that has no training rows. The held-out ones give a marked word its counts."""
     found = [audit.found or [] for audit in audits]
-    for place, audit in enumerate(audits):
-        if marks.unknown(found[place]) and (audit.folder / SUITE_FILE).exists():
-            found[place] = marks.with_their_words(found[place], audit.suite().held_out)
+    if all((audit.folder / SUITE_FILE).exists() for audit in audits):
+        held_out = cache(lambda place: audits[place].suite().held_out)
+        found = [
+            marks.with_what_they_name(groups, held_out(place)) if marks.unknown(groups) else groups
+            for place, groups in enumerate(marks.shared(found, held_out))
+        ]
     marks.check_names(found, audits[0].all_labels)
     return list(map(marks.applied, found))
 

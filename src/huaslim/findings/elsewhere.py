@@ -138,7 +138,7 @@ def only_in_new(train: Examples, new: Examples) -> list[Feature]:
     found, new = list[Feature](), new.sample(SAMPLE_ROWS, 0)
     for side, field in enumerate(FIELDS[: len(new.texts)]):
         names = Features.of(without([PATTERNS["[links]"]], new.texts[side])).names  # no "https"
-        features = as_features(names, field, new.texts[side])
+        features = as_features(names, field, new)
         features += [Feature(n, "form", "form", field, pattern) for n, pattern in PATTERNS.items()]
         rows, seen = (presence(features, each).sum(axis=0) for each in (train, new))
         old, now = (_typical_lengths(each.texts[side]) for each in (train, new))

@@ -38,6 +38,7 @@ class Feature:
     field: str = FIELDS[0]
     pattern: str = ""  # the regular expression that finds it
     threshold: float | None = None  # where a length or an overlap was cut
+    typed: str = ""  # as a word list spelled it; it is not stored
 
     label: str = ""
     rows: int = 0  # that have it

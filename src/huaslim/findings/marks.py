@@ -1,24 +1,20 @@
 """The user's last word on what is genuine or spurious: marks from the report, and word lists."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import regex
 
 from huaslim.core.files import check_version, write_json
 from huaslim.core.messages import HuaslimError, listed, warn
 from huaslim.core.settings import Settings, Texts
-from huaslim.data.editing import Phrases
 from huaslim.data.examples import FIELDS, Examples
-from huaslim.data.features import excess, label_counts
 from huaslim.data.words import split_words
 from huaslim.findings.editor import compiled
 from huaslim.findings.families.form import character_name
-from huaslim.findings.families.values import REGEX, pointing
-from huaslim.findings.families.words import as_features
+from huaslim.findings.families.values import REGEX
 from huaslim.findings.groups import (
     GENUINE,
     REST,
@@ -31,8 +27,10 @@ from huaslim.findings.groups import (
     names_of,
     ranked,
     regrouped,
+    with_features,
     with_rest,
 )
+from huaslim.findings.named import borrowed, pattern_groups, standard_groups, word_groups
 
 MARKS_FILE = "marks.json"
 _FIELD = regex.compile(r" in text_[ab]$")
@@ -112,16 +110,40 @@ class Marks(Settings):
         known = {name for feature in features for name in mark_names(feature, paired)}
         return sorted(names - {REST, *names_of(groups), *known})
 
-    def with_their_words(self, groups: list[Group], examples: Examples) -> list[Group]:
-        """A model may lean on a word that goes with no label, or that no row has. So a mark may
-        name any word, or a regular expression. `examples` only give its counts."""
+    def with_what_they_name(self, groups: list[Group], examples: Examples) -> list[Group]:
+        """A model may lean on what goes with no label, or what no row has. So a mark may name any
+        word, regular expression or standard group. `examples` only give its counts."""
         unknown = {*self.unknown(groups)} if self else set[str]()
         entries = {_FIELD.sub("", name) for name in unknown}
         patterns = sorted(entry for entry in entries if entry.startswith(REGEX))
-        words = [entry for entry in entries - {*patterns} if not _OUR_NAME.search(entry)]
-        added = [*word_groups(words, examples)]
-        added += [group for entry in patterns for group in _pattern_groups(entry, examples)]
-        return groups + [g for g in added if {g.name, g.features[0].name} & unknown]
+        names = {*filter(_OUR_NAME.search, entries - {*patterns})}
+        added = [*word_groups([*entries - names - {*patterns}], examples)]
+        added += [group for entry in patterns for group in pattern_groups(entry, examples)]
+        added += standard_groups(names, examples)
+        found = {*names_of(groups)}
+        return groups + [
+            group
+            for group in added
+            if {group.name, _FIELD.sub("", group.name), group.features[0].name} & unknown
+            if group.name not in found
+        ]
+
+    def shared(
+        self, each_task: Sequence[list[Group]], rows_of: Callable[[int], Examples]
+    ) -> Iterator[list[Group]]:
+        """What is marked for one label is marked for all, also for those it does not go with."""
+        marked = [{g.name: g for g in self.applied(groups) if g.is_marked} for groups in each_task]
+        by_lists = {group.name: group.mark for groups in each_task for group in groups}
+        every = {name: group for each in marked for name, group in each.items()}
+        for place, groups in enumerate(each_task):
+            names = {*names_of(groups), *marked[place]}
+            here = {(f.name, f.field) for f in features_of(marked[place].values())}
+            lacking = [
+                replace(group, mark=by_lists.get(name))
+                for name, group in every.items()
+                if name not in names and not here >= {(f.name, f.field) for f in group.features}
+            ]
+            yield [*groups, *borrowed(lacking, rows_of(place))] if lacking else groups
 
     def applied(self, groups: Sequence[Group]) -> list[Group]:
         """A mark names a group, or else one feature, which then leaves its group."""
@@ -137,7 +159,9 @@ class Marks(Settings):
         names = verdicts.keys() - {*names_of(groups)}
         for group in groups if names else ():
             for feature in group.features:
-                if marked := [name for name in mark_names(feature, paired) if name in names]:
+                called = [name for name in mark_names(feature, paired) if name in verdicts]
+                marked = [name for name in called if name in names or name == group.name]
+                if marked and marked[0] != group.name:
                     apart = in_field(_FIELD.sub("", marked[0]), feature, paired=paired)
                     own = group.name if stands_for(feature, group) else apart
                     singles[feature] = own, verdicts[marked[0]]
@@ -206,18 +230,25 @@ def with_word_lists(
     """They are marks that may be spelled loosely. An entry may also name a family, and a genuine
     word clears the phrases that hold it."""
     check_word_lists(genuine, spurious)
-    groups = with_rest(groups, examples.classes[0]) if REST in (*genuine, *spurious) else groups
-    words = [
-        _spelled(entry)
-        for entry in (*genuine, *spurious)
+    entries = (*genuine, *spurious)
+    groups = with_rest(groups, examples.classes[0]) if REST in entries else groups
+    names = (e for e in entries if _OUR_NAME.search(e) and not e.startswith(REGEX))
+    groups = Marks(spurious=(*names,)).with_what_they_name(groups, examples)
+    words = {
+        _spelled(entry): _FIELD.sub("", entry)
+        for entry in entries
         if not (named := _named(groups, entry)) or _spelled(entry) in {f.name for f in named}
-    ]
-    groups = Marks(spurious=(*words,)).with_their_words(groups, examples)
-    for entries, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
-        each_named = {entry: _named(groups, entry, verdict == GENUINE) for entry in entries}
+    }
+    groups = Marks(spurious=(*words,)).with_what_they_name(groups, examples)
+    typed = {_FIELD.sub("", name): entry for name, entry in words.items()}
+    groups = with_features(groups, lambda f: replace(f, typed=typed.get(f.name, f.typed)))
+    cleared = _narrower(groups, genuine, spurious)
+    for given, verdict in ((genuine, GENUINE), (spurious, SPURIOUS)):
+        each_named = {entry: _named(groups, entry, verdict == GENUINE) for entry in given}
         if idle := [entry for entry, each in each_named.items() if all(map(is_absent, each))]:
             warn(f"called {verdict.split()[1]}, but not in the training rows: {listed(idle)}")
         chosen = set[Feature]().union(*each_named.values())
+        chosen -= cleared if verdict == SPURIOUS else set()
         parts = features_of(group for group in groups if not chosen.issuperset(group.features))
         apart = {f: mark_name(f, examples.paired) for f in chosen.intersection(parts)}
         groups = regrouped(groups, apart.get)
@@ -225,10 +256,23 @@ def with_word_lists(
     return groups
 
 
+def _narrower(groups: list[Group], ours: Sequence[str], theirs: Sequence[str]) -> set[Feature]:
+    """The features that our list names more closely: in one text, by themselves, or by a group."""
+    lists = [{*map(_spelled, entries)} for entries in (ours, theirs)]
+
+    def is_ours(feature: Feature, group: Group) -> bool:
+        names = [*map(_spelled, (mark_name(feature, paired=True), feature.name, group.name))]
+        first, second = ([name in entries for name in names] for entries in lists)
+        return first > second
+
+    return {f for group in groups if ours and theirs for f in group.features if is_ours(f, group)}
+
+
 def _named(groups: Sequence[Group], entry: str, with_phrases: bool = False) -> set[Feature]:
     if entry.startswith(REGEX):
         return {f for f in features_of(groups) if entry in (f.name, mark_name(f, paired=True))}
-    if not entry.islower() and (exact := [group for group in groups if group.name == entry]):
+    exact = [group for group in groups if entry in (group.name, _FIELD.sub("", group.name))]
+    if exact and not entry.islower():
         return {*features_of(exact)}
     spelled = _spelled(entry)
 
@@ -248,43 +292,8 @@ def is_absent(feature: Feature) -> bool:
     return not feature.rows and (feature.is_worded or feature.name.startswith(REGEX))
 
 
-def warn_of_absent(groups: Iterable[Group], rows: str) -> None:
-    if absent := [group.name for group in groups if all(map(is_absent, group.features))]:
+def warn_of_absent(groups: Sequence[Group], rows: str) -> None:
+    """In a pair, one text is enough."""
+    seen = {feature.name for feature in features_of(groups) if not is_absent(feature)}
+    if absent := [g.name for g in groups if seen.isdisjoint(f.name for f in g.features)]:
         warn(f"no {rows} row has what these marks name, so check their spelling: {listed(absent)}")
-
-
-def _pattern_groups(entry: str, examples: Examples) -> list[Group]:
-    """A regular expression in each text field that has it, with a feature for each label that it
-    points to. If none has it, other texts still may."""
-    labels, pattern, groups = examples.label_ids(), entry.removeprefix(REGEX), []
-    for side, field in enumerate(FIELDS[: len(examples.texts)]):
-        guessed = pointing(pattern, examples, side)
-        blank = Feature(entry, "value", "values", field, pattern, label=examples.classes[0])
-        features = [
-            _with_counts(
-                blank, np.bincount(labels[guessed == label], minlength=label + 1), label, examples
-            )
-            for label in np.unique(guessed[guessed >= 0])
-        ]
-        groups.append(Group(mark_name(blank, examples.paired), tuple(features or [blank])))
-    return [group for group in groups if group.features[0].rows] or groups
-
-
-def word_groups(entries: Sequence[str], examples: Examples) -> Iterator[Group]:
-    """A group for each word or phrase in each text field, however weak its tie to a label."""
-    phrases = sorted({entry for entry in entries if split_words(entry)})
-    labels, prior = examples.label_ids(), examples.shares()
-    for field, texts in zip(FIELDS, examples.texts if phrases else (), strict=False):
-        every = label_counts(Phrases(phrases).presence(texts), labels, len(prior))
-        for blank, counts in zip(as_features(phrases, field, texts), every, strict=True):
-            label = int(excess(counts, counts.sum(), prior).argmax())
-            feature = _with_counts(blank, counts, label, examples)
-            yield Group(mark_name(feature, examples.paired), (feature,))
-
-
-def _with_counts(feature: Feature, counts: np.ndarray, label: int, examples: Examples) -> Feature:
-    name, rows = examples.classes[label], counts.sum()
-    prior = examples.labels.count(name) / len(examples)
-    score = float(excess(counts[label], rows, np.array(prior)))
-    share = float(counts[label] / max(rows, 1))
-    return replace(feature, label=name, rows=int(rows), share=share, prior=prior, score=score)

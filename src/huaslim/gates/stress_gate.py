@@ -12,6 +12,7 @@ from huaslim.predictors.labels import part_of_map
 from huaslim.predictors.loading import Asking
 from huaslim.predictors.predictor import Predictor
 from huaslim.report import headline
+from huaslim.stress.later_marks import with_later_marks
 from huaslim.stress.narrowing import causes_of, has_unnamed_cause
 from huaslim.stress.running import run_suite
 from huaslim.stress.status import StressResult, status_of
@@ -29,7 +30,7 @@ def on_stress_tests(
 ) -> Iterator[tuple[StressGate, BaselineGate | None]]:
     """For each task. The limits are in points."""
     saved = [audit.suite() for audit in audits]
-    suites = list(map(Suite.under, saved, marked_findings(audits, marks)))
+    suites = list(map(with_later_marks, saved, marked_findings(audits, marks)))
     warn_of_absent([g for g in suites[0].groups if g not in saved[0].groups], "held-out")
     tasks = [(suite.classes, audit.label) for suite, audit in zip(suites, audits, strict=True)]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from huaslim.core.arrays import Array
 from huaslim.data.examples import Examples
 from huaslim.data.scores import constant_prediction_warnings
-from huaslim.findings.families.values import REGEX
-from huaslim.findings.groups import Group, features_of, names_of, regrouped
-from huaslim.findings.marks import word_groups
+from huaslim.data.words import split_words
+from huaslim.findings.groups import Feature, Group, features_of, names_of, regrouped
+from huaslim.findings.named import word_groups
 from huaslim.findings.privacy import Privacy
 from huaslim.findings.settings import FinderSettings
 from huaslim.predictors.predictor import Predictor
@@ -35,6 +35,7 @@ def assess(
     model: Predictor | None,
     suite: Suite,
     finder: FinderSettings,
+    privacy: Privacy,
     max_drop: float,
     *,
     is_unseen: bool = True,
@@ -46,23 +47,16 @@ def assess(
         return Assessment(suite.groups, untested, suite.held_out, relied_on)
     rows = model.to_score(suite.held_out)
     stress = run_suite(suite, model, max_drop, is_unseen=is_unseen)
-    words = _words_among(finder.spurious, suite.groups)
-    probes, skipped = run_probes(model, suite.sample.rows, words, finder.identity)
+    shown = {f.name for f in features_of(suite.groups) if f.is_worded and privacy.shows(f)}
+    words = [entry for entry in finder.spurious if " ".join(split_words(entry)) in shown]
+    identities = [term for term in finder.identity if privacy.shows(Feature(term, "word"))]
+    probes, skipped = run_probes(model, suite.sample.rows, words, identities)
     warnings = constant_prediction_warnings(
         model(rows.rows).argmax(1), model.classes, "held-out rows"
     )
     if skipped:
         warnings.append(f"the budget did not reach the probes of {', '.join(skipped)}")
     return Assessment(suite.groups, stress, rows, relied_on, model.is_right(rows), probes, warnings)
-
-
-def _words_among(entries: Sequence[str], groups: Sequence[Group]) -> list[str]:
-    """Of a word list, which may also name groups, families and patterns."""
-    others = {name for group in groups for name in (group.name.lower(), group.family)}
-    others -= {feature.name for feature in features_of(groups) if feature.is_worded}
-    return [
-        each for each in entries if each.lower() not in others and not each.startswith(("[", REGEX))
-    ]
 
 
 def with_the_models_words(assessment: Assessment, train: Examples, privacy: Privacy) -> Assessment:

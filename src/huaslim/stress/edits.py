@@ -13,7 +13,7 @@ from huaslim.data.editing import Change, Row, changed
 from huaslim.data.examples import Examples, like_saved, tidy
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.parts import part_lift
-from huaslim.findings.groups import MEASURED, UNREAD, Group, features_of, shortcuts_in
+from huaslim.findings.groups import UNEDITED, UNREAD, Feature, Group, features_of, shortcuts_in
 from huaslim.findings.matching import editors, presence
 from huaslim.findings.removing import without_boilerplate
 from huaslim.stress.controls import ControlEdits
@@ -65,10 +65,17 @@ class _Group:
             columns = [n for n in its if features[n].kind != "lines"] or its
             having = np.flatnonzero((present[:, columns].sum(axis=1) > 0) & (labels == label))
             donors[label] = [rows[row] for row in having]
-        if not any(donors.values()):  # a word can be put in without a row to copy it from
-            for word in (feature for feature in features if feature.is_worded):
-                donors[word.label] += [(s,) * len(self.train.texts) for s in _spellings(word.name)]
+        if not any(donors.values()):
+            donors = dict.fromkeys(donors, self._any_donors())
         return {label: rows for label, rows in donors.items() if rows}
+
+    def _any_donors(self) -> list[Row]:
+        """Rows that have it under another label or in a pair's other text. A word needs none."""
+        rows = self.train.rows + [row[::-1] for row in self.train.rows if self.train.paired]
+        words = (each for each in self.editor.group.features if each.is_worded)
+        return [row for row in rows if self.editor.found(row[self.editor.side])] or [
+            (spelling,) * len(self.train.texts) for word in words for spelling in _spellings(word)
+        ]
 
     @cached_property
     def giving(self) -> dict[str, set[Row]]:
@@ -89,10 +96,12 @@ class _Group:
         return [Change(self.editor.side, end, end, f" {word}") for word in added]
 
 
-def _spellings(words: str) -> list[str]:
+def _spellings(word: Feature) -> list[str]:
     """A feature's name has no capitals and has spaces round its marks, but a model may tell."""
-    spaced = dict.fromkeys([words, _SPACED_MARK.sub(r"\1", words)])
-    return [case(each) for each in spaced for case in (str.lower, str.title, str.upper)]
+    typed = word.typed or _SPACED_MARK.sub(r"\1", word.name)
+    cases = (str.lower, str.capitalize, str.title, str.upper)
+    others = dict.fromkeys([word.name, *(case(typed) for case in cases)])
+    return [typed, typed, *(each for each in others if each != typed)]  # it is the likeliest
 
 
 def _capped(changes: list[Change]) -> list[Change]:
@@ -103,7 +112,7 @@ def _capped(changes: list[Change]) -> list[Change]:
 def points_either_way(group: Group) -> bool:
     """What the user calls spurious may have no tie to a label here, and a model may take it for
     any. One test for both ways would let its gains and losses cancel."""
-    return group.is_shortcut and group.is_marked and group.kind not in (*MEASURED, "rest")
+    return group.is_shortcut and group.is_marked and group.kind not in (*UNEDITED, "rest")
 
 
 def testable_shortcuts(groups: Sequence[Group]) -> list[Group]:

@@ -1,7 +1,7 @@
 """An audit's stress tests, and their file, so that any model can take them later."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -13,17 +13,14 @@ from huaslim.data.checks import new_rows
 from huaslim.data.examples import FIELDS, Examples, tidy
 from huaslim.data.splits import stratified_order
 from huaslim.findings.families.values import NAME_SET, RARE_SET
-from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group, names_of
-from huaslim.findings.matching import editors
+from huaslim.findings.groups import FIXED_WORDING, REST, Feature, Group
 from huaslim.predictors.predictor import Predictor
 from huaslim.stress.edits import (
-    ADD,
     MOST_ROWS,
     TOGETHER,
     Case,
     Edits,
     StressTest,
-    points_either_way,
 )
 from huaslim.stress.reliance import by_reliance, reliance_on
 from huaslim.stress.rest_swap import rest_swap
@@ -201,34 +198,3 @@ class Suite:
             )
         language = stored.about.get("language", language)
         return cls(stored.about["classes"], held_out, sample, tests, groups, language, notes)
-
-    def under(self, groups: Sequence[Group]) -> "Suite":
-        """With other marks. The tests that those change are made anew, from the held-out rows."""
-        changed = [group for group in groups if not self._has_tests_of(group, groups)]
-        is_same = not changed and len(groups) == len(self.groups)
-        # Earlier releases tested a marked shortcut one way only.
-        both_ways = {test.group for test in self.tests if test.edit == ADD}
-        if is_same and both_ways.issuperset(names_of(filter(points_either_way, groups))):
-            return self
-        edits, paired = Edits(groups, self.held_out, self.sample), self.sample.paired
-        made = rest_swap(groups, self.held_out, self.sample, self.language) + edits.of_shortcuts()
-        for group in changed:
-            if group.name != REST and suspect_role(group, self.language, paired=paired):
-                made += edits.alone(group)
-        unchanged = {*names_of(groups)} - {REST, *names_of(changed)}
-        kept = [test for test in self.tests if is_same or test.group in unchanged]
-        # A shortcut's stored tests had better donors, and serve if they cover enough rows.
-        if (TOGETHER in {t.group for t in made}) != (TOGETHER in {t.group for t in self.tests}):
-            kept = [test for test in kept if not test.of_shortcuts]
-        stored = {(test.group, test.edit) for test in kept}
-        made = [test for test in made if (test.group, test.edit) not in stored]
-        return replace(self, tests=made + kept, groups=groups)
-
-    def _has_tests_of(self, group: Group, groups: Sequence[Group]) -> bool:
-        """Whether what is stored for it still holds, where other parts of a text are genuine."""
-        if group not in self.groups or all(test.group != group.name for test in self.tests):
-            return group in self.groups
-        then, now = (editors([group], every).get(group.name) for every in (self.groups, groups))
-        if not (then and now) or then.genuine == now.genuine:
-            return True
-        return all(then.remove(row) == now.remove(row) for row in self.sample.rows)

@@ -88,8 +88,8 @@ def compare(
     """`old` is the control. Both are tested on the suspects that it relies on."""
     allowed = options.allowed_drop
     suite = Suite.of(groups, task.train, task.held_out, old, options.stress_rows, finder.language)
-    before = assess(old, suite, finder, allowed)
-    after = before if new is old else assess(new, suite, finder, allowed)
+    before = assess(old, suite, finder, privacy, allowed)
+    after = before if new is old else assess(new, suite, finder, privacy, allowed)
     models = {NEW: new, CONTROL: old, TFIDF: TfidfPredictor(task.train)}
     results = {NEW: after.stress, CONTROL: before.stress}
     results[TFIDF] = run_suite(suite, models[TFIDF], allowed, with_words=False)

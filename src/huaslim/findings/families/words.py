@@ -7,6 +7,7 @@ import numpy as np
 import regex
 
 from huaslim.data.editing import Change, Row, cased_like
+from huaslim.data.examples import Examples
 from huaslim.data.words import split_words
 from huaslim.findings.editor import Editor
 from huaslim.findings.families.family import NEARLY_ALL, SAMPLE_ROWS, Corpus, Family
@@ -48,6 +49,11 @@ IDENTITIES: Mapping[str, Sequence[tuple[str, ...]]] = {
     "migration": [_words("immigrant refugee migrant"), _words("immigrants refugees migrants")],
     "disability": [_words("disabled deaf blind autistic")],
 }  # fmt: skip
+GENDERED, IDENTITY_TERMS = "Gendered words", "Identity terms"
+IDENTITY_GROUPS = {
+    GENDERED: [*OTHER_GENDER],
+    IDENTITY_TERMS: [term for lists in IDENTITIES.values() for each in lists for term in each],
+}
 COUNTRIES = _words(
     "france iraq germany nigeria india canada china brazil iran japan mexico russia italy kenya "
     "syria spain pakistan australia egypt sweden afghanistan poland vietnam israel turkey ukraine "
@@ -103,12 +109,10 @@ class Identity(Family):
 
         # "He" in the sentence that describes a task says nothing of what it is about.
         task -= {"he", "she", "his", "her", "him"}
-        group_of = unless_the_task("gender", OTHER_GENDER, "Gendered words")
+        group_of = unless_the_task("gender", OTHER_GENDER, GENDERED)
         for topic, lists in IDENTITIES.items():
-            group_of |= unless_the_task(
-                topic, (t for each in lists for t in each), "Identity terms"
-            )
-        group_of |= dict.fromkeys(map(str.lower, corpus.settings.identity), "Identity terms")
+            group_of |= unless_the_task(topic, (t for each in lists for t in each), IDENTITY_TERMS)
+        group_of |= dict.fromkeys(map(str.lower, corpus.settings.identity), IDENTITY_TERMS)
         return [group_of.get(word.name, "") for word in words]
 
 
@@ -134,9 +138,9 @@ class Names(Family):
         return [word.name if _is_name(word.name, names) else "" for word in words]
 
 
-def as_features(phrases: Sequence[str], field: str, texts: list[str]) -> list[Feature]:
-    """Words that no search has found. Those that are names in these texts are known as such."""
-    names = names_in(texts)
+def as_features(phrases: Sequence[str], field: str, examples: Examples) -> list[Feature]:
+    """Words that no search has found. Those that are names in any text are known as such."""
+    names = set[str]().union(*map(names_in, examples.texts if phrases else ()))
     return [
         Feature(
             p, "phrase" if " " in p else "word", "names" if _is_name(p, names) else "words", field
