@@ -13,6 +13,7 @@ _ONE_EPOCH = "-S data.max_rows=10000 -S data.eval_rows=3000 -S encoder.{}.epochs
 _DEFAULT = "finetune,reweight,poe,confidence,huaslim,huaslim-expert,$(TABLE_2)"
 _CONTROLS = "lmi-expert,hard-labels,fitted-teacher-bias-beta"
 _BERT_EPOCH = _ONE_EPOCH.format("bert-base")
+_BERT_METHODS = f"METHODS=finetune,poe,huaslim SET='{_BERT_EPOCH}'"
 # A third of the steps, at a rate that makes up for most of that.
 _BERT = (
     f"table-1 TASKS=fever SET='{_BERT_EPOCH} -S encoder.bert-base.tasks.fever.learning_rate=5e-5'"
@@ -22,8 +23,9 @@ PARTS = {
     "fever-bert-base": f"{_BERT} "
     "METHODS=finetune,poe,huaslim,no-dynamic-temperature,no-attention-layer,hard-labels",
     "fever-bert-base-again": f"{_BERT} SEEDS=2,3 METHODS=finetune,poe,huaslim,no-attention-layer",
-    "qqp-bert-base": f"table-1 TASKS=qqp {_THREE} METHODS=finetune,poe,huaslim SET='{_BERT_EPOCH}'",
-    "mnli-bert-base": f"table-1 TASKS=mnli METHODS=finetune,poe,huaslim SET='{_BERT_EPOCH}'",
+    "qqp-bert-base": f"table-1 TASKS=qqp {_BERT_METHODS}",
+    "qqp-bert-base-again": f"table-1 TASKS=qqp SEEDS=2,3 {_BERT_METHODS}",
+    "mnli-bert-base": f"table-1 TASKS=mnli {_BERT_METHODS}",
     "fever-six-layers": "table-1 TASKS=fever ENCODERS=small "
     f"METHODS=finetune,poe,huaslim,no-attention-layer SET='{_ONE_EPOCH.format('small')}'",
     "fever": f"{_FEVER} METHODS='{_DEFAULT},{_CONTROLS}'",
