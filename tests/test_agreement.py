@@ -418,7 +418,9 @@ def test_a_marked_length_is_tested_whichever_label_a_model_takes_it_for(label, e
         ]
 
     rows = with_word(plain(700), "and then some more of it", np.arange(700) % 3 == 0)
-    folder = audit(rows, tmp_path, encoder, spurious=["Length"]).folder
+    found = audit(rows, tmp_path, encoder, spurious=["Length"], classifier=model)
+    assert "are repeated to make them" in (found.folder / "report.html").read_text("utf-8")
+    folder = found.folder
     assert huaslim.check(model, folder, unseen=True).status == "fail"
     assert huaslim.check(honest, folder, unseen=True).status == "pass"
 

@@ -91,7 +91,7 @@ def test_marks_overrule_the_audit(folder, saved, encoder):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"spurious": ["Links"]}', "not found here: 'Links'"),
+        ('{"spurious": ["Lynx"]}', "not found here: 'Lynx'"),
         ('{"spurious": ["dog"], "genuine": ["dog"]}', "both genuine and spurious"),
         ('{"format_version": 99}', "Upgrade huaslim"),
         pytest.param("[" * 100_000, "Save them from the report again", id="deep"),

@@ -130,7 +130,7 @@ def test_one_file_of_marks_serves_every_label(audited, saved):
     assert [label for label, each in result.labels.items() if each.status == "fail"] == ["days"]
     assert 'classname="huaslim.check.days"' in result.to_junit()
     with pytest.raises(huaslim.HuaslimError, match="not found here"):
-        huaslim.clean(rows, audited.folder, marks=saved('{"spurious": ["[links]"]}', "other.json"))
+        huaslim.clean(rows, audited.folder, marks=saved('{"spurious": ["[lynx]"]}', "other.json"))
 
 
 def test_train_gives_one_stock_model_for_all_the_labels(audited, encoder, tmp_path):

@@ -25,6 +25,7 @@ _EDITS = {
 _LENGTH_EDITS = {
     "remove": "when short texts are repeated to make them longer",
     "transplant": "when texts of another label are repeated to make them as long",
+    "add": "when texts of the label that it goes with here are repeated to make them longer",
 }
 
 
