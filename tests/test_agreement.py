@@ -345,6 +345,16 @@ def test_in_a_pair_the_narrower_mark_wins(broad, narrow, as_a_mark, encoder, mar
     assert verdict_on("gasket in text_b", found) == f"looks {narrow}"
 
 
+@pytest.mark.parametrize("as_a_mark", [True, False])
+def test_in_a_pair_a_groups_name_covers_both_texts(as_a_mark, encoder, marks):
+    lists = {"spurious": ["Links", "Length"], "genuine": ["Length in text_b"]}
+    found = audit(
+        pairs(plain(200)), None, encoder, **{"marks": marks(**lists)} if as_a_mark else lists
+    )
+    names = [f"{group} in text_{side}" for group in ("Links", "Length") for side in "ab"]
+    assert [verdict_on(name, found) for name in names] == [SPURIOUS] * 3 + [GENUINE]
+
+
 def test_a_genuine_word_stays_when_its_family_is_spurious(encoder):
     rows = shop(400, lambda text, random: f"{text[:-1]} for {random.choice(['her', 'him'])} too.")
     table = audit(rows, None, encoder, spurious=["identity"], genuine=["her"]).shortcuts

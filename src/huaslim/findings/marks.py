@@ -92,7 +92,9 @@ class Marks(Settings):
 
     def check_names(self, each_task: Sequence[Sequence[Group]], all_labels: Sequence[str]) -> None:
         """Where some labels' groups are not at hand, a mark may be for those."""
-        if not (unknown := self and self.unknown([g for found in each_task for g in found])):
+        groups = [group for found in each_task for group in found] if self else []
+        in_any_text = {_FIELD.sub("", group.name) for group in groups}
+        if not (unknown := [name for name in self.unknown(groups) if name not in in_any_text]):
             return
         if len(each_task) >= len(all_labels):
             raise HuaslimError(
@@ -151,7 +153,10 @@ class Marks(Settings):
             groups = with_rest(groups, next((f.label for f in features_of(groups)), ""))
         singles = self.on_features(groups)
         moved = {feature: group for feature, (group, _) in singles.items()}
-        return _marked(regrouped(groups, moved.get), self._verdicts | dict(singles.values()))
+        verdicts = self._verdicts
+        in_each_text = {f"{name} in {f}": each for name, each in verdicts.items() for f in FIELDS}
+        verdicts = in_each_text | verdicts | dict(singles.values())
+        return _marked(regrouped(groups, moved.get), verdicts)
 
     def on_features(self, groups: Sequence[Group]) -> dict[Feature, tuple[str, str]]:
         """For each feature that a mark singles out, the name of its own group and its verdict."""
