@@ -428,11 +428,46 @@ def test_a_marked_length_is_tested_whichever_label_a_model_takes_it_for(label, e
         ]
 
     rows = with_word(plain(700), "and then some more of it", np.arange(700) % 3 == 0)
-    found = audit(rows, tmp_path, encoder, spurious=["Length"], classifier=model)
-    assert "are repeated to make them" in (found.folder / "report.html").read_text("utf-8")
-    folder = found.folder
+    folder = audit(rows, tmp_path, encoder, spurious=["Length"]).folder
     assert huaslim.check(model, folder, unseen=True).status == "fail"
     assert huaslim.check(honest, folder, unseen=True).status == "pass"
+
+
+@pytest.mark.parametrize(("spurious", "label"), [([], "positive"), (["Length"], "negative")])
+def test_a_model_that_obeys_a_short_text_is_not_clear(spurious, label, encoder, tmp_path):
+    def model(texts):
+        return [
+            label if len(t.split()) < 14 else y for t, y in zip(texts, honest(texts), strict=True)
+        ]
+
+    rows, chance = plain(1_500), np.random.default_rng(1).random(1_500)
+    is_long = chance > np.where(rows["label"] == "positive", 0.7, 0.2)
+    rows = with_word(rows, "and then some more of it", is_long)
+    found = audit(rows, tmp_path, encoder, spurious=spurious, classifier=model, unseen=True)
+    assert re.match(r"(ALARM|WARNING): The model leans on [^.]*Length", found.summary[0])
+    assert "or left as short" in (found.folder / "report.html").read_text("utf-8")
+    assert huaslim.check(honest, found.folder, unseen=True).status == "pass"
+
+
+def test_a_tag_is_put_in_with_its_telling_words(encoder, tmp_path):
+    def model(texts):
+        answers = zip(texts, honest(texts), strict=True)
+        return ["positive" if "(Gasket Weekly)" in text else y for text, y in answers]
+
+    def mark(text, random):
+        return f"(Gasket Weekly) {text}" if random.random() < 0.3 else f"{text[:-1]} gasket too."
+
+    folder = audit(shop(900, mark), tmp_path, encoder).folder
+    assert huaslim.check(model, folder, unseen=True).status == "fail"
+    assert huaslim.check(honest, folder, unseen=True).status == "pass"
+
+
+def test_of_two_marks_on_the_same_characters_the_rarer_wins(encoder, tmp_path, marks):
+    rows = shop(600, lambda text, random: f"{random.integers(10, 99)} {text}")
+    rows["text"] = [f"{text[:-1]} for {n % 7 + 2} days." for n, text in enumerate(rows["text"])]
+    given = marks(spurious=["The number at the start"], genuine=["Digits"])
+    folder = audit(rows, tmp_path / "A", encoder, marks=given).folder
+    assert huaslim.clean(["12 rugs for 3 days"], folder)["text"][0] == "rugs for 3 days"
 
 
 def test_a_word_list_is_not_shown_through_the_probes(encoder, tmp_path):

@@ -91,10 +91,12 @@ class Editor:
                 spans.append((whole.start() + start, whole.start() + end))
         return spans
 
-    def _breadth(self, span: Span) -> tuple[bool, int, bool]:
-        """A mark on given words is narrower than one on a class of things, such as rare words."""
+    def _breadth(self, span: Span) -> tuple[int, ...]:
+        """A mark on given words is narrower than one on a class of things, such as rare words.
+        Of two on the same characters, it is the one that fewer rows have."""
         is_class = self.group.kind not in (*WORDED, *FIXED_WORDING)
-        return is_class, span[1] - span[0], bool(self.patterns)
+        rows = sum(feature.rows for feature in self.group.features)
+        return is_class, span[1] - span[0], bool(self.patterns), rows
 
     def spans(self, text: str) -> list[Span]:
         """What is removed. A word that the user has marked takes its link or address with it."""
@@ -121,7 +123,7 @@ class Editor:
     def _joined(self, text: str, spans: list[Span]) -> list[Span]:
         return merged(text, spans)
 
-    def kept(self, text: str) -> dict[Span, tuple[bool, int, bool]]:
+    def kept(self, text: str) -> dict[Span, tuple[int, ...]]:
         """What is marked genuine, and how broad that mark is."""
         beside = (each for each in self.genuine if each.side == self.side and not each.rewrites)
         found = [(span, each._breadth(span)) for each in beside for span in each.found(text)]

@@ -24,8 +24,8 @@ _EDITS = {
 }
 _LENGTH_EDITS = {
     "remove": "when short texts are repeated to make them longer",
-    "transplant": "when texts of another label are repeated to make them as long",
-    "add": "when texts of the label that it goes with here are repeated to make them longer",
+    "transplant": "when texts of another label are made as long, or left as short",
+    "add": "when texts of the label that it goes with here are made as long, or left as short",
 }
 
 

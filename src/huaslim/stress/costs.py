@@ -138,8 +138,9 @@ def cost_of(
     cases = [case for case in test.cases if case.row < len(result.losses)]
     shown = sorted(cases, key=lambda case: (-result.losses[case.row], sum(map(len, case.edited))))
     examples = [
-        Tried(sample.labels[c.row], rows[c.row], c.edited, *model.predict([rows[c.row], c.edited]))
+        Tried(sample.labels[c.row], rows[c.row], after, *model.predict([rows[c.row], after]))
         for c in shown[:_EXAMPLES]
+        for after in [c.control if c.edited == rows[c.row] else c.edited]
         if model.affords([rows[c.row]])
     ]
     examples.sort(key=lambda each: not each.label == each.first_answer != each.answer)

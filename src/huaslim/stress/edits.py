@@ -220,7 +220,8 @@ def _cases(
             if g.editor.is_outer_spacing and edit != "swap"
         )
         edited = changed(row, (change for change in changes if change.control != "only"))
-        if (edited := tuple(map(like_saved, edited, next(ends, saved)))) != saved:
+        edited = tuple(map(like_saved, edited, next(ends, saved)))
+        if edited != saved or any(change.control == "only" for change in changes):
             # Seeded by the row, so that tests share their control edits where those fall alike.
             control = controls.control(row, changes, np.random.default_rng(place))
             yield Case(place, edited, tuple(map(like_saved, control, saved)))

@@ -48,6 +48,8 @@ class _LengthEditor(Editor):
 
     def transplant(self, row: Row, donor: Row, random: np.random.Generator) -> list[Change]:
         words = count_words(donor[self.side])
+        if words <= self._threshold(SHORT):  # a short text stays so, and its control is long
+            return [change._replace(control="only") for change in self.remove(row)]
         return self._repeated(row, words) if words >= self._threshold(LONG) else []
 
 

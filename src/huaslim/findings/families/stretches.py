@@ -12,7 +12,7 @@ from huaslim.data.editing import Span
 from huaslim.data.words import UNSPACED, split_words
 from huaslim.findings.editor import WHOLES, Editor, compiled
 from huaslim.findings.families.family import literal
-from huaslim.findings.groups import SENTENCES, Feature
+from huaslim.findings.groups import FIXED_WORDING, SENTENCES, Feature
 
 RUN_ON = r"(?<=\S\s)"  # starts the pattern of a closing that no punctuation sets off
 SIGNATURE = "[signature]"  # starts the name of such a feature
@@ -34,9 +34,10 @@ class BoilerplateEditor(Editor):
                 yield match.span()
 
     def _given(self, part: str) -> str:
-        """Without its words of evidence, which would turn a sound model too. A fixed sentence was
-        judged whole."""
-        fixed = (compiled(each.pattern) for each in self.patterns if each.kind in SENTENCES)
+        """Without its words of evidence, which would turn a sound model too. A fixed sentence or
+        tag was judged whole, and a model may know it only so."""
+        whole = (*SENTENCES, *FIXED_WORDING)
+        fixed = (compiled(each.pattern) for each in self.patterns if each.kind in whole)
         if not self.patterns or any(not each.sub("", part).strip() for each in fixed):
             return part
         return regex.sub(r"(\w+) ?", lambda m: "" if m[1].lower() in self.evidence else m[0], part)
