@@ -65,6 +65,12 @@ def gain_interval(parts: Parts, method: str, split: str) -> str:
     return f"{low:+.1f} to {high:+.1f}"
 
 
+def span(parts: Parts, split: str, measure: str) -> str:
+    """From the lowest to the highest run."""
+    values = _runs(parts).query("split == @split and measure == @measure")["value"]
+    return f"{values.min():.0f} to {values.max():.0f}"
+
+
 def side_by_side(parts: Mapping[str, Parts], methods: Sequence[str]) -> str:
     """A column for each part, with its gains. The paper's gain stands once, from the first."""
     columns, papers = dict[str, pd.Series](), pd.Series()
