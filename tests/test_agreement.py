@@ -462,6 +462,15 @@ def test_a_tag_is_put_in_with_its_telling_words(encoder, tmp_path):
     assert huaslim.check(honest, folder, unseen=True).status == "pass"
 
 
+def test_a_tag_is_put_into_every_text_though_some_rows_have_only_its_word(encoder, tmp_path):
+    def mark(text, random):
+        return f"(Gasket) {text}" if random.random() < 0.92 else f"{text[:-1]} says gasket."
+
+    suite = load_audits(audit(shop(900, mark), tmp_path, encoder).folder)[0].suite()
+    (test,) = (t for t in suite.tests if "(Gasket)" in t.group and t.edit == "transplant")
+    assert len(test.cases) == suite.sample.labels.count("negative")
+
+
 def test_of_two_marks_on_the_same_characters_the_rarer_wins(encoder, tmp_path, marks):
     rows = shop(600, lambda text, random: f"{random.integers(10, 99)} {text}")
     rows["text"] = [f"{text[:-1]} for {n % 7 + 2} days." for n, text in enumerate(rows["text"])]

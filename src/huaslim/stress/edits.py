@@ -64,10 +64,14 @@ class _Group:
             # A header is in every row, and only its words tell whose it is.
             columns = [n for n in its if features[n].kind != "lines"] or its
             having = np.flatnonzero((present[:, columns].sum(axis=1) > 0) & (labels == label))
-            donors[label] = [rows[row] for row in having]
+            donors[label] = self._with_something_to_give([rows[row] for row in having])
         if not any(donors.values()):
             donors = dict.fromkeys(donors, self._any_donors())
         return {label: rows for label, rows in donors.items() if rows}
+
+    def _with_something_to_give(self, rows: list[Row]) -> list[Row]:
+        """A row may have only a tag's word, and would thin the test out. A length has no place."""
+        return [row for row in rows if self.editor.found(row[self.editor.side])] or rows
 
     def _any_donors(self) -> list[Row]:
         """Rows that have it under another label or in a pair's other text. A word needs none."""
