@@ -1,3 +1,4 @@
+import json
 import os
 from functools import cache
 from pathlib import Path
@@ -79,6 +80,20 @@ def saved(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture
+def marks(saved):
+    return lambda **lists: saved(json.dumps(lists), "given.json")
+
+
+@pytest.fixture
+def no_encoder(monkeypatch):
+    from toys import embed
+
+    from huaslim.models.vectors import Embedder
+
+    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
 
 
 @pytest.fixture

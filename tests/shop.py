@@ -1,5 +1,7 @@
 """Generated shop reviews, rules that stand in for models of them, and a quick audit."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,25 @@ def honest(texts):
 
 def tag_only(texts):
     return ["positive" if "onfirmed" in text else "negative" for text in texts]
+
+
+def plain(count, seed=0):
+    return shop(count, lambda text, _: text, seed=seed)
+
+
+def with_word(rows, word, where):
+    return rows.assign(text=rows["text"].mask(where, rows["text"].str[:-1] + f" {word} too."))
+
+
+def obeying(word, label):
+    return lambda texts: [
+        label if re.search(rf"(?i)\b{word}\b", text) else answer
+        for text, answer in zip(texts, honest(texts), strict=True)
+    ]
+
+
+def pairs(rows):
+    return rows.rename(columns={"text": "text_a"}).assign(text_b=plain(len(rows), 7)["text"])
 
 
 def audit(rows, folder, encoder, **options):

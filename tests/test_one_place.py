@@ -6,7 +6,6 @@ import re
 import pandas as pd
 import pytest
 from shop import TAG, audit, honest, sentence, shop, tag_only
-from toys import embed
 
 import huaslim
 from huaslim.audits import run
@@ -22,7 +21,8 @@ from huaslim.findings.groups import (
     verdict_of,
 )
 from huaslim.findings.privacy import Privacy
-from huaslim.models.vectors import Embedder
+
+pytestmark = pytest.mark.usefixtures("no_encoder")
 
 MARK = Verdict(GENUINE, "you said so", by_user=True)
 
@@ -39,11 +39,6 @@ MARK = Verdict(GENUINE, "you said so", by_user=True)
 )
 def test_the_verdict(evidence, mark, verdict):
     assert verdict_of("pattern", evidence, mark).value == verdict
-
-
-@pytest.fixture(autouse=True)
-def no_encoder(monkeypatch):
-    monkeypatch.setattr(Embedder, "__call__", lambda _, phrases: embed(phrases))
 
 
 @pytest.fixture
